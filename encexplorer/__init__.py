@@ -1,0 +1,53 @@
+"""Explore, diagnose, compare and export encodings of categorical columns.
+
+The names in ``__all__`` are the public interface. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from encexplorer.comparison import compare, recommend
+    from encexplorer.data.reading import read_table
+    from encexplorer.diagnostics import diagnose
+    from encexplorer.errors import EncexplorerError
+    from encexplorer.export import load, save
+    from encexplorer.pipeline.encoding import Encoding
+    from encexplorer.pipeline.table_encoder import TableEncoder
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "EncexplorerError",
+    "Encoding",
+    "TableEncoder",
+    "compare",
+    "diagnose",
+    "load",
+    "read_table",
+    "recommend",
+    "save",
+]
+
+# Imported on first use, so that a service that only unpickles an encoder loads little else.
+_HOMES = {
+    "EncexplorerError": "errors",
+    "Encoding": "pipeline.encoding",
+    "TableEncoder": "pipeline.table_encoder",
+    "compare": "comparison",
+    "diagnose": "diagnostics",
+    "load": "export",
+    "read_table": "data.reading",
+    "recommend": "comparison",
+    "save": "export",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'encexplorer' has no attribute {name!r}")
+    return getattr(import_module(f"encexplorer.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

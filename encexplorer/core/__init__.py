@@ -1,0 +1,1 @@
+"""Levels, targets, statistics, leakage schemes and codebooks."""

@@ -1,0 +1,1 @@
+"""Encodings, plans and the scikit-learn transformer that applies them."""
