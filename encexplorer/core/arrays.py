@@ -1,0 +1,36 @@
+"""Array types, and the size check that comes before every large dense allocation."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from encexplorer.errors import EncexplorerError
+from encexplorer.limits import MAX_DENSE_MB, MEGABYTE
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.intp]
+Bools: TypeAlias = NDArray[np.bool_]
+Matrix: TypeAlias = Any  # a two-dimensional float array, dense or CSR
+
+
+def require_dense_fits(rows: int, width: int, what: str, ways_out: str) -> None:
+    megabytes = rows * width * 8 / MEGABYTE
+    if megabytes > MAX_DENSE_MB.value:
+        raise EncexplorerError(
+            f"{what} would be {rows:,} rows × {width:,} columns, or {megabytes / 1000:,.1f} GB; "
+            f"the limit is {MAX_DENSE_MB.value / 1000:g} GB. {ways_out}, or "
+            f"{MAX_DENSE_MB.how_to_raise}."
+        )
+
+
+def to_dense(matrix: Matrix) -> Floats:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def gather(table: Matrix, positions: Ints) -> Matrix:
+    """The table's rows at ``positions``. Dense results are column-major, as pandas keeps them."""
+    if sparse.issparse(table):
+        return table[positions]
+    return np.ascontiguousarray(table.T).take(positions, axis=1, mode="wrap").T

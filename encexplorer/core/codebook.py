@@ -1,0 +1,79 @@
+"""A fitted encoding of one column: the values of known levels, and what the others get."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from encexplorer.core.arrays import Floats, Ints, Matrix, require_dense_fits
+from encexplorer.core.levels import Key, Keys
+from encexplorer.core.text import key_text
+from encexplorer.core.text_functions import TEXT_FUNCTIONS
+
+_CELLS_PER_BATCH = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class TextFunction:
+    """One of ``TEXT_FUNCTIONS`` with its fitted settings, which are plain data."""
+
+    name: str
+    settings: Mapping[str, Any]
+
+    def __call__(self, keys: Sequence[Key] | Keys, width: int, as_sparse: bool) -> Matrix:
+        texts = [key if type(key) is str else key_text(key) for key in keys]
+        function = TEXT_FUNCTIONS[self.name]
+        if not as_sparse:
+            require_dense_fits(len(texts), width, "The lookup table", "Use fewer components")
+            return function(texts, **self.settings)
+        step = max(_CELLS_PER_BATCH // width, 1)
+        batches = (texts[start : start + step] for start in range(0, len(texts) or 1, step))
+        rows = [sparse.csr_matrix(function(batch, **self.settings)) for batch in batches]
+        return sparse.vstack(rows, format="csr")
+
+
+@dataclass(frozen=True, eq=False)
+class Codebook:
+    """``values`` has a row for each key; the key None is the missing level, if training saw it.
+
+    Any other level gets ``function`` of its text where there is one, and otherwise ``unseen``.
+    """
+
+    keys: Keys
+    values: Matrix
+    unseen: Floats
+    function: TextFunction | None = None
+
+    @property
+    def width(self) -> int:
+        return len(self.unseen)
+
+    @cached_property
+    def _position(self) -> dict[Key, int]:
+        return dict(zip(self.keys, range(len(self.keys)), strict=True))
+
+    def positions(self, keys: Sequence[Key] | Keys) -> Ints:
+        """Each key's row in ``values``, or -1 for an unseen level."""
+        position = self._position
+        return np.array([position.get(key, -1) for key in keys], dtype=np.intp)
+
+    def table_for(self, keys: Sequence[Key] | Keys) -> Matrix:
+        """One row of values for each key, known or not."""
+        positions = self.positions(keys)
+        unknown = np.flatnonzero(positions < 0)
+        if not len(unknown):
+            return self.values[positions]
+        is_sparse = sparse.issparse(self.values)
+        known = np.flatnonzero(positions >= 0)
+        parts = [self.values[positions[known]], self.unseen[None, :]]
+        source = np.full(len(positions), len(known))
+        source[known] = np.arange(len(known))
+        if self.function and (worded := [at for at in unknown if keys[at] is not None]):
+            parts.append(self.function([keys[at] for at in worded], self.width, is_sparse))
+            source[worded] = len(known) + 1 + np.arange(len(worded))
+        if is_sparse:
+            return sparse.vstack(list(map(sparse.csr_matrix, parts)), format="csr")[source]
+        return np.vstack(parts)[source]

@@ -1,0 +1,119 @@
+"""Dealing rows into folds and into steps, honouring classes, groups and times."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from encexplorer.core.arrays import Bools, Ints
+from encexplorer.core.ordering import ranks
+from encexplorer.core.sample import Sample
+
+# With times and groups together every block is split again by group; this bounds the product.
+_MOST_GROUP_FOLDS_PER_BLOCK = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """Each row's fold. ``feeds[a, b]`` says whether the rows of fold b may feed those of fold a."""
+
+    of_row: Ints
+    feeds: Bools
+
+    @cached_property
+    def rows(self) -> list[Ints]:
+        order = _stable_order(self.of_row)
+        sizes = np.bincount(self.of_row, minlength=len(self.feeds))
+        return np.split(order, np.cumsum(sizes)[:-1])
+
+    def feeding(self, fold: int) -> Bools:
+        return self.feeds[fold][self.of_row]
+
+
+def make_folds(sample: Sample, count: int, shuffle: bool) -> Folds:
+    """At most ``count`` folds: there are fewer when there are fewer rows, groups or times."""
+    if sample.times is None:
+        return _exclusive_folds(sample, count, shuffle)
+    block = _runs(sample.times, count)
+    blocks = int(block.max()) + 1
+    earlier = np.tri(blocks, k=-1, dtype=bool)
+    if sample.groups is None:
+        return Folds(block, earlier)
+    by_group = _exclusive_folds(sample, min(count, _MOST_GROUP_FOLDS_PER_BLOCK), shuffle)
+    feeds = np.kron(earlier, by_group.feeds).astype(bool)
+    return Folds(block * len(by_group.feeds) + by_group.of_row, feeds)
+
+
+def shuffled_inner_folds(sample: Sample, outer: int, inner: int) -> Ints:
+    """A second dealing of the same shuffle, evenly spread within and across the outer folds."""
+    laps, seat = np.divmod(_places(sample, shuffle=True), outer)
+    return (laps + seat) % inner
+
+
+def contiguous_folds(sample: Sample, count: int) -> Ints:
+    """Runs in the given order, the first ones a row longer, as scikit-learn's KFold cuts them."""
+    places = _places(sample, shuffle=False)
+    units = int(places.max()) + 1
+    count = min(count, units)
+    sizes = units // count + (np.arange(count) < units % count)
+    return np.repeat(np.arange(count), sizes)[places]
+
+
+def make_steps(sample: Sample, shuffle: bool, permutation: int) -> Ints:
+    """When each row arrives under the ordered scheme. A group, or a time, arrives all at once."""
+    if sample.times is not None:
+        return sample.times
+    units = _places(sample, shuffle=False)
+    if not shuffle:
+        return units
+    generator = np.random.default_rng([sample.seed, permutation + 1])
+    shuffled = generator.permutation(int(units.max()) + 1)
+    return shuffled if sample.groups is None else shuffled[units]
+
+
+def _exclusive_folds(sample: Sample, count: int, shuffle: bool) -> Folds:
+    of_row = _places(sample, shuffle) % count if shuffle else contiguous_folds(sample, count)
+    return Folds(of_row, ~np.eye(int(of_row.max()) + 1, dtype=bool))
+
+
+def _places(sample: Sample, shuffle: bool) -> Ints:
+    """The place of each row, or of its group, in a queue. Shuffled queues go class by class."""
+    if not shuffle:
+        if sample.groups is None:
+            return np.arange(sample.size)
+        _, first_row, group = np.unique(sample.groups, return_index=True, return_inverse=True)
+        return ranks(np.argsort(first_row))[group]
+
+    def compute() -> Ints:
+        units = _places(sample, shuffle=False)
+        queue = np.random.default_rng([sample.seed, 0]).permutation(int(units.max()) + 1)
+        target = sample.target
+        if target is not None and target.classes:
+            strata = target.values
+            if sample.groups is not None:
+                width = len(target.classes)
+                tally = np.bincount(units * width + strata, minlength=len(queue) * width)
+                strata = tally.reshape(-1, width).argmax(axis=1)
+            queue = queue[_stable_order(_narrow(strata)[queue])]
+        return ranks(queue) if sample.groups is None else ranks(queue)[units]
+
+    return sample.once("shuffled places", compute)
+
+
+def _runs(times: Ints, count: int) -> Ints:
+    """Blocks of about equal size that never split a time."""
+    sizes = np.bincount(times)
+    middles = np.cumsum(sizes) - sizes / 2
+    block = np.minimum(middles * count // len(times), count - 1)
+    used = sizes > 0
+    block[used] = np.unique(block[used], return_inverse=True)[1]
+    return block.astype(np.intp)[times]
+
+
+def _narrow(labels: np.ndarray) -> np.ndarray:
+    return labels.astype(np.min_scalar_type(labels.max()), copy=False)
+
+
+def _stable_order(labels: np.ndarray) -> Ints:
+    # NumPy radix-sorts narrow integers, which is many times faster.
+    return np.argsort(_narrow(labels), kind="stable")

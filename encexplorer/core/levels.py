@@ -1,0 +1,139 @@
+"""A column as integer codes and one key per level. All later work starts from these."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api import types
+
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.text import level_key
+
+# None is the missing level. A level of crossed columns is a tuple of their keys.
+Key: TypeAlias = str | tuple[str | None, ...] | None
+Keys: TypeAlias = NDArray[np.object_]
+Kind: TypeAlias = Literal["text", "number", "boolean", "date"]
+T = TypeVar("T")
+
+
+def key_array(keys: Iterable[Key]) -> Keys:
+    """A flat array of keys: ``np.array`` would unpack the tuples of a cross."""
+    return np.fromiter(keys, dtype=object)
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """``keys[codes]`` is the column. Every key has a row, and the keys are in no set order."""
+
+    codes: Ints
+    keys: Keys
+    order: tuple[Key, ...] | None = None  # as an ordered dtype declares it
+
+    def counts(self, weights: Floats | None = None) -> Floats:
+        return np.bincount(self.codes, weights, len(self.keys)).astype(float, copy=False)
+
+    def take(self, rows: Ints) -> "Levels":
+        """These rows alone. A level without a row among them is left out, so it is unseen."""
+        return _used_only(self.codes[rows], self.keys, self.order)
+
+    def relabel(self, new_key: Callable[[Any], Key]) -> "Levels":
+        """Rename every level. Levels that get the same key become one."""
+        position: dict[Key, int] = {}
+        merged = [position.setdefault(new_key(key), len(position)) for key in self.keys]
+        order = self.order and tuple(dict.fromkeys(map(new_key, self.order)))
+        unchanged = len(position) == len(self.keys)
+        codes = self.codes if unchanged else np.array(merged, dtype=np.intp)[self.codes]
+        return Levels(codes, key_array(position), order)
+
+
+def factorize(column: pd.Series) -> Levels:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        declared = column.array.categories.to_numpy()
+        codes = column.array.codes.astype(np.intp)
+        codes[codes < 0] = len(declared)
+        order = tuple(declared) if column.dtype.ordered else None
+        return _used_only(codes, key_array([*declared, None]), order).relabel(level_key)
+    try:
+        codes, distinct = pd.factorize(column.array)
+    except TypeError:  # cells such as lists cannot be hashed
+        codes, distinct = pd.factorize(key_array(map(level_key, column)))
+    is_text = isinstance(column.dtype, pd.StringDtype)
+    keys = np.asarray(distinct, dtype=object) if is_text else key_array(distinct)
+    if len(codes) and codes.min() < 0:
+        codes[codes < 0] = len(keys)
+        keys = np.append(keys, key_array([None]))
+    return Levels(codes, keys) if is_text else Levels(codes, keys).relabel(level_key)
+
+
+def cross(parts: Sequence[Levels]) -> Levels:
+    """One level for each combination that occurs. A single column is returned as it is."""
+    if len(parts) == 1:
+        return parts[0]
+    codes = parts[0].codes
+    for part in parts[1:]:
+        codes, combinations = pd.factorize(codes * len(part.keys) + part.codes)
+    example_row = np.empty(len(combinations), dtype=np.intp)
+    example_row[codes] = np.arange(len(codes))
+    columns = [part.keys[part.codes[example_row]] for part in parts]
+    return Levels(codes, key_array(zip(*columns, strict=True)))
+
+
+def _used_only(codes: Ints, keys: Keys, order: tuple[Key, ...] | None) -> Levels:
+    used = np.bincount(codes, minlength=len(keys)) > 0
+    if used.all():
+        return Levels(codes, keys, order)
+    return Levels((np.cumsum(used) - 1)[codes], keys[used], order)
+
+
+class LevelCache:
+    """A table's columns, each factorized the first time it is asked for."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.frame = frame
+        self._factorized: dict[str, Levels] = {}
+        self._derived: dict[Callable[..., Any], Any] = {}
+        self._cut_from: tuple[LevelCache, Ints] | None = None
+
+    def __getitem__(self, name: str) -> Levels:
+        if name not in self._factorized:
+            if self._cut_from:
+                parent, rows = self._cut_from
+                self._factorized[name] = parent[name].take(rows)
+            else:
+                self._factorized[name] = factorize(self.frame[name])
+        return self._factorized[name]
+
+    def take(self, rows: Ints) -> "LevelCache":
+        """Some rows of the table, whose codes are cut from this cache's."""
+        part = LevelCache(self.frame.iloc[rows])
+        part._cut_from = (self, rows)
+        return part
+
+    def once(self, describe: Callable[[pd.DataFrame], T]) -> T:
+        """``describe(frame)``, computed the first time only."""
+        if describe not in self._derived:
+            self._derived[describe] = describe(self.frame)
+        return self._derived[describe]
+
+
+def kind_of(column: pd.Series) -> Kind:
+    """What the cells hold, whichever dtype holds them."""
+    categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    found = types.infer_dtype(column.array.categories if categorical else column)
+    if found == "boolean":
+        return "boolean"
+    if found in ("integer", "floating", "mixed-integer-float", "decimal"):
+        return "number"
+    return "date" if found in ("datetime64", "datetime", "date") else "text"
+
+
+def is_categorical(column: pd.Series) -> bool:
+    """Text, category and boolean columns are encoded unless the user names others."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return True
+    if column.dtype == object:
+        return kind_of(column) != "date"
+    return types.is_string_dtype(column.dtype) or types.is_bool_dtype(column.dtype)

@@ -1,0 +1,82 @@
+"""Sums that differ from row to row: over a level's other rows, or over its earlier rows."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.ordering import ranks
+from encexplorer.core.sample import Sample
+from encexplorer.core.statistics import LevelStats, Quantity, minus
+
+RowSums = Callable[[Quantity], Floats]
+
+
+def sums_of_others(whole: LevelStats) -> RowSums:
+    """Each row's level, less the row itself or, with groups, less the row's whole group."""
+    codes, groups = whole.codes, whole.sample.groups
+    cells = None if groups is None else _pairs(codes, groups)
+
+    def sums(quantity: Quantity) -> Floats:
+        totals = whole.sum(quantity).take(codes, axis=0)
+        if cells is None:
+            totals -= _by_row(quantity, len(codes))
+        else:
+            totals -= quantity.tally(cells, int(cells.max()) + 1)[cells]
+        return totals
+
+    return sums
+
+
+class Arrivals:
+    """Rows in the order of their steps. Rows of one step do not feed each other."""
+
+    def __init__(self, steps: Ints, sample: Sample) -> None:
+        self.steps = steps
+        self._tied = sample.groups is not None or sample.times is not None
+        self._order = np.argsort(steps, kind="stable") if self._tied else ranks(steps)
+        self._places = ranks(self._order) if self._tied else steps
+        # Without times a group arrives in one step, and so cannot feed itself.
+        self._groups = None if sample.times is None else sample.groups
+        self._in_order = cache(lambda quantity: quantity.take(self._order))
+
+    def sums_before(self, codes: Ints) -> RowSums:
+        """Each row's level, over the rows of earlier steps that are not in its own group."""
+        of_level = self._running_sums(codes)
+        if self._groups is None:
+            return of_level
+        of_own_group = self._running_sums(_pairs(codes, self._groups))
+        return lambda quantity: minus(of_level(quantity), of_own_group(quantity))
+
+    def _running_sums(self, codes: Ints) -> RowSums:
+        # A cell is the rows of one level in one step. Cells are numbered in order of arrival.
+        level_of_cell, cell_of_row = codes[self._order], self._places
+        if self._tied:
+            cells = _pairs(level_of_cell, self.steps[self._order])
+            cell_of_row = cells[self._places]
+            level_of_cell = np.empty(int(cells.max()) + 1, dtype=np.intp)
+            level_of_cell[cell_of_row] = codes
+        levels = pd.Categorical.from_codes(level_of_cell, pd.RangeIndex(int(codes.max()) + 1))
+
+        def sums(quantity: Quantity) -> Floats:
+            if self._tied:
+                own = quantity.tally(cell_of_row, len(levels))
+            else:
+                own = _by_row(self._in_order(quantity), len(levels))
+            running = pd.DataFrame(own, copy=False).groupby(levels, observed=False).cumsum()
+            return (running.to_numpy() - own).take(cell_of_row, axis=0)
+
+        return sums
+
+
+def _pairs(first: Ints, second: Ints) -> Ints:
+    """Codes of the pairs, in order of first appearance."""
+    return pd.factorize(first * (int(second.max()) + 1) + second)[0]
+
+
+def _by_row(quantity: Quantity, rows: int) -> Floats:
+    if quantity.columns is not None:
+        return quantity.tally(np.arange(rows), rows)
+    return np.ones((rows, 1)) if quantity.amounts is None else quantity.amounts[:, None]

@@ -1,0 +1,131 @@
+"""The training rows apart from their features: target, weights, groups, times and the seed."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.levels import factorize, kind_of
+from encexplorer.core.target import Target, as_column, read_target
+from encexplorer.errors import EncexplorerError, listing
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """``groups`` are codes and ``times`` are ranks. ``target`` is None where none is needed."""
+
+    size: int
+    target: Target | None = None
+    weights: Floats | None = None
+    groups: Ints | None = None
+    times: Ints | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self.__dict__.update(_derived={}, _lock=threading.RLock())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sample, (self.size, self.target, self.weights, self.groups, self.times, self.seed)
+
+    @property
+    def known_target(self) -> Target:
+        if self.target is None:
+            raise EncexplorerError(
+                "This encoding requires y to be passed, but the target y is None. "
+                "Pass the target, or use an encoder that needs none, such as one_hot or count."
+            )
+        return self.target
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute what all columns share, such as folds, for the first column that asks."""
+        with self.__dict__["_lock"]:
+            derived = self.__dict__["_derived"]
+            if key not in derived:
+                derived[key] = compute()
+            return derived[key]
+
+    def take(self, rows: Ints) -> "Sample":
+        def cut(values: np.ndarray | None) -> Any:
+            return None if values is None else values[rows]
+
+        return replace(
+            self,
+            size=len(rows),
+            target=self.target and self.target.take(rows),
+            weights=cut(self.weights),
+            groups=cut(self.groups),
+            times=cut(self.times),
+        )
+
+
+def read_sample(
+    size: int,
+    y: Any = None,
+    *,
+    task: str | None = None,
+    positive: object = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    times: Any = None,
+    random_state: Any = 0,
+) -> Sample:
+    """Check the arguments that every public entry point shares."""
+    weights = target = group_codes = time_ranks = None
+    if sample_weight is not None:
+        weights = read_weights(as_column(sample_weight, "sample_weight", size))
+    if y is not None:
+        target = read_target(as_column(y, "y", size), task, positive, weights)
+    if groups is not None:
+        group_codes = factorize(as_column(groups, "groups", size)).codes
+    if times is not None:
+        time_ranks = rank_times(as_column(times, "times", size))
+    return Sample(size, target, weights, group_codes, time_ranks, _seed(random_state))
+
+
+def read_weights(column: pd.Series) -> Floats:
+    weights = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    unusable = ~(np.isfinite(weights) & (weights >= 0))
+    if unusable.any():
+        raise EncexplorerError(
+            f"Weights must be finite numbers of 0 or more, but {unusable.sum():,} are not: "
+            f"{listing(column[unusable].unique(), 3)}. Mend or drop those rows."
+        )
+    if not weights.any():
+        raise EncexplorerError("Every weight is zero. Give at least one row a positive weight.")
+    return weights
+
+
+def rank_times(column: pd.Series) -> Ints:
+    """0 for the earliest time, 1 for the next, and so on."""
+    if missing := int(column.isna().sum()):
+        raise EncexplorerError(
+            f"The time is blank in {missing:,} rows, which cannot be put in order. "
+            "Fill them in, drop them, or do without a time column."
+        )
+    if kind_of(column) == "text" and not getattr(column.dtype, "ordered", False):
+        # Other spellings sort wrongly as text, and their day and month order is a guess.
+        dates = pd.to_datetime(column.astype(str), format="ISO8601", errors="coerce", utc=True)
+        if dates.isna().any():
+            raise EncexplorerError(
+                f"Times such as {listing(column[dates.isna()].unique(), 3)} cannot be put in "
+                "order. Give numbers, dates, or text in the form 2024-12-31."
+            )
+        column = dates
+    return pd.factorize(column, sort=True)[0]
+
+
+def _seed(random_state: Any) -> int:
+    if random_state is None:
+        return int(np.random.default_rng().integers(2**31))
+    if not isinstance(random_state, Integral) or not 0 <= int(random_state) < 2**32:
+        raise EncexplorerError(
+            f"The seed must be a whole number from 0 to {2**32 - 1}, not {random_state!r}."
+        )
+    return int(random_state)

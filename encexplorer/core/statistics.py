@@ -1,0 +1,160 @@
+"""What a supervised encoder may read: sums per level, over the rows that a scheme permits."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.sample import Sample
+from encexplorer.core.target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    """An amount per row (None is 1) that is added to one of ``width`` columns."""
+
+    amounts: Floats | None
+    columns: Ints | None = None
+    width: int = 1
+
+    def take(self, rows: Ints) -> "Quantity":
+        amounts = None if self.amounts is None else self.amounts[rows]
+        return Quantity(amounts, None if self.columns is None else self.columns[rows], self.width)
+
+    def tally(self, bins: Ints, size: int) -> Floats:
+        """Sums by bin: ``size`` × ``width``."""
+        cells = bins if self.columns is None else bins * self.width + self.columns
+        sums = np.bincount(cells, self.amounts, size * self.width)
+        return sums.astype(float, copy=False).reshape(size, self.width)
+
+
+def target_centre(sample: Sample) -> float:
+    """Taken off a regression target before summing, or powers near 1e9 lose all precision."""
+    target = sample.known_target
+    if target.task != "regression":
+        return 0.0
+    return sample.once("centre", lambda: float(np.average(target.values, weights=sample.weights)))
+
+
+def target_power(sample: Sample, power: int) -> Quantity:
+    """Weight × (centred target) ** power. A multiclass target is one indicator per class."""
+    target = sample.known_target
+    if target.task != "regression":
+        power = min(power, 1)
+
+    def compute() -> Quantity:
+        if power == 0:
+            return Quantity(sample.weights)
+        if target.task == "multiclass":
+            return Quantity(sample.weights, target.values, len(target.classes))
+        amounts = (target.values - target_centre(sample)) ** power
+        return Quantity(amounts if sample.weights is None else amounts * sample.weights)
+
+    return sample.once(("power", power), compute)
+
+
+def minus(total: Floats, part: Floats) -> Floats:
+    """``total - part``, with rounding dust swept to 0 so that an emptied cell reads as empty."""
+    rest = total - part
+    rest[np.abs(rest) <= 1e-13 * np.abs(total)] = 0
+    return rest
+
+
+@dataclass(eq=False)
+class LevelStats:
+    """Lazy statistics with one row per entry, and one column per class or a single column.
+
+    An entry is a level or, under the row-by-row schemes, one training row's view of its level.
+    Constants such as the prior come from ``reference``, whose entries are always all the levels.
+    """
+
+    sample: Sample
+    codes: Ints
+    sum_by_entry: Callable[[Quantity], Floats]
+    permitted_rows: Callable[[], Any] = lambda: slice(None)
+    constants_from: "LevelStats | None" = None
+    sum_overall: Callable[[Quantity], Floats] | None = None  # a shortcut past the level sums
+    _sums: dict[Quantity, Floats] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of_all_rows(cls, codes: Ints, levels: int, sample: Sample) -> "LevelStats":
+        return cls(sample, codes, lambda quantity: quantity.tally(codes, levels))
+
+    @property
+    def reference(self) -> "LevelStats":
+        return self.constants_from or self
+
+    @property
+    def target(self) -> Target:
+        return self.sample.known_target
+
+    @property
+    def centre(self) -> float:
+        return target_centre(self.sample)
+
+    def sum(self, quantity: Quantity) -> Floats:
+        if quantity not in self._sums:
+            self._sums[quantity] = self.sum_by_entry(quantity)
+        return self._sums[quantity]
+
+    def total(self, quantity: Quantity) -> Floats:
+        """The sum over all the reference's rows."""
+        if self.reference.sum_overall:
+            return self.reference.sum_overall(quantity)
+        return self.reference.sum(quantity).sum(axis=0)
+
+    def power_sum(self, power: int) -> Floats:
+        return self.sum(target_power(self.sample, power))
+
+    def power_total(self, power: int) -> Floats:
+        return self.total(target_power(self.sample, power))
+
+    @property
+    def weight(self) -> Floats:
+        return self.power_sum(0)
+
+    @cached_property
+    def total_weight(self) -> float:
+        return float(self.power_total(0)[0])
+
+    @cached_property
+    def prior(self) -> Floats:
+        return self.power_total(1) / self.total_weight + self.centre
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.shrunk_mean(0)
+
+    def shrunk_mean(self, rows: float | Floats) -> Floats:
+        """The mean after adding ``rows`` imaginary rows at the prior."""
+        means = self.power_sum(1) + rows * (self.prior - self.centre)
+        means /= self.weight + rows
+        return means + self.centre if self.centre else means
+
+    @property
+    def events(self) -> Floats:
+        return self.power_sum(1)
+
+    @cached_property
+    def non_events(self) -> Floats:
+        exact = self.sample.weights is None
+        return self.weight - self.events if exact else minus(self.weight, self.events)
+
+    @property
+    def class_totals(self) -> tuple[Floats, Floats]:
+        """All events and all non-events."""
+        events = self.power_total(1)
+        return events, minus(np.full_like(events, self.total_weight), events)
+
+    def rows(self) -> tuple[Ints, np.ndarray, Floats]:
+        """Codes, targets and weights of the reference's rows, for rules that sums cannot serve."""
+        rows = self.reference.permitted_rows()
+        codes, values = self.codes[rows], self.target.values[rows]
+        if self.sample.weights is None:
+            return codes, values, np.ones(len(codes))
+        weights = self.sample.weights[rows]
+        counted = weights > 0
+        return codes[counted], values[counted], weights[counted]

@@ -1,0 +1,161 @@
+"""The target: its task, its classes and which of them is the event."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.levels import Levels, factorize, kind_of
+from encexplorer.core.ordering import sorted_order
+from encexplorer.core.text import level_key, tidy_label
+from encexplorer.errors import EncexplorerError, listing, not_found
+from encexplorer.limits import MAX_CLASSES
+
+Task: TypeAlias = Literal["binary", "multiclass", "regression"]
+TASKS: tuple[Task, ...] = ("binary", "multiclass", "regression")
+
+_EVENT_WORDS = ("1", "true", "yes")
+_MOST_NUMBERED_CLASSES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """``values`` are numbers, or positions in ``classes``. A binary target's event is class 1."""
+
+    task: Task
+    values: np.ndarray
+    classes: tuple[str, ...] = ()
+
+    @property
+    def event(self) -> str | None:
+        return self.classes[1] if self.task == "binary" else None
+
+    def take(self, rows: Ints) -> "Target":
+        return replace(self, values=self.values[rows])
+
+
+def as_column(values: Any, name: str, rows: int | None = None) -> pd.Series:
+    """One value per row, matched by position whatever index it came with."""
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if not isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        # A list stays objects: NumPy would turn ["a", nan] into the text "nan".
+        values = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+        if values.ndim == 2 and values.shape[1] == 1:
+            values = values[:, 0]
+        if values.ndim != 1:
+            raise EncexplorerError(f"{name} must be one column of values, one for each row of X.")
+    if rows is not None and len(values) != rows:
+        raise EncexplorerError(
+            f"{name} has {len(values):,} values, but X has {rows:,} rows. Give one for each row."
+        )
+    column = pd.Series(values, copy=False)
+    return column.infer_objects() if column.dtype == object else column
+
+
+def blank_rows(column: pd.Series) -> np.ndarray:
+    """Where a target is missing, or is text with nothing in it."""
+    if kind_of(column) != "text":
+        return column.isna().to_numpy()
+    levels = factorize(column)
+    return np.array([not (key and key.strip()) for key in levels.keys], bool)[levels.codes]
+
+
+def read_target(
+    y: Any, task: str | None = None, positive: object = None, weights: Floats | None = None
+) -> Target:
+    column = as_column(y, "y")
+    if task is not None and task not in TASKS:
+        raise not_found("task", task, TASKS)
+    if blanks := int(blank_rows(column).sum()):
+        raise EncexplorerError(
+            f"The target is blank or NaN in {blanks:,} of {len(column):,} rows. "
+            "Drop those rows, or fill them in."
+        )
+    if task == "regression" or (task is None and _is_quantity(column)):
+        target = _regression_target(column)
+    else:
+        target = _class_target(factorize(column), task, positive, weights)
+    if positive is not None and target.task != "binary":
+        raise EncexplorerError(
+            f"An event class ({positive!r}) applies to a binary target, and this one is "
+            f"{target.task}. Leave the event unset, or recode the target to two values."
+        )
+    return target
+
+
+def _is_quantity(column: pd.Series) -> bool:
+    if kind_of(column) != "number":
+        return False
+    if column.iloc[:1000].nunique() > _MOST_NUMBERED_CLASSES:
+        return True
+    distinct = np.sort(np.asarray(column.unique(), dtype=float))
+    if len(distinct) <= 2:
+        return False
+    numbered = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()
+    return not (numbered and len(distinct) <= _MOST_NUMBERED_CLASSES)
+
+
+def _regression_target(column: pd.Series) -> Target:
+    values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    unusable = ~np.isfinite(values) | (kind_of(column) == "date")
+    if unusable.any():
+        raise EncexplorerError(
+            "A regression target needs finite numbers, but this one holds "
+            f"{listing(column[unusable].unique(), 3)}. Mend or drop those rows, or choose "
+            "another task."
+        )
+    if values.min() == values.max():
+        raise _constant_target(level_key(values[0]))
+    return Target("regression", values)
+
+
+def _class_target(
+    levels: Levels, task: str | None, positive: object, weights: Floats | None
+) -> Target:
+    count = len(levels.keys)
+    if count == 1:
+        raise _constant_target(levels.keys[0])
+    if count > MAX_CLASSES.value:
+        raise EncexplorerError(
+            f"The target has {count:,} classes; the limit is {MAX_CLASSES.value:,}. Choose another "
+            "target, set the task to regression if it holds numbers, merge classes, or "
+            f"{MAX_CLASSES.how_to_raise}."
+        )
+    order = sorted_order(levels.keys)
+    if task == "binary" and count > 2:
+        raise EncexplorerError(
+            f"A binary target has two classes, but this one has {count}: "
+            f"{listing(levels.keys[order])}. Set the task to multiclass, or recode the target."
+        )
+    binary = count == 2 and task != "multiclass"
+    if binary and _event(list(levels.keys[order]), levels.counts(weights)[order], positive) == 0:
+        order = order[::-1]
+    values = np.argsort(order)[levels.codes]
+    return Target("binary" if binary else "multiclass", values, tuple(levels.keys[order]))
+
+
+def _event(classes: list[str], sizes: Floats, positive: object) -> int:
+    tidied = [tidy_label(name) for name in classes]
+    if positive is None:
+        named = [at for at, name in enumerate(tidied) if name in _EVENT_WORDS]
+        return named[0] if named else int(sizes[1] <= sizes[0])
+    wanted = level_key(positive) or ""
+    if wanted in classes:
+        return classes.index(wanted)
+    spellings = [tidy_label(wanted)]
+    for same in (["1", "true"], ["0", "false"]):
+        spellings += same if spellings[0] in same else []
+    for spelling in spellings:
+        if spelling in tidied:
+            return tidied.index(spelling)
+    raise not_found("target class", wanted, classes)
+
+
+def _constant_target(value: object) -> EncexplorerError:
+    return EncexplorerError(
+        f"The target has only one class or value ({value!r}), so there is nothing to predict. "
+        "Choose a column with at least two values."
+    )

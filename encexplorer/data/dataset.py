@@ -1,0 +1,231 @@
+"""A table made ready for work: rows with a target, a role for each column, shared level codes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.levels import LevelCache, Levels, factorize, kind_of
+from encexplorer.core.presteps import LabelCleaner
+from encexplorer.core.sample import Sample, read_sample
+from encexplorer.core.target import Target, as_column, blank_rows
+from encexplorer.core.text import tidy_label
+from encexplorer.data.roles import Role, match_column, suggest_roles
+from encexplorer.data.targets import clean_target
+from encexplorer.errors import EncexplorerError, listing
+from encexplorer.pipeline.frames import as_frame, categorical_columns
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The user's choices about a table. ``roles`` overrides the suggested roles."""
+
+    target: str
+    task: str | None = None
+    positive: str | None = None
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    group: str | None = None
+    time: str | None = None
+    weight: str | None = None
+    seed: int = 0
+    normalize: tuple[str, ...] = ()  # columns whose labels are merged regardless of case or spacing
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """What diagnostics, comparisons and exports work from. ``roles`` omits the target."""
+
+    frame: pd.DataFrame
+    y: pd.Series
+    roles: Mapping[str, Role]
+    sample: Sample
+    setup: Setup
+    levels: LevelCache
+    test: pd.DataFrame | None = None
+    notices: tuple[str, ...] = ()
+    token: str = field(default_factory=lambda: uuid4().hex)
+
+    @classmethod
+    def from_table(
+        cls,
+        frame: pd.DataFrame,
+        setup: Setup,
+        test: pd.DataFrame | None = None,
+        levels: LevelCache | None = None,
+    ) -> "Dataset":
+        """From a whole table, as the app and the command line have it.
+
+        ``levels`` is a cache for ``frame`` that outlives a change of setup.
+        """
+        levels = levels or LevelCache(frame)
+        setup = _with_exact_names(setup, list(frame.columns))
+        roles = {name: found.role for name, found in levels.once(suggest_roles).items()}
+        roles |= setup.roles
+        if setup.weight:
+            roles[setup.weight] = "ignored"
+        del roles[setup.target]
+
+        y, notices = clean_target(frame[setup.target])
+        blank = blank_rows(y)
+        if blank.all():
+            raise EncexplorerError(
+                f"The target {setup.target!r} is blank in every row. {_RETARGET}"
+            )
+        if blank.any():
+            rows = "row without a target was" if blank.sum() == 1 else "rows without a target were"
+            notices = [*notices, f"{blank.sum():,} {rows} dropped."]
+            levels, y = levels.take(np.flatnonzero(~blank)), y[~blank]
+        frame = levels.frame
+        sample = read_sample(
+            len(frame),
+            y,
+            task=setup.task,
+            positive=setup.positive,
+            sample_weight=frame[setup.weight] if setup.weight else None,
+            groups=frame[setup.group] if setup.group else None,
+            times=frame[setup.time] if setup.time else None,
+            random_state=setup.seed,
+        )
+        return cls(frame, y, roles, sample, setup, levels, test, tuple(notices))._checked()
+
+    @classmethod
+    def from_arrays(
+        cls, X: Any, y: Any, columns: Any = None, test: Any = None, **arguments: Any
+    ) -> "Dataset":
+        """From the library's arguments. ``arguments`` are those of ``read_sample``."""
+        frame = as_frame(X)
+        if y is None:
+            raise EncexplorerError("Pass the target as y: one value for each row of X.")
+        y = as_column(y, "y", len(frame))
+        name = "target" if y.name is None else str(y.name)
+        categorical = categorical_columns(frame, columns)
+        roles: dict[str, Role] = {
+            column: "categorical" if column in categorical else _plain_role(frame[column])
+            for column in frame.columns
+        }
+        sample = read_sample(len(frame), y, **arguments)
+        test = None if test is None else as_frame(test)
+        setup = Setup(name, seed=sample.seed)
+        return cls(frame, y, roles, sample, setup, LevelCache(frame), test)._checked()
+
+    @property
+    def target(self) -> Target:
+        return self.sample.known_target
+
+    @property
+    def categorical(self) -> list[str]:
+        return [name for name, role in self.roles.items() if role == "categorical"]
+
+    @property
+    def numeric(self) -> list[str]:
+        return [name for name, role in self.roles.items() if role == "numeric"]
+
+    @cached_property
+    def X(self) -> pd.DataFrame:
+        """The features: the categorical and numeric columns, in the table's order."""
+        return self.frame[[name for name, role in self.roles.items() if role in _FEATURE_ROLES]]
+
+    @property
+    def fit_arguments(self) -> dict[str, Any]:
+        """What ``TableEncoder.fit`` takes beside ``X`` and ``y``."""
+        sample = self.sample
+        return {"sample_weight": sample.weights, "groups": sample.groups, "times": sample.times}
+
+    def column(self, name: str) -> Levels:
+        """A training column's levels, with the labels merged that the setup asks for."""
+        return self.sample.once(("column", name), lambda: self._merged(name, self.levels[name]))
+
+    def test_column(self, name: str) -> Levels:
+        test = self._test_frame
+        return self.sample.once(("test", name), lambda: self._merged(name, factorize(test[name])))
+
+    def numbers(self, name: str, test: bool = False) -> Floats:
+        """A numeric column as floats, with NaN for what is missing or infinite."""
+        column = (self._test_frame if test else self.frame)[name]
+        values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        return np.where(np.isfinite(values), values, np.nan)
+
+    @cached_property
+    def test_labels(self) -> tuple[Ints, Target] | None:
+        """The test rows that have a usable target, and that target in training's terms."""
+        name = self.setup.target
+        if self.test is None or name not in self.test or name in self.roles:
+            return None
+        if self.target.task == "regression":
+            values = self.numbers(name, test=True)
+            rows = np.flatnonzero(~np.isnan(values))
+        else:
+            classes = self.target.classes
+            position = {tidy_label(label): at for at, label in enumerate(classes)}
+            position |= {label: at for at, label in enumerate(classes)}
+            found = factorize(self.test[name])
+            known = [position.get(k, position.get(tidy_label(k or ""), -1)) for k in found.keys]
+            values = np.array(known)[found.codes]
+            rows = np.flatnonzero(values >= 0)
+        target = Target(self.target.task, values[rows], self.target.classes)
+        return (rows, target) if len(rows) else None
+
+    def require_categorical(self) -> None:
+        if not self.categorical:
+            raise EncexplorerError(
+                "The table has no categorical columns to encode. If some numbers are really "
+                "codes, mark those columns as categorical: under column roles in the app, with "
+                "--categorical on the command line, or with columns= in Python."
+            )
+
+    @property
+    def _test_frame(self) -> pd.DataFrame:
+        if self.test is None:
+            raise EncexplorerError("There is no test table. Add one first.")
+        return self.test
+
+    def _merged(self, name: str, levels: Levels) -> Levels:
+        return LabelCleaner(normalize=name in self.setup.normalize)(levels)
+
+    def _checked(self) -> "Dataset":
+        if words := [name for name in self.numeric if not _holds_numbers(self.frame[name])]:
+            raise EncexplorerError(
+                f"{listing(words)} cannot be numeric, because not every cell is a number. "
+                "Make such a column categorical, or ignore it."
+            )
+        if self.test is not None and (absent := [c for c in self.X.columns if c not in self.test]):
+            raise EncexplorerError(
+                f"The test table lacks {listing(absent)}. It has {listing(self.test.columns)}. "
+                "Add or rename the columns there, or leave them out of the features."
+            )
+        return self
+
+
+_FEATURE_ROLES = ("categorical", "numeric")
+_RETARGET = "Choose another column as the target."
+
+
+def _with_exact_names(setup: Setup, columns: Sequence[str]) -> Setup:
+    def exact(name: str | None) -> str | None:
+        return None if name is None else match_column(name, columns)
+
+    target = match_column(setup.target, columns)
+    helpers = exact(setup.group), exact(setup.time), exact(setup.weight)
+    if target in helpers:
+        raise EncexplorerError(
+            f"{target!r} is the target, so it cannot also be the group, time or weight column."
+        )
+    roles = {match_column(name, columns): role for name, role in setup.roles.items()}
+    return Setup(target, setup.task, setup.positive, roles, *helpers, setup.seed, setup.normalize)
+
+
+def _plain_role(column: pd.Series) -> Role:
+    kind = kind_of(column)
+    return "date" if kind == "date" else "ignored" if kind == "text" else "numeric"
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    kind = kind_of(column)
+    if kind != "text":
+        return kind != "date"
+    return bool(pd.to_numeric(column.dropna(), errors="coerce").notna().all())
