@@ -1,0 +1,50 @@
+"""Labels that differ only in letter case or spacing."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import pandas as pd
+
+from encexplorer.core.text import tidy_label
+from encexplorer.errors import listing
+
+MOST_LABELS = 50_000  # past this a column holds identifiers, where case often does matter
+MOST_NOTICES = 5
+
+
+def lookalike_labels(keys: Iterable[object]) -> list[list[str]]:
+    """Groups of labels that differ only in case or spacing, each in the order given."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for key in dict.fromkeys(keys):
+        if isinstance(key, str):
+            groups[tidy_label(key)].append(key)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def merge_lookalikes(series: pd.Series) -> tuple[pd.Series, list[list[str]]]:
+    """Give lookalikes their commonest spelling. Also returns the groups, that spelling first."""
+    counts = series.value_counts(sort=False)
+    groups = lookalike_labels(counts[counts > 0].sort_values(ascending=False, kind="stable").index)
+    if not groups:
+        return series, groups
+    spelling = pd.Series({label: group[0] for group in groups for label in group[1:]})
+    merged = series.mask(series.isin(spelling.index), series.astype(object).map(spelling))
+    if isinstance(merged.dtype, pd.CategoricalDtype):
+        merged = merged.cat.remove_categories(spelling.index)
+    return merged, groups
+
+
+def lookalike_notices(frame: pd.DataFrame) -> list[str]:
+    found = {}
+    for name, series in frame.items():
+        labels = series.unique() if pd.api.types.is_string_dtype(series) else []
+        if len(labels) <= MOST_LABELS and (groups := lookalike_labels(list(labels))):
+            found[name] = groups
+    notices = [
+        f"Column {name!r} has labels that differ only in case or spacing, such as "
+        f"{listing(groups[0], 3)}. They count as separate levels unless you merge them."
+        for name, groups in list(found.items())[:MOST_NOTICES]
+    ]
+    if rest := list(found)[MOST_NOTICES:]:
+        notices.append(f"Labels also differ only in case or spacing in {listing(rest)}.")
+    return notices

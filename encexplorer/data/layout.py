@@ -1,0 +1,237 @@
+"""Find the table in a grid of text rows: its header, and the rows around it that are not data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, dropwhile, islice
+from statistics import median
+
+import numpy as np
+import pyarrow as pa
+
+from encexplorer.data.options import Budget, Dialect
+from encexplorer.data.spellings import is_value, is_word
+from encexplorer.errors import EncexplorerError, listing
+
+Row = tuple[int, list[str]]  # the line that a row starts on, and its cells
+
+HEAD_ROWS = 100
+FOOTER_ROWS = 5
+BATCH_CELLS = 50_000
+TOTAL = re.compile(r"(?i)((grand )?totals?|totale|sum|summe|gesamt|итого|合计|合計|总计|総計):?")
+
+
+class Grid:
+    """The rows of a delimited file or a sheet, as named columns of text."""
+
+    def __init__(
+        self, rows: Iterable[Row], dialect: Dialect, budget: Budget, notices: list[str]
+    ) -> None:
+        self.notices = notices
+        self._rows = iter(rows)
+        wanted = dialect.header_row
+        if wanted:
+            self._rows = dropwhile(lambda row: row[0] < wanted, self._rows)
+        head: list[Row] = []
+        for line, cells in self._rows:
+            budget.check_shape(0, len(cells))
+            if any(cell.strip() for cell in cells) or (head and cells == [""]):
+                head.append((line, [cell.strip() for cell in cells]))
+            if len(head) == HEAD_ROWS:
+                break
+        if wanted and (not head or head[0][0] != wanted):
+            raise EncexplorerError(f"Line {wanted:,} has no column names. Set another header row.")
+        if not head:
+            raise EncexplorerError("The file is empty. Choose a file with a header and rows.")
+        self._typed = _typed_columns([cells for _, cells in head])
+        top = 0 if wanted else self._find_top([cells for _, cells in head], wanted != 0)
+        if top:
+            notices.append(
+                f"The table starts on line {head[top][0]:,}. The text above it was skipped "
+                f"({_excerpt(head[0][1])}). If that is wrong, set the header row."
+            )
+        self.header: list[str] = []
+        self._head = head[top:]
+        if wanted != 0:
+            dialect.header_row, self.header = self._head.pop(0)
+            self._check_header(dialect.header_row, announce=wanted is None)
+            self._skip_units()
+        usual = Counter(len(cells) for _, cells in self._head).most_common(1)
+        self.width = max(len(self.header), usual[0][0] if usual else 0)
+        if self.header and self.width > len(self.header):
+            self._fit_short_header()
+        self.names = self.header + [""] * (self.width - len(self.header))
+
+    def _find_top(self, rows: list[list[str]], has_header: bool) -> int:
+        """The first row that is about as full as the table; a title or a note is not."""
+        filled = [sum(map(bool, cells)) for cells in rows]
+        usual = median(filled[len(rows) // 2 :])
+        # A data frame's index leaves the first name blank.
+        full = [
+            at
+            for at, cells in enumerate(rows)
+            if filled[at] >= max(min(2, max(filled)), usual / 2 + 0.5)
+            or (len(cells) == 2 and not cells[0] and cells[1])
+        ] or [0]
+        width = Counter(map(len, rows)).most_common(1)[0][0]
+        full = [at for at in full if len(rows[at]) >= width or rows[at][0][:1] != "#"] or full
+        if not has_header:
+            return full[0]
+        # Above the first row of values may stand groups, names and units: names are the fullest.
+        named = []
+        for at in full:
+            over = [rows[at][column] for column in self._typed if column < len(rows[at])]
+            if sum(map(is_word, over)) > sum(map(is_value, over)):
+                named.append(at)
+            elif named or len(rows[at]) >= width and filled[at] >= usual:
+                break
+        if not named or (named[0] != full[0] and filled[named[0]] <= filled[full[0]]):
+            return full[0]
+        return max(named, key=lambda at: filled[at] + (not rows[at][0] and all(rows[at][1:])))
+
+    def _check_header(self, line: int, announce: bool) -> None:
+        over = [self.header[at] for at in self._typed if at < len(self.header) and self.header[at]]
+        recurring = sum(
+            any(cells[at : at + 1] == [name] for _, cells in self._head)
+            for at, name in enumerate(self.header)
+            if name
+        )
+        self._has_names = any(map(is_word, over))
+        if announce and not self._has_names and (over or recurring > len(self.header) / 2):
+            self.notices.append(
+                f"The first row (line {line:,}) looks like data, but was taken as the column "
+                'names. If the file has no header, set the header row to 0 ("no header").'
+            )
+
+    def _fit_short_header(self) -> None:
+        """Rows are longer than the header: trailing separators, or R's unnamed row labels."""
+        rows = [cells for _, cells in self._head]
+        labelled = all(len(cells) == len(self.header) + 1 for cells in rows)
+        if (
+            labelled
+            and len({cells[0] for cells in rows}) == len(rows) > 2
+            and all(cells[-1] for cells in rows)
+        ):
+            self.header = ["", *self.header]
+            self.notices.append(
+                "Every row has one cell more than the header, so its first cell was taken as a "
+                "row label. If that is wrong, add the missing name to the header."
+            )
+        self.width = len(self.header)
+
+    def _skip_units(self) -> None:
+        if len(self._head) < 3 or not self._typed:
+            return
+        line, cells = self._head[0]
+        units = [cell for at, cell in enumerate(cells) if at in self._typed and cell]
+        others = [(at, cell) for at, cell in enumerate(cells) if at not in self._typed and cell]
+        if not units or not all(is_word(cell) or cell == "-" for cell in units):
+            return
+        below = {pair for _, row in self._head[1:] for pair in enumerate(row)}
+        if others and (sum(map(is_word, units)) < 2 or below.intersection(others)):
+            return
+        del self._head[0]
+        self.notices.append(
+            f"Line {line:,} looks like a row of units ({_excerpt(cells)}) and was skipped."
+        )
+
+    def batches(self) -> Iterator[list[pa.Array]]:
+        """The data, a list of columns at a time. The last rows wait, as they may be a footer."""
+        width, header = self.width, self.header if self.header and self._has_names else None
+        size = max(BATCH_CELLS // width, 200) + FOOTER_ROWS
+        short, repeats = _Lines(), _Lines()
+        source = chain(self._head, self._rows)
+        waiting: list[Row] = []
+        more = True
+        while more:
+            fresh = list(islice(source, size))
+            more = len(fresh) == size
+            rows = waiting + [row for row in fresh if any(row[1]) or len(row[1]) == width == 1]
+            if more:
+                rows, waiting = rows[:-FOOTER_ROWS], rows[-FOOTER_ROWS:]
+            else:
+                self._drop_footer(rows)
+            kept = []
+            for line, cells in rows:
+                if len(cells) != width:
+                    if len(cells) < width and any(self.names[len(cells) :] or [True]):
+                        short.add(line)
+                    cells = self._fit(line, cells)
+                if cells == header:
+                    repeats.add(line)
+                else:
+                    kept.append(cells)
+            if kept:
+                flat = pa.array(kept, pa.list_(pa.large_string())).flatten()
+                by_column = flat.take(np.arange(len(flat)).reshape(-1, width).T.ravel())
+                yield [by_column.slice(at * len(kept), len(kept)) for at in range(width)]
+        if short.count:
+            self.notices.append(
+                f"Some rows have fewer than {width:,} cells ({short}). "
+                "The cells missing at their end were read as blank."
+            )
+        if repeats.count:
+            self.notices.append(f"Rows that repeat the header were skipped ({repeats}).")
+
+    def _fit(self, line: int, cells: list[str]) -> list[str]:
+        if any(cell.strip() for cell in cells[self.width :]):
+            raise EncexplorerError(
+                f"Line {line:,} has {len(cells):,} cells, but the table has {self.width:,} "
+                "columns. Put quotes around any value that holds the separator, or set the "
+                "separator and the header row."
+            )
+        return cells[: self.width] + [""] * (self.width - len(cells))
+
+    def _drop_footer(self, rows: list[Row]) -> None:
+        for _ in range(min(FOOTER_ROWS, len(rows) - 1)):
+            line, cells = rows[-1]
+            filled = [cell.strip() for cell in cells if cell.strip()]
+            if not filled:
+                return
+            label, rest = filled[0], filled[1:]
+            is_new = all(label not in earlier for _, earlier in rows[:-1])
+            if is_new and TOTAL.fullmatch(label) and rest and not any(map(is_word, rest)):
+                what = "a totals row"
+            elif is_new and not rest and self._is_note(cells):
+                what = "a note under the table"
+            else:
+                return
+            rows.pop()
+            self.notices.append(
+                f"Line {line:,} looks like {what} ({_excerpt(cells)}) and was skipped."
+            )
+
+    def _is_note(self, cells: list[str]) -> bool:
+        """Whether a row with one filled cell cannot be a row of data that is mostly blank."""
+        if self.width < 2 or not is_word(cells[0].strip()):
+            return False
+        return 0 in self._typed or len(cells) == 1 < self.width - 1 or ": " in cells[0]
+
+
+class _Lines:
+    """Counts lines, and remembers the first few."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.first: list[int] = []
+
+    def add(self, line: int) -> None:
+        self.count += 1
+        if self.count <= 5:
+            self.first.append(line)
+
+    def __str__(self) -> str:
+        more = f" and {self.count - 5:,} more" if self.count > 5 else ""
+        return f"line{'s' * (self.count > 1)} {', '.join(map(str, self.first))}{more}"
+
+
+def _typed_columns(rows: list[list[str]]) -> set[int]:
+    """The columns that hold numbers or dates, judged well below any title."""
+    body = rows[max(len(rows) // 2, len(rows) - 20) :]
+    values = Counter(at for cells in body for at, cell in enumerate(cells) if is_value(cell))
+    words = Counter(at for cells in body for at, cell in enumerate(cells) if is_word(cell))
+    return {at for at, count in values.items() if count > 4 * words[at]}
+
+
+def _excerpt(cells: list[str]) -> str:
+    return listing((cell[:40] for cell in cells if cell), 3)

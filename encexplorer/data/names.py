@@ -1,0 +1,64 @@
+"""Column names: unique, and matched however their case and padding were typed."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from encexplorer.core.text import tidy_label
+from encexplorer.errors import listing, not_found
+
+
+def match_column(name: object, columns: Iterable[object]) -> str:
+    """The column that `name` means: itself, else the only one that differs in case or padding."""
+    known = [str(column) for column in columns]
+    if str(name) in known:
+        return str(name)
+    alike = [column for column in known if tidy_label(column) == tidy_label(str(name))]
+    if len(alike) != 1:
+        raise not_found("column", name, known)
+    return alike[0]
+
+
+def column_names(
+    written: list[str], cells: pa.Table, like: Iterable[object], notices: list[str]
+) -> dict[int, str]:
+    """A unique name for the position of each column that has a name or a value."""
+    tidied = [unicodedata.normalize("NFC", name.strip()) for name in written]
+    kept = [at for at, name in enumerate(tidied) if name or not _is_blank(cells.column(at))]
+    wanted = {at: tidied[at] or f"column_{place}" for place, at in enumerate(kept or [0], 1)}
+    taken, seen, renamed = set(wanted.values()), Counter[str](), []
+    names = {}
+    for at, name in wanted.items():
+        seen[name] += 1
+        names[at] = name
+        if seen[name] > 1:
+            while (unique := f"{name}_{seen[name]}") in taken:
+                seen[name] += 1
+            taken.add(unique)
+            names[at] = unique
+            renamed.append(unique)
+    if renamed:
+        notices.append(f"Duplicate column names were numbered: {listing(renamed)}.")
+    if any(tidied) and (unnamed := [names[at] for at in kept if not tidied[at]]):
+        notices.append(f"Columns without a name are called {listing(unnamed)}.")
+    return _respelled(names, [str(name) for name in like])
+
+
+def _respelled(names: dict[int, str], like: list[str]) -> dict[int, str]:
+    """Take training's spelling wherever exactly one name on each side is alike."""
+    ours, theirs = set(names.values()) - set(like), set(like) - set(names.values())
+    alike = Counter(map(tidy_label, [*ours, *theirs]))
+    spelling = {tidy_label(name): name for name in theirs if alike[tidy_label(name)] == 2}
+    return {
+        at: spelling.get(tidy_label(name), name) if name in ours else name
+        for at, name in names.items()
+    }
+
+
+def _is_blank(column: pa.ChunkedArray) -> bool:
+    if not pa.types.is_large_string(column.type):
+        return False
+    return not pc.max(pc.binary_length(pc.utf8_trim_whitespace(column))).as_py()

@@ -1,0 +1,89 @@
+"""Suggest what each column is for."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.levels import kind_of
+from encexplorer.data.names import match_column
+
+__all__ = ["Role", "Suggestion", "match_column", "suggest_roles"]
+
+Role = Literal["categorical", "numeric", "date", "id", "ignored"]
+
+ID_WORDS = frozenset({"id", "uuid", "guid", "key", "index", "idx", "rowid", "rownames", "unnamed"})
+CODE_WORDS = ID_WORDS | {"code", "cd", "zip", "zipcode", "postcode", "type", "category", "class"}
+NUMBER_WORDS = frozenset({"no", "nr", "number", "num"})
+NEARLY_UNIQUE = 0.95
+ENOUGH_ROWS = 30  # in fewer rows, any column may be free of repeats by chance
+FEW_CODES = 12
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    role: Role
+    reason: str = ""
+    maybe_categorical: bool = False  # whole numbers that may be codes
+
+
+def suggest_roles(frame: pd.DataFrame) -> dict[str, Suggestion]:
+    """A role for each column. A column that is left out of the features comes with the reason."""
+    return {str(name): _suggest(str(name), series) for name, series in frame.items()}
+
+
+def _suggest(name: str, series: pd.Series) -> Suggestion:
+    values = series.dropna()
+    if values.empty:
+        return Suggestion("ignored", "It has no values, so it is left out.")
+    kind = kind_of(series)
+    if kind == "date":
+        return Suggestion(
+            "date", "It holds dates, so it is left out of the features. It can be the time column."
+        )
+    if kind == "number":
+        return _suggest_for_numbers(_words(name), values.to_numpy())
+    if kind == "text" and len(values) > 2:
+        distinct = values.nunique() / len(values)
+        named = _is_named_id(_words(name)) and distinct >= NEARLY_UNIQUE
+        # A sparse column's few values say little, and whether it is filled may say much.
+        if named or (len(values) >= max(ENOUGH_ROWS, len(series) / 2) and distinct >= 0.99):
+            return _identifier("Nearly every row has its own value")
+    return Suggestion("categorical")
+
+
+def _suggest_for_numbers(words: list[str], values: np.ndarray) -> Suggestion:
+    if values.dtype.kind == "f" and not (np.isfinite(values) & (values == np.floor(values))).all():
+        return Suggestion("numeric")
+    distinct = len(pd.unique(values))
+    if len(values) > 2 and distinct >= NEARLY_UNIQUE * len(values):
+        # "price_index" is a measure, but "index" alone numbers the rows.
+        if _is_named_id(words) and (len(words) == 1 or words[-1] != "index"):
+            return _identifier("Its name says so and nearly every row has its own number")
+        counts_rows = values.min() in (0, 1) and values.max() - values.min() == distinct - 1
+        if len(values) >= ENOUGH_ROWS and counts_rows and (np.diff(values) == 1).all():
+            return _identifier("It numbers the rows")
+    if words and words[-1] in CODE_WORDS - {"index"} and distinct > 2:
+        reason = "Its name suggests that these whole numbers are codes. If so, make it categorical."
+        return Suggestion("numeric", reason, maybe_categorical=True)
+    if 2 < distinct <= min(FEW_CODES, len(values) / 2):
+        reason = f"It has only {distinct} whole numbers. If they are codes, make it categorical."
+        return Suggestion("numeric", reason, maybe_categorical=True)
+    return Suggestion("numeric")
+
+
+def _identifier(evidence: str) -> Suggestion:
+    return Suggestion("id", f"{evidence}, so it is taken for an ID and left out of the features.")
+
+
+def _is_named_id(words: list[str]) -> bool:
+    if not words:
+        return False
+    return words[-1] in ID_WORDS | NUMBER_WORDS or words[0] in ("id", "unnamed")
+
+
+def _words(name: str) -> list[str]:
+    """``customerID`` and ``Customer_Id`` both give customer, id."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

@@ -1,0 +1,102 @@
+"""Excel workbooks."""
+
+import datetime
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import IO
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from encexplorer.core.text import level_key
+from encexplorer.data.layout import Grid, Row
+from encexplorer.data.options import Budget, Dialect, Options, RawTable
+from encexplorer.data.sources import BLOCK, FORMATS, Content
+from encexplorer.errors import EncexplorerError, listing, not_found
+
+FILLED_CELL = re.compile(rb"""[<:]c\s(?:[^<>]*?\s)?r=["']([A-Z]+)(\d+)["'][^<>/]*>""")
+SHEET_CELL_COST = 4  # a sheet's cell takes four times the memory of a table's
+
+
+def read_workbook(
+    content: Content, options: Options, budget: Budget, notices: list[str]
+) -> RawTable:
+    if zipfile.is_zipfile(content.stream):
+        _check_size(zipfile.ZipFile(content.stream), budget)
+    content.stream.seek(0)
+    book = CalamineWorkbook.from_filelike(content.stream)
+    sheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+    names = [about.name for about in sheets]
+    if options.sheet is not None:
+        sheet = book.get_sheet_by_name(_named_sheet(options.sheet, names))
+    else:
+        visible = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible]
+        sheet = _first_table(book, visible or names)
+        if others := [name for name in names if name != sheet.name]:
+            notices.append(
+                f"The sheet {sheet.name!r} was read. To read {listing(others)}, set the sheet."
+            )
+    if not sheet.height:
+        raise EncexplorerError(f"The sheet {sheet.name!r} is empty. Choose a sheet with a table.")
+    dialect = Dialect("excel", header_row=options.header_row, sheet=sheet.name, sheets=tuple(names))
+    line = 0
+
+    def rows() -> Iterator[Row]:
+        nonlocal line
+        for line, cells in enumerate(sheet.iter_rows(), 1):
+            yield line, [_cell_text(cell) for cell in cells]
+
+    grid = Grid(rows(), dialect, budget, notices)
+    return RawTable(dialect, grid.names, grid.batches(), lambda: line / (sheet.total_height + 1))
+
+
+def _named_sheet(wanted: str | int, names: list[str]) -> str:
+    """A sheet by its name in any case, or by its position from 1."""
+    by_position = {str(at): name for at, name in enumerate(names, 1)}
+    known = by_position | {name.casefold(): name for name in names}
+    if str(wanted).casefold() not in known:
+        raise not_found("sheet", wanted, names)
+    return known[str(wanted).casefold()]
+
+
+def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
+    """The first sheet with several rows and columns: a cover sheet has one of either."""
+    if not names:
+        raise EncexplorerError("The workbook has no sheet of cells. Choose one with a table.")
+    for name in names:
+        sheet = book.get_sheet_by_name(name)
+        if sheet.height > 1 and sheet.width > 1:
+            return sheet
+    return max(map(book.get_sheet_by_name, names), key=lambda sheet: sheet.height)
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
+        return str(cell)
+    return level_key(cell)
+
+
+def _check_size(archive: zipfile.ZipFile, budget: Budget) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell can ask for gigabytes."""
+    if "xl/workbook.xml" not in archive.namelist():
+        raise EncexplorerError(f"This file is not an .xlsx workbook. Save the table as {FORMATS}.")
+    budget.check_unpacked(sum(member.file_size for member in archive.infolist()))
+    for member in archive.infolist():
+        if "worksheets/" in member.filename:
+            with archive.open(member) as xml:
+                _check_extent(xml, budget)
+
+
+def _check_extent(xml: IO[bytes], budget: Budget) -> None:
+    rows = columns = 0
+    tail = b""
+    while block := xml.read(BLOCK):
+        if cells := FILLED_CELL.findall(tail + block):
+            letters, numbers = (set(part) for part in zip(*cells, strict=True))
+            last = max(letters, key=lambda name: (len(name), name))
+            place = sum((letter - 64) * 26**at for at, letter in enumerate(reversed(last)))
+            rows, columns = max(rows, *map(int, numbers)), max(columns, place)
+            budget.check_shape(rows * SHEET_CELL_COST, columns)
+        tail = block[-200:]
