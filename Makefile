@@ -1,0 +1,35 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+DEV_READY := $(VENV)/.installed-dev
+# An environment that already has uv is updated with it, which is much quicker.
+INSTALL = $(if $(wildcard $(BIN)/uv),$(BIN)/uv pip install --python $(BIN)/python,$(BIN)/python -m pip install)
+
+.PHONY: run test lint bench
+
+run: $(READY)
+	$(BIN)/python -m encexplorer $(ARGS)
+
+test: $(DEV_READY)
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+lint: $(DEV_READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(DEV_READY)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(READY): pyproject.toml requirements.txt | $(BIN)/python
+	$(INSTALL) -e .
+	touch $@
+
+$(DEV_READY): pyproject.toml requirements.txt | $(BIN)/python
+	$(INSTALL) -e '.[dev]'
+	touch $@ $(READY)

@@ -1,0 +1,108 @@
+"""The flags that commands share. `inputs.dataset_from_args` turns them into a Dataset."""
+
+import argparse
+import csv
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from encexplorer import limits
+
+LIMITS = {
+    limits.MAX_FILE_MB: "size of an input file",
+    limits.MAX_UNPACKED_MB: "unpacked size of an archive",
+    limits.MAX_COLUMNS: "columns of a table",
+    limits.MAX_CLASSES: "classes of the target",
+    limits.MAX_DENSE_MB: "size of a dense encoded table",
+}
+READER_OPTIONS = ("encoding", "separator", "header_row", "decimal", "sheet", "day_first")
+
+
+def names(text: str) -> list[str]:
+    """An argparse type: ``a,b``. A name that holds a comma goes in double quotes."""
+    fields = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+    return [field.strip() for field in fields if field.strip()]
+
+
+def whole_number(least: int) -> Callable[[str], int]:
+    """An argparse type: a whole number of at least `least`."""
+
+    def parse(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"expected a whole number from {least}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def add_dataset_flags(parser: argparse.ArgumentParser, *, test: bool = False) -> None:
+    """FILE, --target, the roles, --seed, --json, the reader's flags and the limits."""
+    parser.add_argument("file", metavar="FILE", help="a CSV, Excel, Parquet or JSON Lines table")
+    parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
+    if test:
+        parser.add_argument("--test", metavar="FILE", help="test rows with the same columns")
+    add_json_flag(parser)
+    add = parser.add_argument_group("columns and task").add_argument
+    several: dict[str, Any] = {"type": names, "action": "extend", "default": [], "metavar": "A,B"}
+    add("--categorical", **several, help="encode these too, besides those detected")
+    add("--drop", **several, help="leave these out")
+    add("--task", choices=("binary", "multiclass", "regression"), help="(default: detected)")
+    add("--positive", metavar="CLASS", help="the event (default: 1, true, yes or the rarer class)")
+    add("--group", metavar="COLUMN", help="rows of one group never feed or validate each other")
+    add("--time", metavar="COLUMN", help="encode and train from earlier rows only")
+    add("--weight", metavar="COLUMN", help="how much each row counts")
+    add("--seed", type=whole_number(0), default=0, help="fixes every shuffle (default: 0)")
+    add_reader_flags(parser)
+    add_limit_flags(parser)
+
+
+def add_json_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_reader_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the file (default: detected)").add_argument
+    add("--encoding", help="the text encoding, such as utf-8 or cp1252")
+    add("--separator", type=_separator, metavar="CHARACTER", help="between fields; 'tab' for a tab")
+    add("--header-row", type=whole_number(0), metavar="N", help="row of the names; 0 for none")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: '.' or ','")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--day-first", action=argparse.BooleanOptionalAction, help="whether 03/04 is 3 April")
+
+
+def _separator(text: str) -> str:
+    return "\t" if text in ("tab", r"\t") else text
+
+
+def reader_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The reader's flags that were given, as keyword arguments of `read_table`."""
+    return {name: value for name in READER_OPTIONS if (value := getattr(args, name)) is not None}
+
+
+def add_limit_flags(parser: argparse.ArgumentParser) -> None:
+    """The --max-* flags, which `main` applies."""
+    group = parser.add_argument_group("limits")
+    for limit, what in LIMITS.items():
+        group.add_argument(
+            "--" + limit.name.replace("_", "-"),
+            type=whole_number(1),
+            default=argparse.SUPPRESS,  # So that a command does not undo a flag given before it.
+            metavar="N",
+            help=f"{what} (default: {limit.default})",
+        )
+
+
+@contextmanager
+def raised_limits(args: argparse.Namespace) -> Iterator[None]:
+    given = [limit for limit in LIMITS if limit.name in args]
+    before = {limit.variable: os.environ.get(limit.variable) for limit in given}
+    os.environ.update({limit.variable: str(getattr(args, limit.name)) for limit in given})
+    try:
+        yield
+    finally:
+        for variable, value in before.items():
+            if value is None:
+                del os.environ[variable]
+            else:
+                os.environ[variable] = value

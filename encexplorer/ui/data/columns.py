@@ -1,0 +1,150 @@
+"""Column roles, and the one-click mends that the table invites."""
+
+from collections.abc import Callable
+
+import pandas as pd
+import streamlit as st
+
+from encexplorer.core.text import level_key
+from encexplorer.data.dataset import Dataset
+from encexplorer.data.labels import MOST_LABELS, lookalike_labels
+from encexplorer.ui.data.files import show_preview
+from encexplorer.ui.glossary import HELP
+from encexplorer.ui.state import Workspace
+from encexplorer.ui.text import bold_list, escape, shorten
+from encexplorer.ui.widgets import attempt, show_table
+
+ROLES = {
+    "categorical": "Categorical",
+    "numeric": "Numeric",
+    "date": "Date",
+    "id": "ID",
+    "ignored": "Ignored",
+}
+MOST_OFFERS = 24
+
+
+def check_columns(space: Workspace) -> None:
+    left_out = [name for name, role in space.dataset.roles.items() if role in ("id", "date")]
+    if left_out:
+        st.markdown(f"IDs and dates stay out of the features: {bold_list(left_out)}.")
+    _offer_codes(space)
+    _offer_merge(space)
+    roles, rows = st.tabs(["Roles", "First rows"])
+    with roles:
+        _change_roles(space)
+        help_for = {"Role": HELP["role"], "Levels": "Distinct values, not counting missing."}
+        config = {name: st.column_config.Column(help=text) for name, text in help_for.items()}
+        config["Missing"] = st.column_config.NumberColumn(
+            format="%.1f%%", help="The share of rows with no value."
+        )
+        overview = space.memo("overview", lambda: _overview(space))
+        show_table(overview, "column_roles", column_config=config, most=len(overview))
+    with rows:
+        show_preview(space.train, "first_rows")
+
+
+def _offer_codes(space: Workspace) -> None:
+    codes = [
+        name
+        for name in space.dataset.numeric
+        if space.train.suggestions[name].maybe_categorical and name not in space.setup.roles
+    ]
+    if not codes:
+        return
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(
+            "Are these whole numbers really codes? Click one to encode it:",
+            width="content",
+            help="A branch number or a postcode names a category. A count or a rating is "
+            "usually better left numeric.",
+        )
+        for name in codes[:MOST_OFFERS]:
+            _button(escape(shorten(name)), f"code-{name}", space.set_role, [name], "categorical")
+        if len(codes) > 1:
+            _button(f"All {len(codes):,}", "all-codes", space.set_role, codes, "categorical")
+
+
+def _offer_merge(space: Workspace) -> None:
+    def merge(names: list[str]) -> None:
+        space.change_setup(normalize=tuple(names))
+
+    merged = list(space.setup.normalize)
+    alike = [name for name in space.dataset.categorical if _has_lookalikes(space, name)]
+    if apart := [name for name in alike if name not in merged]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            words = f"Some labels differ only in case or spacing in {bold_list(apart)}."
+            st.markdown(words, width="content")
+            _button("Merge them", "merge", merge, merged + apart)
+    if merged:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            words = f"Case and spacing are ignored in {bold_list(merged)}, in your export too."
+            st.markdown(words, width="content")
+            _button("Undo", "unmerge", merge, [])
+
+
+def _has_lookalikes(space: Workspace, name: str) -> bool:
+    return name in space.train.levels.once(_columns_with_lookalikes)
+
+
+def _columns_with_lookalikes(frame: pd.DataFrame) -> set[str]:
+    labels = {str(name): cells.unique() for name, cells in frame.items() if cells.dtype.kind == "O"}
+    return {
+        name
+        for name, distinct in labels.items()
+        if len(distinct) <= MOST_LABELS and lookalike_labels(list(distinct))
+    }
+
+
+def _button(markdown: str, key: str, action: Callable[..., None], *args: object) -> None:
+    st.button(markdown, key=key, on_click=attempt, args=(action, *args), size="small")
+
+
+def _change_roles(space: Workspace) -> None:
+    def apply() -> None:
+        if attempt(space.set_role, st.session_state["role-columns"], st.session_state["role"]):
+            st.session_state["role-columns"] = []
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = st.multiselect(
+            "Columns to change",
+            [name for name in space.dataset.roles if name != space.setup.weight],
+            key="role-columns",
+            placeholder="Choose one or many",
+        )
+        st.selectbox(
+            "New role", ROLES, format_func=ROLES.get, key="role", help=HELP["role"], width=180
+        )
+        st.button("Set the role", on_click=apply, disabled=not chosen)
+
+
+def _overview(space: Workspace) -> pd.DataFrame:
+    overview = space.train.levels.once(_describe).copy()
+    overview.insert(1, "Role", [_role(space.dataset, name) for name in overview["Column"]])
+    for name in set(space.setup.normalize) & set(space.dataset.categorical):
+        merged = sum(key is not None for key in space.dataset.column(name).keys)
+        overview.loc[overview["Column"] == name, "Levels"] = merged
+    return overview
+
+
+def _role(dataset: Dataset, name: str) -> str:
+    setup = dataset.setup
+    if name == setup.target:
+        return "Target"
+    uses = {"group": setup.group, "time": setup.time, "weight": setup.weight}
+    return ", ".join([ROLES[dataset.roles[name]], *(use for use in uses if uses[use] == name)])
+
+
+def _describe(frame: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for name, cells in frame.items():
+        distinct = cells.dropna().drop_duplicates()
+        examples = " · ".join(shorten(_example(value), 24) for value in distinct.head(3))
+        rows.append((str(name), len(distinct), 100 * cells.isna().mean(), examples))
+    return pd.DataFrame(rows, columns=["Column", "Levels", "Missing", "Examples"])
+
+
+def _example(value: object) -> str:
+    if isinstance(value, float) and value % 1:
+        return f"{value:.7g}"
+    return str(level_key(value))

@@ -1,0 +1,57 @@
+"""The group, time and weight columns, and the seed."""
+
+import streamlit as st
+
+from encexplorer.ui.data.target import setup_box
+from encexplorer.ui.glossary import HELP
+from encexplorer.ui.state import Workspace
+from encexplorer.ui.text import bold
+from encexplorer.ui.widgets import attempt, controlled
+
+LARGEST_SEED = 2**31 - 1
+
+
+def choose_helpers(space: Workspace) -> None:
+    _offer_time(space)
+    setup, roles = space.setup, space.dataset.roles
+    numbers = [name for name in roles if space.train.frame[name].dtype.kind in "iuf"]
+    dates_first = sorted(roles, key=lambda name: roles[name] != "date")
+    with st.expander("Groups, time, weights and seed", icon=":material/settings:"):
+        row = st.container(horizontal=True)
+        for field, names in {"group": [*roles], "time": dates_first, "weight": numbers}.items():
+            with row:
+                setup_box(
+                    space,
+                    field,
+                    f"{field.capitalize()} column",
+                    names,
+                    getattr(setup, field),
+                    index=None,  # Gives the box a button that clears it.
+                    placeholder="None",
+                    help=HELP[field],
+                )
+        row.number_input(
+            "Seed",
+            min_value=0,
+            max_value=LARGEST_SEED,
+            key=controlled("seed", setup.seed),
+            on_change=lambda: attempt(space.change_setup, seed=st.session_state["seed"]),
+            help=HELP["seed"],
+            width=140,
+        )
+
+
+def _offer_time(space: Workspace) -> None:
+    date = next((name for name, role in space.dataset.roles.items() if role == "date"), None)
+    if date is None or space.setup.time:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        words = (
+            f"Will the model predict later rows? {bold(date)} can keep the future out of training."
+        )
+        st.markdown(words, width="content", help=HELP["time"])
+        st.button(
+            "Use it as the time column",
+            on_click=lambda: attempt(space.change_setup, time=date),
+            size="small",
+        )

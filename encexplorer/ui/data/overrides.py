@@ -1,0 +1,86 @@
+"""How a file was read, and the widgets that overrule it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from encexplorer.data.options import ENCODINGS, SEPARATORS
+from encexplorer.data.reading import Dialect
+from encexplorer.ui.widgets import controlled
+
+AUTOMATIC = "Automatic"
+_FORMATS = {"delimited": "text", "excel": "Excel", "parquet": "Parquet", "jsonl": "JSON"}
+_SEPARATORS = {character: name.capitalize() for name, character in SEPARATORS.items()}
+_DECIMALS = {".": "Point: 1.5", ",": "Comma: 1,5"}
+_DATE_ORDERS = {True: "Day first", False: "Month first"}
+_HEADER_ROWS = {0: "No header"} | {row: str(row) for row in range(1, 21)}
+
+
+def describe_dialect(dialect: Dialect) -> str:
+    """``text, UTF-8, separated by semicolon, names in row 1, decimal comma``."""
+    separator = _SEPARATORS.get(dialect.separator or "", repr(dialect.separator)).lower()
+    parts = [
+        _FORMATS.get(dialect.format, dialect.format),
+        dialect.sheet and f"sheet {dialect.sheet!r}",
+        dialect.encoding and dialect.encoding.upper().replace("_", "-"),
+        dialect.separator and f"separated by {separator}",
+        {None: "", 0: "no header"}.get(dialect.header_row, f"names in row {dialect.header_row}"),
+        dialect.decimal == "," and "decimal comma",
+        dialect.day_first is not None and _DATE_ORDERS[dialect.day_first].lower(),
+    ]
+    return ", ".join(part for part in parts if part)
+
+
+def override_widgets(
+    key: str,
+    options: Mapping[str, Any],
+    dialect: Dialect | None,
+    change: Callable[[str, Any], None],
+) -> None:
+    """One box for each option that applies. After a failed read any of them may."""
+    text = dialect is None or dialect.format == "delimited"
+    excel = dialect is None or dialect.format == "excel"
+    sheets = {name: name for name in dialect.sheets} if dialect else {}
+    encodings = {name: name.upper() for name in ENCODINGS}
+    encoded = dialect is None or dialect.encoding is not None
+    boxes: list[tuple[bool, str, str, Mapping[Any, str], str]] = [
+        (excel, "sheet", "Sheet", sheets, "For a workbook. You can type a sheet's name."),
+        (encoded, "encoding", "Text encoding", encodings, "Change it if letters look garbled."),
+        (text, "separator", "Separator", _SEPARATORS, "Between the cells. You can type another."),
+        (text or excel, "header_row", "Header row", _HEADER_ROWS, "The row of the column names."),
+        (True, "decimal", "Decimal mark", _DECIMALS, "Whether 1,500 is one and a half."),
+        (True, "day_first", "Date order", _DATE_ORDERS, "Day first reads 03/04 as 3 April."),
+    ]
+    with st.container(horizontal=True):
+        for applies, name, label, choices, hint in boxes:
+            if applies:
+                _box(f"{key}-{name}", name, label, choices, hint, options.get(name), change)
+
+
+def _box(
+    key: str,
+    name: str,
+    label: str,
+    choices: Mapping[Any, str],
+    hint: str,
+    current: Any,
+    change: Callable[[str, Any], None],
+) -> None:
+    words = {None: AUTOMATIC, **choices}
+    words.setdefault(current, str(current))
+    values = {word: value for value, word in words.items()}
+
+    def changed() -> None:
+        word = st.session_state[key]
+        change(name, values.get(word, word))
+
+    st.selectbox(
+        label,
+        values,
+        key=controlled(key, words[current]),
+        on_change=changed,
+        help=hint,
+        accept_new_options=name not in ("decimal", "day_first"),
+        width=140,
+    )

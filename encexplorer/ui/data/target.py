@@ -1,0 +1,135 @@
+"""The target, the task and the event."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from encexplorer.core.target import TASKS, Target
+from encexplorer.ui import charts
+from encexplorer.ui.glossary import HELP
+from encexplorer.ui.state import Workspace
+from encexplorer.ui.text import bold, counted
+from encexplorer.ui.widgets import attempt, controlled, notices, verdict
+
+MOST_BARS = 8
+
+
+def show_verdict(space: Workspace) -> None:
+    dataset, target, name = space.dataset, space.dataset.target, bold(space.setup.target)
+    if target.task == "binary":
+        share = space.memo("event share", target.values.mean)
+        percent = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+        goal = f"whether {name} is {bold(target.event)} ({percent} of rows)"
+    elif target.task == "multiclass":
+        goal = f"{name}, one of {len(target.classes)} classes"
+    else:
+        goal = f"the number {name}"
+    size = f"{bold(space.name)} has {counted(len(dataset.frame), 'row')}"
+    if not dataset.categorical:
+        verdict(
+            f"{size} but no categorical columns to encode. If some numbers are really codes, "
+            "give them the role Categorical in step 3.",
+            "caution",
+        )
+        return
+    columns = counted(len(dataset.categorical), "categorical column")
+    ending = "Check that in step 2." if space.train.upload else "Move on, or choose another table."
+    verdict(f"{size} and {columns} to encode. The goal is to predict {goal}. {ending}")
+
+
+def setup_box(
+    space: Workspace, field: str, label: str, options: Sequence[Any], current: Any, **more: Any
+) -> None:
+    """A selectbox that sets one field of the setup, and springs back if that is refused."""
+    key = f"setup-{field}"
+
+    def change() -> None:
+        attempt(space.change_setup, **{field: st.session_state[key]})
+
+    st.selectbox(label, options, key=controlled(key, current), on_change=change, **more)
+
+
+def choose_target(space: Workspace) -> None:
+    target = space.dataset.target
+    binary = target.task == "binary"
+    left, right = st.columns(2, gap="large")
+    with left:
+        names = list(space.train.frame.columns)
+        setup_box(space, "target", "Target", names, space.setup.target, help=HELP["target"])
+        with st.container(horizontal=True):
+            setup_box(
+                space,
+                "task",
+                "Task",
+                TASKS,
+                target.task,
+                format_func=str.capitalize,
+                help=HELP["task"],
+            )
+            setup_box(
+                space,
+                "positive",
+                "Event",
+                sorted(target.classes) if binary else [],
+                target.event,
+                disabled=not binary,
+                placeholder="Binary targets only",
+                help=HELP["event"],
+            )
+        notices(space.dataset.notices)
+    with right:
+        figure = space.memo("target chart", lambda: _distribution(target, space.setup.target))
+        charts.show_chart(figure, key="target-chart", alt="How the target is distributed")
+
+
+def _distribution(target: Target, name: str) -> go.Figure:
+    figure = _histogram(target, name) if target.task == "regression" else _class_bars(target)
+    return figure.update_layout(margin={"t": 8}, showlegend=False)
+
+
+def _histogram(target: Target, name: str) -> go.Figure:
+    low, high = target.values.min(), target.values.max()
+    counts, edges = np.histogram((target.values - low) / (high - low), bins=30)
+    bars = go.Bar(
+        x=low + (edges[:-1] + edges[1:]) / 2 * (high - low),
+        y=counts,
+        marker_color=charts.VALUE,
+        hovertemplate="About %{x:,.3~r}: %{y:,} rows<extra></extra>",
+    )
+    return go.Figure(bars).update_layout(
+        height=180, bargap=0.05, xaxis_title=charts.label(name), yaxis_title="Rows"
+    )
+
+
+def _class_bars(target: Target) -> go.Figure:
+    counts = np.bincount(target.values, minlength=len(target.classes))
+    order = np.argsort(-counts, kind="stable")
+    shown, rest = order[:MOST_BARS], order[MOST_BARS:]
+    names, sizes = [target.classes[at] for at in shown], list(counts[shown])
+    binary = target.task == "binary"
+    colours = [(charts.NON_EVENT, charts.EVENT)[at] if binary else charts.VALUE for at in shown]
+    if len(rest):
+        names.append(counted(len(rest), "other class", "other classes"))
+        sizes.append(counts[rest].sum())
+        colours.append(charts.MUTED)
+    bars = go.Bar(
+        x=sizes,
+        y=charts.labels(names),
+        orientation="h",
+        marker_color=colours,
+        text=[
+            counted(int(size), "row") + (", the event" if colour == charts.EVENT else "")
+            for size, colour in zip(sizes, colours, strict=True)
+        ],
+        textposition="outside",
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+    return go.Figure(bars).update_layout(
+        height=max(150, 24 * len(names) + 20),
+        xaxis={"visible": False, "range": [0, max(sizes) * 1.45]},
+        yaxis={"type": "category", "autorange": "reversed"},
+    )

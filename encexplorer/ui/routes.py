@@ -1,0 +1,34 @@
+"""The pages, in the order of the work."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from encexplorer.data.locations import asset_root
+
+
+@dataclass(frozen=True)
+class Route:
+    name: str
+    icon: str
+
+    @property
+    def title(self) -> str:
+        return self.name.capitalize()
+
+    @property
+    def file(self) -> Path:
+        return asset_root() / "pages" / f"{self.name}.py"
+
+
+ROUTES = {
+    route.name: route
+    for route in (
+        Route("data", ":material/table:"),
+        Route("encode", ":material/123:"),
+        Route("diagnose", ":material/stethoscope:"),
+        Route("compare", ":material/leaderboard:"),
+        Route("export", ":material/download:"),
+        Route("learn", ":material/school:"),
+    )
+}
+HOME = "data"

@@ -1,0 +1,56 @@
+"""Start the web server, and keep it from contacting any other host."""
+
+import os
+import socket
+
+from streamlit import net_util
+
+from encexplorer.data.locations import asset_root
+from encexplorer.errors import EncexplorerError
+from encexplorer.limits import MAX_FILE_MB
+
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+EVERY_INTERFACE = ("0.0.0.0", "::")
+
+
+def stay_offline() -> None:
+    """Switch off Streamlit's look-ups of this machine's addresses, which no option does.
+
+    It asks an outside service for them when it prints its banner and when it checks an origin.
+    """
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
+    net_util.get_internal_ip = lambda: None
+
+
+def options(host: str, port: int | None) -> list[str]:
+    """The flags for ``streamlit run``. They win over any configuration file."""
+    flags = [
+        f"--server.address={host}",
+        f"--server.maxUploadSize={MAX_FILE_MB.value}",
+        "--browser.gatherUsageStats=false",
+    ]
+    if port is not None:
+        flags.append(f"--server.port={port}")
+    if host in LOOPBACK and "STREAMLIT_SERVER_ALLOWED_HOSTS" not in os.environ:
+        # Otherwise a web page could reach the app by pointing its own name at this machine.
+        flags += [f"--server.allowedHosts={name}" for name in LOOPBACK]
+    if host in EVERY_INTERFACE:
+        flags.append(f"--browser.serverAddress={socket.gethostname()}")  # Only for the banner.
+    return flags
+
+
+def serve(host: str, port: int | None) -> None:
+    """Run the app until it is interrupted. Without a port, the first free one from 8501."""
+    from streamlit.web import cli
+
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port or 0), family=family).close()
+    except (OSError, OverflowError, TypeError) as error:
+        where = host if port is None else f"{host}, port {port}"
+        reason = str(getattr(error, "strerror", error)).partition(" (while")[0].rstrip(".")
+        raise EncexplorerError(
+            f"Cannot listen on {where}: {reason}. Choose another --host or --port."
+        ) from None
+    stay_offline()
+    cli.main(["run", str(asset_root() / "app.py"), *options(host, port)], standalone_mode=False)

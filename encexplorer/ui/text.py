@@ -1,0 +1,49 @@
+"""Users' text stays text.
+
+Streamlit renders Markdown in labels, help, alerts, captions, tabs, metrics, radio and pill
+options and `st.table`: pass every column name, level, file name and error through `escape`.
+`st.text`, `st.code`, `st.dataframe` and the options of a selectbox or multiselect are literal.
+"""
+
+import re
+from collections.abc import Iterable
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Emoji codes, icons, bare links and arrows are replaced in the parsed text, where a backslash
+# no longer protects them. An invisible word joiner breaks them up.
+_REPLACED_LATER = re.compile(
+    r"(?<=:)(?=[\w+/-]+:|//|material)|(?<=www)(?=\.)|(?<=\S@)(?=\S)|(?<=[-<>~])(?=[->=])",
+    re.IGNORECASE,
+)
+_SWALLOWED_SPACE = re.compile(r"^ | $| (?= )")
+
+
+def escape(text: object) -> str:
+    """Markdown that shows `text` as typed, on one line."""
+    line = _SWALLOWED_SPACE.sub("\u00a0", re.sub(r"[\t\n\r\f\v]", " ", str(text)))
+    escaped = _PUNCTUATION.sub(r"\\\g<0>", _REPLACED_LATER.sub("\u2060", line))
+    # Markdown emphasis cannot close after a space of any kind, but it can after an entity.
+    return escaped.replace("\u00a0", "&nbsp;")
+
+
+def shorten(text: object, most: int = 40) -> str:
+    whole = str(text)
+    return whole if len(whole) <= most else whole[: most - 1] + "…"
+
+
+def bold(text: object) -> str:
+    """A user's name for something, to stand in a Markdown sentence."""
+    return f"**{escape(shorten(text, 60))}**"
+
+
+def bold_list(items: Iterable[object], most: int = 5) -> str:
+    """``**a**, **b** and 3 more``."""
+    names = [bold(item) for item in items]
+    if len(names) > most:
+        names[most:] = [f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """``1 row``, ``1,000 rows``."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,89 @@
+"""Fixtures for every area."""
+
+import os
+from dataclasses import dataclass
+
+import pytest
+
+
+def unavailable(reason):
+    """Skip for want of a tool, except in CI, which installs them all."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"{reason}, and CI may not skip this test.")
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    url = os.environ.get("ENCEXPLORER_TEST_POSTGRES")
+    return url or unavailable("ENCEXPLORER_TEST_POSTGRES does not hold a PostgreSQL URL")
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process: ``cli("compare", path, "--target", "y").out``."""
+    from encexplorer.cli import main
+
+    def run(*args):
+        try:
+            status = main([str(arg) for arg in args])
+        except SystemExit as stop:  # --help and --version
+            status = stop.code
+        return Ran(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def chromium_found():
+    from tests.browser.harness import find_chromium
+
+    return find_chromium() or unavailable("Chromium is not on PATH")
+
+
+@pytest.fixture(scope="session")
+def server(chromium_found):
+    from tests.browser.harness import running_app
+
+    with running_app() as running:
+        yield running
+
+
+# Not for the session: Playwright keeps an event loop running, which would break other tests.
+@pytest.fixture(scope="module")
+def browser(chromium_found):
+    from tests.browser.harness import chromium
+
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def new_visitor(server, browser):
+    """Make visitors: ``new_visitor(dark=True).open("/learn")``. The server must log no crash."""
+    from tests.browser.harness import Visitor
+
+    visitors = []
+    logged = len(server.log())
+
+    def make(**options):
+        visitors.append(Visitor(browser, server.url, **options))
+        return visitors[-1]
+
+    yield make
+    for each in visitors:
+        each.leave()
+    assert "Traceback" not in server.log()[logged:]
+
+
+@pytest.fixture
+def visitor(new_visitor):
+    """A visitor who has not opened a page yet."""
+    return new_visitor()

@@ -1,0 +1,5 @@
+"""What AppTest runs. Given app.py itself it would render nothing, and every test would pass."""
+
+from encexplorer.ui.shell import draw
+
+draw()

@@ -1,0 +1,89 @@
+"""Render a real page, with its sidebar and workspace, without a browser.
+
+    app = open_page("encode")                                # on german_credit
+    app = open_page("compare", sample="ames_housing")
+    app = open_page("diagnose", frame=frame, target="y", test=later_rows, time="month")
+    find(app.button, "Run").click().run()
+    finish_jobs(app)
+    assert "best" in text_of(app)
+
+Every `run()` raises if the page crashed, so a test cannot pass on a broken page.
+"""
+
+import re
+from pathlib import Path
+
+from streamlit.testing.v1 import AppTest
+
+from encexplorer.data.dataset import Setup
+from encexplorer.ui.routes import HOME, ROUTES
+from encexplorer.ui.state import KEY, Workspace
+from encexplorer.ui.widgets import UNEXPECTED
+
+PATIENCE_SECONDS = 120
+
+
+class _StrictAppTest(AppTest):
+    def _run(self, *args, **kwargs):
+        super()._run(*args, **kwargs)
+        crashes = ["\n".join([*crash.stack_trace, crash.message]) for crash in self.exception]
+        crashes += [error.value for error in self.error if UNEXPECTED in error.value]
+        assert not crashes, "\n".join(crashes)
+        return self
+
+
+def open_page(page, *, sample=None, frame=None, test=None, query=None, space=None, **setup):
+    """Arrive at `page` by a deep link. `setup` holds fields of Setup; a frame needs `target`."""
+    if space is None and frame is not None:
+        space = Workspace.of_frame(frame, Setup(**setup), test=test)
+    elif space is None:
+        space = Workspace.of_sample(*filter(None, [sample]))
+        if setup:
+            space.change_setup(**setup)
+    entry = Path(__file__).with_name("entry.py")
+    app = _StrictAppTest(entry, default_timeout=PATIENCE_SECONDS)
+    app.session_state[KEY] = space
+    app.query_params.update(query or {})
+    if page != HOME:
+        app.switch_page(str(ROUTES[page].file))
+    app.run()
+    assert app.main.title, f"The {page} page drew no title."
+    return app
+
+
+def go(app, page):
+    """Change page within the same visit."""
+    return app.switch_page(str(ROUTES[page].file)).run()
+
+
+def space_of(app):
+    return app.session_state[KEY]
+
+
+def finish_jobs(app):
+    """Wait for the background jobs, and any that they lead to, and draw the page again."""
+    app.run()
+    while running := [job for job in space_of(app).jobs.values() if job.running]:
+        assert all(job.wait(PATIENCE_SECONDS) for job in running), "A job did not finish."
+        app.run()
+    return app.run()
+
+
+def find(widgets, label):
+    """The one widget with this label: ``find(app.selectbox, "Target")``."""
+    found = [widget for widget in widgets if plain(widget.label) == label]
+    assert len(found) == 1, f"{label!r} among {[widget.label for widget in widgets]}"
+    return found[0]
+
+
+def plain(markdown):
+    """Markdown roughly as it reads: no escapes and no bold."""
+    text = re.sub(r"\\(.)|\*\*|\u2060", lambda match: match[1] or "", markdown)
+    return text.replace("&nbsp;", " ")
+
+
+def text_of(block):
+    """The sentences in an app, or in a part of it such as ``app.sidebar``."""
+    kinds = ["title", "header", "subheader", "markdown", "caption", "text"]
+    kinds += ["info", "success", "warning", "error"]
+    return "\n".join(plain(element.value) for kind in kinds for element in getattr(block, kind))
