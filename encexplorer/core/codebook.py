@@ -63,8 +63,8 @@ class Codebook:
     def table_for(self, keys: Sequence[Key] | Keys) -> Matrix:
         """One row of values for each key, known or not."""
         positions = self.positions(keys)
-        unknown = np.flatnonzero(positions < 0)
-        if not len(unknown):
+        unknown = np.flatnonzero(positions < 0).tolist()
+        if not unknown:
             return self.values[positions]
         is_sparse = sparse.issparse(self.values)
         known = np.flatnonzero(positions >= 0)

@@ -33,8 +33,8 @@ def sorted_order(keys: Keys) -> Ints:
 
 def natural_order(keys: Keys) -> Ints:
     """As people count: "90 days" before "100 days", whatever the letter case."""
-    by_text = sorted_order(keys)
-    return np.array(sorted(by_text, key=lambda at: _natural_key(keys[at])), dtype=np.intp)
+    natural = list(map(_natural_key, keys))
+    return np.array(sorted(sorted_order(keys).tolist(), key=natural.__getitem__), dtype=np.intp)
 
 
 def commonest_first(keys: Keys, weights: Floats) -> Ints:

@@ -176,7 +176,7 @@ class _Nested:
                 everyone = tally(quantity, slice(None), 0 if overall else codes, size)
                 self._of_all_rows[quantity, overall] = everyone
             everyone = self._of_all_rows[quantity, overall]
-            if scope == "own":
+            if scope == "own" and own is not None:
                 everyone = everyone.take(own, axis=1)
             bins = 0 if overall else entries if scope == "own" else codes[rows]
             return everyone - tally(quantity, rows, bins, everyone.shape[1])
@@ -200,7 +200,7 @@ class _Nested:
             )
             return full if own is None else _view(full, partial(sums, "own"))
 
-        yield from map(table, np.flatnonzero(by_inner_fold(_ROWS, "overall").ravel()))
+        yield from map(table, np.flatnonzero(by_inner_fold(_ROWS, "overall").ravel()).tolist())
 
 
 _ROWS = Quantity(None)

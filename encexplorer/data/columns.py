@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 from encexplorer.core.text import level_key
 from encexplorer.data import spellings
 from encexplorer.data.options import Dialect, Options
+from encexplorer.data.spellings import matches
 from encexplorer.errors import EncexplorerError, listing
 
 PLURALS = {"number": "numbers", "date": "dates", "boolean": "true or false", "text": "text"}
@@ -33,8 +35,9 @@ class Cells:
     def __init__(self, column: pa.ChunkedArray) -> None:
         encoded = column.cast(pa.large_string()).fill_null("").combine_chunks().dictionary_encode()
         self.codes = encoded.indices.to_numpy()
-        texts = pd.Series(encoded.dictionary, dtype="str").str.strip().str.rstrip("\0")
-        accented = ~texts.str.isascii()
+        trimmed = pc.utf8_trim_whitespace(pc.utf8_rtrim(encoded.dictionary, "\0"))
+        texts = pd.Series(trimmed, dtype="str")
+        accented = ~np.asarray(pc.string_is_ascii(trimmed))
         if accented.any():  # macOS writes é as two characters
             texts[accented] = texts[accented].str.normalize("NFC")
         self.texts = texts
@@ -45,9 +48,13 @@ class Cells:
         return pd.Series(np.bincount(self.codes, minlength=len(self.texts)))
 
     @cached_property
+    def is_missing(self) -> np.ndarray:
+        return matches(self.texts, spellings.MISSING)
+
+    @cached_property
     def filled(self) -> pd.Series:
         """The texts that do not stand for a missing number or date."""
-        return self.texts[~self.texts.str.lower().isin(spellings.MISSING_WORDS)]
+        return self.texts[~self.is_missing]
 
     def parsed(self, kind: str, reading: Any) -> pd.Series:
         """`filled` as values of `kind`, missing where one is not. Numbers stay exact, as text."""
@@ -63,13 +70,18 @@ class Cells:
 
     def best_readings(self, kind: str) -> list[Any]:
         """The readings that make sense of most rows; none if the choice changes nothing."""
-        if kind == "boolean" or not self.filled.str.contains(_AMBIGUOUS[kind]).any():
+        if kind == "boolean" or not matches(self.filled, _AMBIGUOUS[kind]).any():
             return []
+        if kind == "number" and not self.has(",") and self.has(r"\.(?:\d\d?|\d{4,})\b"):
+            return ["."]  # the usual case, seen without parsing twice
         first, second = (self.parsed(kind, reading) for reading in READINGS[kind])
         if first.equals(second):
             return []
         lead = self.rows(first.dropna()) - self.rows(second.dropna())
         return list(READINGS[kind]) if lead == 0 else [READINGS[kind][lead < 0]]
+
+    def has(self, pattern: str) -> bool:
+        return bool(matches(self.filled, f".*{pattern}.*").any())
 
     def rows(self, some: pd.Series) -> int:
         return int(self.counts.to_numpy()[some.index].sum())
@@ -79,14 +91,12 @@ class Cells:
         probe = self.filled.iloc[:PROBE]
         if probe.empty:
             return "text"
-        if probe.str.lower().isin(spellings.BOOLEANS).all():
+        if matches(probe, "(?i:true|false)").all():
             return "boolean"
         if spellings.may_be_date(probe).mean() > 0.5:
             return "date"
-        numeric = probe.str.contains(r"^[^\p{L}]*\d|^-?(?i:inf)").mean() > 0.5
-        return (
-            "number" if numeric and not self.filled.str.fullmatch(spellings.CODE).any() else "text"
-        )
+        numeric = matches(probe, r"[^\p{L}]*\d.*|-?(?i:inf.*)").mean() > 0.5
+        return "number" if numeric and not matches(self.filled, spellings.CODE).any() else "text"
 
     def spread(self, values: pd.Series) -> pd.Series:
         """One value for each row, from values indexed like `texts`."""
@@ -96,7 +106,7 @@ class Cells:
         return self.spread(self.texts[self.texts != ""])
 
 
-_AMBIGUOUS = {"number": "[.,]", "date": r"^\D*\d\d?[-/. ]+\d"}
+_AMBIGUOUS = {"number": ".*[.,].*", "date": r"\D*\d\d?[-/. ]+\d.*"}
 
 
 class ColumnTyper:
@@ -127,13 +137,20 @@ class ColumnTyper:
             f"{'cell was' if count == 1 else 'cells were'} read as missing: {listing(texts, 5)}."
             for name, (count, texts) in self._strays.items()
         ]
-        return [f"{listing(names)}: {note}" for note, names in self._notes.items()] + strays
+        notes = [
+            f"In column{'s' * (len(names) > 1)} {listing(names)}, {note}"
+            for note, names in self._notes.items()
+        ]
+        return notes + strays
 
     def _note(self, name: str, sentence: str) -> None:
         self._notes[sentence][name] = None
 
     def _typed(self, name: str, column: pa.ChunkedArray) -> pd.Series | Cells:
         """A Parquet column keeps its own type unless another is wanted. The rest are text."""
+        if pa.types.is_decimal(column.type):
+            with suppress(pa.ArrowInvalid):  # past 64 bits it stays text
+                column = column.cast(pa.int64())
         own = _own_kind(column)
         if own is None:
             return Cells(column)
@@ -174,9 +191,9 @@ class ColumnTyper:
         """The column's decimal mark or date order, and whether that is a guess."""
         if kind == "boolean":
             return None, False
-        commas = cells.filled.str.contains(",").any()
+        commas = cells.has(",")
         if kind == "number" and self.dialect.format != "delimited" and not commas and "." in best:
-            return ".", False  # the format's own numbers, which always have a point
+            return ".", len(best) > 1 and shown == {","}  # the format's own numbers have a point
         if self.given[kind] is not None:
             return self.given[kind], False
         for known in (best, shown):
@@ -184,10 +201,11 @@ class ColumnTyper:
                 return next(iter(known)), False
         european = self.dialect.separator == ";"
         if kind == "date":
-            return bool(european or cells.filled.str.match(r"\d+\.").any()), True
+            return bool(european or cells.has(r"^\d+\.")), True
         if commas:
             return "," if european else ".", True
-        return ".", european
+        # Decimals would not come in threes beside bare whole numbers, as in 850 and 1.200.
+        return "," if european and matches(cells.filled, r"-?\d+").any() else ".", european
 
     def _report(self, name: str, kind: str, reading: Any, guessed: bool) -> None:
         if kind == "date":
@@ -208,20 +226,26 @@ class ColumnTyper:
         """Whether a column holds `kind`, but for a few slips."""
         values = cells.parsed(kind, reading)
         strays = cells.filled[values.isna()]
-        if kind == "number" and _has_long_digits(values):
+        if kind == "number" and _has_long_digits(values.dropna()):
             return False  # identifiers, which floats would round into one another
         if strays.empty:
             return True
-        share = cells.rows(strays) / cells.rows(values)
-        if len(values) - len(strays) <= MANY_VALUES or share > 0.1:
-            return False
-        if len(strays) <= 5 and (share <= 0.01 or cells.rows(strays) == 1):
+        share, distinct = cells.rows(strays) / cells.rows(values), len(values) - len(strays)
+        rare = len(strays) <= 5 and (share <= 0.01 or cells.rows(strays) == 1)
+        if rare and distinct > MANY_VALUES:
             return True
-        self._note(
-            name,
-            f"most cells are {PLURALS[kind]}, but it was read as text because of "
-            f"{listing(strays, 3)}. If those are slips, correct or empty them in the file.",
-        )
+        if (rare and distinct >= 5) or (share <= 0.1 and distinct > MANY_VALUES):
+            self._note(
+                name,
+                f"most cells are {PLURALS[kind]}, but all were read as text because of "
+                f"{listing(strays, 3)}. If those are slips, correct or empty them in the file.",
+            )
+        elif len(strays) > MANY_VALUES and matches(strays, r"-?[\d.,]+ \pL{1,6}").all():
+            self._note(
+                name,
+                f"numbers with units, such as {listing(strays[:1])}, were read as text. "
+                "To use them as numbers, remove the units.",
+            )
         return False
 
     def _check_fits(self, name: str, cells: Cells, kind: str, reading: Any) -> None:
@@ -238,15 +262,14 @@ class ColumnTyper:
             return cells.as_text()
         values = cells.parsed(kind, self.readings[name])
         self._count_strays(name, cells, cells.filled[values.isna()])
-        words = cells.texts.drop(cells.filled.index)
-        if words := sorted(set(words) - {""}):
-            self._note(name, f"{listing(words)} was read as a missing value.")
+        if words := sorted(set(cells.texts[cells.is_missing]) - {""}):
+            self._note(name, f"cells that say {listing(words)} were read as missing.")
         if kind == "date":
             return cells.spread(values)
         if kind == "boolean":
             flags = cells.spread(values)
             return flags.astype("boolean" if flags.hasnans else bool)
-        if cells.filled.str.contains(spellings.UNIT).any():
+        if cells.has(spellings.UNIT):
             self._note(name, "currency and percent signs were left off the numbers.")
         return _numbers(cells, values.dropna())
 
@@ -267,7 +290,7 @@ class ColumnTyper:
 
 
 def _numbers(cells: Cells, plain: pd.Series) -> pd.Series:
-    if not plain.str.fullmatch(r"-?\d{1,19}").all():
+    if not matches(plain, r"-?\d{1,19}").all():
         return cells.spread(spellings.to_floats(plain))
     try:
         whole = pd.Series(pc.cast(pa.array(plain), pa.int64()), plain.index, dtype="Int64")
@@ -284,7 +307,7 @@ def _narrowest(whole: pd.Series) -> pd.Series:
 
 
 def _has_long_digits(plain: pd.Series) -> bool:
-    long: Iterable[str] = plain[plain.str.fullmatch(r"-?\d{16,}")]
+    long: Iterable[str] = plain[matches(plain, r"-?\d{16,}")]
     return any(len(text) > 17 or abs(int(text)) > spellings.EXACT_INTEGERS for text in long)
 
 

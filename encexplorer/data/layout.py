@@ -1,9 +1,9 @@
 """Find the table in a grid of text rows: its header, and the rows around it that are not data."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, islice
+from itertools import chain, dropwhile
 from statistics import median
 
 import numpy as np
@@ -17,7 +17,7 @@ Row = tuple[int, list[str]]  # the line that a row starts on, and its cells
 
 HEAD_ROWS = 100
 FOOTER_ROWS = 5
-BATCH_CELLS = 50_000
+BATCH_CELLS = 200_000
 TOTAL = re.compile(r"(?i)((grand )?totals?|totale|sum|summe|gesamt|итого|合计|合計|总计|総計):?")
 
 
@@ -83,7 +83,7 @@ class Grid:
             over = [rows[at][column] for column in self._typed if column < len(rows[at])]
             if sum(map(is_word, over)) > sum(map(is_value, over)):
                 named.append(at)
-            elif named or len(rows[at]) >= width and filled[at] >= usual:
+            elif named or (len(rows[at]) >= width and filled[at] >= usual):
                 break
         if not named or (named[0] != full[0] and filled[named[0]] <= filled[full[0]]):
             return full[0]
@@ -136,35 +136,25 @@ class Grid:
         )
 
     def batches(self) -> Iterator[list[pa.Array]]:
-        """The data, a list of columns at a time. The last rows wait, as they may be a footer."""
+        """The data, a list of columns at a time."""
         width, header = self.width, self.header if self.header and self._has_names else None
-        size = max(BATCH_CELLS // width, 200) + FOOTER_ROWS
         short, repeats = _Lines(), _Lines()
-        source = chain(self._head, self._rows)
-        waiting: list[Row] = []
-        more = True
-        while more:
-            fresh = list(islice(source, size))
-            more = len(fresh) == size
-            rows = waiting + [row for row in fresh if any(row[1]) or len(row[1]) == width == 1]
-            if more:
-                rows, waiting = rows[:-FOOTER_ROWS], rows[-FOOTER_ROWS:]
-            else:
-                self._drop_footer(rows)
-            kept = []
-            for line, cells in rows:
-                if len(cells) != width:
-                    if len(cells) < width and any(self.names[len(cells) :] or [True]):
-                        short.add(line)
-                    cells = self._fit(line, cells)
-                if cells == header:
-                    repeats.add(line)
-                else:
-                    kept.append(cells)
-            if kept:
-                flat = pa.array(kept, pa.list_(pa.large_string())).flatten()
-                by_column = flat.take(np.arange(len(flat)).reshape(-1, width).T.ravel())
-                yield [by_column.slice(at * len(kept), len(kept)) for at in range(width)]
+        # One flat list of cells: a list of rows would keep the garbage collector busy.
+        flat: list[str] = []
+        for line, cells in self._without_footer(flat):
+            if len(cells) != width:
+                if len(cells) < width and (not self.header or any(self.names[len(cells) :])):
+                    short.add(line)
+                cells = self._fit(line, cells)
+            if cells == header:
+                repeats.add(line)
+                continue
+            if len(flat) >= BATCH_CELLS:
+                yield _columns(flat, width)
+                flat.clear()
+            flat += cells
+        if flat:
+            yield _columns(flat, width)
         if short.count:
             self.notices.append(
                 f"Some rows have fewer than {width:,} cells ({short}). "
@@ -182,14 +172,26 @@ class Grid:
             )
         return cells[: self.width] + [""] * (self.width - len(cells))
 
-    def _drop_footer(self, rows: list[Row]) -> None:
-        for _ in range(min(FOOTER_ROWS, len(rows) - 1)):
+    def _without_footer(self, earlier: list[str]) -> Iterator[Row]:
+        """The rows that hold something. The last few wait, as they may be a footer."""
+        waiting: deque[Row] = deque()
+        for row in chain(self._head, self._rows):
+            if any(row[1]) or len(row[1]) == self.width == 1:
+                waiting.append(row)
+                if len(waiting) > FOOTER_ROWS:
+                    yield waiting.popleft()
+        last = list(waiting)
+        self._drop_footer(last, earlier)
+        yield from last
+
+    def _drop_footer(self, rows: list[Row], earlier: list[str]) -> None:
+        while len(rows) > 1:
             line, cells = rows[-1]
             filled = [cell.strip() for cell in cells if cell.strip()]
             if not filled:
                 return
             label, rest = filled[0], filled[1:]
-            is_new = all(label not in earlier for _, earlier in rows[:-1])
+            is_new = label not in chain(earlier, *(above for _, above in rows[:-1]))
             if is_new and TOTAL.fullmatch(label) and rest and not any(map(is_word, rest)):
                 what = "a totals row"
             elif is_new and not rest and self._is_note(cells):
@@ -223,6 +225,11 @@ class _Lines:
     def __str__(self) -> str:
         more = f" and {self.count - 5:,} more" if self.count > 5 else ""
         return f"line{'s' * (self.count > 1)} {', '.join(map(str, self.first))}{more}"
+
+
+def _columns(cells: list[str], width: int) -> list[pa.Array]:
+    by_row = pa.array(cells, pa.large_string())
+    return [by_row.take(np.arange(at, len(cells), width)) for at in range(width)]
 
 
 def _typed_columns(rows: list[list[str]]) -> set[int]:

@@ -24,7 +24,7 @@ from encexplorer.limits import MAX_COLUMNS, MAX_FILE_MB, MAX_UNPACKED_MB
 
 __all__ = ["Dialect", "Table", "read_table"]
 
-JSON_START = re.compile(r'\s*(?P<array>\[\s*)?\{\s*["}]')
+JSON_START = re.compile(r'\s*(?:(?://|#|```)[^\r\n]*+\s++)*(?P<array>\[\s*)?\{\s*["}]')
 DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
 
 

@@ -55,11 +55,8 @@ def _flat(column: pa.Array) -> pa.Array:
     kind, types = column.type, pa.types
     if types.is_dictionary(kind):
         return _flat(column.dictionary).take(column.indices)
-    if types.is_decimal(kind):  # databases export their integer keys as decimals
-        text = column.cast(pa.large_string())
-        if kind.scale or kind.precision <= 18:
-            return text.cast(pa.float64() if kind.scale else pa.int64())
-        return text
+    if types.is_decimal(kind):  # databases export their integer keys as decimals too
+        return column.cast(pa.string()).cast(pa.float64()) if kind.scale else column
     if types.is_floating(kind):  # through text, or the 32-bit 0.1 becomes 0.10000000149
         return column if kind == pa.float64() else column.cast(pa.string()).cast(pa.float64())
     if types.is_integer(kind) or types.is_boolean(kind):
@@ -117,7 +114,7 @@ def _record(item: object, place: str) -> dict[str, Any]:
         raise EncexplorerError(f'{place} is not an object. Write each row like {{"city": "Oslo"}}.')
     if dict not in map(type, item.values()):
         return item
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in item.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": cell for inner, cell in _record(value, place).items()}

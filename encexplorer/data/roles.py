@@ -20,6 +20,7 @@ NUMBER_WORDS = frozenset({"no", "nr", "number", "num"})
 NEARLY_UNIQUE = 0.95
 ENOUGH_ROWS = 30  # in fewer rows, any column may be free of repeats by chance
 FEW_CODES = 12
+DATE_NUMBERS = ((20_000, 60_000), (1900_01_01, 2100_12_31))  # spreadsheet serials, and yyyymmdd
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Suggestion:
     role: Role
     reason: str = ""
     maybe_categorical: bool = False  # whole numbers that may be codes
+
+
+_DATE = Suggestion(
+    "date", "It holds dates, so it is left out of the features. It can be the time column."
+)
 
 
 def suggest_roles(frame: pd.DataFrame) -> dict[str, Suggestion]:
@@ -40,9 +46,7 @@ def _suggest(name: str, series: pd.Series) -> Suggestion:
         return Suggestion("ignored", "It has no values, so it is left out.")
     kind = kind_of(series)
     if kind == "date":
-        return Suggestion(
-            "date", "It holds dates, so it is left out of the features. It can be the time column."
-        )
+        return _DATE
     if kind == "number":
         return _suggest_for_numbers(_words(name), values.to_numpy())
     if kind == "text" and len(values) > 2:
@@ -57,12 +61,15 @@ def _suggest(name: str, series: pd.Series) -> Suggestion:
 def _suggest_for_numbers(words: list[str], values: np.ndarray) -> Suggestion:
     if values.dtype.kind == "f" and not (np.isfinite(values) & (values == np.floor(values))).all():
         return Suggestion("numeric")
+    low, high = values.min(), values.max()
+    if "date" in words and any(start <= low and high <= end for start, end in DATE_NUMBERS):
+        return _DATE
     distinct = len(pd.unique(values))
     if len(values) > 2 and distinct >= NEARLY_UNIQUE * len(values):
         # "price_index" is a measure, but "index" alone numbers the rows.
         if _is_named_id(words) and (len(words) == 1 or words[-1] != "index"):
             return _identifier("Its name says so and nearly every row has its own number")
-        counts_rows = values.min() in (0, 1) and values.max() - values.min() == distinct - 1
+        counts_rows = low in (0, 1) and high - low == distinct - 1
         if len(values) >= ENOUGH_ROWS and counts_rows and (np.diff(values) == 1).all():
             return _identifier("It numbers the rows")
     if words and words[-1] in CODE_WORDS - {"index"} and distinct > 2:

@@ -1,5 +1,6 @@
 """From a path, bytes or a file object to an unpacked byte stream of a known format."""
 
+import codecs
 import gzip
 import io
 import os
@@ -10,17 +11,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, cast
 
-import charset_normalizer
+import chardet
 
-from encexplorer.data.options import ENCODINGS, Budget
+from encexplorer.data.options import Budget
 from encexplorer.errors import EncexplorerError, listing
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
 
 BLOCK = 1 << 20
 ENCODING_SAMPLE = 1 << 16
+# cp1251 can only be set: allowed here, it claims many Western files that have few accents.
+DETECTED = "ascii utf-8 utf-8-sig utf-16 utf-16-le cp1252 gb18030 big5 cp932 cp949"
 FORMATS = "CSV or other delimited text, Excel (.xlsx, .xls), Parquet or JSON Lines"
 PICKLE = "a pickle, which can run code when it is opened and so is never read as a table"
 UNREADABLE = {
@@ -68,7 +71,7 @@ def open_content(source: Source, name: str | None, budget: Budget) -> Iterator[C
         size = stream.seek(0, os.SEEK_END)
         budget.check_file(size)
         if _start(stream).startswith(b"\x1f\x8b"):
-            stream = stack.enter_context(gzip.open(stream))  # type: ignore[assignment]
+            stream = cast(IO[bytes], stack.enter_context(gzip.open(stream)))
             size = _measure(stream, budget)
         elif _start(stream).startswith(b"PK\x03\x04"):
             archive = stack.enter_context(zipfile.ZipFile(stream))
@@ -98,14 +101,14 @@ def open_text(content: Content, encoding: str) -> Iterator[IO[str]]:
 
 
 def find_encoding(content: Content, notices: list[str]) -> str:
-    match = charset_normalizer.from_bytes(
-        _telling_bytes(content.stream), cp_isolation=[*ENCODINGS, "utf-16-le", "utf-16-be"]
-    ).best()
-    if match is None:
+    sample = _telling_bytes(content.stream)
+    found = chardet.detect(sample, include_encodings=DETECTED.split())["encoding"]
+    if found is None:
         raise EncexplorerError(
             f"The file is not text in a known encoding. Set the encoding, or save it as {FORMATS}."
         )
-    encoding = "utf-8" if match.encoding == "ascii" else match.encoding.replace("_", "-")
+    encoding = codecs.lookup(found).name
+    encoding = "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
     if not encoding.startswith("utf"):
         notices.append(
             f"The text is not Unicode and was read as {encoding}. "
@@ -121,14 +124,12 @@ def _telling_bytes(stream: IO[bytes]) -> bytes:
     if b"\0" in head[:100]:  # UTF-16 cannot be cut at line-end bytes
         return head
     stream.seek(0)
-    sample, rest = bytearray(), b""
+    sample = bytearray()
     while len(sample) < ENCODING_SAMPLE and (block := stream.read(BLOCK)):
-        block, rest = rest + block, b""
+        block += stream.readline(BLOCK)
         if not block.isascii():
-            lines = block.splitlines(keepends=True)
-            rest = lines.pop() if len(lines) > 1 else b""  # may end inside a character
-            sample += b"".join(line for line in lines if not line.isascii())
-    return bytes(sample or rest) or b"plain text"
+            sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
+    return bytes(sample) or head
 
 
 def _seekable(source: Any, stack: ExitStack) -> IO[bytes]:
@@ -136,7 +137,7 @@ def _seekable(source: Any, stack: ExitStack) -> IO[bytes]:
         return io.BytesIO(source)
     if isinstance(source, str | os.PathLike):
         try:
-            source = stack.enter_context(Path(source).expanduser().open("rb"))  # noqa: SIM115
+            source = stack.enter_context(Path(source).expanduser().open("rb"))
         except (OSError, ValueError) as error:
             why = getattr(error, "strerror", None) or error
             raise EncexplorerError(f"Cannot open {str(source)!r}: {why}. Check the path.") from None

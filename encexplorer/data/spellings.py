@@ -13,6 +13,7 @@ MISSING_WORDS = frozenset(
     | {"?", ".", "..", "-", "--", "–", "—"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+MISSING = f"(?i:{'|'.join(map(re.escape, sorted(MISSING_WORDS)))})"
 BOOLEANS = {"true": 1.0, "false": 0.0}
 UNIT = "[$€£¥₹%]"
 CODE = r"0\d+(?:\.\d+)?|[+-]?\d{19,}"
@@ -47,6 +48,11 @@ _NUMBERS = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
 _VALUE = re.compile(f"{_NUMBERS['.']}|{_NUMBERS[',']}|(?i:true|false|{_DATE[4:]})")
 
 
+def matches(texts: pd.Series, pattern: str) -> np.ndarray:
+    """Which texts match in full. Unlike in pandas, a digit is always an ASCII digit."""
+    return np.asarray(pc.match_substring_regex(pa.array(texts), f"^(?:{pattern})$"))
+
+
 def is_value(text: str) -> bool:
     """Whether one cell is a number, date or boolean rather than a word."""
     return len(text) < 50 and _VALUE.fullmatch(text) is not None
@@ -58,11 +64,12 @@ def is_word(text: str) -> bool:
 
 def plain_numbers(texts: pd.Series, decimal: str) -> pd.Series:
     """Each number respelled the way Python writes it; missing where a text is no number."""
-    plain = texts.str.fullmatch(rf"-?\d+(?:{re.escape(decimal)}\d+)?")
-    result = texts.where(plain)
+    plain = matches(texts, rf"-?\d+(?:{re.escape(decimal)}\d+)?")
+    result = texts
     if not plain.all():
+        result = texts.where(plain)
         fancy = texts[~plain]
-        fancy = fancy[fancy.str.fullmatch(_NUMBERS[decimal])]
+        fancy = fancy[matches(fancy, _NUMBERS[decimal])]
         group = "," if decimal == "." else r"\."
         result[fancy.index] = (
             fancy.str.replace(rf"{UNIT}|{_SPACES}|{group}|^\+", "", regex=True)
@@ -86,7 +93,7 @@ def parse_dates(texts: pd.Series, day_first: bool) -> pd.Series:
         for field in found.type
     }
     a, b, c = part["a"], part["b"], part["c"]
-    year_first = a.str.fullmatch(r"\d{4}")
+    year_first = a.str.len() == 4
     named_a, named_b = a.str.isalpha(), b.str.isalpha()
     month_first = named_a | (~named_b & ~year_first & (not day_first))
     year = a.where(year_first, c)
@@ -98,7 +105,7 @@ def parse_dates(texts: pd.Series, day_first: bool) -> pd.Series:
     padded = (a.str.len() == 2) & (b.str.len() == 2)
     short = (year.str.len() == 2) & (named_a | named_b | padded | (part["mark"] == "/"))
     year = year.mask(short, ("20" + year).where(year < "69", "19" + year))
-    year = year.where(year.str.fullmatch(r"(?:1[6-9]|2\d|99)\d\d"), "")
+    year = year.where(matches(year, r"(?:1[6-9]|2\d|99)\d\d"), "")
     dates = pd.to_datetime(year + "-" + month + "-" + day, format="%Y-%m-%d", errors="coerce")
 
     def amount(name: str) -> pd.Series:
@@ -112,5 +119,5 @@ def parse_dates(texts: pd.Series, day_first: bool) -> pd.Series:
     return pd.Series(dates.to_numpy("datetime64[us]") + clock, index=texts.index)
 
 
-def may_be_date(texts: pd.Series) -> pd.Series:
-    return pd.Series(np.asarray(pc.match_substring_regex(pa.array(texts), _DATE)), texts.index)
+def may_be_date(texts: pd.Series) -> np.ndarray:
+    return matches(texts, _DATE)

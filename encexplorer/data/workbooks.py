@@ -75,7 +75,7 @@ def _cell_text(cell: object) -> str:
         return cell.strip()
     if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
         return str(cell)
-    return level_key(cell)
+    return level_key(cell) or ""
 
 
 def _check_size(archive: zipfile.ZipFile, budget: Budget) -> None:

@@ -1,0 +1,23 @@
+"""The encoders, one module per family. Importing a family fills the registry."""
+
+from importlib import import_module
+
+from encexplorer.encoders.registry import ENCODERS
+
+__all__ = ["ENCODERS"]
+
+# In the order of the catalogue.
+for _family in (
+    "ranks",
+    "indicators",
+    "digits",
+    "hashing",
+    "strings",
+    "counts",
+    "contrasts",
+    "means",
+    "random_effects",
+    "distributions",
+    "odds",
+):
+    import_module(f"{__name__}.{_family}")

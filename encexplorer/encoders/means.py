@@ -1,0 +1,132 @@
+"""The level's mean target, pulled towards the prior where the level is small."""
+
+import numpy as np
+from scipy.special import expit
+from scipy.stats import rankdata
+
+from encexplorer.core.arrays import Floats
+from encexplorer.core.statistics import LevelStats
+from encexplorer.encoders.parameters import Parameter
+from encexplorer.encoders.registry import ANY_TASK, Coding, encoder, per_class
+
+FAMILY = "Target means"
+PRIOR = "the prior"
+M = Parameter("m", 1.0, "number", "How many imaginary rows at the prior each level gets.")
+SMOOTHING = Parameter(
+    "smoothing",
+    "auto",
+    "number",
+    "How many imaginary rows at the prior each level gets. 0 is the raw mean; auto estimates it.",
+)
+# A single-row level is always shrunk a little, and a useless column keeps its order of levels.
+AUTO_SMOOTHING_BOUNDS = (0.1, 1000.0)
+
+
+def sigmoid_parameters(k: float, f: float) -> tuple[Parameter, Parameter]:
+    return (
+        Parameter("k", k, "number", "The level size at which level and prior count equally."),
+        Parameter("f", f, "number", "How gradually trust passes to the level.", low=0.001),
+    )
+
+
+def squares_within(stats: LevelStats) -> tuple[float, float]:
+    """The target's sums of squares within and between levels, added over the classes."""
+    weight, sums = stats.weight, stats.power_sum(1)
+    explained = float((sums * sums / np.where(weight > 0, weight, 1)).sum())
+    overall = float((stats.power_total(1) ** 2).sum()) / stats.total_weight
+    return max(float(stats.power_total(2).sum()) - explained, 0.0), explained - overall
+
+
+def smoothing_rows(stats: LevelStats, smoothing: float | str) -> float:
+    """``auto`` is within-level over between-level variance, from a one-way analysis of variance."""
+    if not isinstance(smoothing, str):
+        return smoothing
+    least, most = AUTO_SMOOTHING_BOUNDS
+    weight, rows = stats.reference.weight, stats.total_weight
+    levels = np.count_nonzero(weight)
+    if levels < 2 or rows <= levels:
+        return most
+    within, between = squares_within(stats.reference)
+    noise = within / (rows - levels)
+    typical_size = (rows - float((weight * weight).sum()) / rows) / (levels - 1)
+    signal = (between / (levels - 1) - noise) / typical_size
+    constant = within + between <= 1e-12 * float(stats.power_total(2).sum())
+    return most if signal <= 0 or constant else float(np.clip(noise / signal, least, most))
+
+
+@encoder(
+    "Target",
+    FAMILY,
+    "(n·ȳ + s·p) / (n + s)",
+    SMOOTHING,
+    neutral=PRIOR,
+    tasks=ANY_TASK,
+    row_by_row=True,
+)
+def target(stats: LevelStats, smoothing: float | str) -> Coding:
+    """The level's mean target, shrunk towards the prior as far as the data call for. One strong
+    column at any number of levels, and the usual first choice."""
+    return m_estimate(stats, smoothing_rows(stats, smoothing))
+
+
+@encoder(
+    "M-estimate", FAMILY, "(n·ȳ + m·p) / (n + m)", M, neutral=PRIOR, tasks=ANY_TASK, row_by_row=True
+)
+def m_estimate(stats: LevelStats, m: float) -> Coding:
+    """The level's mean target after adding m imaginary rows at the prior. You choose m: the
+    larger it is, the more small levels are shrunk."""
+    return Coding(stats.shrunk_mean(m), stats.prior, per_class(stats))
+
+
+@encoder(
+    "Sigmoid mean",
+    FAMILY,
+    "λ·p + (1 − λ)·ȳ, with λ = 1 / (1 + exp((n − k) / f))",
+    *sigmoid_parameters(k=2.0, f=1.0),
+    neutral=PRIOR,
+    tasks=ANY_TASK,
+    row_by_row=True,
+)
+def mean(stats: LevelStats, k: float, f: float) -> Coding:
+    """Blends the prior and the level's mean along an S-curve. Levels well above k rows keep
+    their own mean, and those well below get the prior."""
+    doubt = expit((k - stats.weight) / f)
+    return Coding(doubt * stats.prior + (1 - doubt) * stats.mean, stats.prior, per_class(stats))
+
+
+@encoder(
+    "Target rank",
+    FAMILY,
+    "the rank of (n·ȳ + s·p) / (n + s) among the levels, from 0",
+    SMOOTHING,
+    neutral="where the prior would rank",
+    tasks=ANY_TASK,
+)
+def target_rank(stats: LevelStats, smoothing: float | str) -> Coding:
+    """Label codes in the order of the levels' smoothed means. It keeps the order and drops the
+    distances; tied levels share a rank."""
+    seen = stats.weight[:, 0] > 0
+    lift = stats.shrunk_mean(smoothing_rows(stats, smoothing))[seen] - stats.prior
+    # Rounded, so that equal means tie however their sums were added up.
+    lift = np.round(lift / (np.ptp(stats.target.values) or 1), 11)
+    values = np.zeros((len(seen), lift.shape[1]))
+    values[seen] = rankdata(lift, axis=0) - 1
+    neutral: Floats = (lift < 0).sum(axis=0) + ((lift == 0).sum(axis=0) - 1) / 2
+    return Coding(values, neutral, per_class(stats))
+
+
+@encoder(
+    "Gradient",
+    FAMILY,
+    "Σ gradient / (Σ hessian + s)",
+    Parameter("smoothing", 10.0, "number", "LightGBM's cat_smooth."),
+    tasks=ANY_TASK,
+    row_by_row=True,
+)
+def gradient(stats: LevelStats, smoothing: float) -> Coding:
+    """The number by which LightGBM sorts levels in its first tree. It is negative where the
+    level's target is above the prior."""
+    hessian = 1.0 if stats.target.task == "regression" else stats.prior * (1 - stats.prior)
+    gradients = stats.weight * (stats.prior - stats.centre) - stats.power_sum(1)
+    curvature = stats.weight * hessian + smoothing
+    return Coding(np.where(curvature > 0, gradients / curvature, 0.0), names=per_class(stats))

@@ -1,0 +1,148 @@
+"""Shrinkage by a fitted model of how much the levels really differ."""
+
+import numpy as np
+from scipy.optimize import brentq, minimize
+from scipy.special import expit, logit
+
+from encexplorer.core.arrays import Floats
+from encexplorer.core.statistics import LevelStats
+from encexplorer.encoders.means import FAMILY, squares_within
+from encexplorer.encoders.odds import log_odds_ratio
+from encexplorer.encoders.registry import ANY_TASK, Coding, encoder, per_class
+
+# Bounds on log variances. The logistic ceiling keeps levels with one class only finite.
+_LINEAR_BOUNDS = (-20.0, 14.0)
+_LOGISTIC_BOUNDS = (-12.0, float(np.log(25.0)))
+
+
+@encoder(
+    "James-Stein",
+    FAMILY,
+    "μ + (1 − B)·(e − μ), with B = (L − 3)/(L − 1) · v / (v + τ²)",
+    neutral="0, or the prior for regression",
+    tasks=ANY_TASK,
+    row_by_row=True,
+)
+def james_stein(stats: LevelStats) -> Coding:
+    """Shrinks each level's estimate e (its mean, or its log odds ratio for classes) by the share
+    of its variance that is noise. It has nothing to tune."""
+    whole = stats.reference
+    seen = whole.weight[:, 0] > 0
+    levels = int(seen.sum())
+    estimates, noise = own = _estimates(stats)
+    all_estimates, all_noise = own if whole is stats else _estimates(whole)
+    pooled = map(_pool, all_estimates[seen].T, all_noise[seen].T)
+    centre, spread = np.array(list(pooled)).T
+    shrinkage = max(levels - 3, 0) / max(levels - 1, 1) * noise / (noise + spread)
+    values = estimates - shrinkage * (estimates - centre)
+    if stats.target.task == "regression":
+        return Coding(values + stats.centre, stats.prior)
+    # A lone level has no rest to be compared with.
+    return Coding(values * (levels > 1), names=per_class(stats))
+
+
+def _estimates(stats: LevelStats) -> tuple[Floats, Floats]:
+    """Each entry's estimate and its sampling variance."""
+    if stats.target.task != "regression":
+        return log_odds_ratio(stats)
+    within, between = squares_within(stats.reference)
+    spare_rows = stats.total_weight - np.count_nonzero(stats.reference.weight)
+    variance = within / spare_rows if spare_rows > 0 else (within + between) / stats.total_weight
+    floor = 1e-12 * (within + between) / stats.total_weight + 1e-100
+    return stats.power_sum(1) / stats.weight, max(variance, floor) / stats.weight
+
+
+def _pool(estimates: Floats, noise: Floats) -> tuple[float, float]:
+    """The mean and variance of the levels' true values, by the method of Paule and Mandel."""
+    spread = 0.0
+    for _ in range(200):
+        weights = 1 / (noise + spread)
+        centre = float((weights * estimates).sum() / weights.sum())
+        pulls = weights * (estimates - centre)
+        misfit = float((pulls * (estimates - centre)).sum())
+        expected = len(estimates) - 1
+        if expected == 0 or misfit <= expected * (1 + 1e-12):
+            break
+        # Newton's step on 1 / misfit, which is nearly linear in the spread.
+        spread += (misfit - expected) * misfit / (expected * float((pulls * pulls).sum()))
+    return centre, spread
+
+
+@encoder("Mixed model (GLMM)", FAMILY, "the level's random intercept", tasks=ANY_TASK)
+def glmm(stats: LevelStats) -> Coding:
+    """Fits a linear or logistic model with a random intercept per level, and uses that
+    intercept. The model itself decides how much to shrink."""
+    seen = stats.weight[:, 0] > 0
+    rows, sums = stats.weight[seen, 0], stats.power_sum(1)[seen]
+    values = np.zeros((len(seen), sums.shape[1]))
+    # With one level, or one row in each, differences between levels cannot be told from noise.
+    if 1 < len(rows) < stats.total_weight:
+        if stats.target.task == "regression":
+            values[seen, 0] = _linear_intercepts(rows, sums[:, 0] / rows, squares_within(stats)[0])
+        else:
+            values[seen] = np.column_stack([_logistic_intercepts(rows, own) for own in sums.T])
+    return Coding(values, names=per_class(stats))
+
+
+def _linear_intercepts(rows: Floats, means: Floats, squares: float) -> Floats:
+    """By restricted maximum likelihood, profiled down to the ratio of the two variances."""
+
+    def weigh(log_ratio: float) -> tuple[Floats, Floats]:
+        weights = rows / (1 + rows * np.exp(log_ratio))
+        return weights, means - (weights * means).sum() / weights.sum()
+
+    def slope(log_ratio: float) -> float:
+        weights, gaps = weigh(log_ratio)
+        misfit = squares + (weights * gaps**2).sum() + 1e-100
+        spent = weights.sum() - (weights**2).sum() / weights.sum()
+        return float(spent - (rows.sum() - 1) * ((weights * gaps) ** 2).sum() / misfit)
+
+    low, high = _LINEAR_BOUNDS
+    if slope(low) >= 0:
+        return np.zeros(len(rows))
+    best = high if slope(high) <= 0 else brentq(slope, low, high)
+    weights, gaps = weigh(best)
+    return np.exp(best) * weights * gaps
+
+
+def _logistic_intercepts(rows: Floats, events: Floats) -> Floats:
+    """By maximum likelihood under Laplace's approximation. Equal levels are solved once."""
+    rate = events.sum() / rows.sum()
+    if not 0 < rate < 1:
+        return np.zeros(len(rows))
+    pairs, which, copies = np.unique(rows + 1j * events, return_inverse=True, return_counts=True)
+    n, hits = pairs.real, pairs.imag
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        base, variance = parameters[0], np.exp(parameters[1])
+        odds = _likeliest_log_odds(n, hits, base, variance)
+        p, effect = expit(odds), odds - base
+        information = variance * n * p * (1 - p)
+        bend = information * (1 - 2 * p) / (1 + information) ** 2
+        penalty = effect**2 / variance
+        fit = hits * odds - n * np.logaddexp(0, odds) - (penalty + np.log1p(information)) / 2
+        by_base = hits - n * p - bend / 2
+        by_variance = (penalty - information / (1 + information) - bend * effect) / 2
+        return -float(copies @ fit), -np.array([copies @ by_base, copies @ by_variance])
+
+    base, log_variance = minimize(
+        loss,
+        np.array([logit(rate), -1.0]),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(-30, 30), _LOGISTIC_BOUNDS],
+        options={"ftol": 1e-15, "gtol": 1e-8},
+    ).x
+    return (_likeliest_log_odds(n, hits, base, np.exp(log_variance)) - base)[which]
+
+
+def _likeliest_log_odds(n: Floats, hits: Floats, base: float, variance: float) -> Floats:
+    # From 0, the logistic curve's inflection, Newton's method cannot overshoot.
+    odds = np.zeros(len(n))
+    for _ in range(100):
+        p = expit(odds)
+        step = (hits - n * p - (odds - base) / variance) / (n * p * (1 - p) + 1 / variance)
+        odds += step
+        if np.abs(step).max() < 1e-11:
+            break
+    return odds

@@ -1,0 +1,111 @@
+"""The record of each encoder, and what a rule is given and returns."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from encexplorer.core.arrays import Floats, Matrix
+from encexplorer.core.codebook import Codebook, TextFunction
+from encexplorer.core.levels import Key, Keys
+from encexplorer.core.statistics import LevelStats
+from encexplorer.core.target import TASKS, Task
+from encexplorer.encoders.parameters import Parameter
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What a rule without the target reads: the training levels, in no set order."""
+
+    keys: Keys
+    weights: Floats
+    order: tuple[Key, ...] | None  # as an ordered dtype declares it
+    key_of: Callable[[Any], Key]  # the level that a label in a parameter stands for
+
+
+@dataclass(frozen=True)
+class Coding:
+    """A rule's result: levels × outputs, and the neutral value of an empty or unseen level."""
+
+    values: Matrix
+    neutral: float | Floats = 0.0
+    names: Sequence[str] | None = None  # of the outputs; they are numbered by default
+    keys: Keys | None = None  # where the rows are not the levels that the rule was given
+    function: TextFunction | None = None  # computes unseen levels from their text
+
+
+@dataclass(frozen=True)
+class Encoder:
+    name: str
+    title: str
+    family: str
+    formula: str
+    explanation: str
+    neutral: str
+    rule: Callable[..., Coding]
+    parameters: tuple[Parameter, ...]
+    tasks: tuple[Task, ...]  # empty for an encoder that does not use the target
+    # The rule reads only its own level and fixed constants, as `loo` and `ordered` require.
+    row_by_row: bool
+
+    @property
+    def supervised(self) -> bool:
+        return bool(self.tasks)
+
+
+ENCODERS: dict[str, Encoder] = {}
+ANY_TASK = TASKS
+CLASS_TASKS: tuple[Task, ...] = ("binary", "multiclass")
+
+Rule = TypeVar("Rule", bound=Callable[..., Coding])
+
+
+def encoder(
+    title: str,
+    family: str,
+    formula: str,
+    *parameters: Parameter,
+    neutral: str = "0",
+    tasks: tuple[Task, ...] = (),
+    row_by_row: bool = False,
+) -> Callable[[Rule], Rule]:
+    """Register a rule under its function's name. Its docstring is the explanation users read."""
+
+    def register(rule: Rule) -> Rule:
+        name = rule.__name__.rstrip("_")
+        explanation = " ".join((inspect.getdoc(rule) or "").split())
+        ENCODERS[name] = Encoder(
+            name, title, family, formula, explanation, neutral, rule, parameters, tasks, row_by_row
+        )
+        return rule
+
+    return register
+
+
+def from_text(
+    levels: Vocabulary,
+    function: TextFunction,
+    width: int,
+    *,
+    as_sparse: bool = False,
+    neutral: float = 0.0,
+    names: Sequence[str] | None = None,
+    missing: Floats | None = None,
+) -> Coding:
+    """A coding that a function of the text gives. Missing has no text, so is neutral by default."""
+    nothing = sparse.csr_matrix((0, width)) if as_sparse else np.empty((0, width))
+    missing = np.full(width, neutral) if missing is None else missing
+    values = Codebook(levels.keys[:0], nothing, missing, function).table_for(levels.keys)
+    return Coding(values, neutral, names, function=function)
+
+
+def per_class(stats: LevelStats, *quantities: str) -> Sequence[str] | None:
+    """Names for outputs that come quantity by quantity, each with one output per class."""
+    if stats.target.task != "multiclass":
+        return quantities or None
+    if len(quantities) < 2:
+        return stats.target.classes
+    return [f"{quantity}_{label}" for quantity in quantities for label in stats.target.classes]

@@ -1,0 +1,138 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from encexplorer.data.samples import SAMPLES
+from encexplorer.ui import tables
+from tests.ui.harness import find, open_page, space_of, text_of
+
+LOANS = "day,city,branch,bad\n" + "".join(
+    f"2024-01-{row % 28 + 1:02},{['Rome', 'ROME', 'Oslo'][row % 3]},{row % 4 + 1},{row % 2}\n"
+    for row in range(40)
+)
+
+
+def upload(app, content, label="Upload your own table", name="loans.csv"):
+    content = content.encode() if isinstance(content, str) else content
+    return find(app.file_uploader, label).set_value((name, content, "text/csv")).run()
+
+
+@pytest.fixture
+def app():
+    return open_page("data")
+
+
+def test_a_first_visit_opens_on_german_credit(app):
+    assert "whether credit is bad (30.0% of rows)" in text_of(app.main)
+    for fact in ("German credit · 1,000 rows", "credit", "Binary", "bad", "target"):
+        assert fact in text_of(app.sidebar)
+
+
+def test_every_sample_opens_with_its_preset(app):
+    for name, sample in SAMPLES.items():
+        find(app.selectbox, "Pick a sample").set_value(name).run()
+        assert find(app.selectbox, "Target").value == sample.target
+        assert find(app.selectbox, "Task").value == sample.task
+        assert sample.credit in text_of(app.main)
+
+
+def test_the_event_can_be_set_and_a_bad_task_springs_back(app):
+    find(app.selectbox, "Event").set_value("good").run()
+    assert "is good (70.0% of rows)" in text_of(app.main)
+    find(app.selectbox, "Task").set_value("regression").run()
+    assert "needs finite numbers" in text_of(app.main)
+    assert (find(app.selectbox, "Task").value, find(app.selectbox, "Event").value) == (
+        "binary",
+        "good",
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("", "empty"),
+        ("x,y\na,1\na,1\n", "only one class"),
+        ("x,y\n0.5,1\n1.5,0\n2.5,1\n", "no categorical columns"),
+        ("x\na\nb\n", "single column"),
+    ],
+)
+def test_a_bad_upload_is_explained_and_the_work_stays(app, content, words):
+    space_of(app).assign("purpose", "count")
+    dataset, plan = space_of(app).dataset, space_of(app).plan
+    upload(app, content)
+    assert words in text_of(app.main)
+    assert (space_of(app).dataset, space_of(app).plan) == (dataset, plan)
+    assert not find(app.button, "Dismiss").click().run().error
+
+
+def test_a_table_of_numbers_can_be_opened_anyway_and_given_roles(app):
+    upload(app, "x,z,y\n10,7,1\n20,8,0\n30,9,1\n")
+    find(app.button, "Open it anyway").click().run()
+    assert "no categorical columns" in text_of(app.main)
+    find(app.multiselect, "Columns to change").set_value(["x", "z"]).run()
+    find(app.button, "Set the role").click().run()
+    assert list(space_of(app).plan) == ["x", "z"]
+
+
+def test_the_overrides_rescue_a_file_that_could_not_be_read(app):
+    upload(app, "a b y\np q 1\nr s 0\np s 1\n".replace(" ", ";"))
+    find(app.selectbox, "Separator").set_value("Pipe").run()
+    assert "single column" in text_of(app.main)
+    find(app.selectbox, "Separator").set_value("Semicolon").run()
+    assert not app.error
+    assert space_of(app).dataset.categorical == ["a", "b"]
+
+
+def test_reading_the_same_file_another_way_keeps_the_choices(app):
+    upload(app, "day;city;y\n01/02/2024;a;1\n03/04/2024;b;0\n")
+    space_of(app).assign("city", "count")
+    for order, month in (("Day first", 2), ("Month first", 1)):
+        find(app.selectbox, "Date order").set_value(order).run()
+        assert space_of(app).dataset.frame["day"][0].month == month
+    assert space_of(app).plan["city"][0].name == "count"
+
+
+def test_codes_lookalikes_and_the_date_are_one_click_away(app):
+    upload(app, LOANS)
+    for button in ("branch", "Merge them", "Use it as the time column"):
+        find(app.button, button).click().run()
+    space = space_of(app)
+    assert space.dataset.categorical == ["city", "branch"]
+    assert (space.setup.normalize, space.setup.time) == (("city",), "day")
+    find(app.selectbox, "Time column").set_value(None).run()
+    assert space.setup.time is None
+
+
+def test_a_test_file_takes_the_training_types_and_a_mismatch_is_explained(app):
+    upload(app, "code,city,y\n007,a,1\n7,b,0\n")
+    upload(app, "CODE,city\n7,a\n", "Upload a test table")
+    assert space_of(app).dataset.test["code"].tolist() == ["7"]
+    upload(app, "code,town\n8,a\n", "Upload a test table")
+    assert "lacks 'city'" in text_of(app.main)
+    assert space_of(app).dataset.test["code"].tolist() == ["7"]
+
+
+def test_a_rerun_reads_and_describes_nothing(app, monkeypatch):
+    upload(app, LOANS)
+    dataset = space_of(app).dataset
+    for owner, name in ((tables, "read_table"), (pd, "factorize"), (pd.Series, "drop_duplicates")):
+        monkeypatch.setattr(owner, name, pytest.fail)
+    find(app.multiselect, "Columns to change").set_value(["city"]).run()
+    assert space_of(app).dataset is dataset
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"blank": [None] * 5, "same": ["k"] * 5},
+        {"huge": [np.inf, -np.inf, 1e308, 0.0, 1.0]},
+        {"mixed": [1, "a", 2.5, None, True]},
+        {f"c{n}": list("ababa") for n in range(1000)},
+        {"y": ["a", "a", "b", "b", "lone"]},
+        {"y": [1e15, 1e15 + 1, 1e15 + 2, 1e15, 1e15]},
+    ],
+    ids=["blank", "infinite", "mixed", "wide", "lone class", "narrow range"],
+)
+def test_awkward_tables_get_a_verdict(columns):
+    frame = pd.DataFrame({"x": list("aabbc"), "y": [0, 1, 0, 1, 1]} | columns)
+    assert "has 5 rows" in text_of(open_page("data", frame=frame, target="y").main)

@@ -1,0 +1,35 @@
+import csv
+import io
+
+import pandas as pd
+import pytest
+
+from encexplorer.export.spreadsheet import safe_csv
+from encexplorer.ui import charts
+from encexplorer.ui.text import bold_list
+
+
+@pytest.mark.parametrize("dtype", ["str", "category", object])
+def test_no_label_becomes_a_formula_and_numbers_stay_numbers(dtype):
+    labels = ["=1+1", "+x", "-2+3", "@SUM(A1)", " =x", "\tx", "-1.5", "a=b", "西安", None]
+    frame = pd.DataFrame({"=name": pd.Series(labels, dtype=dtype), "n": -1}).set_axis([0] * 10)
+    header, *rows = csv.reader(io.StringIO(safe_csv(frame).decode("utf-8-sig")))
+    assert header == ["'=name", "n"]
+    quoted = ["'=1+1", "'+x", "'-2+3", "'@SUM(A1)", "' =x", "'\tx"]
+    assert rows == [[cell, "-1"] for cell in [*quoted, "-1.5", "a=b", "西安", ""]]
+
+
+def test_chart_labels_hold_no_markup_and_stay_distinct():
+    assert charts.label("<b>a</b> & %{y}") == "&lt;b&gt;a&lt;/b&gt; &amp; %&#123;y}"
+    assert len(set(charts.labels(["x" * 50 + "1", "x" * 50 + "2"]))) == 2
+
+
+def test_capping_points_keeps_the_largest_in_their_order():
+    frame = pd.DataFrame({"rows": [5, 1, 9, 2, 7]}, index=[0] * 5)
+    assert charts.cap_points(frame, 3, by="rows")["rows"].tolist() == [5, 9, 7]
+    assert len(charts.cap_points(frame, 2)) == 2
+
+
+def test_a_list_of_names_reads_as_a_sentence():
+    assert bold_list("a") == "**a**"
+    assert bold_list("abcd", most=2) == "**a**, **b** and 2 more"
