@@ -41,7 +41,7 @@ class LoadedTable:
 
     @classmethod
     def of_upload(cls, upload: Upload, like: "LoadedTable | None" = None) -> "LoadedTable":
-        kinds = like and {str(name): kind_of(cells) for name, cells in like.frame.items()}
+        kinds = {str(name): kind_of(cells) for name, cells in like.frame.items()} if like else None
         table = read_table(upload.content, name=upload.name, like=kinds, **upload.options)
         return cls(upload.name, table, LevelCache(table.frame), upload=upload)
 
@@ -73,7 +73,8 @@ class LoadedTable:
             return name.casefold() not in TARGET_NAMES, not feature
 
         refusals: list[str] = []
-        for name in sorted([*self.suggestions][::-1], key=unlikeliness)[:MOST_GUESSES]:
+        last_first = reversed(self.suggestions)
+        for name in sorted(last_first, key=unlikeliness)[:MOST_GUESSES]:
             try:
                 return self.dataset(Setup(name)), refusals[:1]
             except EncexplorerError as error:

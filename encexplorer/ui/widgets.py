@@ -157,10 +157,11 @@ def boundary() -> Iterator[None]:
         show_error(error)
 
 
-def attempt(action: Callable[..., object], *args: Any, **kwargs: Any) -> bool:
+def attempt(action: Callable[..., object], *args: Any, **kwargs: Any) -> Any:
     """Run a callback that may refuse: ``on_click=attempt, args=(space.set_plan, plan)``.
 
-    The refusal appears at the top of the page, which is still drawn.
+    The refusal appears at the top of the page, which is still drawn. Returns whether it worked,
+    typed as Any because Streamlit's annotations admit only callbacks that return None.
     """
     try:
         action(*args, **kwargs)
