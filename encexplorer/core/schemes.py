@@ -1,13 +1,13 @@
 """Leakage schemes: which rows may feed the value of each training row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.arrays import Bools, Floats, Ints
 from encexplorer.core.folds import (
     Folds,
     contiguous_folds,
@@ -61,23 +61,25 @@ class Scheme:
 
     def feeding_rows(self, sample: Sample, row: int) -> list[Ints]:
         """The rows behind one training row's value: one array for each table that is averaged."""
-        everyone = np.ones(sample.size, dtype=bool)
+        return [np.flatnonzero(mask) for mask in self.feeding_masks(sample, row)]
+
+    def feeding_masks(self, sample: Sample, row: int) -> Iterable[Bools]:
+        """The same as masks, made one at a time, since there can be hundreds."""
         units = np.arange(sample.size) if sample.groups is None else sample.groups
         if self.name == "in_sample":
-            masks = [everyone]
-        elif self.name in ("kfold", "nested"):
+            return [np.ones(sample.size, dtype=bool)]
+        if self.name in ("kfold", "nested"):
             folds = self._folds(sample)
             fold = int(folds.of_row[row])
-            masks = [folds.feeding(fold)]
-            if self.name == "nested" and masks[0].any():
-                inner = self.inner_folds_of(sample, folds, fold)
-                masks = [masks[0] & (inner != left_out) for left_out in np.unique(inner[masks[0]])]
-        elif self._arrives_in_steps(sample):
+            outer = folds.feeding(fold)
+            if self.name == "kfold" or not outer.any():
+                return [outer]
+            inner = self.inner_folds_of(sample, folds, fold)
+            return (outer & (inner != left_out) for left_out in np.unique(inner[outer]))
+        if self._arrives_in_steps(sample):
             steps = [each.steps for each in self._arrivals(sample)]
-            masks = [(step < step[row]) & (units != units[row]) for step in steps]
-        else:
-            masks = [units != units[row]]
-        return [np.flatnonzero(mask) for mask in masks]
+            return ((step < step[row]) & (units != units[row]) for step in steps)
+        return [units != units[row]]
 
     def inner_folds_of(self, sample: Sample, folds: Folds, fold: int) -> Ints:
         """Each row's inner fold. It has a meaning only for the rows that feed ``fold``."""

@@ -7,13 +7,29 @@ from scipy.special import betaincinv
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.statistics import LevelStats, Quantity
-from encexplorer.encoders.means import M
+from encexplorer.encoders.means import M, imaginary_rows
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.encoders.registry import ANY_TASK, Coding, encoder, per_class
+from encexplorer.encoders.working import Term, worked
 
 FAMILY = "Target distributions"
 OVERALL = "that of all rows"
 _SMALLEST_SHAPE = 1e-3  # a Beta with α or β of 0 has no finite skewness or kurtosis
+_BETA_FORMULAS = {
+    "mean": "α / (α + β)",
+    "mode": "(α - 1) / (α + β - 2)",
+    "median": "beta_median(α, β)",
+    "variance": "α * β / ((α + β) ** 2 * (α + β + 1))",
+    "skewness": "2 * (β - α) * sqrt(α + β + 1) / ((α + β + 2) * sqrt(α * β))",
+    "kurtosis": "6 * ((α - β) ** 2 * (α + β + 1) - α * β * (α + β + 2))"
+    " / (α * β * (α + β + 2) * (α + β + 3))",
+}
+# Each with the highest power of the target that it needs.
+_MOMENT_FORMULAS = {
+    "variance": (2, "M2 - M1 ** 2"),
+    "skewness": (3, "(M3 - 3 * M1 * M2 + 2 * M1 ** 3) / (M2 - M1 ** 2) ** 1.5"),
+    "kurtosis": (4, "(M4 - 4 * M1 * M3 + 6 * M1**2 * M2 - 3 * M1**4) / (M2 - M1**2) ** 2 - 3"),
+}
 
 
 def _statistics(default: tuple[str, ...], *choices: str) -> Parameter:
@@ -44,7 +60,40 @@ def beta(level: LevelStats, n_min: float, stats: Sequence[str]) -> Coding:
 
     top_up = np.maximum(n_min - level.weight, 0)
     values = describe(level.shrunk_mean(top_up), level.weight + top_up)
-    return Coding(values, describe(level.prior, n_min or 1.0), per_class(level, *stats))
+
+    def working(entry: int, output: int) -> list[Term]:
+        place, column = divmod(output, len(level.prior))
+        rows = (level.weight + top_up)[entry, 0]
+        a = rows * (level.shrunk_mean(top_up)[entry, column] - low) / span
+        scale = (low, span) if level.target.task == "regression" else None
+        return _beta_working(stats[place], n_min, min(a, rows - a), scale, values[entry, output])
+
+    neutral = describe(level.prior, n_min or 1.0)
+    return Coding(values, neutral, per_class(level, *stats), working=working)
+
+
+def _beta_working(
+    name: str, n_min: float, smaller: float, scale: tuple[float, float] | None, value: float
+) -> list[Term]:
+    terms = [
+        Term("n_min", n_min, "smaller levels are topped up to this many rows"),
+        Term("t", "max(n_min - n, 0)", "imaginary rows at the prior"),
+    ]
+    shapes = ["events + t * p", "non_events + t * (1 - p)"]
+    if scale:
+        terms += [
+            Term("low", scale[0], "the lowest target"),
+            Term("span", scale[1], "the distance to the highest"),
+            Term("q", "((n * ȳ + t * p) / (n + t) - low) / span", "the mean, scaled to 0 to 1"),
+        ]
+        shapes = ["(n + t) * q", "(n + t) * (1 - q)"]
+    if name != "mean" and smaller < _SMALLEST_SHAPE:
+        shapes = [f"max({shape}, {_SMALLEST_SHAPE})" for shape in shapes]
+    terms += [Term("α", shapes[0], "the evidence for"), Term("β", shapes[1], "and against")]
+    if name == "mode" and smaller <= 1 + 1e-9:
+        end = Term("end", value, "with α or β at most 1 there is no inner peak: the heavier end")
+        return worked("end", *terms, end)
+    return worked(_BETA_FORMULAS[name], *terms)
 
 
 def _beta_statistic(name: str, rate: Floats, rows: Floats | float) -> Floats:
@@ -91,7 +140,21 @@ def bayesian(level: LevelStats, m: float, stats: Sequence[str]) -> Coding:
     def describe(raw: Callable[[int], Floats]) -> Floats:
         return np.hstack([_moment(name, raw, level.centre) for name in stats])
 
-    return Coding(describe(shrunk), describe(overall), per_class(level, *stats))
+    def working(entry: int, output: int) -> list[Term]:
+        name, terms = stats[output // len(level.prior)], [imaginary_rows(m)]
+        if name == "mean":
+            return worked("(n * ȳ + m * p) / (n + m)", *terms)
+        highest, formula = _MOMENT_FORMULAS[name]
+        base = f"(y − {level.centre:.10g})".replace("− -", "+ ") if level.centre else "y"
+        for k, raised in enumerate(["", "²", "³", "⁴"][:highest], 1):
+            terms += [
+                Term(f"S{k}", level.power_sum(k), f"the level's sum of {base}{raised}"),
+                Term(f"A{k}", overall(k), f"the overall mean of {base}{raised}"),
+                Term(f"M{k}", f"(S{k} + m * A{k}) / (n + m)", f"the shrunk mean of {base}{raised}"),
+            ]
+        return worked(formula, *terms)
+
+    return Coding(describe(shrunk), describe(overall), per_class(level, *stats), working=working)
 
 
 def _moment(name: str, raw: Callable[[int], Floats], centre: float) -> Floats:
@@ -135,7 +198,18 @@ def quantile(stats: LevelStats, quantiles: Sequence[float], m: float) -> Coding:
 
     own, overall = by(codes, len(stats.weight)), by(np.zeros_like(codes), 1)[0]
     names = per_class(stats, *(f"q{100 * share:g}" for share in quantiles))
-    return Coding((stats.weight * own + m * overall) / (stats.weight + m), overall, names)
+
+    def working(entry: int, output: int) -> list[Term]:
+        which = f"the {quantiles[output // len(targets)]:g} quantile"
+        return worked(
+            "(n * q + m * Q) / (n + m)",
+            imaginary_rows(m),
+            Term("q", own, f"{which} of the level's targets"),
+            Term("Q", overall, f"{which} over all levels"),
+        )
+
+    shrunk = (stats.weight * own + m * overall) / (stats.weight + m)
+    return Coding(shrunk, overall, names, working=working)
 
 
 def _quantiles(
@@ -178,4 +252,13 @@ def histogram(stats: LevelStats, bins: int) -> Coding:
     counts = Quantity(stats.sample.weights, column, len(names))
     if target.task != "regression":
         counts = stats.sample.once("class counts", lambda: counts)
-    return Coding(stats.sum(counts) / stats.weight, stats.total(counts) / stats.total_weight, names)
+
+    def working(entry: int, output: int) -> list[Term]:
+        what = "is this output's class"
+        if target.task == "regression":
+            low, high = np.r_[-np.inf, edges, np.inf][output : output + 2]
+            what = f"is above {low:.10g} and at most {high:.10g}".replace("inf", "∞")
+        return worked("c / n", Term("c", stats.sum(counts), f"those of them whose target {what}"))
+
+    overall = stats.total(counts) / stats.total_weight
+    return Coding(stats.sum(counts) / stats.weight, overall, names, working=working)

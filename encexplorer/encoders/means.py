@@ -8,6 +8,7 @@ from encexplorer.core.arrays import Floats
 from encexplorer.core.statistics import LevelStats
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.encoders.registry import ANY_TASK, Coding, encoder, per_class
+from encexplorer.encoders.working import Term, worked
 
 FAMILY = "Target means"
 PRIOR = "the prior"
@@ -27,6 +28,19 @@ def sigmoid_parameters(k: float, f: float) -> tuple[Parameter, Parameter]:
         Parameter("k", k, "number", "The level size at which level and prior count equally."),
         Parameter("f", f, "number", "How gradually trust passes to the level.", low=0.001),
     )
+
+
+def sigmoid_terms(k: float, f: float) -> list[Term]:
+    return [
+        Term("k", k, "the level size at which level and prior count equally"),
+        Term("f", f, "how gradually trust passes to the level"),
+        Term("λ", "1 / (1 + exp((n - k) / f))", "the share given to the prior"),
+    ]
+
+
+def imaginary_rows(rows: float, symbol: str = "m", estimated: bool = False) -> Term:
+    source = ", estimated from how much the levels differ" if estimated else ""
+    return Term(symbol, rows, f"imaginary rows at the prior{source}")
 
 
 def squares_within(stats: LevelStats) -> tuple[float, float]:
@@ -66,7 +80,12 @@ def smoothing_rows(stats: LevelStats, smoothing: float | str) -> float:
 def target(stats: LevelStats, smoothing: float | str) -> Coding:
     """The level's mean target, shrunk towards the prior as far as the data call for. One strong
     column at any number of levels, and the usual first choice."""
-    return m_estimate(stats, smoothing_rows(stats, smoothing))
+    s = smoothing_rows(stats, smoothing)
+
+    def working(entry: int, output: int) -> list[Term]:
+        return worked("(n * ȳ + s * p) / (n + s)", imaginary_rows(s, "s", smoothing == "auto"))
+
+    return Coding(stats.shrunk_mean(s), stats.prior, per_class(stats), working=working)
 
 
 @encoder(
@@ -75,7 +94,11 @@ def target(stats: LevelStats, smoothing: float | str) -> Coding:
 def m_estimate(stats: LevelStats, m: float) -> Coding:
     """The level's mean target after adding m imaginary rows at the prior. You choose m: the
     larger it is, the more small levels are shrunk."""
-    return Coding(stats.shrunk_mean(m), stats.prior, per_class(stats))
+
+    def working(entry: int, output: int) -> list[Term]:
+        return worked("(n * ȳ + m * p) / (n + m)", imaginary_rows(m))
+
+    return Coding(stats.shrunk_mean(m), stats.prior, per_class(stats), working=working)
 
 
 @encoder(
@@ -91,7 +114,12 @@ def mean(stats: LevelStats, k: float, f: float) -> Coding:
     """Blends the prior and the level's mean along an S-curve. Levels well above k rows keep
     their own mean, and those well below get the prior."""
     doubt = expit((k - stats.weight) / f)
-    return Coding(doubt * stats.prior + (1 - doubt) * stats.mean, stats.prior, per_class(stats))
+    values = doubt * stats.prior + (1 - doubt) * stats.mean
+
+    def working(entry: int, output: int) -> list[Term]:
+        return worked("λ * p + (1 - λ) * ȳ", *sigmoid_terms(k, f))
+
+    return Coding(values, stats.prior, per_class(stats), working=working)
 
 
 @encoder(
@@ -112,7 +140,18 @@ def target_rank(stats: LevelStats, smoothing: float | str) -> Coding:
     values = np.zeros((len(seen), lift.shape[1]))
     values[seen] = rankdata(lift, axis=0) - 1
     neutral: Floats = (lift < 0).sum(axis=0) + ((lift == 0).sum(axis=0) - 1) / 2
-    return Coding(values, neutral, per_class(stats))
+
+    def working(entry: int, output: int) -> list[Term]:
+        gaps = values[seen, output] - values[entry, output]
+        return worked(
+            "lower + tied / 2",
+            imaginary_rows(smoothing_rows(stats, smoothing), "s", smoothing == "auto"),
+            Term("q", "(n * ȳ + s * p) / (n + s)", "the level's smoothed mean"),
+            Term("lower", (gaps < 0).sum(), "levels with a lower smoothed mean"),
+            Term("tied", (gaps == 0).sum() - 1, "other levels with the same smoothed mean"),
+        )
+
+    return Coding(values, neutral, per_class(stats), working=working)
 
 
 @encoder(
@@ -129,4 +168,15 @@ def gradient(stats: LevelStats, smoothing: float) -> Coding:
     hessian = 1.0 if stats.target.task == "regression" else stats.prior * (1 - stats.prior)
     gradients = stats.weight * (stats.prior - stats.centre) - stats.power_sum(1)
     curvature = stats.weight * hessian + smoothing
-    return Coding(np.where(curvature > 0, gradients / curvature, 0.0), names=per_class(stats))
+    values = np.where(curvature > 0, gradients / curvature, 0.0)
+
+    def working(entry: int, output: int) -> list[Term]:
+        hessians = "n" if stats.target.task == "regression" else "n * p * (1 - p)"
+        return worked(
+            "G / (H + s)",
+            Term("s", smoothing, "the smoothing"),
+            Term("G", "n * p - Σy", "the sum of the level's gradients"),
+            Term("H", hessians, "the sum of its hessians"),
+        )
+
+    return Coding(values, names=per_class(stats), working=working)

@@ -1,19 +1,28 @@
 """Log odds of the event, as credit scoring and click prediction use them."""
 
+from functools import partial
+
 import numpy as np
 from scipy.special import expit, log_expit
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.statistics import LevelStats
-from encexplorer.encoders.means import sigmoid_parameters
+from encexplorer.encoders.means import sigmoid_parameters, sigmoid_terms
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.encoders.registry import CLASS_TASKS, Coding, encoder, per_class
+from encexplorer.encoders.working import Term, worked
 
 FAMILY = "Odds"
 REGULARIZATION = Parameter(
     "regularization", 1.0, "number", "Imaginary events and non-events added to each level."
 )
 _MOST_STARTING_GROUPS = 100
+ODDS_RATIO_TERMS = (
+    Term("a", "events + 0.5", "the level's events, plus a half"),
+    Term("b", "non_events + 0.5", "its non-events, plus a half"),
+    Term("c", "all_events - events + 0.5", "the same for the events elsewhere"),
+    Term("d", "all_non_events - non_events + 0.5", "and for the non-events elsewhere"),
+)
 
 
 def weight_of_evidence(
@@ -26,6 +35,28 @@ def weight_of_evidence(
     both_classes = (totals[0] > 0) & (totals[1] > 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(both_classes, np.log(odds * (all_non_events / all_events)), 0.0)
+
+
+def _counts_of(what: str, events: Floats, non_events: Floats) -> list[Term]:
+    return [
+        Term("events", events, f"events in {what}"),
+        Term("non_events", non_events, f"non-events in {what}"),
+    ]
+
+
+def _woe_working(
+    what: str, events: Floats, non_events: Floats, r: float, entry: int, output: int
+) -> list[Term]:
+    patched = not r and not (events[entry, output] and non_events[entry, output])
+    share = "({0} + 0.5) / all_{0}" if patched else "({0} + r) / (all_{0} + 2 * r)"
+    note = ", with 0.5 added since one count is 0" if patched else ""
+    return worked(
+        "ln(A / B)",
+        *_counts_of(what, events, non_events),
+        Term("r", r, "the regularization"),
+        Term("A", share.format("events"), f"its share of the events{note}"),
+        Term("B", share.format("non_events"), f"its share of the non-events{note}"),
+    )
 
 
 def log_odds_ratio(stats: LevelStats) -> tuple[Floats, Floats]:
@@ -53,7 +84,8 @@ def woe(stats: LevelStats, regularization: float) -> Coding:
     """How much the level raises or lowers the log odds of the event: positive means riskier. It
     is the standard input to a logistic scorecard."""
     values = weight_of_evidence(stats.events, stats.non_events, stats.class_totals, regularization)
-    return Coding(values, names=per_class(stats))
+    working = partial(_woe_working, "the level", stats.events, stats.non_events, regularization)
+    return Coding(values, names=per_class(stats), working=working)
 
 
 @encoder(
@@ -76,7 +108,9 @@ def woe_binned(stats: LevelStats, bins: int, min_share: float, regularization: f
         events[seen, column] = np.bincount(group, stats.events[seen, column])[group]
         non_events[seen, column] = np.bincount(group, stats.non_events[seen, column])[group]
     values = weight_of_evidence(events, non_events, stats.class_totals, regularization)
-    return Coding(values, names=per_class(stats))
+    what = "the level's group of levels with a similar rate"
+    working = partial(_woe_working, what, events, non_events, regularization)
+    return Coding(values, names=per_class(stats), working=working)
 
 
 def _rate_groups(rows: Floats, events: Floats, most: int, smallest: float) -> Ints:
@@ -123,7 +157,15 @@ def log_odds(stats: LevelStats, k: float, f: float) -> Coding:
     values = log_lift(stats.events, events)
     if stats.target.task == "binary":
         values -= log_lift(stats.non_events, non_events)
-    return Coding(values, names=per_class(stats))
+
+    def working(entry: int, output: int) -> list[Term]:
+        terms = [*sigmoid_terms(k, f), Term("q", "λ * p + (1 - λ) * ȳ", "the smoothed rate")]
+        if stats.target.task != "binary":
+            return worked("ln(q / p)", *terms)
+        rest = Term("u", "λ * (1 - p) + (1 - λ) * (1 - ȳ)", "the same for non-events, or 1 − q")
+        return worked("ln(q / u) - ln(p / (1 - p))", *terms, rest)
+
+    return Coding(values, names=per_class(stats), working=working)
 
 
 @encoder(
@@ -142,7 +184,17 @@ def bin_count(stats: LevelStats, backoff: float) -> Coding:
     for counts in (events, non_events):
         counts[rare] = counts[rare].sum(axis=0)
     ratio = _log_odds_ratio(events, non_events, stats.class_totals)[0]
+
+    def working(entry: int, output: int) -> list[Term]:
+        what = "the back-off bin of all rare levels" if rare[entry] else "the level"
+        counts = _counts_of(what, events, non_events)
+        if output >= len(stats.target.classes):
+            return worked("ln(a * d / (b * c))", *counts, *ODDS_RATIO_TERMS)
+        first_of_two = stats.target.task == "binary" and output == 0
+        return worked("non_events" if first_of_two else "events", *counts)
+
     if stats.target.task == "multiclass":
-        return Coding(np.hstack([events, ratio]), names=per_class(stats, "count", "log_odds"))
+        by_class = per_class(stats, "count", "log_odds")
+        return Coding(np.hstack([events, ratio]), names=by_class, working=working)
     names = [*(f"count_{label}" for label in stats.target.classes), "log_odds"]
-    return Coding(np.hstack([non_events, events, ratio]), names=names)
+    return Coding(np.hstack([non_events, events, ratio]), names=names, working=working)

@@ -1,5 +1,7 @@
 """Shrinkage by a fitted model of how much the levels really differ."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit
@@ -7,8 +9,9 @@ from scipy.special import expit, logit
 from encexplorer.core.arrays import Floats
 from encexplorer.core.statistics import LevelStats
 from encexplorer.encoders.means import FAMILY, squares_within
-from encexplorer.encoders.odds import log_odds_ratio
+from encexplorer.encoders.odds import ODDS_RATIO_TERMS, log_odds_ratio
 from encexplorer.encoders.registry import ANY_TASK, Coding, encoder, per_class
+from encexplorer.encoders.working import Term, worked
 
 # Bounds on log variances. The logistic ceiling keeps levels with one class only finite.
 _LINEAR_BOUNDS = (-20.0, 14.0)
@@ -35,10 +38,34 @@ def james_stein(stats: LevelStats) -> Coding:
     centre, spread = np.array(list(pooled)).T
     shrinkage = max(levels - 3, 0) / max(levels - 1, 1) * noise / (noise + spread)
     values = estimates - shrinkage * (estimates - centre)
+
+    def working(entry: int, output: int) -> list[Term]:
+        if stats.target.task == "regression":
+            estimate = [
+                Term("σ2", noise * stats.weight, "the variance of the target within levels"),
+                Term("e", "ȳ", "the level's estimate"),
+                Term("v", "σ2 / n", "its sampling variance"),
+            ]
+        else:
+            estimate = [
+                *ODDS_RATIO_TERMS,
+                Term("e", "ln(a * d / (b * c))", "the level's estimate, a log odds ratio"),
+                Term("v", "1 / a + 1 / b + 1 / c + 1 / d", "its sampling variance"),
+            ]
+        share = "(L - 3) / (L - 1) * v / (v + τ2)" if levels > 3 else "0"
+        return worked(
+            "μ + (1 - B) * (e - μ)",
+            *estimate,
+            Term("L", levels, "levels; with three or fewer nothing is shrunk"),
+            Term("μ", centre + stats.centre, "the pooled estimate of all levels"),
+            Term("τ2", spread, "the variance between the levels' true values"),
+            Term("B", share, "the share that is shrunk away"),
+        )
+
     if stats.target.task == "regression":
-        return Coding(values + stats.centre, stats.prior)
+        return Coding(values + stats.centre, stats.prior, working=working)
     # A lone level has no rest to be compared with.
-    return Coding(values * (levels > 1), names=per_class(stats))
+    return Coding(values * (levels > 1), names=per_class(stats), working=working)
 
 
 def _estimates(stats: LevelStats) -> tuple[Floats, Floats]:
@@ -75,16 +102,42 @@ def glmm(stats: LevelStats) -> Coding:
     seen = stats.weight[:, 0] > 0
     rows, sums = stats.weight[seen, 0], stats.power_sum(1)[seen]
     values = np.zeros((len(seen), sums.shape[1]))
+    models = [(0.0, 0.0)] * sums.shape[1]
     # With one level, or one row in each, differences between levels cannot be told from noise.
     if 1 < len(rows) < stats.total_weight:
         if stats.target.task == "regression":
-            values[seen, 0] = _linear_intercepts(rows, sums[:, 0] / rows, squares_within(stats)[0])
+            fits = [_linear_intercepts(rows, sums[:, 0] / rows, squares_within(stats)[0])]
         else:
-            values[seen] = np.column_stack([_logistic_intercepts(rows, own) for own in sums.T])
-    return Coding(values, names=per_class(stats))
+            fits = [_logistic_intercepts(rows, own) for own in sums.T]
+        values[seen] = np.column_stack([fit.intercepts for fit in fits])
+        models = [(fit.base, fit.variance) for fit in fits]
+
+    def working(entry: int, output: int) -> list[Term]:
+        base, variance = models[output]
+        if not variance:
+            return worked("0", Term("τ2", 0.0, "the levels cannot be told apart from noise"))
+        if stats.target.task == "regression":
+            return worked(
+                "n * k / (1 + n * k) * (ȳ - μ)",
+                Term("μ", base + stats.centre, "the model's overall mean"),
+                Term("k", variance, "its variance between levels over that within them"),
+            )
+        return worked(
+            "τ2 * (events - n * q)",
+            Term("τ2", variance, "the model's variance between levels"),
+            Term("q", expit(base + values), "the rate that the model fits to the level"),
+        )
+
+    return Coding(values, names=per_class(stats), working=working)
 
 
-def _linear_intercepts(rows: Floats, means: Floats, squares: float) -> Floats:
+class _Model(NamedTuple):
+    intercepts: Floats
+    base: float = 0.0
+    variance: float = 0.0  # between levels; in the linear model, as a ratio to that within them
+
+
+def _linear_intercepts(rows: Floats, means: Floats, squares: float) -> _Model:
     """By restricted maximum likelihood, profiled down to the ratio of the two variances."""
 
     def weigh(log_ratio: float) -> tuple[Floats, Floats]:
@@ -99,17 +152,17 @@ def _linear_intercepts(rows: Floats, means: Floats, squares: float) -> Floats:
 
     low, high = _LINEAR_BOUNDS
     if slope(low) >= 0:
-        return np.zeros(len(rows))
+        return _Model(np.zeros(len(rows)))
     best = high if slope(high) <= 0 else brentq(slope, low, high)
     weights, gaps = weigh(best)
-    return np.exp(best) * weights * gaps
+    return _Model(np.exp(best) * weights * gaps, means[0] - gaps[0], np.exp(best))
 
 
-def _logistic_intercepts(rows: Floats, events: Floats) -> Floats:
+def _logistic_intercepts(rows: Floats, events: Floats) -> _Model:
     """By maximum likelihood under Laplace's approximation. Equal levels are solved once."""
     rate = events.sum() / rows.sum()
     if not 0 < rate < 1:
-        return np.zeros(len(rows))
+        return _Model(np.zeros(len(rows)))
     pairs, which, copies = np.unique(rows + 1j * events, return_inverse=True, return_counts=True)
     n, hits = pairs.real, pairs.imag
 
@@ -133,7 +186,8 @@ def _logistic_intercepts(rows: Floats, events: Floats) -> Floats:
         bounds=[(-30, 30), _LOGISTIC_BOUNDS],
         options={"ftol": 1e-15, "gtol": 1e-8},
     ).x
-    return (_likeliest_log_odds(n, hits, base, np.exp(log_variance)) - base)[which]
+    variance = np.exp(log_variance)
+    return _Model((_likeliest_log_odds(n, hits, base, variance) - base)[which], base, variance)
 
 
 def _likeliest_log_odds(n: Floats, hits: Floats, base: float, variance: float) -> Floats:

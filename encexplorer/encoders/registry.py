@@ -14,6 +14,7 @@ from encexplorer.core.levels import Key, Keys
 from encexplorer.core.statistics import LevelStats
 from encexplorer.core.target import TASKS, Task
 from encexplorer.encoders.parameters import Parameter
+from encexplorer.encoders.working import Working
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Coding:
     names: Sequence[str] | None = None  # of the outputs; they are numbered by default
     keys: Keys | None = None  # where the rows are not the levels that the rule was given
     function: TextFunction | None = None  # computes unseen levels from their text
+    working: Working | None = None  # optional, and called only to explain a row
 
 
 @dataclass(frozen=True)
