@@ -1,0 +1,211 @@
+"""What holds for every encoder in the registry, on small random tables."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from encexplorer import Encoding
+from encexplorer.core.arrays import to_dense
+from encexplorer.core.levels import factorize
+from encexplorer.core.sample import Sample
+from encexplorer.core.statistics import LevelStats
+from encexplorer.core.target import Target
+from encexplorer.encoders import ENCODERS
+from encexplorer.encoders.catalogue import schemes_for
+from encexplorer.pipeline.features import Fit
+from tests.encoders.helpers import encoder_for, table
+from tests.encoders.test_examples import EXAMPLES
+
+pytestmark = pytest.mark.filterwarnings("ignore::encexplorer.errors.EncexplorerWarning")
+quick = settings(
+    max_examples=12,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    phases=[Phase.generate],
+)
+
+LABELS = ["a", "b", "c", "d", "007", "7", "a|b", None]
+CLASSES = {"binary": ("0", "1"), "multiclass": ("0", "1", "2"), "regression": ()}
+SCHEME_SETTINGS = {
+    "kfold": {"folds": 3},
+    "nested": {"folds": 3, "inner_folds": 2},
+    "ordered": {"permutations": 2},
+}
+# Fitted by iteration, so only as exact as the optimiser's stop.
+TOLERANCE = {"glmm": 1e-4}
+
+
+def encoding_of(name, scheme=None, **more):
+    # An example's order lists its own levels; all its other parameters suit any table.
+    own = {key: value for key, value in EXAMPLES[name].parameters.items() if key != "order"}
+    return Encoding(name, scheme, **own, **SCHEME_SETTINGS.get(scheme, {}), **more)
+
+
+def under(*schemes):
+    pairs = [(n, s) for n, e in ENCODERS.items() for s in schemes_for(e) if s in schemes]
+    return pytest.mark.parametrize(("name", "scheme"), pairs)
+
+
+@dataclass
+class Case:
+    cells: pd.Series
+    sample: Sample
+
+    def fit(self, encoding):
+        return Fit(("x",), [factorize(self.cells)], encoding, self.sample)
+
+    def take(self, rows):
+        return Case(self.cells.iloc[rows], self.sample.take(rows))
+
+
+@st.composite
+def cases(draw, name, weighted=None):
+    size = draw(st.sampled_from([14, 9, 22, 3]))
+    task = draw(st.sampled_from(ENCODERS[name].tasks or ("binary",)))
+    generator = np.random.default_rng(draw(st.integers(0, 2**16)))
+    labels = LABELS[-draw(st.sampled_from([5, 8, 3, 1])) :]
+    cells = pd.Series(generator.choice(np.array(labels), size), dtype="str")
+    classes = CLASSES[task]
+    y = generator.integers(len(classes), size=size) if classes else generator.normal(50, 9, size)
+    weights = generator.integers(4, size=size).astype(float)
+    weights[0] += 1
+    sample = Sample(
+        size,
+        Target(task, y, classes),
+        weights if weighted or draw(st.booleans()) else None,
+        generator.integers(6, size=size) if draw(st.booleans()) else None,
+        generator.integers(5, size=size) if draw(st.booleans()) else None,
+        seed=draw(st.integers(0, 3)),
+    )
+    return Case(cells, sample)
+
+
+def lookup(fit, cells):
+    return to_dense(fit.feature.encode([factorize(pd.Series(cells, dtype="str"))]))
+
+
+def assert_same(name, actual, expected):
+    tolerance = TOLERANCE.get(name, 1e-7)
+    np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance)
+
+
+def rows_with_weight(case, rows):
+    return len(rows) if case.sample.weights is None else case.sample.weights[rows].sum()
+
+
+@under("in_sample", "kfold", "nested")
+@quick
+@given(data=st.data())
+def test_fold_schemes_equal_a_refit_on_the_feeding_rows(name, scheme, data):
+    case = data.draw(cases(name))
+    shuffle = {} if scheme == "in_sample" else {"shuffle": data.draw(st.booleans())}
+    fit = case.fit(encoding_of(name, scheme, **shuffle))
+    values, refits = fit.training_values(), {}
+    for row in range(case.sample.size):
+        tables = []
+        for rows in fit.scheme.feeding_rows(case.sample, row):
+            if rows_with_weight(case, rows):
+                if (key := rows.tobytes()) not in refits:
+                    refit = case.take(rows).fit(encoding_of(name, "in_sample"))
+                    refits[key] = lookup(refit, case.cells)
+                tables.append(refits[key][row])
+        expected = np.mean(tables, axis=0) if tables else fit.feature.codebook.unseen
+        assert_same(name, values[row], expected)
+
+
+@under("loo", "ordered")
+@quick
+@given(data=st.data())
+def test_row_by_row_schemes_equal_sums_over_the_feeding_rows(name, scheme, data):
+    case = data.draw(cases(name))
+    fit = case.fit(encoding_of(name, scheme))
+    values, codes = fit.training_values(), fit.levels.codes
+
+    def from_rows(rows):
+        def sums(quantity):
+            return quantity.take(rows).tally(codes[rows], len(fit.levels.keys))
+
+        return fit.table(LevelStats(case.sample, codes, sums, constants_from=fit.stats)).values
+
+    for row, code in enumerate(codes):
+        tables = [from_rows(rows)[code] for rows in fit.scheme.feeding_rows(case.sample, row)]
+        assert_same(name, values[row], np.mean(tables, axis=0))
+
+
+@pytest.mark.parametrize("scheme", ["kfold", "nested", "ordered", "loo"])
+@settings(quick, max_examples=40)
+@given(case=cases("target"))
+def test_feeding_rows_exclude_the_row_its_group_and_its_future(scheme, case):
+    sample = case.sample
+    scheme = case.fit(encoding_of("target", scheme)).scheme
+    for row in range(sample.size):
+        for rows in scheme.feeding_rows(sample, row):
+            assert row not in rows
+            assert sample.groups is None or sample.groups[row] not in sample.groups[rows]
+            assert sample.times is None or (sample.times[rows] < sample.times[row]).all()
+
+
+@under("kfold", "nested", "ordered")
+@quick
+@given(data=st.data())
+def test_a_rows_own_target_never_moves_its_level_statistics(name, scheme, data):
+    case = data.draw(cases(name))
+    target, row = case.sample.target, data.draw(st.integers(0, case.sample.size - 1))
+    y = target.values.copy()
+    y[row] = (y[row] + 1) % len(target.classes) if target.classes else y[row] + 30
+    changed = Case(case.cells, replace(case.sample, target=replace(target, values=y)))
+    # Stratified folds would move with the target; contiguous ones are held fixed.
+    encoding = encoding_of(name, scheme, **({} if scheme == "ordered" else {"shuffle": False}))
+    before, after = case.fit(encoding), changed.fit(encoding)
+    if scheme == "ordered":  # Its prior is a constant of all rows, so compare what the rule reads.
+        for old, new in zip(_row_views(before), _row_views(after), strict=True):
+            assert old.weight[row] == new.weight[row]
+            assert old.weight[row] == 0 or np.allclose(old.mean[row], new.mean[row])
+    elif any(rows_with_weight(case, r) for r in before.scheme.feeding_rows(case.sample, row)):
+        assert_same(name, after.training_values()[row], before.training_values()[row])
+
+
+def _row_views(fit):
+    views = list(next(fit.scheme.portions(fit.stats)).tables)
+    with np.errstate(invalid="ignore"):
+        return [view for view in views if view.mean is not None]
+
+
+@pytest.mark.parametrize("name", ENCODERS)
+@quick
+@given(data=st.data())
+def test_whole_number_weights_equal_repeated_rows(name, data):
+    case = data.draw(cases(name, weighted=True))
+    repeated = case.take(np.repeat(np.arange(case.sample.size), case.sample.weights.astype(int)))
+    repeated.sample = replace(repeated.sample, weights=None)
+    encoding, new = encoding_of(name), [*LABELS, "new"]
+    assert_same(name, lookup(case.fit(encoding), new), lookup(repeated.fit(encoding), new))
+
+
+@pytest.mark.parametrize("name", ENCODERS)
+@settings(quick, max_examples=6)
+@given(data=st.data())
+def test_outputs_are_finite_and_a_row_alone_encodes_as_in_a_batch(name, data):
+    case = data.draw(cases(name))
+    X, y = table(case.cells), case.sample.target.values.copy()
+    y[:2] = 0, 1
+    weights, task = np.arange(len(y)) + 0.5, case.sample.target.task
+    new = table([*LABELS, "new"])
+    inputs = X.copy(), y.copy(), weights.copy(), new.copy()
+
+    encoder = encoder_for(encoding_of(name), task)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", RuntimeWarning)
+        assert np.isfinite(encoder.fit_transform(X, y, sample_weight=weights)).all(axis=None)
+        batch = encoder.transform(new)
+    assert np.isfinite(batch).all(axis=None)
+    for row in (0, len(new) - 2, len(new) - 1):
+        assert encoder.transform(new[row : row + 1]).equals(batch[row : row + 1])
+    for used, kept in zip((X, y, weights, new), inputs, strict=True):
+        assert pd.DataFrame(used).equals(pd.DataFrame(kept))
