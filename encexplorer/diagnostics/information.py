@@ -1,0 +1,203 @@
+"""Information Value and PSI, which are one divergence: between classes, or between samples.
+
+    >>> found = information_value(codes, y)  # level codes from 0; y is 1 for the event
+    >>> found.textbook, found.noise, found.net, found.strength
+    >>> population_stability(train_codes, test_codes).drift
+
+The textbook value scores each row with a weight of evidence that the row helped to make, so it
+grows with the number of levels. Subtracting the noise floor over-corrects when the signal is real,
+as strong levels carry less noise. ``net`` scores each row with the weight of evidence of the other
+rows (or groups) instead: it is centred on 0 for noise at any cardinality, and on the true value
+once levels hold a few rows of each class.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.diagnostics.chance import Outcome, ceiling, tally
+from encexplorer.encoders.odds import weight_of_evidence
+
+STRENGTH_BANDS = {"suspicious": 0.5, "strong": 0.3, "medium": 0.1, "weak": 0.02}
+DRIFT_BANDS = {"severe": 0.25, "moderate": 0.1}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    textbook: float
+    noise: float  # the mean textbook value when the classes are dealt at random
+    net: float  # the held-out value, at least 0
+    significant: bool  # whether ``net`` is more than chance gives
+    exclusive: float = 0.0  # the share of class 1 in levels that class 0 lacks
+    exclusive_significant: bool = False
+
+    @property
+    def real(self) -> float:
+        """What the verdict rests on: ``net``, or 0 where chance could explain it."""
+        return self.net if self.significant else 0.0
+
+    @property
+    def strength(self) -> str:
+        return band(self.real, STRENGTH_BANDS)
+
+    @property
+    def drift(self) -> str:
+        return band(self.real, DRIFT_BANDS)
+
+
+def band(value: float, bands: dict[str, float]) -> str:
+    return next((name for name, least in bands.items() if value >= least), "none")
+
+
+def information_value(codes: Any, y: Any, seed: int = 0) -> Estimate:
+    """IV of level codes against classes from 0. Several classes are taken one versus the rest."""
+    classes = np.asarray(y, dtype=np.intp)
+    outcome = Outcome(classes, max(int(classes.max()) + 1, 2), seed=seed)
+    return measure(np.asarray(codes, dtype=np.intp), outcome)
+
+
+def population_stability(train: Any, test: Any, seed: int = 0) -> Estimate:
+    """PSI between two samples whose codes name the same levels."""
+    sides = np.repeat([0, 1], [len(train), len(test)])
+    return information_value(np.concatenate([train, test]), sides, seed)
+
+
+def measure(codes: Ints, outcome: Outcome) -> Estimate:
+    if np.count_nonzero(outcome.totals) < 2:
+        return Estimate(0.0, 0.0, 0.0, False)
+    score = _score_tables if outcome.independent else _score_shuffles
+    (textbook, held_out, exclusive), (floors, chances, exclusives) = score(codes, outcome)
+    # Chance gives a held-out mean just under 0. Any more is signal that swapping groups of like
+    # size could not destroy.
+    kept = max(chances.mean(), 0.0)
+    chances = chances - kept
+    return Estimate(
+        textbook=float(textbook),
+        noise=float(max(floors.mean() - kept * (outcome.groups is not None), 0.0)),
+        net=float(max(held_out - chances.mean(), 0.0)),
+        significant=bool(held_out > ceiling(chances)),
+        exclusive=float(exclusive),
+        exclusive_significant=bool(exclusive > ceiling(exclusives)),
+    )
+
+
+def woe_table(
+    codes: Any, y: Any, labels: Sequence[Any] | None = None, weights: Floats | None = None
+) -> pd.DataFrame:
+    """One row for each code; y is 1 for the event. Positive WOE means the event is likelier."""
+    outcome = Outcome(np.asarray(y, dtype=np.intp), weights=weights)
+    table = outcome.table(np.asarray(codes, dtype=np.intp), 0 if labels is None else len(labels))
+    woe, terms = (
+        each[:, 0] for each in _woe_and_terms(table / outcome.unit, outcome.totals / outcome.unit)
+    )
+    count = table.sum(axis=1)
+    return pd.DataFrame(
+        {
+            "level": range(len(table)) if labels is None else list(labels),
+            "count": count,
+            "share": count / count.sum(),
+            "events": table[:, 1],
+            "non_events": table[:, 0],
+            "rate": table[:, 1] / np.where(count > 0, count, np.nan),
+            "woe": np.where(count > 0, woe, 0.0),
+            "iv": terms,
+            "iv_share": terms / (terms.sum() or 1.0),
+        }
+    )
+
+
+def _against_rest(table: Floats) -> tuple[Floats, Floats]:
+    """Events and non-events, with a last axis for each class that serves as the event."""
+    if table.shape[-1] == 2:
+        return table[..., 1:], table[..., :1]
+    return table, table.sum(axis=-1, keepdims=True) - table
+
+
+def _shares(counts: Floats, total: Floats) -> Floats:
+    return counts / np.where(total > 0, total, np.inf)
+
+
+def _over_classes(terms: Floats, totals: Floats) -> Floats:
+    return terms[..., 0] if len(totals) == 2 else terms @ (totals / totals.sum())
+
+
+def _woe_and_terms(table: Floats, totals: Floats) -> tuple[Floats, Floats]:
+    (events, others), (all_events, all_others) = _against_rest(table), _against_rest(totals)
+    woe = weight_of_evidence(events, others, (all_events, all_others), 0.0)
+    # Smoothing can turn the sign of a tiny level's WOE; such a level adds nothing.
+    return woe, np.maximum((_shares(events, all_events) - _shares(others, all_others)) * woe, 0)
+
+
+def _textbook_terms(table: Floats, totals: Floats) -> Floats:
+    return _over_classes(_woe_and_terms(table, totals)[1], totals)
+
+
+def _exclusive_terms(table: Floats, totals: Floats) -> Floats:
+    return _shares(table[..., 1], totals[1]) * (table[..., 0] == 0)
+
+
+def _log_odds(events: Floats, others: Floats) -> Floats:
+    return np.log((np.maximum(events, 0) + 0.5) / (np.maximum(others, 0) + 0.5))
+
+
+def _score_tables(codes: Ints, outcome: Outcome) -> tuple[Floats, Floats]:
+    """The three scores of independent rows, as observed and for each random table."""
+    observed, totals = outcome.table(codes), outcome.totals
+    sizes = observed.sum(axis=1).astype(np.int64)
+    # Single-row levels differ only by class, so they are drawn as one and scored by the lot.
+    several, singles = sizes > 1, observed[sizes == 1].sum(axis=0)
+    margins = np.append(sizes[several], int(singles.sum()))
+    tables = np.zeros((1, len(margins), outcome.width))
+    drawn = outcome.random_tables(margins[margins > 0])
+    tables = tables.repeat(1 + len(drawn), axis=0)
+    tables[0, :-1], tables[0, -1], tables[1:, : drawn.shape[1]] = observed[several], singles, drawn
+    all_events, all_others = _against_rest(totals)
+
+    def terms(table: Floats) -> Floats:
+        events, others = _against_rest(table)
+        held_out = _shares(events, all_events) * _log_odds(events - 1, others)
+        held_out -= _shares(others, all_others) * _log_odds(events, others - 1)
+        textbook, exclusive = _textbook_terms(table, totals), _exclusive_terms(table, totals)
+        return np.stack([textbook, _over_classes(held_out, totals), exclusive])
+
+    scores = terms(tables[:, :-1]).sum(axis=-1) + terms(np.eye(outcome.width)) @ tables[:, -1].T
+    return scores[:, 0], scores[:, 1:]
+
+
+def _score_shuffles(codes: Ints, outcome: Outcome) -> tuple[Floats, Floats]:
+    """The same for weighted or grouped rows, where a row is held out with all of its group."""
+    levels, width = int(codes.max()) + 1, outcome.width
+    if outcome.groups is None:
+        cells, level_of_cell = np.arange(len(codes)), codes
+    else:
+        cells, pairs = pd.factorize(outcome.groups * levels + codes)
+        level_of_cell = pairs % levels
+    # The part of a weight that the class explains moves with the class; the rest stays put.
+    class_weight, weights, evidence = np.ones(width), None, None
+    if outcome.weights is not None:
+        rows = np.bincount(outcome.classes, outcome.weights > 0, width)
+        class_weight = np.where(rows > 0, _shares(outcome.totals, rows), 1.0)
+        weights = outcome.weights / class_weight[outcome.classes]
+        evidence = weights * (weights.sum() / (weights @ weights))  # Kish's effective rows
+    # With two classes a class's weight cancels out of IV. With more it shapes "the rest".
+    mix = 1.0 if width == 2 else class_weight / class_weight.mean()
+
+    def scores(classes: Ints) -> tuple[float, float, float]:
+        table = tally(codes, levels, classes, width, weights) * class_weight / outcome.unit
+        totals = table.sum(axis=0)
+        whole = tally(codes, levels, classes, width, evidence) * mix
+        own = tally(cells, len(level_of_cell), classes, width, evidence) * mix
+        (events, others), (all_events, all_others) = map(_against_rest, (own, whole.sum(axis=0)))
+        woe = _log_odds(*_against_rest(whole.take(level_of_cell, axis=0) - own))
+        held_out = ((_shares(events, all_events) - _shares(others, all_others)) * woe).sum(axis=0)
+        return (
+            _textbook_terms(table, totals).sum(),
+            float(_over_classes(held_out, totals)),
+            _exclusive_terms(table, totals).sum(),
+        )
+
+    return np.array(scores(outcome.classes)), np.array(list(map(scores, outcome.shuffles))).T

@@ -1,0 +1,187 @@
+"""Columns that give the target away: by their values, or by where they are blank."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from encexplorer.core.arrays import Bools, Floats, Ints
+from encexplorer.core.folds import make_folds
+from encexplorer.core.sample import Sample
+from encexplorer.core.target import Target
+from encexplorer.data.dataset import Dataset
+from encexplorer.diagnostics.chance import tally
+from encexplorer.diagnostics.information import band
+from encexplorer.diagnostics.views import missing_rows, quantile_bins, sample_rows, target_classes
+
+AUC_BANDS = {"leak": 0.97, "suspicious": 0.90}
+R2_BANDS = {"leak": 0.95, "suspicious": 0.85}
+MISSING_BANDS = {"leak": 0.97, "suspicious": 0.80}
+FOLDS = 5
+MOST_ROWS = 200_000
+_SIGMAS = 3.5  # a score must be this far from guessing, or a handful of rows would always leak
+_MOST_BINS = 64
+# Levels that hold one class alone are suspicious once they cover this much of the rarer class.
+_PURE, _PURE_ROWS, _PURE_COVER = 0.99, 20, 0.25
+
+
+@dataclass(frozen=True)
+class Leak:
+    verdict: str  # ok, suspicious or leak
+    power: float  # out of fold and alone: AUC, or for regression R² on the target's ranks
+    missing_power: float  # the AUC of being blank; NaN for a column without blanks
+    reason: str = ""
+
+
+def leaking_columns(dataset: Dataset) -> dict[str, str]:
+    """The features that are near-perfect proxies of the target, each with a sentence on why."""
+    found = {name: column_leak(dataset, name) for name in dataset.X.columns}
+    return {name: leak.reason for name, leak in found.items() if leak.verdict == "leak"}
+
+
+def column_leak(dataset: Dataset, name: str) -> Leak:
+    def compute() -> Leak:
+        judge = dataset.sample.once("leak judge", lambda: _Judge(dataset))
+        if dataset.roles[name] == "numeric":
+            return judge.numbers(dataset.numbers(name)[judge.rows])
+        levels = dataset.column(name).take(judge.rows)
+        return judge.levels(levels.codes, missing_rows(levels))
+
+    return dataset.sample.once(("leak", name), compute)
+
+
+def auc(scores: Floats, events: Floats, others: Floats) -> float:
+    """From entries that each hold some weight of events and of others. Ties count half."""
+    tie = np.unique(scores, return_inverse=True)[1]
+    events, others = np.bincount(tie, events), np.bincount(tie, others)
+    pairs = events.sum() * others.sum()
+    return float(events @ (np.cumsum(others) - others / 2) / pairs) if pairs else 0.5
+
+
+def auc_margin(classes: Ints, weights: Floats | None, groups: Ints | None) -> float:
+    """How far above 0.5 chance could take the AUC of one class against the rest."""
+    units = np.arange(len(classes)) if groups is None else groups
+    table = tally(units, int(units.max()) + 1, classes, 2, weights)
+    totals = table.sum(axis=0)
+    if not totals.all():
+        return np.inf
+    # A group that holds both classes cannot tilt the score by its own level, only its rows can.
+    by_group = ((table / totals) @ [-1, 1]) ** 2
+    shares = (1.0 if weights is None else weights) / totals[classes]
+    return _SIGMAS * float(np.sqrt(max(by_group.sum(), shares @ shares) / 12))
+
+
+class _Judge:
+    """What all columns share: the rows, their folds, and the target as classes and as ranks."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        view = target_classes(dataset)
+        self.rows, weights = sample_rows(view.outcome, MOST_ROWS)
+        self.weights = np.ones(len(self.rows)) if weights is None else weights / weights.mean()
+        outcome = view.outcome.take(self.rows)
+        self.classes, self.names, self.task = outcome.classes, view.names, dataset.target.task
+        target = Target("multiclass", self.classes, self.names)
+        sample = Sample(len(self.rows), target, groups=outcome.groups, seed=outcome.seed)
+        self.fold = make_folds(sample, FOLDS, shuffle=True).of_row
+        self.prior = np.bincount(self.classes, self.weights, len(self.names)) / len(self.rows)
+        self.events = [1] if len(self.names) == 2 else np.flatnonzero(self.prior).tolist()
+        self.margins = [
+            auc_margin(1 * (self.classes == k), self.weights, outcome.groups) for k in self.events
+        ]
+        self.least_auc = 0.5 + self._mean(self.margins)
+        if self.task == "regression":
+            self.ranks = self._standardized(rankdata(dataset.target.values[self.rows]))
+            units = len(self.rows) if outcome.groups is None else len(np.unique(outcome.groups))
+            self.least_r2 = _SIGMAS**2 / units
+
+    def numbers(self, values: Floats) -> Leak:
+        bins = min(_MOST_BINS, int(np.sqrt(len(values))) + 1)
+        missing = np.isnan(values)
+        # Bins blur a threshold, which the bare order of the numbers shows with nothing fitted.
+        ordered = np.where(missing, -np.inf, values)
+        if self.task == "regression":
+            ranks = self._standardized(rankdata(ordered))
+            monotone = float(np.average(ranks * self.ranks, weights=self.weights) ** 2)
+        else:
+            monotone = self._either_way(ordered)[0] if self.task == "binary" else 0.0
+        return self.levels(quantile_bins(values, bins).codes, missing, monotone)
+
+    def levels(self, codes: Ints, missing: Bools, at_least: float = 0.0) -> Leak:
+        levels = int(codes.max()) + 1
+        cells = self.fold * levels + codes
+        own = tally(cells, FOLDS * levels, self.classes, len(self.names), self.weights)
+        fed = _other_folds(own)
+        if self.task == "regression":
+            power = max(self._r2(cells, fed.sum(axis=1)), at_least)
+            verdict = band(power, R2_BANDS) if power > self.least_r2 else "none"
+            reason = f"Alone it explains {power:.1%} of the target's order in held-out rows."
+        else:
+            power = max(self._auc(own, fed), at_least)
+            verdict = band(power, AUC_BANDS) if power > self.least_auc else "none"
+            reason = f"Alone it predicts the target of held-out rows with AUC {power:.3f}."
+
+        blank, by_blanks, why = self._blanks(missing)
+        if by_blanks == "leak" or (by_blanks == "suspicious" and verdict != "leak"):
+            return Leak(by_blanks, power, blank, why)
+        if verdict != "none":
+            return Leak(verdict, power, blank, reason)
+        if self.task == "binary" and (reason := self._pure_levels(own, fed)):
+            return Leak("suspicious", power, blank, reason)
+        return Leak("ok", power, blank)
+
+    def _blanks(self, missing: Bools) -> tuple[float, str, str]:
+        if missing.all() or not missing.any():
+            return np.nan, "none", ""
+        by_class = self._either_way(missing)
+        power = self._mean(by_class)
+        verdict = band(power, MISSING_BANDS) if power > self.least_auc else "none"
+        if self.task != "regression" and verdict != "none":
+            return power, verdict, f"Whether it is blank predicts the target with AUC {power:.3f}."
+        # Short of the whole target, blanks may give away one class, or one half of a number.
+        for event, score, margin in zip(self.events, by_class, self.margins, strict=True):
+            if score >= max(MISSING_BANDS["leak"], 0.5 + margin):
+                what = f"whether the target is {self.names[event]!r}, with AUC {score:.3f}"
+                return power, "suspicious", f"Whether it is blank tells {what}."
+        return power, "none", ""
+
+    def _auc(self, own: Floats, fed: Floats) -> float:
+        used = own.any(axis=1)
+        own, fed = own[used], fed[used]
+        rates = (fed + self.prior) / (fed.sum(axis=1, keepdims=True) + 1)
+        sizes = own.sum(axis=1)
+        return self._mean([auc(rates[:, k], own[:, k], sizes - own[:, k]) for k in self.events])
+
+    def _r2(self, cells: Ints, fed_weight: Floats) -> float:
+        sums = _other_folds(np.bincount(cells, self.weights * self.ranks, len(fed_weight)))
+        guess = (sums / (fed_weight + 1e-9))[cells]
+        return max(1 - float(np.average((self.ranks - guess) ** 2, weights=self.weights)), 0.0)
+
+    def _either_way(self, scores: np.ndarray) -> list[float]:
+        hits = [self.weights * (self.classes == k) for k in self.events]
+        return [0.5 + abs(auc(scores, hit, self.weights - hit) - 0.5) for hit in hits]
+
+    def _pure_levels(self, own: Floats, fed: Floats) -> str:
+        """Catches what is recorded after the fact for only some events, such as a recovery fee."""
+        rare = 1 if self.prior[1] <= 0.6 else 0
+        sizes = fed.sum(axis=1)
+        caught = own[(sizes >= _PURE_ROWS) & (fed[:, rare] >= _PURE * sizes)].sum(axis=0)
+        if caught[rare] < max(_PURE * caught.sum(), _PURE_COVER * own[:, rare].sum(), _PURE_ROWS):
+            return ""
+        return (
+            f"Some of its values occur almost only with {self.names[rare]!r}, and they mark "
+            f"{caught[rare] / own[:, rare].sum():.0%} of those rows."
+        )
+
+    def _mean(self, by_class: list[float]) -> float:
+        return float(np.average(by_class, weights=self.prior[self.events] + 1e-12))
+
+    def _standardized(self, values: Floats) -> Floats:
+        centred = values - np.average(values, weights=self.weights)
+        spread = np.sqrt(np.average(centred**2, weights=self.weights))
+        return centred / spread if spread > 1e-6 else np.zeros(len(values))
+
+
+def _other_folds(own: Floats) -> Floats:
+    """For each (fold, level) entry, the sum of that level's entries in the other folds."""
+    by_fold = own.reshape(FOLDS, -1)
+    return (by_fold.sum(axis=0) - by_fold).reshape(own.shape)
