@@ -1,0 +1,1 @@
+"""The teaching material: simulations on the real engine, worked rows and the chooser."""

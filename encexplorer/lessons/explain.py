@@ -1,0 +1,218 @@
+"""Explain this row: the rows that fed one training value, and the arithmetic behind it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Bools, Floats, Ints
+from encexplorer.core.statistics import LevelStats, Quantity
+from encexplorer.core.text import key_text
+from encexplorer.encoders.registry import Coding
+from encexplorer.lessons.arithmetic import latex_number, spell
+from encexplorer.lessons.worked import DIGITS, Line, work_out
+from encexplorer.pipeline.features import Fit
+
+FEEDS, PRIOR_ONLY, LEFT_OUT = "Feeds the level", "Overall figures only", "Left out"
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """One output of one row. Where tables are averaged, `feeding` and `lines` are those of one."""
+
+    fit: Fit
+    row: int
+    output: int
+    value: float  # the engine's
+    table_values: list[float]  # empty where no row may feed this one
+    table: int
+    feeding: Bools
+    lines: list[Line]
+    remark: str  # why the lines do not end in a formula; empty where they do
+
+    @property
+    def level(self) -> str:
+        return key_text(self.fit.levels.keys[self.fit.levels.codes[self.row]])
+
+    @property
+    def target(self) -> str:
+        target = self.fit.sample.known_target
+        own = target.values[self.row]
+        return target.classes[own] if target.classes else spell(own)
+
+    @cached_property
+    def same_level(self) -> Bools:
+        return self.fit.levels.codes == self.fit.levels.codes[self.row]
+
+    @property
+    def fed_by(self) -> int:
+        return int((self.feeding & self.same_level).sum())
+
+    @property
+    def before_noise(self) -> float:
+        return float(np.mean(self.table_values or _overall_neutral(self.fit, self.output)))
+
+    def rows(self, most: int) -> pd.DataFrame:
+        """Every row of a small table; otherwise at most `most` of the level's, around this one."""
+        sample, levels = self.fit.sample, self.fit.levels
+        shown = np.arange(sample.size)
+        if sample.size > most:
+            shown = np.flatnonzero(self.same_level)
+            start = np.searchsorted(shown, self.row) - most // 2
+            shown = shown[max(min(start, len(shown) - most), 0) :][:most]
+        target, same, feeding = sample.known_target, self.same_level[shown], self.feeding[shown]
+        values = target.values[shown]
+        overall = feeding | _constants_are_shared(self.fit)
+        columns = {
+            "Row": shown + 1,
+            "Level": [key_text(key) for key in levels.keys[levels.codes[shown]]],
+            "Target": np.array(target.classes, dtype=object)[values] if target.classes else values,
+            "Weight": None if sample.weights is None else sample.weights[shown],
+            "Group no.": None if sample.groups is None else sample.groups[shown] + 1,
+            "Time rank": None if sample.times is None else sample.times[shown] + 1,
+            "Part": np.select([feeding & same, overall], [FEEDS, PRIOR_ONLY], LEFT_OUT),
+        }
+        return pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None})
+
+    @property
+    def closing_lines(self) -> list[Line]:
+        """From the tables' values to the engine's: their mean, then the noise."""
+        lines = []
+        if (count := len(self.table_values)) > 1:
+            total = " + ".join(map(_operand, self.table_values))
+            if count > 4:
+                total = _operand(sum(self.table_values))
+            formula = r"\frac{\text{sum of the tables}}{\text{tables}}"
+            meaning, result = f"the mean of the {count} tables", _result(self.before_noise)
+            lines.append(
+                Line(r"\text{mean}", meaning, result, formula, rf"\frac{{{total}}}{{{count}}}")
+            )
+        if deviation := self.fit.settings["noise"]:
+            meaning = f"plus this row's draw of noise, whose standard deviation is {deviation:g}"
+            numbers = f"{_operand(self.before_noise)} + {_operand(self.value - self.before_noise)}"
+            formula = rf"\text{{{'mean' if lines else 'value'}}} + \text{{noise}}"
+            lines.append(Line(r"\text{encoded}", meaning, _result(self.value), formula, numbers))
+        return lines
+
+    @property
+    def reproduced(self) -> bool:
+        """False only where rounding tipped a rule's threshold one way here, one in the engine."""
+        close = math.isclose(self.before_noise, self.value, rel_tol=1e-6, abs_tol=1e-7)
+        return close or bool(self.fit.settings["noise"])
+
+
+def explain_row(fit: Fit, row: int, value: float, output: int = 0, table: int = 0) -> Explanation:
+    """`value` is the row's in ``fit.training_values()``. The rest comes from the feeding rows."""
+    sample, shared = fit.sample, _constants_are_shared(fit)
+    level = int(fit.levels.codes[row])
+    entry = 0 if shared else level
+    values: list[float] = []
+    chosen: tuple[Bools, LevelStats, Coding] | None = None
+    for mask in fit.scheme.feeding_masks(sample, row):
+        stats = _stats_of(fit, mask, level if shared else None)
+        if stats.total_weight > 0:
+            coding = fit.table(stats)
+            if len(values) <= table:
+                chosen = mask, stats, coding
+            values.append(float(coding.values[entry, output]))
+    if chosen is None:
+        remark = (
+            f"No row may feed this one, so it gets the neutral value ({fit.encoder.neutral}) "
+            "of the table fitted on all rows."
+        )
+        lines = [_neutral_line(_overall_neutral(fit, output))]
+        return Explanation(
+            fit, row, output, value, [], 0, np.zeros(sample.size, bool), lines, remark
+        )
+    mask, stats, coding = chosen
+    table = min(table, len(values) - 1)
+    if stats.weight[entry, 0] > 0:
+        everyone = (
+            "all feeding rows" if fit.scheme.name in ("kfold", "nested") else "all training rows"
+        )
+        lines, complete = work_out(coding, stats, entry, output, everyone)
+        remark = "" if complete else _why_no_formula(fit, coding)
+        if not complete:
+            lines.append(Line(r"\text{value}", "from the encoder", _result(values[table])))
+    else:
+        weightless = "" if sample.weights is None else " and a weight above 0"
+        remark = (
+            f"No feeding row has this level{weightless}, so it counts as unseen and gets the "
+            f"neutral value ({fit.encoder.neutral})."
+        )
+        lines = [_neutral_line(values[table])]
+    return Explanation(fit, row, output, value, values, table, mask, lines, remark)
+
+
+def describe_feeding(fit: Fit) -> str:
+    """Which rows this fit's scheme lets feed a row, and where the prior comes from."""
+    scheme, sample = fit.scheme, fit.sample
+    if scheme.name == "in_sample":
+        return "All rows feed it, its own included, so its value gives away part of its target."
+    if scheme.name in ("kfold", "nested"):
+        rows = "the other folds" if sample.times is None else "the earlier blocks of time"
+    elif sample.times is not None:
+        rows = "the rows of earlier times"
+    elif scheme.name == "ordered":
+        rows = "the rows before it" + (" in a seeded shuffle" if scheme.shuffle else "")
+    else:
+        rows = "all other rows"
+    sentences = [
+        f"It is fed by {rows}{'' if sample.groups is None else ', never by its own group'}."
+    ]
+    if scheme.name == "nested":
+        sentences.append(
+            "Each table leaves out one more slice of those, and the tables are averaged."
+        )
+    elif scheme.permutations > 1 and scheme.shuffle and sample.times is None:
+        sentences.append("Each shuffle gives a table, and the tables are averaged.")
+    source = (
+        "all training rows, this one included" if _constants_are_shared(fit) else "those rows too"
+    )
+    return " ".join([*sentences, f"Overall figures, such as the prior, come from {source}."])
+
+
+def _constants_are_shared(fit: Fit) -> bool:
+    return fit.scheme.name in ("loo", "ordered")
+
+
+def _stats_of(fit: Fit, mask: Bools, only_level: int | None) -> LevelStats:
+    """Of the masked rows: by level, or of one level alone beside the constants of all rows."""
+    codes = fit.levels.codes
+    rows: Ints = np.flatnonzero(mask if only_level is None else mask & (codes == only_level))
+
+    def sums(quantity: Quantity) -> Floats:
+        if only_level is None:
+            return quantity.take(rows).tally(codes[rows], len(fit.levels.keys))
+        return quantity.take(rows).tally(np.zeros_like(rows), 1)
+
+    constants = None if only_level is None else fit.stats
+    return LevelStats(fit.sample, codes, sums, lambda: mask, constants_from=constants)
+
+
+def _why_no_formula(fit: Fit, coding: Coding) -> str:
+    if coding.working is None:
+        return f"The encoder computes {fit.encoder.formula} from these rows."
+    return (
+        f"With these rows the formula, {fit.encoder.formula}, is undefined or at the limit of "
+        "the computer's precision, so a safeguard in the encoder sets the value."
+    )
+
+
+def _overall_neutral(fit: Fit, output: int) -> float:
+    return float(np.asarray(fit.table(fit.stats).neutral)[output])
+
+
+def _neutral_line(value: float) -> Line:
+    return Line(r"\text{value}", "the neutral value", _result(value))
+
+
+def _result(number: float) -> str:
+    return latex_number(spell(number))
+
+
+def _operand(number: float) -> str:
+    text = latex_number(spell(number, DIGITS + 2))  # A sum may cancel its leading digits.
+    return rf"\left({text}\right)" if number < 0 else text

@@ -1,0 +1,118 @@
+"""One value of one table, worked out line by line from the terms that its rule names."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from encexplorer.core.statistics import LevelStats
+from encexplorer.encoders.registry import Coding
+from encexplorer.encoders.working import Term
+from encexplorer.lessons.arithmetic import evaluate, latex, latex_number, spell, symbols_in
+
+DIGITS = 6
+
+
+@dataclass(frozen=True)
+class Line:
+    """A given number, or a step with its formula in symbols and in numbers. All are LaTeX."""
+
+    symbol: str
+    meaning: str  # plain text
+    result: str
+    formula: str | None = None
+    numbers: str | None = None
+
+
+def work_out(
+    coding: Coding, stats: LevelStats, entry: int, output: int, everyone: str
+) -> tuple[list[Line], bool]:
+    """The lines, and whether they lead to the table's value. If not, they give only its inputs.
+
+    `everyone` names the rows that the prior comes from.
+    """
+    common = {term.symbol: term for term in _common_terms(stats, everyone)}
+    value = float(coding.values[entry, output])
+    if coding.working:
+        with np.errstate(divide="ignore", invalid="ignore"):  # other entries may be empty
+            terms = _in_order(coding.working(entry, output), common)
+        numbers = _numbers(terms, entry, output)
+        # A rule's safeguards are not in its formula, which must never be shown with a false result.
+        if all(map(math.isfinite, numbers.values())) and _agree(numbers["value"], value, 1e-7):
+            return _lines(terms, numbers | {"value": value}), True
+    terms = _in_order([common["ȳ"], common["p"]], common)
+    return _lines(terms, _numbers(terms, entry, output)), False
+
+
+def _common_terms(stats: LevelStats, everyone: str) -> list[Term]:
+    counted = "rows" if stats.sample.weights is None else "weight of the rows"
+    weighted = "" if stats.sample.weights is None else "weighted "
+    numeric = stats.target.task == "regression"
+    summed = "sum of their targets" if numeric else "count of events among them"
+    mean = "mean target" if numeric else "event rate"
+    total = stats.power_total(1) + stats.centre * stats.total_weight
+    return [
+        Term("n", stats.weight, f"feeding {counted} with this level"),
+        Term("Σy", stats.power_sum(1) + stats.centre * stats.weight, f"the {weighted}{summed}"),
+        Term("ȳ", "Σy / n", f"the level's {mean}"),
+        Term("N", stats.total_weight, f"{weighted and 'weight of '}{everyone}, of any level"),
+        Term("ΣY", total, f"the {weighted}{summed}"),
+        Term("p", "ΣY / N", f"the prior, or overall {mean}"),
+        Term("events", stats.events, "events in the level"),
+        Term("non_events", stats.non_events, "non-events in the level"),
+        Term("all_events", stats.class_totals[0], f"events in {everyone}"),
+        Term("all_non_events", stats.class_totals[1], f"non-events in {everyone}"),
+    ]
+
+
+def _in_order(own: Sequence[Term], common: dict[str, Term]) -> list[Term]:
+    """The common terms that the rule's formulas need, then the rule's own."""
+    known = common | {term.symbol: term for term in own}
+    needed: set[str] = set()
+
+    def need(term: Term) -> None:
+        needed.add(term.symbol)
+        for symbol in symbols_in(term.value) if isinstance(term.value, str) else ():
+            need(known[symbol])
+
+    for term in own:
+        need(term)
+    return [term for symbol, term in known.items() if symbol in needed]
+
+
+def _numbers(terms: Sequence[Term], entry: int, output: int) -> dict[str, float]:
+    numbers: dict[str, float] = {}
+    for symbol, value, _ in terms:
+        if isinstance(value, str):
+            numbers[symbol] = evaluate(value, numbers)
+        else:
+            # Outputs come quantity by quantity, each with one output per class.
+            cells = np.atleast_1d(
+                value[entry] if isinstance(value, np.ndarray) and value.ndim == 2 else value
+            )
+            numbers[symbol] = float(cells[output % len(cells)])
+    return numbers
+
+
+def _lines(terms: Sequence[Term], numbers: dict[str, float]) -> list[Line]:
+    """With as many digits as a reader needs to get each result again on a calculator."""
+    steps = {term.symbol: term.value for term in terms if isinstance(term.value, str)}
+    for digits in range(DIGITS, 18):
+        spelled = {symbol: spell(number, digits) for symbol, number in numbers.items()}
+        read = {symbol: float(text) for symbol, text in spelled.items()}
+        if all(_agree(evaluate(step, read), numbers[name], 2e-5) for name, step in steps.items()):
+            break
+    if "value" in spelled:
+        spelled["value"] = spell(numbers["value"], DIGITS)
+
+    def line(term: Term) -> Line:
+        step = steps.get(term.symbol)
+        formulas = (latex(step), latex(step, spelled)) if step else ()
+        return Line(latex(term.symbol), term.meaning, latex_number(spelled[term.symbol]), *formulas)
+
+    return [line(term) for term in terms]
+
+
+def _agree(first: float, second: float, share: float) -> bool:
+    return math.isclose(first, second, rel_tol=share, abs_tol=1e-9)

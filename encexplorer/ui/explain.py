@@ -1,0 +1,151 @@
+"""Explain this row: pick a training row, see which rows fed it and how its value came about."""
+
+from weakref import WeakKeyDictionary
+
+import pandas as pd
+import streamlit as st
+
+from encexplorer.core.arrays import Floats
+from encexplorer.lessons.arithmetic import spell
+from encexplorer.lessons.explain import FEEDS, Explanation, describe_feeding, explain_row
+from encexplorer.lessons.worked import Line
+from encexplorer.pipeline.features import Fit
+from encexplorer.ui import charts
+from encexplorer.ui.text import bold, counted, escape
+from encexplorer.ui.widgets import boundary, download_csv, notices, verdict
+
+MOST_ROWS = 200
+_PART_HELP = (
+    "**Feeds the level**: counted in this level's sums. **Overall figures only**: counted only "
+    "in what all levels share, such as the prior. **Left out**: not used for this value."
+)
+
+
+@st.fragment
+def show_explanation(fit: Fit, *, key: str) -> None:
+    """For a supervised fit. Pass the same Fit on every run: its training values are kept."""
+    with boundary():
+        values = _training_values(fit, key)
+        controls = st.container(horizontal=True, vertical_alignment="bottom")
+        with controls:
+            row, output = _choose_row(fit, key), _choose_output(fit, key)
+        table = (st.session_state.get(f"{key}-table") or 1) - 1
+        with st.spinner("Tracing the row…"):
+            found = explain_row(fit, row, float(values[row, output]), output, table)
+        with controls:
+            _choose_table(found, key)
+        _show_verdict(found)
+        left, right = st.columns([4, 5], gap="large")
+        with left:
+            _show_rows(found, key)
+        with right:
+            _show_arithmetic(found)
+
+
+def _training_values(fit: Fit, key: str) -> Floats:
+    # Weakly, so that they are freed with the fit when the visitor opens another table.
+    kept = st.session_state.setdefault(f"{key}-values", WeakKeyDictionary())
+    if fit not in kept:
+        kept.clear()
+        with st.spinner("Encoding the training rows…"):
+            kept[fit] = fit.training_values()
+    return kept[fit]
+
+
+def _choose_row(fit: Fit, key: str) -> int:
+    size, name = fit.sample.size, f"{key}-row"
+    st.session_state[name] = min(st.session_state.get(name) or 1, size)
+    meaning = f"One of the {size:,} training rows, counted from 1."
+    return st.number_input("Row", 1, size, key=name, help=meaning, width=160) - 1
+
+
+def _choose_output(fit: Fit, key: str) -> int:
+    names = fit.feature.suffixes
+    if len(names) == 1:
+        return 0
+    meaning = "This encoding gives each row several numbers. Choose the one to work out."
+    options = dict(enumerate(names))
+    return st.selectbox(
+        "Output", options, format_func=options.get, key=f"{key}-output", help=meaning, width=220
+    )
+
+
+def _choose_table(found: Explanation, key: str) -> None:
+    if (count := len(found.table_values)) > 1:
+        st.session_state[f"{key}-table"] = found.table + 1
+        meaning = f"The value is the mean of {count} tables. Choose the one to work out."
+        st.number_input("Table", 1, count, key=f"{key}-table", help=meaning, width=160)
+
+
+def _show_verdict(found: Explanation) -> None:
+    source = f"from {counted(found.fed_by, 'row')} of that level"
+    if not found.fed_by:
+        source = "with no row of that level to learn from"
+    if len(found.table_values) > 1:
+        source = f"the mean of {len(found.table_values)} tables"
+    noise = ", plus noise" if found.fit.settings["noise"] else ""
+    verdict(
+        f"Row {found.row + 1:,} has level {bold(found.level)} and target {bold(found.target)}. "
+        f"It is encoded as **{spell(found.value)}**, {source}{noise}. {describe_feeding(found.fit)}"
+    )
+
+
+def _show_rows(found: Explanation, key: str) -> None:
+    rows = found.rows(MOST_ROWS)
+    of_table = f" table {found.table + 1}" if len(found.table_values) > 1 else " it"
+    st.markdown(f"**The rows that fed{of_table}**")
+
+    def shade(cells: pd.Series) -> list[str]:
+        own = cells["Row"] == found.row + 1
+        colour = charts.EVENT if own else charts.VALUE if cells["Part"] == FEEDS else None
+        return [f"background-color: {charts.faded(colour)}" if colour else ""] * len(cells)
+
+    st.dataframe(
+        rows.style.apply(shade, axis=1).format(spell, subset=rows.select_dtypes(float).columns),
+        hide_index=True,
+        height=min(35 * len(rows) + 38, 35 * 12 + 38),
+        column_config={"Part": st.column_config.Column(help=_PART_HELP)},
+    )
+    caption = "Orange is the row itself. Blue rows feed its level."
+    if len(rows) < found.fit.sample.size:
+        total = int(found.same_level.sum())
+        some = f"{len(rows):,} of the {total:,}" if len(rows) < total else f"the {total:,}"
+        caption += f" Listed: {some} of this level, of which {found.fed_by:,} feed it."
+    st.caption(caption)
+    download_csv(rows, f"{key}-rows")
+
+
+def _show_arithmetic(found: Explanation) -> None:
+    st.markdown("**The arithmetic**")
+    target = found.fit.sample.known_target
+    if target.classes and not (target.event and found.fit.encoder.name == "histogram"):
+        event = target.event or target.classes[found.output % len(target.classes)]
+        st.caption(f"An event here is a row whose target is {bold(event)}.")
+    given = [line for line in found.lines if line.formula is None]
+    if given:
+        st.markdown("  \n".join(f"${x.symbol} = {x.result}$ &ensp;{_meaning(x)}" for x in given))
+    notices(filter(None, [found.remark]))
+    for line in found.lines:
+        if line.formula is not None:
+            st.markdown(_step(line))
+    if len(found.table_values) > 4:
+        st.caption(f"The tables give {', '.join(map(spell, found.table_values))}.")
+    for line in found.closing_lines:
+        st.markdown(_step(line))
+    if not found.reproduced:
+        st.warning(
+            f"These rows give {spell(found.before_noise)}, not {spell(found.value)}: the value "
+            "sits on one of the encoder's thresholds, where rounding decides."
+        )
+
+
+def _meaning(line: Line) -> str:
+    return f":gray[:small[{escape(line.meaning)}]]" if line.meaning else ""
+
+
+def _step(line: Line) -> str:
+    result = line.result if line.meaning else rf"\mathbf{{{line.result}}}"
+    middle = [part for part in dict.fromkeys([line.formula, line.numbers]) if part != line.result]
+    # Separate pieces of mathematics, so that a long line can wrap between them.
+    pieces = [line.symbol, *(f"= {part}" for part in [*middle, result])]
+    return " ".join(rf"$\displaystyle {piece}$" for piece in pieces) + f" &ensp;{_meaning(line)}"
