@@ -1,0 +1,47 @@
+"""Intervals for cross-validated scores.
+
+Folds share most of their training rows, so their scores are correlated and the usual standard
+error is too small. Nadeau and Bengio's correction multiplies the variance of the J scores by
+1/J + validation rows / training rows, in place of 1/J.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Interval:
+    mean: float
+    low: float
+    high: float
+
+    @property
+    def holds_zero(self) -> bool:
+        return self.low <= 0 <= self.high
+
+
+def corrected_interval(
+    scores: ArrayLike, held_out_ratio: float, confidence: float = CONFIDENCE
+) -> Interval:
+    """For the mean of two or more fold scores. `Splits.held_out_ratio` gives the ratio."""
+    values = np.asarray(scores, dtype=float)
+    error = np.sqrt((1 / len(values) + held_out_ratio) * values.var(ddof=1))
+    mean, reach = (
+        float(values.mean()),
+        float(stdtrit(len(values) - 1, (1 + confidence) / 2) * error),
+    )
+    return Interval(mean, mean - reach, mean + reach)
+
+
+def paired_interval(
+    first: ArrayLike, second: ArrayLike, held_out_ratio: float, confidence: float = CONFIDENCE
+) -> Interval:
+    """For `first` minus `second`, fold by fold. They are tied if it holds zero."""
+    differences = np.subtract(first, second, dtype=float)
+    differences[np.isclose(first, second, rtol=1e-9, atol=0)] = 0  # Rounding is no evidence.
+    return corrected_interval(differences, held_out_ratio, confidence)

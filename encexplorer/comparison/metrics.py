@@ -1,0 +1,205 @@
+"""The scores. All are weighted, and all are undefined on some rows, which `obstacle` detects.
+
+Predictions are the event's probability, rows × classes probabilities, or numbers, by task.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from encexplorer.core.arrays import Bools, Floats
+from encexplorer.core.sample import Sample
+from encexplorer.core.target import Task
+from encexplorer.errors import EncexplorerError, listing, not_found
+
+_LEAST_PROBABILITY = float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    title: str
+    explanation: str
+    rule: Callable[[np.ndarray, Floats, Floats], float]  # of truth, predictions and weights
+    for_regression: bool = False
+    higher_is_better: bool = True
+    needs_variety: bool = False  # undefined where every row has the same target
+
+    @property
+    def sign(self) -> int:
+        """Times a score, it makes higher better."""
+        return 1 if self.higher_is_better else -1
+
+    def score(self, sample: Sample, predictions: Floats) -> float:
+        if obstacle := self.obstacle(sample):
+            raise EncexplorerError(f"{self.title} is undefined on these rows: {obstacle}.")
+        truth, weights = sample.known_target.values, sample.weights
+        if weights is None:
+            return float(self.rule(truth, predictions, np.ones(sample.size)))
+        counted = weights > 0
+        return float(self.rule(truth[counted], predictions[counted], weights[counted]))
+
+    def obstacle(self, sample: Sample) -> str | None:
+        """Why these rows cannot be scored, whatever the model. None if they can."""
+        return lack_in(sample, self.needs_variety)
+
+
+def counted_targets(sample: Sample) -> np.ndarray:
+    values = sample.known_target.values
+    return values if sample.weights is None else values[sample.weights > 0]
+
+
+def lack_in(sample: Sample, needs_variety: bool) -> str | None:
+    values = counted_targets(sample)
+    if not len(values):
+        return "their weights are all zero" if sample.size else "there are none"
+    if needs_variety and values.min() == values.max():
+        return f"they hold only one {'class' if sample.known_target.classes else 'target value'}"
+    return None
+
+
+def _one_versus_rest(
+    rule: Callable[[Floats, Floats], float], truth: np.ndarray, predictions: Floats, weights: Floats
+) -> float:
+    """A rule on the ranking, averaged over the classes that the rows hold."""
+    if predictions.ndim == 1:
+        return rule(*_passed(truth == 1, predictions, weights))
+    present = np.flatnonzero(np.bincount(truth))
+    return float(np.mean([rule(*_passed(truth == k, predictions[:, k], weights)) for k in present]))
+
+
+def _passed(is_event: Bools, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The weight of the events, and of the others, at or above each distinct score."""
+    order = np.argsort(-scores)
+    ends = np.append(np.diff(scores[order]) != 0, True)
+    events, others = (np.cumsum((weights * side)[order])[ends] for side in (is_event, ~is_event))
+    return events, others
+
+
+def _auc(events: Floats, others: Floats) -> float:
+    return float(np.trapezoid(np.append(0, events / events[-1]), np.append(0, others / others[-1])))
+
+
+def _ks(events: Floats, others: Floats) -> float:
+    # One-sided, so that a model that ranks backwards gets no credit for it.
+    return (events / events[-1] - others / others[-1]).max()
+
+
+def _average_precision(events: Floats, others: Floats) -> float:
+    return (np.diff(events, prepend=0) * events / (events + others)).sum() / events[-1]
+
+
+def _by_class(predictions: Floats) -> Floats:
+    return predictions if predictions.ndim == 2 else np.column_stack([1 - predictions, predictions])
+
+
+def _log_loss(truth: np.ndarray, predictions: Floats, weights: Floats) -> float:
+    given = _by_class(predictions)[np.arange(len(truth)), truth]
+    return -np.average(np.log(np.maximum(given, _LEAST_PROBABILITY)), weights=weights)
+
+
+def _accuracy(truth: np.ndarray, predictions: Floats, weights: Floats) -> float:
+    return np.average(_by_class(predictions).argmax(axis=1) == truth, weights=weights)
+
+
+def _rmse(truth: Floats, predictions: Floats, weights: Floats) -> float:
+    return np.sqrt(np.average((truth - predictions) ** 2, weights=weights))
+
+
+def _mae(truth: Floats, predictions: Floats, weights: Floats) -> float:
+    return np.average(np.abs(truth - predictions), weights=weights)
+
+
+def _r2(truth: Floats, predictions: Floats, weights: Floats) -> float:
+    spread = _rmse(truth, np.average(truth, weights=weights, keepdims=True), weights)
+    return 1 - (_rmse(truth, predictions, weights) / spread) ** 2
+
+
+def _of_ranking(name: str, title: str, explanation: str, rule: Callable[..., float]) -> Metric:
+    explanation += " With several classes, it is the mean over each class against the rest."
+    return Metric(name, title, explanation, partial(_one_versus_rest, rule), needs_variety=True)
+
+
+# The first of each task is its default.
+_METRICS = (
+    _of_ranking(
+        "auc",
+        "AUC",
+        "The chance that a random event is ranked above a random non-event: 0.5 is guessing and "
+        "1 is perfect.",
+        _auc,
+    ),
+    Metric(
+        "log_loss",
+        "Log loss",
+        "How surprised the model is by what happened; confident mistakes cost most. Lower is "
+        "better.",
+        _log_loss,
+        higher_is_better=False,
+    ),
+    _of_ranking(
+        "average_precision",
+        "Average precision",
+        "The share of events among the top-ranked rows, averaged over cut-offs: guessing scores "
+        "the event rate and 1 is perfect.",
+        _average_precision,
+    ),
+    _of_ranking(
+        "ks",
+        "KS",
+        "Kolmogorov–Smirnov: the widest gap between the shares of events and of non-events above "
+        "a cut-off. 0 is no separation and 1 is perfect.",
+        _ks,
+    ),
+    Metric(
+        "accuracy",
+        "Accuracy",
+        "The share of rows whose likeliest class is the true one.",
+        _accuracy,
+    ),
+    Metric(
+        "r2",
+        "R²",
+        "The share of the target's variance that the model explains: 0 is no better than the "
+        "mean and 1 is perfect.",
+        _r2,
+        for_regression=True,
+        needs_variety=True,
+    ),
+    Metric(
+        "rmse",
+        "RMSE",
+        "Root mean squared error, in the target's units; large misses cost most. Lower is better.",
+        _rmse,
+        for_regression=True,
+        higher_is_better=False,
+    ),
+    Metric(
+        "mae",
+        "MAE",
+        "Mean absolute error: the average miss, in the target's units. Lower is better.",
+        _mae,
+        for_regression=True,
+        higher_is_better=False,
+    ),
+)
+METRICS = {metric.name: metric for metric in _METRICS}
+
+
+def metrics_for(task: Task) -> list[Metric]:
+    return [metric for metric in _METRICS if metric.for_regression == (task == "regression")]
+
+
+def find_metric(name: str | None, task: Task) -> Metric:
+    """The metric of that name, or the task's default."""
+    suitable = {metric.name: metric for metric in metrics_for(task)}
+    key = next(iter(suitable)) if name is None else str(name).lower()
+    if key not in METRICS:
+        raise not_found("metric", name, suitable)
+    if key not in suitable:
+        raise EncexplorerError(
+            f"{METRICS[key].title} does not score a {task} target. Use {listing(suitable)}."
+        )
+    return suitable[key]
