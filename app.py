@@ -1,8 +1,9 @@
 """The app's entry point: ``streamlit run app.py``, or simply ``encexplorer``."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from encexplorer.ui.server import stay_offline
+from encexplorer.ui.server import keep_browser_offline, stay_offline
 from encexplorer.ui.shell import draw
 from encexplorer.ui.visitors import lifespan
 from encexplorer.ui.widgets import show_error
@@ -14,4 +15,9 @@ def main() -> None:
 
 stay_offline()
 # Without st.App, a deep link to a cold server would run the page's file and skip this one.
-app = st.App(main, lifespan=lifespan, on_script_error=show_error)
+app = st.App(
+    main,
+    lifespan=lifespan,
+    middleware=[Middleware(keep_browser_offline)],
+    on_script_error=show_error,
+)

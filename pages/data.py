@@ -11,7 +11,6 @@ st.caption(
     "Models need numbers, not labels. Explore the ways to encode a table's categorical columns, "
     "measure which works best, and export it."
 )
-files.open_new_uploads(space)
 target.show_verdict(space)
 
 st.subheader("1. Choose a table")

@@ -1,6 +1,7 @@
 """Fixtures for every area."""
 
 import os
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -52,7 +53,8 @@ def chromium_found():
 def server(chromium_found):
     from tests.browser.harness import running_app
 
-    with running_app() as running:
+    command = [sys.executable, "-m", "tests.browser.watched_app", "--port"]
+    with running_app(command, env={"ENCEXPLORER_KEEP_SECONDS": "2"}) as running:
         yield running
 
 
@@ -67,8 +69,12 @@ def browser(chromium_found):
 
 @pytest.fixture
 def new_visitor(server, browser):
-    """Make visitors: ``new_visitor(dark=True).open("/learn")``. The server must log no crash."""
+    """Make visitors: ``new_visitor(dark=True).open("/learn")``.
+
+    The server must log no crash, and neither it nor a page may try to reach another host.
+    """
     from tests.browser.harness import Visitor
+    from tests.browser.watched_app import OUTSIDE
 
     visitors = []
     logged = len(server.log())
@@ -81,6 +87,8 @@ def new_visitor(server, browser):
     for each in visitors:
         each.leave()
     assert "Traceback" not in server.log()[logged:]
+    assert OUTSIDE not in server.log()
+    assert not [request for each in visitors for request in each.outside_requests]
 
 
 @pytest.fixture

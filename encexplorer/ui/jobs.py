@@ -92,7 +92,7 @@ class Job:
             self.result, self.state = result, "done"
         except CancelledError:
             self.state = "cancelled"
-        except Exception as error:
+        except BaseException as error:  # Even a panic in a library must end the job.
             if not isinstance(error, EXPECTED):
                 _log.exception("The job %r failed", self.name)
             # Only the words are kept: the exception's traceback would keep the data alive.

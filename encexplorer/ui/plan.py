@@ -1,10 +1,10 @@
-"""From what a visitor chose to a plan that fits the present roles and task."""
+"""From what a visitor chose to a plan that fits the present roles, task and merged labels."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
 from encexplorer.data.dataset import Dataset
-from encexplorer.errors import not_found
+from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.pipeline.encoding import Encoding, fits_task, require_task, with_parameters
 from encexplorer.pipeline.plans import DEFAULT_ENCODER, as_encodings
 
@@ -15,34 +15,50 @@ Choices: TypeAlias = Plan
 
 
 def checked_choices(wanted: Mapping[Any, Any], dataset: Dataset) -> Choices:
+    """What to remember of a plan, or of a part of one."""
     choices: Choices = {}
+    categorical = dict.fromkeys(dataset.categorical)
     for columns, choice in wanted.items():
         names = _names(columns)
         for name in names:
-            if name not in dataset.categorical:
-                raise not_found("categorical column", name, dataset.categorical)
+            if name not in categorical:
+                raise not_found("categorical column", name, categorical)
+        if not names or len(set(names)) < len(names):
+            raise EncexplorerError("A cross needs two or more different columns.")
         encodings = as_encodings(choice)
         for encoding in encodings:
             require_task(encoding, dataset.target.task)
+        # The merge belongs to the setup. Kept in a choice, it would outlive its Undo.
+        encodings = _with_merge(encodings, names, dataset, normalize=False)
         choices[names if len(names) > 1 else names[0]] = encodings or "drop"
     return choices
 
 
 def complete_plan(choices: Choices, dataset: Dataset) -> Plan:
-    categorical, task = dataset.categorical, dataset.target.task
-    crosses = [key for key in choices if isinstance(key, tuple) and set(key) <= set(categorical)]
+    """Every categorical column, then the crosses of such columns that are not dropped."""
+    sources: dict[Columns, None] = dict.fromkeys(dataset.categorical)
+    for columns, chosen in choices.items():
+        if chosen != "drop" and all(name in sources for name in _names(columns)):
+            sources[columns] = None
     plan: Plan = {}
-    for columns in [*categorical, *crosses]:
+    for columns in sources:
         chosen = choices.get(columns, [])
         if chosen == "drop":
-            plan[columns] = chosen
+            plan[columns] = "drop"
             continue
-        encodings = [one for one in chosen if fits_task(one, task)] or [Encoding(DEFAULT_ENCODER)]
-        if set(_names(columns)) & set(dataset.setup.normalize):
-            encodings = [with_parameters(one, normalize=True) for one in encodings]
-        plan[columns] = encodings
+        usable = [one for one in chosen if fits_task(one, dataset.target.task)]
+        encodings = usable or [Encoding(DEFAULT_ENCODER)]
+        plan[columns] = _with_merge(encodings, _names(columns), dataset, normalize=True)
     return plan
 
 
+def _with_merge(
+    encodings: list[Encoding], names: tuple[str, ...], dataset: Dataset, normalize: bool
+) -> list[Encoding]:
+    if set(names).isdisjoint(dataset.setup.normalize):
+        return encodings
+    return list(dict.fromkeys(with_parameters(one, normalize=normalize) for one in encodings))
+
+
 def _names(columns: Columns) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(columns)) if isinstance(columns, tuple) else (columns,)
+    return columns if isinstance(columns, tuple) else (columns,)

@@ -1,8 +1,10 @@
-"""Start the web server, and keep it from contacting any other host."""
+"""Start the web server, and keep it and its pages from contacting any other host."""
 
 import os
 import socket
 
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import net_util
 
 from encexplorer.data.locations import asset_root
@@ -11,6 +13,7 @@ from encexplorer.limits import MAX_FILE_MB
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 EVERY_INTERFACE = ("0.0.0.0", "::")
+CONTENT_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
 
 
 def stay_offline() -> None:
@@ -20,6 +23,20 @@ def stay_offline() -> None:
     """
     net_util.get_external_ip = lambda: None  # type: ignore[assignment]
     net_util.get_internal_ip = lambda: None
+
+
+def keep_browser_offline(app: ASGIApp) -> ASGIApp:
+    """Middleware that has the browser refuse any request to another host, whatever a page holds."""
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).append("Content-Security-Policy", CONTENT_POLICY)
+            await send(message)
+
+        await app(scope, receive, send_with_policy)
+
+    return guarded
 
 
 def options(host: str, port: int | None) -> list[str]:

@@ -1,6 +1,7 @@
 """A table as the app holds it: read once, with its origin and its shared level codes."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,8 +14,13 @@ from encexplorer.data.roles import Suggestion, suggest_roles
 from encexplorer.data.samples import SampleTable
 from encexplorer.errors import EncexplorerError
 
-TARGET_NAMES = ("target", "label", "y", "outcome", "class", "default", "churn", "bad", "survived")
+# The likeliest first: "default" and "class" are often features too.
+TARGET_NAMES = ("target", "label", "y", "outcome", "survived", "churn", "bad", "default", "class")
 MOST_GUESSES = 30
+
+
+class DoubtfulTable(EncexplorerError):
+    """Probably the wrong file, but the visitor may open it anyway."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,26 +66,51 @@ class LoadedTable:
     def dataset(self, setup: Setup, test: "LoadedTable | None" = None) -> Dataset:
         return Dataset.from_table(self.frame, setup, test and test.frame, self.levels)
 
-    def guess_dataset(self) -> tuple[Dataset, list[str]]:
-        """With the likeliest usable target, and why a likelier one could not be used."""
+    def is_same_file(self, other: "LoadedTable") -> bool:
+        return bool(self.upload and other.upload and self.upload.content is other.upload.content)
+
+    def guess_dataset(self, insisted: bool = False) -> Dataset:
+        """With the likeliest usable target. Raises DoubtfulTable, unless the visitor insisted."""
         if self.frame.shape[1] < 2:
             raise EncexplorerError(
                 "The file was read as a single column, but a target and at least one feature are "
                 "needed. If it has more columns, set the separator or the header row."
             )
+        likeliest, *others = self._likely_targets()
+        try:
+            dataset = self.dataset(Setup(likeliest))
+        except EncexplorerError as error:
+            why = f"{likeliest!r} cannot be the target. {error}"
+            dataset = self._first_usable(others, why)
+            # A last column of free text was never meant as the target; a constant one may be.
+            meant = likeliest.casefold() in TARGET_NAMES or self.frame[likeliest].nunique() < 2
+            if meant and not insisted:
+                raise DoubtfulTable(f"{why} To do so, open it anyway.") from None
+        codes = any(self.suggestions[name].maybe_categorical for name in dataset.numeric)
+        if not (dataset.categorical or codes or insisted):
+            raise DoubtfulTable(
+                f"With {dataset.setup.target!r} as the target, it has no categorical columns to "
+                "encode. If some of its numbers are really codes, or the target is another "
+                "column, open it anyway and say so."
+            )
+        return dataset
 
-        def unlikeliness(name: str) -> tuple[bool, bool]:
+    def _likely_targets(self) -> list[str]:
+        """By name, and then from the last column to the first."""
+        ranks = {name: rank for rank, name in enumerate(TARGET_NAMES)}
+
+        def unlikeliness(name: str) -> tuple[int, bool]:
             feature = self.suggestions[name].role in ("categorical", "numeric")
-            return name.casefold() not in TARGET_NAMES, not feature
+            return ranks.get(name.casefold(), len(ranks)), not feature
 
-        refusals: list[str] = []
         last_first = reversed(self.suggestions)
-        for name in sorted(last_first, key=unlikeliness)[:MOST_GUESSES]:
-            try:
-                return self.dataset(Setup(name)), refusals[:1]
-            except EncexplorerError as error:
-                refusals.append(f"{name!r} cannot be the target. {error}")
-        raise EncexplorerError(f"No usable target was found. {refusals[0]}")
+        return sorted(last_first, key=unlikeliness)[:MOST_GUESSES]
+
+    def _first_usable(self, targets: list[str], why_not: str) -> Dataset:
+        for name in targets:
+            with suppress(EncexplorerError):
+                return self.dataset(Setup(name))
+        raise EncexplorerError(f"No usable target was found. {why_not}")
 
 
 def preset(sample: SampleTable) -> Setup:

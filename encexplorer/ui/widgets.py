@@ -6,14 +6,12 @@ Arguments called `markdown` are rendered, so users' text in them goes through `t
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
 
 from encexplorer.errors import EncexplorerError
-from encexplorer.export.spreadsheet import safe_csv
 from encexplorer.ui.routes import ROUTES
 from encexplorer.ui.text import escape
 
@@ -79,9 +77,13 @@ def show_table(
 
 def _rounded(cells: pd.Series) -> Any:
     sizes = cells.dropna().abs()
-    whole = bool((sizes % 1 == 0).all())
-    decimals = 0 if whole else 1 if sizes.median() >= 100 else 3
-    return st.column_config.NumberColumn(format=f"%.{decimals}f")
+    if (sizes == sizes.round()).all():
+        style = "%.0f"
+    elif 1e-12 < sizes.max() < 0.01:  # They would all read 0.000. Anything less is round-off.
+        style = "%.3g"
+    else:
+        style = "%.1f" if sizes.median() >= 100 else "%.3f"
+    return st.column_config.NumberColumn(format=style)
 
 
 def _is_mixed(cells: pd.Series) -> bool:
@@ -91,9 +93,15 @@ def _is_mixed(cells: pd.Series) -> bool:
 
 def download_csv(frame: pd.DataFrame, name: str, label: str = "Download CSV") -> None:
     """A quiet download button. The file is written only when it is clicked."""
+
+    def write() -> bytes:
+        from encexplorer.export.spreadsheet import safe_csv  # The first page need not wait for it.
+
+        return safe_csv(frame)
+
     st.download_button(
         label,
-        partial(safe_csv, frame),
+        write,
         file_name="".join(c if c.isalnum() else "_" for c in name)[:80] + ".csv",
         mime="text/csv",
         key=f"download-{name}",

@@ -92,7 +92,8 @@ def _wait_for_port(server, port):
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium())
+        loopback_only = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=[loopback_only])
         try:
             yield browser
         finally:
@@ -102,7 +103,8 @@ def chromium():
 class Visitor:
     """One person with a browser of their own. Every action waits until the app is idle again.
 
-    `page` is the Playwright page; `main` and `sidebar` are locators.
+    `page` is the Playwright page; `main` and `sidebar` are locators. `outside_requests` lists what
+    the page tried to fetch from anywhere but the app.
     """
 
     def __init__(self, browser, url, dark=False, size=LAPTOP):
@@ -112,8 +114,19 @@ class Visitor:
         )
         self.context.set_default_timeout(PATIENCE_SECONDS * 1000)
         self.page = self.context.new_page()
+        self.outside_requests = []
+        self.page.on("request", self._note_request)
+        self.page.on("console", self._note_refusal)
         self.main = self.page.get_by_test_id("stMain")
         self.sidebar = self.page.get_by_test_id("stSidebar")
+
+    def _note_request(self, request):
+        if not request.url.startswith((self.url, "data:", "blob:")):
+            self.outside_requests.append(request.url)
+
+    def _note_refusal(self, message):
+        if "Content Security Policy" in message.text:
+            self.outside_requests.append(message.text)
 
     def open(self, path="/"):
         """Load a URL, which starts a new session. `go` keeps the present one."""

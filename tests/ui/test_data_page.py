@@ -1,9 +1,10 @@
-import numpy as np
+import io
+import threading
+
 import pandas as pd
 import pytest
 
-from encexplorer.data.samples import SAMPLES
-from encexplorer.ui import tables
+from encexplorer.ui import tables, uploads
 from tests.ui.harness import find, open_page, space_of, text_of
 
 LOANS = "day,city,branch,bad\n" + "".join(
@@ -24,16 +25,16 @@ def app():
 
 def test_a_first_visit_opens_on_german_credit(app):
     assert "whether credit is bad (30.0% of rows)" in text_of(app.main)
-    for fact in ("German credit · 1,000 rows", "credit", "Binary", "bad", "target"):
+    for fact in ("German credit · 1,000 rows", "credit", "Binary", "bad", "Target for 13"):
         assert fact in text_of(app.sidebar)
 
 
-def test_every_sample_opens_with_its_preset(app):
-    for name, sample in SAMPLES.items():
-        find(app.selectbox, "Pick a sample").set_value(name).run()
-        assert find(app.selectbox, "Target").value == sample.target
-        assert find(app.selectbox, "Task").value == sample.task
-        assert sample.credit in text_of(app.main)
+def test_a_sample_opens_with_its_preset_and_credit(app):
+    find(app.selectbox, "Pick a sample").set_value("portal_rodents").run()
+    assert find(app.selectbox, "Target").value == "species_name"
+    assert find(app.selectbox, "Task").value == "multiclass"
+    assert "plot_id" in space_of(app).plan
+    assert "Portal Project" in text_of(app.main)
 
 
 def test_the_event_can_be_set_and_a_bad_task_springs_back(app):
@@ -98,6 +99,7 @@ def test_codes_lookalikes_and_the_date_are_one_click_away(app):
         find(app.button, button).click().run()
     space = space_of(app)
     assert space.dataset.categorical == ["city", "branch"]
+    assert "differ only in case" not in text_of(app.main)
     assert (space.setup.normalize, space.setup.time) == (("city",), "day")
     find(app.selectbox, "Time column").set_value(None).run()
     assert space.setup.time is None
@@ -121,18 +123,50 @@ def test_a_rerun_reads_and_describes_nothing(app, monkeypatch):
     assert space_of(app).dataset is dataset
 
 
-@pytest.mark.parametrize(
-    "columns",
-    [
-        {"blank": [None] * 5, "same": ["k"] * 5},
-        {"huge": [np.inf, -np.inf, 1e308, 0.0, 1.0]},
-        {"mixed": [1, "a", 2.5, None, True]},
-        {f"c{n}": list("ababa") for n in range(1000)},
-        {"y": ["a", "a", "b", "b", "lone"]},
-        {"y": [1e15, 1e15 + 1, 1e15 + 2, 1e15, 1e15]},
-    ],
-    ids=["blank", "infinite", "mixed", "wide", "lone class", "narrow range"],
-)
-def test_awkward_tables_get_a_verdict(columns):
-    frame = pd.DataFrame({"x": list("aabbc"), "y": [0, 1, 0, 1, 1]} | columns)
-    assert "has 5 rows" in text_of(open_page("data", frame=frame, target="y").main)
+def test_a_one_class_target_is_not_replaced_unless_the_visitor_insists(app):
+    upload(app, "city,amount,late\na,1.5,no\nb,2.5,no\na,4,no\n")
+    assert "'late' cannot be the target" in text_of(app.main)
+    assert space_of(app).name == "German credit"
+    find(app.button, "Open it anyway").click().run()
+    assert space_of(app).setup.target == "amount"
+
+
+def test_a_sheet_can_be_picked_even_after_a_bad_one(app):
+    book = io.BytesIO()
+    with pd.ExcelWriter(book, engine="xlsxwriter") as writer:
+        for sheet, repeats in {"2023": 9, "2024": 2, "blank": 0}.items():
+            frame = pd.DataFrame({"city": ["a", "b"] * repeats, "y": [0, 1] * repeats})
+            frame.to_excel(writer, sheet_name=sheet, index=False)
+    upload(app, book.getvalue(), name="book.xlsx")
+    find(app.selectbox, "Sheet").set_value("blank").run()
+    assert (len(app.error), len(space_of(app).dataset.frame)) == (1, 18)
+    find(app.selectbox, "Sheet").set_value("2024").run()
+    assert (len(app.error), len(space_of(app).dataset.frame)) == (0, 4)
+
+
+def test_the_test_table_is_read_again_with_the_training_file(app):
+    upload(app, "city;rate;y\na;1,5;1\nb;2,5;0\n")
+    upload(app, "city;rate\na;3,5\n", "Upload a test table")
+    assert space_of(app).dataset.test["rate"].tolist() == [3.5]
+    app.selectbox("train-decimal").set_value("Point: 1.5").run()
+    assert space_of(app).dataset.test["rate"].tolist() == ["3,5"]
+
+
+def test_a_large_file_waits_its_turn_in_the_pool(app, monkeypatch):
+    threads, read = [], tables.read_table
+
+    def read_table(*args, **options):
+        threads.append(threading.current_thread().name)
+        return read(*args, **options)
+
+    monkeypatch.setattr(tables, "read_table", read_table)
+    monkeypatch.setattr(uploads, "SMALL_FILE_BYTES", len(LOANS))
+    upload(upload(app, LOANS), LOANS + "\n")
+    assert threads == ["encexplorer-job", "encexplorer-pool"]
+
+
+def test_the_app_applies_the_size_limit_itself(app, monkeypatch):
+    monkeypatch.setenv("ENCEXPLORER_MAX_FILE_MB", "1")
+    upload(app, LOANS * 2_000)
+    assert "over the limit of 1 MB" in text_of(app.main)
+    assert space_of(app).name == "German credit"

@@ -52,6 +52,12 @@ def test_assigning_to_all_does_not_bring_back_a_dropped_column(space):
     assert names(space) == {"city": ["target"], "shop": ["count"]}
 
 
+def test_a_dropped_cross_leaves_the_plan(space):
+    space.assign(("city", "shop"), "count")
+    space.assign(("city", "shop"), "drop")
+    assert list(space.plan) == ["city", "shop"]
+
+
 def test_an_encoding_that_does_not_suit_a_new_task_gives_way(space):
     space.assign("city", "woe")
     space.change_setup(target="price")
@@ -68,6 +74,7 @@ def test_an_encoding_that_does_not_suit_a_new_task_gives_way(space):
         lambda space: space.set_role(["city"], "numeric"),
         lambda space: space.assign("city", "absent"),
         lambda space: space.assign("price", "count"),
+        lambda space: space.assign(("city", "city"), "count"),
         lambda space: space.set_plan({"city": "count", "absent": "count"}),
     ],
 )

@@ -28,12 +28,14 @@ def check_columns(space: Workspace) -> None:
     left_out = [name for name, role in space.dataset.roles.items() if role in ("id", "date")]
     if left_out:
         st.markdown(f"IDs and dates stay out of the features: {bold_list(left_out)}.")
+    if empty := [name for name in space.dataset.roles if _is_left_out_as_empty(space, name)]:
+        st.markdown(f"Columns with no values are ignored: {bold_list(empty)}.")
     _offer_codes(space)
     _offer_merge(space)
     roles, rows = st.tabs(["Roles", "First rows"])
     with roles:
         _change_roles(space)
-        help_for = {"Role": HELP["role"], "Levels": "Distinct values, not counting missing."}
+        help_for = {"Role": HELP["role"], "Distinct": "How many different values the column has."}
         config = {name: st.column_config.Column(help=text) for name, text in help_for.items()}
         config["Missing"] = st.column_config.NumberColumn(
             format="%.1f%%", help="The share of rows with no value."
@@ -42,6 +44,10 @@ def check_columns(space: Workspace) -> None:
         show_table(overview, "column_roles", column_config=config, most=len(overview))
     with rows:
         show_preview(space.train, "first_rows")
+
+
+def _is_left_out_as_empty(space: Workspace, name: str) -> bool:
+    return space.train.suggestions[name].role == space.dataset.roles[name] == "ignored"
 
 
 def _offer_codes(space: Workspace) -> None:
@@ -70,10 +76,13 @@ def _offer_merge(space: Workspace) -> None:
         space.change_setup(normalize=tuple(names))
 
     merged = list(space.setup.normalize)
-    alike = [name for name in space.dataset.categorical if _has_lookalikes(space, name)]
-    if apart := [name for name in alike if name not in merged]:
+    alike = space.train.levels.once(_lookalikes)
+    if apart := [n for n in space.dataset.categorical if n in alike and n not in merged]:
         with st.container(horizontal=True, vertical_alignment="center"):
-            words = f"Some labels differ only in case or spacing in {bold_list(apart)}."
+            words = (
+                f"Some labels in {bold_list(apart, 3)} differ only in case or spacing, such as "
+                f"{bold_list(alike[apart[0]][:2])}."
+            )
             st.markdown(words, width="content")
             _button("Merge them", "merge", merge, merged + apart)
     if merged:
@@ -83,16 +92,13 @@ def _offer_merge(space: Workspace) -> None:
             _button("Undo", "unmerge", merge, [])
 
 
-def _has_lookalikes(space: Workspace, name: str) -> bool:
-    return name in space.train.levels.once(_columns_with_lookalikes)
-
-
-def _columns_with_lookalikes(frame: pd.DataFrame) -> set[str]:
+def _lookalikes(frame: pd.DataFrame) -> dict[str, list[str]]:
+    """One group of lookalike labels for each column that has any."""
     labels = {str(name): cells.unique() for name, cells in frame.items() if cells.dtype.kind == "O"}
     return {
-        name
+        name: groups[0]
         for name, distinct in labels.items()
-        if len(distinct) <= MOST_LABELS and lookalike_labels(list(distinct))
+        if len(distinct) <= MOST_LABELS and (groups := lookalike_labels(list(distinct)))
     }
 
 
@@ -113,7 +119,12 @@ def _change_roles(space: Workspace) -> None:
             placeholder="Choose one or many",
         )
         st.selectbox(
-            "New role", ROLES, format_func=ROLES.get, key="role", help=HELP["role"], width=180
+            "New role",
+            ROLES,
+            format_func=lambda role: ROLES[role],
+            key="role",
+            help=HELP["role"],
+            width=180,
         )
         st.button("Set the role", on_click=apply, disabled=not chosen)
 
@@ -123,7 +134,7 @@ def _overview(space: Workspace) -> pd.DataFrame:
     overview.insert(1, "Role", [_role(space.dataset, name) for name in overview["Column"]])
     for name in set(space.setup.normalize) & set(space.dataset.categorical):
         merged = sum(key is not None for key in space.dataset.column(name).keys)
-        overview.loc[overview["Column"] == name, "Levels"] = merged
+        overview.loc[overview["Column"] == name, "Distinct"] = merged
     return overview
 
 
@@ -141,7 +152,7 @@ def _describe(frame: pd.DataFrame) -> pd.DataFrame:
         distinct = cells.dropna().drop_duplicates()
         examples = " · ".join(shorten(_example(value), 24) for value in distinct.head(3))
         rows.append((str(name), len(distinct), 100 * cells.isna().mean(), examples))
-    return pd.DataFrame(rows, columns=["Column", "Levels", "Missing", "Examples"])
+    return pd.DataFrame(rows, columns=["Column", "Distinct", "Missing", "Examples"])
 
 
 def _example(value: object) -> str:

@@ -7,10 +7,12 @@ import streamlit as st
 
 from encexplorer.data.options import ENCODINGS, SEPARATORS
 from encexplorer.data.reading import Dialect
+from encexplorer.ui.tables import Upload
 from encexplorer.ui.widgets import controlled
 
 AUTOMATIC = "Automatic"
 _FORMATS = {"delimited": "text", "excel": "Excel", "parquet": "Parquet", "jsonl": "JSON"}
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = {character: name.capitalize() for name, character in SEPARATORS.items()}
 _DECIMALS = {".": "Point: 1.5", ",": "Comma: 1,5"}
 _DATE_ORDERS = {True: "Day first", False: "Month first"}
@@ -33,17 +35,15 @@ def describe_dialect(dialect: Dialect) -> str:
 
 
 def override_widgets(
-    key: str,
-    options: Mapping[str, Any],
-    dialect: Dialect | None,
-    change: Callable[[str, Any], None],
+    key: str, upload: Upload, dialect: Dialect | None, change: Callable[[str, Any], None]
 ) -> None:
-    """One box for each option that applies. After a failed read any of them may."""
-    text = dialect is None or dialect.format == "delimited"
-    excel = dialect is None or dialect.format == "excel"
+    """One box for each option that applies. After a failed read, the file's name must tell."""
+    options = upload.options
+    excel = dialect.format == "excel" if dialect else upload.name.lower().endswith(_WORKBOOKS)
+    text = dialect.format == "delimited" if dialect else not excel
     sheets = {name: name for name in dialect.sheets} if dialect else {}
     encodings = {name: name.upper() for name in ENCODINGS}
-    encoded = dialect is None or dialect.encoding is not None
+    encoded = dialect.encoding is not None if dialect else text
     boxes: list[tuple[bool, str, str, Mapping[Any, str], str]] = [
         (excel, "sheet", "Sheet", sheets, "For a workbook. You can type a sheet's name."),
         (encoded, "encoding", "Text encoding", encodings, "Change it if letters look garbled."),

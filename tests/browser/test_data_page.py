@@ -1,0 +1,56 @@
+"""What only a real browser can show of the Data page."""
+
+import pandas as pd
+
+from encexplorer.limits import MAX_FILE_MB, MEGABYTE
+
+# Each would be changed by Markdown, HTML, LaTeX or Streamlit's own replacements.
+TRICKY = [
+    ">50K",
+    "# of items",
+    "__init__",
+    "**a** `b` ~~c~~",
+    "![x](/image.png)",
+    "<b>a</b> &amp; %{y}",
+    "$1 to $2",
+    ":red[a] :smile: :material/home:",
+    "a -> b -- c <= d",
+    "www.a.test a@b.test",
+    "1. a\\b",
+]
+
+
+def as_read(text):
+    return text.replace("\u2060", "").replace("\u00a0", " ")
+
+
+def test_users_text_stays_text(visitor, tmp_path):
+    """As a file's name, a column's name, a button, a class in the chart and a refusal."""
+    path = tmp_path / "*a* _b_ $c$.csv"
+    classes = ["<b>a</b> &amp; %{y}", "$1 to $2", "007"]
+    frame = pd.DataFrame({name: [1, 2, 3] * 4 for name in TRICKY} | {"__y__": classes * 4})
+    frame.to_csv(path, index=False)
+    visitor.open().upload(path)
+
+    buttons = visitor.main.locator("[class*=st-key-code-] button").filter(visible=True)
+    assert [as_read(text) for text in buttons.all_inner_texts()] == TRICKY
+    assert f"{path.name} has 12 rows" in as_read(visitor.text())
+    assert "__y__" in visitor.sidebar.inner_text()
+    assert sorted(visitor.main.locator(".ytick").all_text_contents()) == sorted(classes)
+
+    visitor.choose("Task", "Binary")
+    assert "'<b>a</b> &amp; %{y}'" in as_read(visitor.text())
+    assert visitor.main.locator("img, .katex, a[href*='.test']").count() == 0
+
+
+def test_a_file_over_the_limit_is_refused_unsent_and_the_work_stays(visitor, tmp_path):
+    path = tmp_path / "huge.csv"
+    with path.open("wb") as file:
+        file.truncate((MAX_FILE_MB.default + 1) * MEGABYTE)  # Sparse: it takes no space.
+    sent = []
+    visitor.open().page.on("request", lambda request: sent.append(request.method))
+    visitor.main.locator("input[type=file]").first.set_input_files(path)
+    visitor.wait_until_idle()
+    assert "500.0MB or smaller" in visitor.main.aria_snapshot()
+    assert "PUT" not in sent
+    assert "German credit has 1,000 rows" in visitor.text()

@@ -1,0 +1,54 @@
+"""The `encexplorer` command, with what a browser cannot see written to its log.
+
+It reports, and refuses, any attempt to reach another host. It also reports the end of each job
+and the moment that an upload's memory is freed.
+"""
+
+import sys
+import weakref
+
+OUTSIDE = "watched: outside"
+_LOOPBACK = (None, "127.0.0.1", "::1", "localhost")
+
+
+def report(words):
+    print(words, file=sys.stderr, flush=True)
+
+
+def refuse_outside_hosts(event, args):
+    if event in ("socket.connect", "socket.sendto") and isinstance(args[1], tuple):
+        host = args[1][0]
+    elif event in ("socket.getaddrinfo", "socket.gethostbyname"):
+        host = args[0]
+    else:
+        return
+    if host not in _LOOPBACK:
+        report(f"{OUTSIDE} {host}")
+        raise OSError(f"Tests may not contact {host}")
+
+
+def watch_lifetimes():
+    from encexplorer.ui.jobs import Job
+    from encexplorer.ui.tables import LoadedTable
+
+    read, run = LoadedTable.of_upload, Job._run
+
+    def of_upload(upload, like=None):
+        weakref.finalize(upload, report, f"watched: freed the bytes of {upload.name}")
+        loaded = read(upload, like)
+        weakref.finalize(loaded.frame, report, f"watched: freed the rows of {upload.name}")
+        return loaded
+
+    def run_job(job, work):
+        run(job, work)
+        report(f"watched: job {job.name} {job.state}")
+
+    LoadedTable.of_upload, Job._run = of_upload, run_job
+
+
+if __name__ == "__main__":
+    sys.addaudithook(refuse_outside_hosts)
+    watch_lifetimes()
+    from encexplorer.cli import main
+
+    sys.exit(main())
