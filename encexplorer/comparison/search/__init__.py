@@ -1,0 +1,6 @@
+"""A budgeted search for the plan that scores best."""
+
+from encexplorer.comparison.search.api import leak_warnings, recommend, search_plan
+from encexplorer.comparison.search.recommendation import Recommendation
+
+__all__ = ["Recommendation", "leak_warnings", "recommend", "search_plan"]
