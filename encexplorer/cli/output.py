@@ -50,9 +50,13 @@ def print_table(frame: pd.DataFrame, decimals: int = 3) -> None:
         width = max(map(len, texts))
         align = str.rjust if cells.dtype.kind in "iuf" else str.ljust
         columns.append([align(text, width) for text in texts])
+    print_lines(["  ".join(row).rstrip() for row in zip(*columns, strict=True)])
+
+
+def print_lines(lines: list[str]) -> None:
     encoding = sys.stdout.encoding or "utf-8"  # A redirected stdout on Windows is not Unicode.
-    for row in zip(*columns, strict=True):
-        print("  ".join(row).rstrip().encode(encoding, "backslashreplace").decode(encoding))
+    for line in lines:
+        print(one_line(line).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _cell(value: object, decimals: int) -> str:
