@@ -8,18 +8,24 @@ The libraries are imported on first use.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from importlib import import_module
 from types import SimpleNamespace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from encexplorer.comparison.tasks import Signal, stop_if
 from encexplorer.core.arrays import Floats, Matrix, to_dense
 from encexplorer.core.sample import Sample
+from encexplorer.core.statistics import LevelStats
+from encexplorer.encoders.means import smoothing_rows
 from encexplorer.encoders.parameters import Parameter, ParameterKind
 from encexplorer.errors import EncexplorerError, not_found
+
+_CAT_SMOOTH = 10.0  # LightGBM's default
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +44,7 @@ def _setting(default: float, kind: ParameterKind, low: float, high: float, meani
 class Model:
     name: ClassVar[str]
     title: ClassVar[str]
+    library: ClassVar[str]
 
     def __post_init__(self) -> None:
         for spec in self.specs():
@@ -46,6 +53,22 @@ class Model:
     @classmethod
     def specs(cls) -> list[Parameter]:
         return [Parameter(one.name, one.default, *one.metadata["spec"]) for one in fields(cls)]
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> Self:
+        known = [spec.name for spec in cls.specs()]
+        for unknown in settings.keys() - known:
+            raise not_found(f"setting of {cls.name} called", unknown, known)
+        return cls(**settings)
+
+    def load(self) -> Any:
+        try:
+            return import_module(self.library)
+        except (ImportError, OSError) as error:
+            raise EncexplorerError(
+                f"{self.title} cannot be loaded ({error}). Check that it is installed, with the "
+                "OpenMP runtime: libgomp1 on Linux, or libomp on macOS."
+            ) from error
 
     def fit(
         self,
@@ -62,6 +85,7 @@ class Model:
 class LightGBM(Model):
     name = "lightgbm"
     title = "LightGBM"
+    library = "lightgbm"
 
     trees: int = _setting(100, "whole", 1, 10_000, "How many trees to grow, one after another.")
     learning_rate: float = _setting(0.07, "number", 0.001, 1, "How much each tree may correct.")
@@ -98,10 +122,10 @@ class LightGBM(Model):
         categorical: Sequence[int] = (),
         cancel: Signal | None = None,
     ) -> Trained:
-        lightgbm = _import_lightgbm()
+        lightgbm = self.load()
         parameters = self.parameters(sample)
         if categorical:
-            parameters |= _native_parameters(X, categorical)
+            parameters |= _native_parameters(X, categorical, sample)
         labels, centre = _centred(sample)
         data = lightgbm.Dataset(
             X, labels, weight=_weights(sample), categorical_feature=list(categorical)
@@ -129,23 +153,23 @@ class LightGBM(Model):
         )
 
 
-def _import_lightgbm() -> Any:
-    try:
-        import lightgbm
-    except OSError as error:
-        raise EncexplorerError(
-            "LightGBM needs the OpenMP runtime. Install libgomp1 on Linux, or libomp on macOS."
-        ) from error
-    return lightgbm
+def _native_parameters(X: Floats, categorical: Sequence[int], sample: Sample) -> dict[str, Any]:
+    """LightGBM's defaults ignore levels under 10 rows, and sets of levels under 100 rows.
 
-
-def _native_parameters(X: Floats, categorical: Sequence[int]) -> dict[str, Any]:
-    """LightGBM's defaults ignore levels under 10 rows, and sets of levels under 100 rows."""
-    codes = [X[:, column].astype(np.intp) + 1 for column in categorical]
-    typical_level = min(float(np.median(np.bincount(each)[each])) for each in codes)
+    That guards against noise, so it is relaxed only as far as a column of rare levels shows
+    signal: to the smoothing that the target encoder would estimate for it.
+    """
+    smoothing, unweighted = _CAT_SMOOTH, replace(sample, weights=None)
+    for column in categorical:
+        codes = X[:, column].astype(np.intp) + 1
+        sizes = np.bincount(codes)
+        if sizes[sizes < _CAT_SMOOTH].sum() > len(codes) / 10:
+            stats = LevelStats.of_all_rows(codes, len(sizes), unweighted)
+            smoothing = min(smoothing, max(smoothing_rows(stats, "auto"), 1))
     return {
-        "cat_smooth": min(10.0, typical_level / 2),
-        "min_data_per_group": max(min(100, len(X) // 20), 1),
+        "cat_smooth": smoothing,
+        "min_data_per_group": max(min(int(10 * smoothing), len(X) // 20), 1),
+        "min_data_in_bin": min(int(smoothing), 3),
     }
 
 
@@ -155,9 +179,10 @@ class CatBoost(Model):
 
     name = "catboost"
     title = "CatBoost"
+    library = "catboost"
 
-    trees: int = _setting(200, "whole", 1, 10_000, "How many trees to grow.")
-    learning_rate: float = _setting(0.1, "number", 0.001, 1, "How much each tree may correct.")
+    trees: int = _setting(100, "whole", 1, 10_000, "How many trees to grow.")
+    learning_rate: float = _setting(0.15, "number", 0.001, 1, "How much each tree may correct.")
     cross_size: int = _setting(2, "whole", 1, 8, "The most columns that it crosses.")
     leaf_steps: int = _setting(1, "whole", 1, 100, "Gradient steps for each leaf's value.")
 
@@ -168,8 +193,7 @@ class CatBoost(Model):
         categorical: Sequence[int] = (),
         cancel: Signal | None = None,
     ) -> Trained:
-        import catboost
-        import pandas as pd
+        catboost = self.load()
 
         def pool(rows: Matrix, **more: Any) -> Any:
             frame = pd.DataFrame(to_dense(rows)).astype(dict.fromkeys(categorical, int))
@@ -216,6 +240,7 @@ class Linear(Model):
 
     name = "linear"
     title = "Linear model"
+    library = "sklearn.linear_model"
 
     penalty: float = _setting(1.0, "number", 0.001, 1e6, "How hard large coefficients are shrunk.")
 
@@ -226,16 +251,15 @@ class Linear(Model):
         categorical: Sequence[int] = (),
         cancel: Signal | None = None,
     ) -> Trained:
-        from sklearn.linear_model import LogisticRegression, Ridge
-
+        linear = self.load()
         target, weights = sample.known_target, _weights(sample)
         scale, columns = _scaler(X, weights)
         scaled = scale(X)
         stop_if(cancel)
         if target.classes:
-            model = LogisticRegression(C=1 / self.penalty, max_iter=1_000)
+            model = linear.LogisticRegression(C=1 / self.penalty, max_iter=1_000)
         else:
-            model = Ridge(alpha=self.penalty, solver="lsqr", tol=1e-8)
+            model = linear.Ridge(alpha=self.penalty, solver="lsqr", tol=1e-8)
         model.fit(scaled, target.values, sample_weight=weights)
 
         def predict(rows: Matrix) -> Floats:
@@ -310,7 +334,4 @@ MODELS: dict[str, type[Model]] = {model.name: model for model in (LightGBM, Line
 def find_model(name: str, settings: Mapping[str, Any] | None = None) -> Model:
     if not isinstance(name, str) or name not in MODELS:
         raise not_found("model", name, MODELS)
-    known = [spec.name for spec in MODELS[name].specs()]
-    for unknown in (settings or {}).keys() - known:
-        raise not_found(f"setting of {name} called", unknown, known)
-    return MODELS[name](**(settings or {}))
+    return MODELS[name].of(settings or {})

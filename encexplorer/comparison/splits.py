@@ -26,6 +26,7 @@ class Splits:
 
     splits: tuple[Split, ...]
     kind: str
+    folds: int  # of one repeat, scored or not
     repeats: int
     notices: tuple[str, ...]
 
@@ -84,7 +85,7 @@ def make_splits(sample: Sample, metric: Metric, folds: int = 5, repeats: int = 1
             f"In the rest, {reasons}."
         )
     notices += _absent_classes(sample, usable, metric)
-    return Splits(usable, kind_of_folds(sample), repeats, tuple(notices))
+    return Splits(usable, kind_of_folds(sample), len(dealt) // repeats, repeats, tuple(notices))
 
 
 def sample_rows(sample: Sample, most: int) -> Ints:

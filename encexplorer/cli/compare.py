@@ -1,0 +1,79 @@
+"""``encexplorer compare``: score encodings against each other."""
+
+import argparse
+from typing import Any
+
+from encexplorer.cli.flags import add_dataset_flags, whole_number
+from encexplorer.cli.output import notice, one_line, print_json, print_table, progress_bar
+from encexplorer.comparison.spelling import split_calls
+
+
+def add_parser(subparsers: Any) -> None:
+    about = "score encodings by cross-validation, and say which really differ"
+    parser = subparsers.add_parser("compare", help=about, description=about.capitalize() + ".")
+    add_dataset_flags(parser, test=True)
+    add = parser.add_argument_group("the comparison").add_argument
+    add(
+        "--encoders",
+        type=split_calls,
+        action="extend",
+        metavar="A,B",
+        help="such as 'label,target:loo,m_estimate(m=10),lightgbm_native,catboost_native,dropped' "
+        "(default: a usual set)",
+    )
+    add("--folds", type=whole_number(2), default=5, metavar="N", help="(default: 5)")
+    add("--repeats", type=whole_number(1), default=1, metavar="N", help="of all folds (default: 1)")
+    add(
+        "--metric",
+        metavar="NAME",
+        help="auc (default), log_loss, average_precision, ks or accuracy; for regression r2 "
+        "(default), rmse or mae",
+    )
+    add(
+        "--model",
+        default="lightgbm",
+        metavar="NAME",
+        help="lightgbm (default) or linear, with any settings: 'lightgbm(trees=300, leaves=15)'",
+    )
+    add("--max-rows", type=whole_number(10), metavar="N", help="compare on a random sample")
+    # Suppressed, so that it does not undo the same flag given before the command.
+    add(
+        "--scheduler", default=argparse.SUPPRESS, metavar="ADDRESS", help="run on this Dask cluster"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from encexplorer.cli.inputs import dataset_from_args
+    from encexplorer.comparison.api import read_model
+    from encexplorer.comparison.contenders import make_contenders
+    from encexplorer.comparison.running import Protocol, run_comparison
+    from encexplorer.comparison.tasks import cluster_or
+
+    protocol = Protocol(
+        args.metric, read_model(args.model), args.folds, args.repeats, args.max_rows
+    )
+    dataset = dataset_from_args(args)
+    contenders = make_contenders(args.encoders, dataset, protocol.model)
+    with cluster_or(None, args.scheduler) as executor, progress_bar("Comparing", "fit") as progress:
+        result = run_comparison(dataset, contenders, protocol, executor=executor, progress=progress)
+    for text in result.notices:
+        notice(text)
+    if args.json:
+        print_json(
+            {key: result.settings[key] for key in ("task", "metric", "rows")}
+            | {"results": result.table.reset_index().to_dict("records")}
+            | {"verdict": result.verdict, "notices": result.notices, "settings": result.settings}
+        )
+        return
+    print(one_line(result.verdict), result.method, sep="\n", end="\n\n")
+    table = result.table[result.table["status"] == "ok"].reset_index()
+    if len(table):
+        table["seconds"] = table["seconds"].map("{:7.1f}".format)
+        table["tied_with_best"] = table["tied_with_best"].map({True: "yes", False: "no"})
+        hidden = ["status", "fold_scores", "difference_low", "difference_high"]
+        print_table(table.drop(columns=hidden), result.decimals)
+    for contender, reason in result.failed:
+        print(one_line(f"{contender.name} was skipped. {reason}"))
+    for entry in result.ranked:
+        if entry.contender.model != protocol.model:
+            print(one_line(f"{entry.contender.name} is a different model, not only an encoding."))

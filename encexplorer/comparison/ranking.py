@@ -1,0 +1,94 @@
+"""From fold scores to an order, and to what that order does and does not show."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from encexplorer.comparison.contenders import Contender
+from encexplorer.comparison.intervals import Interval, corrected_interval, paired_interval
+from encexplorer.comparison.metrics import Metric
+from encexplorer.comparison.scoring import FoldScore
+from encexplorer.pipeline.encoding import encoder_of
+from encexplorer.pipeline.plans import Source
+
+# Each contender with its score on each fold, and under None on the test rows.
+Scores = Sequence[tuple[Contender, Mapping[int | None, FoldScore]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A contender that ran. `difference` is its score minus the best one's; None if unranked."""
+
+    contender: Contender
+    folds: tuple[FoldScore, ...]
+    interval: Interval
+    test_score: float | None
+    difference: Interval | None = None
+
+    @property
+    def scores(self) -> list[float]:
+        return [fold.score for fold in self.folds]
+
+    @property
+    def mean(self) -> float:
+        return self.interval.mean
+
+    @property
+    def train_mean(self) -> float:
+        return float(np.mean([fold.train_score for fold in self.folds]))
+
+    @property
+    def width(self) -> int:
+        return round(float(np.mean([fold.width for fold in self.folds])))
+
+    @property
+    def seconds(self) -> float:
+        return sum(fold.seconds for fold in self.folds)
+
+    @property
+    def importance(self) -> dict[Source, float]:
+        sources = self.folds[0].importance
+        return {s: float(np.mean([fold.importance[s] for fold in self.folds])) for s in sources}
+
+    @property
+    def tied(self) -> bool:
+        return self.difference is not None and self.difference.holds_zero
+
+
+def rank(
+    scores: Scores, metric: Metric, held_out_ratio: float
+) -> tuple[list[Entry], list[Entry], list[tuple[Contender, str]]]:
+    """The valid entries, best first; the invalid ones; and those that failed, with the reason."""
+    valid: list[Entry] = []
+    invalid: list[Entry] = []
+    failed = []
+    for contender, by_fold in scores:
+        # A mean over the folds that happened to work could not be set beside the others.
+        if problem := next((one.problem for one in by_fold.values() if one.problem), None):
+            failed.append((contender, problem))
+            continue
+        folds = tuple(one for fold, one in by_fold.items() if fold is not None)
+        interval = corrected_interval([one.score for one in folds], held_out_ratio)
+        test_score = by_fold[None].score if None in by_fold else None
+        entry = Entry(contender, folds, _possible(interval, metric), test_score)
+        (invalid if contender.before_split else valid).append(entry)
+    valid.sort(key=lambda entry: -metric.sign * entry.mean)
+    ranked = [
+        replace(entry, difference=paired_interval(entry.scores, valid[0].scores, held_out_ratio))
+        for entry in valid
+    ]
+    return ranked, invalid, failed
+
+
+def complexity(entry: Entry) -> tuple[bool, bool, int, bool]:
+    """Simplest is: safe from leaks, then exportable, then narrow, then blind to the target."""
+    contender = entry.contender
+    supervised = any(encoder_of(one).supervised for one in contender.encodings)
+    return bool(contender.leaky_schemes), contender.native, entry.width, supervised
+
+
+def _possible(interval: Interval, metric: Metric) -> Interval:
+    least = -np.inf if metric.name == "r2" else 0.0
+    most = 1.0 if metric.higher_is_better else np.inf
+    return Interval(interval.mean, max(interval.low, least), min(interval.high, most))
