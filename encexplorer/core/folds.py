@@ -1,7 +1,6 @@
 """Dealing rows into folds and into steps, honouring classes, groups and times."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -19,12 +18,6 @@ class Folds:
 
     of_row: Ints
     feeds: Bools
-
-    @cached_property
-    def rows(self) -> list[Ints]:
-        order = _stable_order(self.of_row)
-        sizes = np.bincount(self.of_row, minlength=len(self.feeds))
-        return np.split(order, np.cumsum(sizes)[:-1])
 
     def feeding(self, fold: int) -> Bools:
         return self.feeds[fold][self.of_row]
@@ -86,16 +79,21 @@ def _places(sample: Sample, shuffle: bool) -> Ints:
 
     def compute() -> Ints:
         units = _places(sample, shuffle=False)
-        queue = np.random.default_rng([sample.seed, 0]).permutation(int(units.max()) + 1)
+        strata = np.zeros(int(units.max()) + 1, dtype=np.intp)
         target = sample.target
         if target is not None and target.classes:
-            strata = target.values
-            if sample.groups is not None:
-                width = len(target.classes)
-                tally = np.bincount(units * width + strata, minlength=len(queue) * width)
+            width = len(target.classes)
+            if sample.groups is None:
+                strata = target.values
+            else:
+                tally = np.bincount(units * width + target.values, minlength=len(strata) * width)
                 strata = tally.reshape(-1, width).argmax(axis=1)
-            queue = queue[_stable_order(_narrow(strata)[queue])]
-        return ranks(queue) if sample.groups is None else ranks(queue)[units]
+        queue, generator = np.arange(len(strata)), np.random.default_rng([sample.seed, 0])
+        for stratum in np.split(queue, np.cumsum(np.bincount(strata))[:-1]):
+            generator.shuffle(stratum)
+        places = np.empty_like(queue)
+        places[_stable_order(strata)] = queue
+        return places if sample.groups is None else places[units]
 
     return sample.once("shuffled places", compute)
 
@@ -110,10 +108,6 @@ def _runs(times: Ints, count: int) -> Ints:
     return block.astype(np.intp)[times]
 
 
-def _narrow(labels: np.ndarray) -> np.ndarray:
-    return labels.astype(np.min_scalar_type(labels.max()), copy=False)
-
-
 def _stable_order(labels: np.ndarray) -> Ints:
     # NumPy radix-sorts narrow integers, which is many times faster.
-    return np.argsort(_narrow(labels), kind="stable")
+    return np.argsort(labels.astype(np.min_scalar_type(labels.max())), kind="stable")

@@ -112,6 +112,12 @@ class LevelCache:
         part._cut_from = (self, rows)
         return part
 
+    def select(self, names: Sequence[str]) -> "LevelCache":
+        """Some columns of the table, which share this cache's codes."""
+        part = LevelCache(self.frame[list(names)])
+        part._factorized, part._cut_from = self._factorized, self._cut_from
+        return part
+
     def once(self, describe: Callable[[pd.DataFrame], T]) -> T:
         """``describe(frame)``, computed the first time only."""
         if describe not in self._derived:

@@ -50,7 +50,8 @@ def target_power(sample: Sample, power: int) -> Quantity:
             return Quantity(sample.weights)
         if target.task == "multiclass":
             return Quantity(sample.weights, target.values, len(target.classes))
-        amounts = (target.values - target_centre(sample)) ** power
+        amounts = target.values - target_centre(sample)
+        amounts = amounts if power == 1 else amounts**power
         return Quantity(amounts if sample.weights is None else amounts * sample.weights)
 
     return sample.once(("power", power), compute)
@@ -82,6 +83,10 @@ class LevelStats:
     @classmethod
     def of_all_rows(cls, codes: Ints, levels: int, sample: Sample) -> "LevelStats":
         return cls(sample, codes, lambda quantity: quantity.tally(codes, levels))
+
+    def view(self, sum_by_entry: Callable[[Quantity], Floats]) -> "LevelStats":
+        """Other entries with these constants: a prior without the row is an inverted leak."""
+        return LevelStats(self.sample, self.codes, sum_by_entry, constants_from=self)
 
     @property
     def reference(self) -> "LevelStats":

@@ -46,7 +46,7 @@ def imaginary_rows(rows: float, symbol: str = "m", estimated: bool = False) -> T
 def squares_within(stats: LevelStats) -> tuple[float, float]:
     """The target's sums of squares within and between levels, added over the classes."""
     weight, sums = stats.weight, stats.power_sum(1)
-    explained = float((sums * sums / np.where(weight > 0, weight, 1)).sum())
+    explained = float(np.einsum("ij,ij", sums, sums / (weight + (weight == 0))))
     overall = float((stats.power_total(1) ** 2).sum()) / stats.total_weight
     return max(float(stats.power_total(2).sum()) - explained, 0.0), explained - overall
 
@@ -57,12 +57,12 @@ def smoothing_rows(stats: LevelStats, smoothing: float | str) -> float:
         return smoothing
     least, most = AUTO_SMOOTHING_BOUNDS
     weight, rows = stats.reference.weight, stats.total_weight
-    levels = np.count_nonzero(weight)
+    levels = np.count_nonzero(weight > 0)
     if levels < 2 or rows <= levels:
         return most
     within, between = squares_within(stats.reference)
     noise = within / (rows - levels)
-    typical_size = (rows - float((weight * weight).sum()) / rows) / (levels - 1)
+    typical_size = (rows - float(np.einsum("ij,ij", weight, weight)) / rows) / (levels - 1)
     signal = (between / (levels - 1) - noise) / typical_size
     constant = within + between <= 1e-12 * float(stats.power_total(2).sum())
     return most if signal <= 0 or constant else float(np.clip(noise / signal, least, most))

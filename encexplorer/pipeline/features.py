@@ -10,6 +10,7 @@ from scipy import sparse
 
 from encexplorer.core.arrays import Floats, Ints, Matrix, gather
 from encexplorer.core.codebook import Codebook
+from encexplorer.core.fold_tables import Portion
 from encexplorer.core.levels import Levels, cross
 from encexplorer.core.presteps import LabelCleaner, Pool
 from encexplorer.core.sample import Sample
@@ -112,7 +113,7 @@ class Fit:
             np.zeros_like(self._refitted.neutral),
         )
         count = 0
-        for portion in self.scheme.portions(self.stats):
+        for portion in self.scheme.tables(self.stats).portions:
             for table in map(self.table, portion.tables):
                 values, neutral, count = values + table.values, neutral + table.neutral, count + 1
         if not count:
@@ -122,21 +123,20 @@ class Fit:
     def _cross_fitted(self) -> Floats:
         if self.scheme.name == "in_sample":
             return gather(self._refitted.values, self.levels.codes)
-        values = np.empty((self.sample.size, self._codebook.width), order="F")
-        for portion in self.scheme.portions(self.stats, self.encoder.row_by_row):
-            tables = (self.table(stats).values for stats in portion.tables)
-            total, count = next(tables, None), 1
-            if total is None:
-                values[portion.rows] = self._refitted.neutral
-                continue
-            for table in tables:
-                total += table
-                count += 1
-            if count > 1:
-                total /= count
-            entries = portion.entries
-            values[portion.rows] = total if entries is None else total.take(entries, axis=0)
-        return values
+        tables = self.scheme.tables(self.stats, self.encoder.row_by_row)
+        parts = list(map(self._mean_of_tables, tables.portions))
+        return parts[0] if tables.entries is None else gather(np.vstack(parts), tables.entries)
+
+    def _mean_of_tables(self, portion: Portion) -> Floats:
+        tables = (self.table(stats).values for stats in portion.tables)
+        total, count = next(tables, None), 1
+        if total is None:
+            return np.tile(self._refitted.neutral, (portion.size, 1))
+        for table in tables:
+            total += table
+            count += 1
+        total = total if portion.kept is None else total[portion.kept]
+        return total / count if count > 1 else total
 
 
 def _codebook(coding: Coding, levels: Levels) -> Codebook:

@@ -36,7 +36,9 @@ EXAMPLES = {
         ["red", "blue", "black", "green"], {"red": 3, "blue": 1, "black": 0, "green": 2, "new": -1}
     ),
     "ordinal": Example(SIZES, {"high": 2, "medium": 1, "low": 0}, None, {"order": SIZES[::-1]}),
-    "segment": Example("abc", {"a": 0, "c": 1, "z": -1}, None, {"mapping": dict(a=0, b=0, c=1)}),
+    "segment": Example(
+        "abc", {"a": 0, "c": 1, "z": -1}, None, {"mapping": {"a": 0, "b": 0, "c": 1}}
+    ),
     "manual": Example(["12 months", "6 months", "?"], {"12 months": 12, "?": 9, "18 months": 18}),
     "one_hot": Example(["b", "a", None], {"a": (1, 0, 0), None: (0, 0, 1), "z": (0, 0, 0)}),
     # The one axis is (1, −1)/√2, and the mean of the indicators is (3/4, 1/4).

@@ -1,0 +1,169 @@
+"""The statistics of each fold's feeding rows, from a few passes over the table."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.folds import Folds
+from encexplorer.core.statistics import LevelStats, Quantity, minus
+
+_ROWS = Quantity(None)
+
+
+@dataclass(frozen=True)
+class Portion:
+    """``size`` entries that share their tables. Each gets the mean of its values in them.
+
+    Without a table, nothing may feed the entries and they get the neutral value.
+    """
+
+    size: int
+    tables: Iterable[LevelStats]
+    kept: Ints | None = None  # which entries of the tables, where not all
+
+
+@dataclass(frozen=True)
+class Tables:
+    """With the portions laid end to end, row i has entry ``entries[i]``, or i if that is None."""
+
+    entries: Ints | None
+    portions: Iterable[Portion]
+
+
+def kfold_tables(whole: LevelStats, folds: Folds) -> Tables:
+    count, levels = len(folds.feeds), len(whole.weight)
+    cells = _cells(folds.of_row, whole.codes, levels)
+    by_fold = cache(partial(_tally, cells, count, levels))
+
+    def sums(fold: int, quantity: Quantity) -> Floats:
+        # Adding the other folds, unlike subtracting this one, leaves no trace of its targets.
+        return by_fold(quantity).sum(axis=0, where=folds.feeds[fold][:, None, None])
+
+    def portion(fold: int) -> Portion:
+        feeding = partial(folds.feeding, fold)
+        table = LevelStats(whole.sample, whole.codes, partial(sums, fold), feeding)
+        return Portion(levels, _with_rows([table]))
+
+    return Tables(cells, map(portion, range(count)))
+
+
+class NestedTables:
+    """Hundreds of tables, each reached by subtraction from sums by inner fold and level.
+
+    ``inner_of(fold)`` gives each row's inner fold. It is ``reusable`` when that is the same for
+    every outer fold and all other folds feed it, so that no fold needs a pass of its own.
+    """
+
+    def __init__(
+        self,
+        whole: LevelStats,
+        folds: Folds,
+        inner_of: Callable[[int], Ints],
+        inner_count: int,
+        reusable: bool,
+    ) -> None:
+        self.sample, self.codes, self.levels = whole.sample, whole.codes, len(whole.weight)
+        self.folds, self.inner_of, self.count, self.reusable = (
+            folds,
+            inner_of,
+            inner_count,
+            reusable,
+        )
+        # An entry is a level that an outer fold holds.
+        cells = _cells(folds.of_row, self.codes, self.levels)
+        held = np.zeros(len(folds.feeds) * self.levels, dtype=bool)
+        held[cells] = True
+        self.entries = (np.cumsum(held) - 1).take(cells)
+        self.own = [np.flatnonzero(fold) for fold in held.reshape(-1, self.levels)]
+        self.starts = np.cumsum([0, *map(len, self.own)])
+        self._tallies: dict[Quantity, tuple[Floats, Floats]] = {}
+
+    def tables(self, own_levels_only: bool) -> Tables:
+        def portion(fold: int) -> Portion:
+            own = self.own[fold]
+            tables = _with_rows(self._tables_of(fold, own_levels_only))
+            return Portion(len(own), tables, None if own_levels_only else own)
+
+        return Tables(self.entries, map(portion, range(len(self.own))))
+
+    def _tables_of(self, fold: int, own_levels_only: bool) -> Iterator[LevelStats]:
+        if not any(len(self.own[other]) for other in np.flatnonzero(self.folds.feeds[fold])):
+            return
+        inner = self.inner_of(fold)
+        feeding = cache(partial(self.folds.feeding, fold))
+
+        @cache
+        def by_inner_fold(scope: str, quantity: Quantity) -> Floats:
+            """Sums over the feeding rows: ``overall``, by ``all`` levels or by ``own`` levels."""
+            if self.reusable:
+                return self._less_own_fold(fold, scope, quantity)
+            if scope == "overall":
+                return by_inner_fold("all", quantity).sum(axis=1, keepdims=True)
+            if scope == "own":
+                return by_inner_fold("all", quantity).take(self.own[fold], axis=1)
+            rows = np.flatnonzero(feeding())
+            cells = _cells(inner[rows], self.codes[rows], self.levels)
+            return _tally(cells, self.count, self.levels, quantity.take(rows))
+
+        @cache
+        def without_each(scope: str, quantity: Quantity) -> Floats:
+            parts = by_inner_fold(scope, quantity)
+            total = parts.sum(axis=0)
+            return total - parts if self.sample.weights is None else minus(total, parts)
+
+        def table(left_out: int) -> LevelStats:
+            def sums(scope: str, quantity: Quantity) -> Floats:
+                return without_each(scope, quantity)[left_out]
+
+            full = LevelStats(
+                self.sample,
+                self.codes,
+                partial(sums, "all"),
+                lambda: feeding() & (inner != left_out),
+                sum_overall=lambda quantity: sums("overall", quantity)[0],
+            )
+            return full.view(partial(sums, "own")) if own_levels_only else full
+
+        yield from map(table, np.flatnonzero(by_inner_fold("overall", _ROWS).ravel()).tolist())
+
+    def _less_own_fold(self, fold: int, scope: str, quantity: Quantity) -> Floats:
+        if scope == "overall":
+            by_fold = self.sample.once(
+                (self.folds, self.count, quantity),
+                lambda: self._by_inner_fold(self.folds.of_row, len(self.own), quantity),
+            )
+            return np.delete(by_fold, fold, axis=1).sum(axis=1, keepdims=True)
+        if quantity not in self._tallies:
+            self._tallies[quantity] = (
+                self._by_inner_fold(self.codes, self.levels, quantity),
+                self._by_inner_fold(self.entries, int(self.starts[-1]), quantity),
+            )
+        by_level, by_entry = self._tallies[quantity]
+        own = self.own[fold]
+        rest = by_level.take(own, axis=1)
+        rest -= by_entry[:, self.starts[fold] : self.starts[fold + 1]]
+        if scope == "own":
+            return rest
+        by_level = by_level.copy()
+        by_level[:, own] = rest
+        return by_level
+
+    def _by_inner_fold(self, bins: Ints, size: int, quantity: Quantity) -> Floats:
+        return _tally(_cells(self.inner_of(0), bins, size), self.count, size, quantity)
+
+
+def _cells(fold: Ints, bins: Ints, size: int) -> Ints:
+    cells = fold * size
+    cells += bins
+    return cells
+
+
+def _tally(cells: Ints, folds: int, size: int, quantity: Quantity) -> Floats:
+    return quantity.tally(cells, folds * size).reshape(folds, size, -1)
+
+
+def _with_rows(tables: Iterable[LevelStats]) -> Iterator[LevelStats]:
+    return (table for table in tables if table.total_weight > 0)
