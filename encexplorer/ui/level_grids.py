@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from encexplorer.core.arrays import Floats
 from encexplorer.core.levels import Key, Keys, Levels, key_array
 from encexplorer.core.ordering import commonest_first, natural_order
 from encexplorer.core.presteps import LabelCleaner, Pool
@@ -16,6 +17,7 @@ from encexplorer.core.text_functions import first_number
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.pipeline.encoding import Encoding, settings_of
 
+GRIDS = ("order", "mapping", "merges")
 MOST_GRID_ROWS = 500
 STARTING_GROUPS = 3
 
@@ -35,11 +37,21 @@ class Grid:
 
 
 def level_grid(
-    spec: Parameter, encoding: Encoding, levels: Levels, key: str, report: Callable[[Any], None]
+    spec: Parameter,
+    encoding: Encoding,
+    levels: Levels,
+    weights: Floats | None,
+    key: str,
+    report: Callable[[Any], None],
 ) -> None:
     """Draw the grid of one parameter. Each edit calls `report` with the parameter's new value."""
     value = settings_of(encoding)[spec.name]
-    grid = GRIDS[spec.kind](encoding, levels, key)
+    if spec.kind == "merges":
+        grid = _merge_grid(encoding, levels, key)
+    elif spec.kind == "order":
+        grid = _order_grid(value or levels.order, *_tidied(encoding, levels, weights))
+    else:
+        grid = _mapping_grid(encoding, *_tidied(encoding, levels, weights))
     st.caption(grid.hint)
     if grid.cells:
         _editor(grid, value, key, report)
@@ -48,10 +60,10 @@ def level_grid(
 
 
 def starting_groups(
-    encoding: Encoding, levels: Levels, order: Sequence[str] | None
+    encoding: Encoding, levels: Levels, weights: Floats | None, order: Sequence[str] | None
 ) -> dict[Key, int]:
     """Equal groups along the order, as something to edit."""
-    cleaner, rows = _tidied(encoding, levels)
+    cleaner, rows = _tidied(encoding, levels, weights)
     listed = dict.fromkeys(map(cleaner.key, order or ()))
     keys = [*listed, *(key for key in _commonest(rows) if key not in listed)]
     return {key: at * min(STARTING_GROUPS, len(keys)) // len(keys) for at, key in enumerate(keys)}
@@ -96,12 +108,12 @@ def _editor(grid: Grid, value: Any, key: str, report: Callable[[Any], None]) -> 
     )
 
 
-def _order_grid(encoding: Encoding, levels: Levels, key: str) -> Grid:
-    cleaner, rows = _tidied(encoding, levels)
+def _order_grid(
+    declared: Sequence[Key] | None, cleaner: LabelCleaner, rows: dict[Key, int]
+) -> Grid:
     if len(rows) > MOST_GRID_ROWS:
         hint = f"{len(rows):,} levels are too many to order by hand. Pool the rare ones first."
         return Grid({}, rows, "Rank", hint, dict, "Use the natural order")
-    declared = settings_of(encoding)["order"] or levels.order
     natural = _commonest(rows)
     # Missing comes last by itself. Listing it would put it on the scale, above the highest level.
     order: list[Key] = [key for key in natural if key is not None]
@@ -121,8 +133,7 @@ def _order_grid(encoding: Encoding, levels: Levels, key: str) -> Grid:
     return Grid(cells, rows, "Rank", hint, edited, "Use the natural order", reorders=True)
 
 
-def _mapping_grid(encoding: Encoding, levels: Levels, key: str) -> Grid:
-    cleaner, rows = _tidied(encoding, levels)
+def _mapping_grid(encoding: Encoding, cleaner: LabelCleaner, rows: dict[Key, int]) -> Grid:
     shown = _commonest(rows)
     if given := settings_of(encoding)["mapping"]:
         numbers: dict[Key, Any] = {cleaner.key(level): number for level, number in given.items()}
@@ -166,19 +177,14 @@ def _merge_grid(encoding: Encoding, levels: Levels, key: str) -> Grid:
     return Grid(cells, rows, "Replace with", hint, edited, "Undo all merges", holds_text=True)
 
 
-GRIDS: dict[str, Callable[[Encoding, Levels, str], Grid]] = {
-    "order": _order_grid,
-    "mapping": _mapping_grid,
-    "merges": _merge_grid,
-}
-
-
-def _tidied(encoding: Encoding, levels: Levels) -> tuple[LabelCleaner, dict[Key, int]]:
+def _tidied(
+    encoding: Encoding, levels: Levels, weights: Floats | None
+) -> tuple[LabelCleaner, dict[Key, int]]:
     """The rows of each level that is left once labels are merged and pooled."""
     settings = settings_of(encoding)
     cleaner = LabelCleaner.fit([levels], settings["merge"] or {}, settings["normalize"])
     levels = cleaner(levels)
-    if pool := Pool.find(levels, None, settings["min_count"]):
+    if pool := Pool.find(levels, weights, settings["min_count"]):
         levels = pool.gather(levels)
     return cleaner, dict(zip(levels.keys, levels.counts().astype(int).tolist(), strict=True))
 

@@ -5,6 +5,7 @@
 The caller keeps the Encoding: it stores what an editor returns and passes that in on the next
 run. The widgets always show it, so they survive page changes and follow changes made elsewhere.
 `levels` is the one column being encoded. Without it, orders and mappings are not offered.
+`weights` are those of its rows, which decide what is pooled.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +16,7 @@ from typing import Any
 
 import streamlit as st
 
+from encexplorer.core.arrays import Floats
 from encexplorer.core.levels import Levels
 from encexplorer.encoders import ENCODERS
 from encexplorer.encoders.catalogue import PRE_STEPS, PRESETS, SCHEMES, schemes_for
@@ -33,7 +35,7 @@ from encexplorer.ui.level_grids import GRIDS, level_grid, starting_groups
 from encexplorer.ui.text import escape
 from encexplorer.ui.widgets import controlled, show_error
 
-PRE_STEP_NAMES = tuple(spec.name for spec in PRE_STEPS)
+NO_PRE_STEPS = {spec.name: spec.default for spec in PRE_STEPS}
 # Where a parameter's name would not read well.
 _LABELS = {
     "min_count": "Pool levels with fewer rows than",
@@ -68,6 +70,7 @@ def pick_encoder(
     key: str,
     task: str,
     levels: Levels | None = None,
+    weights: Floats | None = None,
     order: Sequence[str] | None = None,
     **more: Any,
 ) -> Encoding:
@@ -75,7 +78,12 @@ def pick_encoder(
     with _edits(f"{key}-encoder") as edits:
         if (name := edits.changes.get("name", encoding.name)) != encoding.name:
             own_order = encoding.parameters.get("order", order)
-            encoding = start_encoding(name, pre_steps_of(encoding), levels, own_order)
+            encoding = Encoding(name, **pre_steps_of(encoding))
+            if name == "segment" and levels is not None:
+                groups = starting_groups(encoding, levels, weights, own_order)
+                encoding = with_parameters(encoding, mapping=groups)
+            elif "order" in specs_of(encoding):
+                encoding = with_parameters(encoding, order=own_order)
         st.selectbox(
             "Encoder",
             list(dict.fromkeys([*encoder_names(task, levels is not None), encoding.name])),
@@ -87,13 +95,15 @@ def pick_encoder(
     return encoding
 
 
-def edit_settings(encoding: Encoding, *, key: str, levels: Levels | None = None) -> Encoding:
+def edit_settings(
+    encoding: Encoding, *, key: str, levels: Levels | None = None, weights: Floats | None = None
+) -> Encoding:
     """The encoder's own parameters and its scheme, with the scheme's parameters folded away."""
     with _edits(f"{key}-{encoding.name}-settings") as edits:
         encoding = edits.applied_to(encoding)
         encoder = encoder_of(encoding)
         for spec in encoder.parameters:
-            _widget(spec, encoding, edits, levels)
+            _widget(spec, encoding, edits, levels, weights)
         if encoding.scheme:
             st.selectbox(
                 "Scheme",
@@ -147,17 +157,7 @@ def scheme_title(name: str) -> str:
 
 def pre_steps_of(encoding: Encoding) -> dict[str, Any]:
     settings = settings_of(encoding)
-    return {name: settings[name] for name in PRE_STEP_NAMES}
-
-
-def start_encoding(
-    name: str, pre_steps: dict[str, Any], levels: Levels | None, order: Sequence[str] | None
-) -> Encoding:
-    """An encoder at its defaults, made ready for one column."""
-    encoding = Encoding(name, **pre_steps)
-    if name == "segment" and levels is not None:
-        return with_parameters(encoding, mapping=starting_groups(encoding, levels, order))
-    return with_parameters(encoding, order=order) if "order" in specs_of(encoding) else encoding
+    return {name: settings[name] for name in NO_PRE_STEPS}
 
 
 @dataclass
@@ -191,14 +191,20 @@ def _edits(key: str) -> Iterator[_Edits]:
     st.session_state.pop(key, None)
 
 
-def _widget(spec: Parameter, encoding: Encoding, edits: _Edits, levels: Levels | None) -> None:
+def _widget(
+    spec: Parameter,
+    encoding: Encoding,
+    edits: _Edits,
+    levels: Levels | None,
+    weights: Floats | None = None,
+) -> None:
     value = settings_of(encoding)[spec.name]
     label, wire = _label(spec.name), partial(edits.wire, spec.name)
     help_text = f"{escape(spec.help)} In Python: `{spec.name}`."
     if spec.kind in GRIDS:
         if levels is not None:
             report = partial(edits.record, spec.name)
-            level_grid(spec, encoding, levels, f"{edits.key}-{spec.name}", report)
+            level_grid(spec, encoding, levels, weights, f"{edits.key}-{spec.name}", report)
     elif spec.kind in ("whole", "number"):
         number = int if spec.kind == "whole" else float
         unset = spec.default is None or isinstance(spec.default, str)

@@ -1,0 +1,179 @@
+"""The level → value table, with its rows for missing and unseen levels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from scipy import sparse
+
+from encexplorer.core.arrays import Ints, Matrix, to_dense
+from encexplorer.core.levels import Key
+from encexplorer.core.target import Target
+from encexplorer.core.text import key_text
+from encexplorer.export.spreadsheet import safe_csv
+from encexplorer.pipeline.encoding import title_of, with_parameters
+from encexplorer.ui.encode.numbers import brief, mean_title, number_column
+from encexplorer.ui.encode.trial import Census, Trial, busiest_outputs
+from encexplorer.ui.glossary import HELP
+from encexplorer.ui.level_grids import matching
+from encexplorer.ui.parameters import NO_PRE_STEPS
+from encexplorer.ui.text import counted, shorten
+
+MOST_LEVELS = 200
+MOST_OUTPUTS = 40
+_MOST_CELLS_IN_A_FILE = 10_000_000
+_LONGEST_CODE = 12
+_ALL = "All, side by side"
+_HELP = {
+    "Level": HELP["level"],
+    "Rows": "How many training rows have this label.",
+    "Note": f"Merged and pooled labels share a value. **Unseen:** {HELP['unseen']}",
+    "Event rate": "The share of the label's rows that are events, before any smoothing.",
+    "Mean target": "The target's mean over the label's rows, before any smoothing.",
+    "Commonest class": "The class with the largest share of the label's rows.",
+}
+
+
+def show_lookup(census: Census, trials: list[Trial], target: Target) -> None:
+    titled = dict(zip(titles_of(trials), trials, strict=True))
+    with st.container(horizontal=True):
+        view = st.selectbox(
+            "Show",
+            [_ALL, *titled],
+            key="lookup-view",
+            help="Choose one encoding to see each of its outputs in a column of its own.",
+        )
+        text = st.text_input(
+            "Find a level, or try a new label",
+            key="lookup-text",
+            type="search",
+            help="A label that the column does not have shows what an unseen level gets.",
+        )
+    found = np.flatnonzero(matching(census.keys, text)) if text else np.arange(len(census.keys))
+    shown = titled if view == _ALL else {view: titled[view]}
+    most = 1 if view == _ALL else MOST_OUTPUTS
+    frame = lookup_table(census, shown, target, found[:MOST_LEVELS], text, most)
+    config: dict[str, Any] = {
+        name: number_column(cells.to_numpy(), help=_HELP.get(name))
+        if cells.dtype.kind in "fi"
+        else st.column_config.TextColumn(help=_HELP.get(name), pinned=name == "Level")
+        for name, cells in frame.items()
+    }
+    remarks = ["These are the values that new rows get."]
+    if len(found) > MOST_LEVELS:
+        remarks.append(f"The {MOST_LEVELS} commonest of {counted(len(found), 'level')} are shown.")
+    if view != _ALL and titled[view].width > MOST_OUTPUTS:
+        remarks.append(f"It has {titled[view].width:,} columns; the first ones in use are shown.")
+    st.caption(" ".join(remarks))
+    height = 35 * (min(len(frame), 14) + 1) + 3
+    st.dataframe(frame, column_config=config, hide_index=True, placeholder="", height=height)
+    # The table of all levels is built only when it is asked for.
+    st.download_button(
+        "Download CSV of every level",
+        lambda: safe_csv(lookup_table(census, shown, target, np.arange(len(census.keys)), text)),
+        file_name="level_values.csv",
+        mime="text/csv",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def titles_of(trials: list[Trial]) -> list[str]:
+    """Short and distinct. Merging and pooling are the same for all, so they go unsaid."""
+    titles = [title_of(with_parameters(trial.encoding, **NO_PRE_STEPS)) for trial in trials]
+    return [
+        f"{t} {titles[:at].count(t) + 1}" if t in titles[:at] else t for at, t in enumerate(titles)
+    ]
+
+
+def lookup_table(
+    census: Census,
+    trials: dict[str, Trial],
+    target: Target,
+    at: Ints,
+    new_label: str = "",
+    most_outputs: int | None = None,
+) -> pd.DataFrame:
+    """The levels `at`, with missing and unseen. By default every output that a file can hold."""
+    first = next(iter(trials.values()))
+    parts = len(first.columns)
+    missing: Key = None if parts == 1 else (None,) * parts
+    blank = [place for place, key in enumerate(census.keys) if key == missing]
+    at = np.r_[at[~np.isin(at, blank)], blank].astype(np.intp)
+    keys: list[Key] = list(census.keys[at])
+    counted_as = first.fit.levels.keys[first.fit.levels.codes[census.example_rows[at]]]
+    notes = [
+        f"counted as {key_text(new)}" if new != key else "missing" if key == missing else ""
+        for key, new in zip(keys, counted_as, strict=True)
+    ]
+    if not blank:
+        keys.append(missing)
+        notes.append("none in training")
+    label = _unseen_label(first, new_label)
+    keys.append(label if parts == 1 else (label,) * parts)
+    cleaned = first.fit.feature.cleaner.key(label)
+    known = cleaned != label and first.fit.feature.codebook.positions([cleaned])[0] >= 0
+    notes.append(f"counted as {key_text(cleaned)}" if known else "unseen")
+
+    frame = pd.DataFrame({"Rows": census.rows[at], **_outcomes(census, at, target)})
+    frame = frame.reindex(range(len(keys))).fillna({"Rows": 0}).astype({"Rows": int})
+    frame.insert(0, "Level", list(map(key_text, keys)))
+    frame.insert(1, "Note", notes)
+    outputs = [_outputs(name, one, one.served(keys), most_outputs) for name, one in trials.items()]
+    frame = pd.concat([frame, *outputs], axis=1)
+    # In a long table the two special rows come first, where they are seen without scrolling.
+    return frame if len(frame) <= 14 else frame.iloc[np.roll(np.arange(len(frame)), 2)]
+
+
+def _unseen_label(trial: Trial, wanted: str) -> str:
+    def taken(label: str) -> bool:
+        return any((column.keys == label).any() for column in trial.columns)
+
+    label = wanted if wanted and not taken(wanted) else "(new label)"
+    while taken(label):
+        label = f"({label})"
+    return label
+
+
+def _outcomes(census: Census, at: Ints, target: Target) -> dict[str, Any]:
+    means = census.means[at]
+    if target.task != "multiclass":
+        return {mean_title(target): means[:, 0]}
+    commonest = np.array(target.classes, dtype=object)[means.argmax(axis=1)]
+    return {"Commonest class": np.where(np.isnan(means[:, 0]), None, commonest)}
+
+
+def _outputs(title: str, trial: Trial, values: Matrix, most: int | None) -> pd.DataFrame:
+    if trial.width == 1:
+        return pd.DataFrame({title: to_dense(values)[:, 0]})
+    if most == 1 or (most is None and np.prod(values.shape) > _MOST_CELLS_IN_A_FILE):
+        return pd.DataFrame({title: _codes(values, trial.outputs, in_full=most is None)})
+    kept = busiest_outputs(values, most or trial.width)
+    # A label may be "Rows", or the same in two outputs.
+    names = pd.Series([f"{title}: {trial.outputs[output]}" for output in kept])
+    repeat = names.groupby(names).cumcount()
+    names = names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")")
+    return pd.DataFrame(to_dense(values[:, kept]), columns=list(names))
+
+
+def _codes(values: Matrix, outputs: Sequence[str], in_full: bool) -> list[str]:
+    """Each row in one cell: every number of a short code, or where a long one is not 0."""
+    if len(outputs) <= _LONGEST_CODE and not in_full:
+        return ["  ".join(map(brief, row)) for row in to_dense(values)]
+    rows = sparse.csr_matrix(values)
+    rows.eliminate_zeros()
+    most = _LONGEST_CODE * 8 if in_full else 2
+    cells = []
+    for start, end in zip(rows.indptr[:-1], rows.indptr[1:], strict=True):
+        words = [
+            f"{rows.data[at]:.15g} in column {outputs[rows.indices[at]]}"
+            if in_full
+            else f"{brief(rows.data[at])} in column {shorten(outputs[rows.indices[at]], 24)}"
+            for at in range(start, min(end, start + most))
+        ]
+        more = [f"{end - start - most:,} more"] if end - start > most else []
+        cells.append(", ".join(words + more) or "all 0")
+    return cells

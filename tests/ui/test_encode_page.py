@@ -1,0 +1,269 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from encexplorer import Encoding, TableEncoder
+from encexplorer.data.samples import SAMPLES
+from encexplorer.ui.encode.bench import KEY, TABS
+from tests.ui.harness import find, finish_jobs, go, open_page, space_of, text_of
+
+EXPLORE, PLAN, TABLE = TABS
+LOANS = pd.DataFrame(
+    {
+        "size": ["low"] * 4 + ["mid"] * 3 + ["high"] * 2 + ["huge", None, None],
+        "town": ["a", "b"] * 6,
+        "age": np.arange(12) + 20.5,
+        "y": [1, 0, 0, 0, 1, 1, 0, 1, 1, 1, 0, 0],
+    }
+)
+CATEGORICAL = {"size": "categorical", "town": "categorical", "age": "numeric"}
+
+
+def settled(app):
+    """On a busy machine a fit may outlast the page's patience."""
+    waiting = any(button.label == "Cancel" for button in app.button)
+    return finish_jobs(app) if waiting else app
+
+
+def loans(**setup):
+    return settled(open_page("encode", frame=LOANS, target="y", roles=CATEGORICAL, **setup))
+
+
+def tab(app, name):
+    app.session_state[KEY].tab = name
+    return settled(app.run())
+
+
+def pick(app, slot, name):
+    return settled(app.selectbox(f"card-{slot}-encoder-name").select(name).run())
+
+
+def press(app, slot, label):
+    return settled(app.button(f"card-{slot}-{label}").click().run())
+
+
+def shown(app):
+    return [box.value for box in app.selectbox if box.label == "Encoder"]
+
+
+def lookup(app):
+    return next(table.value for table in app.dataframe if "Note" in table.value).set_index("Level")
+
+
+def type_in_grid(app, level, heading, value):
+    """As the browser reports an edit: AppTest cannot type in a grid."""
+    grid = next(grid for grid in app.data_editor if heading in grid.value)
+    row = list(grid.value["Level"]).index(level)
+    edits = {"edited_rows": {row: {heading: value}}, "added_rows": [], "deleted_rows": []}
+    states = app._tree.get_widget_states()
+    states.widgets.add(id=grid.proto.id, string_value=json.dumps(edits))
+    return settled(app._run(states))
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_every_sample_opens_on_three_safe_encodings_and_has_an_encoded_table(sample):
+    app = settled(open_page("encode", sample=sample))
+    assert shown(app)[:2] == ["target", "one_hot"]
+    assert len(app.get("plotly_chart")) == 3
+    assert not app.error and not app.warning
+    dataset = space_of(app).dataset
+    table = tab(app, TABLE).dataframe[0].value
+    outputs = len(dataset.target.classes) if dataset.target.task == "multiclass" else 1
+    assert table.shape == (200, len(dataset.numeric) + outputs * len(dataset.categorical))
+
+
+def test_the_level_table_matches_a_hand_calculation():
+    app = pick(loans(), 0, "m_estimate")
+    table = lookup(app)
+    # (events + 1 × prior) / (rows + 1), with a prior of 6 in 12.
+    expected = {"low": 1.5 / 5, "mid": 2.5 / 4, "high": 2.5 / 3, "huge": 1.5 / 2}
+    expected |= {"(missing)": 0.5 / 3, "(new label)": 0.5}
+    assert table["M-estimate"].to_dict() == pytest.approx(expected)
+    assert list(table["Rows"]) == [4, 3, 2, 1, 2, 0]
+    assert list(table["Event rate"][:5]) == pytest.approx([1 / 4, 2 / 3, 1, 1, 0])
+    assert table.loc["low", "One-hot"].split() == ["0", "0", "1", "0", "0"]
+    find(app.number_input, "m").set_value(4.0).run()
+    assert lookup(settled(app)).loc["low", "M-estimate (m 4)"] == pytest.approx(3 / 8)
+
+
+def test_use_add_and_use_for_all_change_the_plan_and_outlive_a_page_change():
+    app = press(loans(), 1, "Use")
+    space = space_of(app)
+    assert space.plan == {"size": [Encoding("one_hot")], "town": [Encoding("target")]}
+    press(app, 2, "Add")
+    assert space.plan["size"] == [Encoding("one_hot"), Encoding("woe")]
+    pick(app, 0, "hashing")
+    find(app.number_input, "Buckets").set_value(3).run()
+    settled(go(go(app, "data"), "encode"))
+    assert shown(app) == ["hashing", "one_hot", "woe"]
+    press(app, 0, "Use for all")
+    assert space.plan == {name: [Encoding("hashing", buckets=3)] for name in ("size", "town")}
+
+
+def test_cards_are_added_up_to_four_and_closed():
+    app = loans()
+    find(app.button, "Try another encoding").click().run()
+    assert shown(app) == ["target", "one_hot", "woe", "count"]
+    assert find(app.button, "Try another encoding").disabled
+    app.button("card-1-close").click().run()
+    assert shown(app) == ["target", "woe", "count"]
+    find(app.selectbox, "Column").select(("town",)).run()
+    assert shown(app) == ["target", "woe", "count"]
+
+
+def test_a_plan_chosen_on_another_page_appears_and_a_new_task_drops_what_cannot_work():
+    app = loans()
+    space_of(app).assign_all("catboost")
+    assert shown(app.run()) == ["catboost", "target", "one_hot", "woe"]
+    space_of(app).change_setup(target="age")
+    assert shown(settled(app.run())) == ["catboost", "target", "one_hot"]
+    assert not app.error
+
+
+def test_a_leaky_plan_is_flagged_on_every_tab():
+    app = loans()
+    app.selectbox("card-0-target-settings-scheme").select("in_sample").run()
+    assert "In-sample leaks the target" in text_of(app)
+    assert "That leaks the target" in text_of(press(app, 0, "Use"))
+    assert "The plan leaks the target through size" in text_of(tab(app, PLAN))
+    assert "The training values of size leak the target" in text_of(tab(app, TABLE))
+
+
+def test_each_column_gets_its_own_suggested_order():
+    app = open_page("encode")
+    find(app.selectbox, "Column").select(("savings",)).run()
+    assert shown(app)[2] == "ordinal"
+    plan = space_of(press(app, 2, "Use for all")).plan
+    for name, order in SAMPLES["german_credit"].orders.items():
+        assert plan[name] == [Encoding("ordinal", order=order)]
+    assert plan["purpose"] == [Encoding("ordinal")]
+
+
+def test_an_order_is_edited_in_a_grid():
+    app = pick(loans(), 0, "ordinal")
+    type_in_grid(type_in_grid(app, "low", "Rank", 0), "mid", "Rank", 1)
+    ranks = {"low": 0, "mid": 1, "high": 2, "huge": 3, "(missing)": 4, "(new label)": -1}
+    assert lookup(app).iloc[:, 3].to_dict() == ranks
+    type_in_grid(app, "huge", "Rank", None)
+    assert lookup(app).iloc[:, 3]["huge"] == -1
+    assert "encoded as unseen: 'huge'" in text_of(app)
+
+
+def test_a_mapping_is_edited_in_a_grid_and_stays_with_its_column():
+    app = type_in_grid(pick(loans(), 0, "segment"), "low", "Group", 7)
+    assert lookup(app).iloc[:, 3]["low"] == 7
+    assert app.button("card-0-Use for all").disabled
+    assert space_of(press(app, 0, "Use")).plan["size"][0].parameters["mapping"]["low"] == 7
+
+
+def test_merging_and_pooling_reach_every_card_and_the_plan():
+    app = pick(loans(), 2, "count")
+    app.session_state["tidy"] = True
+    app.run()
+    app.session_state["tidy"] = True
+    type_in_grid(app, "huge", "Replace with", "high")
+    assert list(lookup(app).loc["huge", ["Note", "Count"]]) == ["counted as high", 3]
+    app.session_state["tidy"] = True
+    settled(find(app.number_input, "Pool levels with fewer rows than").set_value(4).run())
+    assert list(lookup(app)["Count"]) == [4, 6, 6, 6, 2, 0]
+    tidied = {"merge": {"huge": "high"}, "min_count": 4}
+    assert space_of(app).plan["size"] == [Encoding("target", **tidied)]
+    plan = space_of(press(app, 2, "Use for all")).plan
+    assert plan == {"size": [Encoding("count", **tidied)], "town": [Encoding("count")]}
+
+
+def test_undo_on_the_data_page_still_undoes_the_merging_of_case():
+    app = press(loans(normalize=("size",)), 1, "Use")
+    assert space_of(app).plan["size"] == [Encoding("one_hot", normalize=True)]
+    space_of(app).change_setup(normalize=())
+    assert space_of(app).plan["size"] == [Encoding("one_hot")]
+
+
+def test_the_whole_plan_is_edited():
+    app = tab(loans(), PLAN)
+    space = space_of(app)
+    find(app.multiselect, "Encode them with").set_value(["count", "woe"]).run()
+    find(app.button, "Set").click().run()
+    find(app.multiselect, "Columns to cross").set_value(["size", "town"]).run()
+    find(app.button, "Add the cross").click().run()
+    find(app.multiselect, "Columns to change").set_value([("size",)]).run()
+    find(app.button, "Pool").click().run()
+    find(app.multiselect, "Columns to change").set_value([("town",)]).run()
+    find(app.button, "Drop").click().run()
+    assert space.plan == {
+        "size": [Encoding("count", min_count=5), Encoding("woe", min_count=5)],
+        "town": "drop",
+        ("size", "town"): [Encoding("target")],
+    }
+    assert list(app.dataframe[0].value["Levels"]) == [5, 2, 9]
+
+    find(app.multiselect, "Columns to change").set_value([("size", "town")]).run()
+    settled(find(app.button, "Explore this column").click().run())
+    assert lookup(app).loc["low × a", "Rows"] == 2
+    find(tab(app, PLAN).button, "Remove size × town").click().run()
+    assert list(space.plan) == ["size", "town"]
+    find(app.button, "Reset the plan").click().run()
+    assert space.plan == {"size": [Encoding("target")], "town": [Encoding("target")]}
+
+
+def test_the_encoded_table_is_what_the_library_gives():
+    app = loans()
+    plan = {"size": ["woe", "one_hot"], "town": "drop", ("size", "town"): "catboost"}
+    space_of(app).set_plan(plan)
+    encoder, X = TableEncoder(plan), LOANS.drop(columns="y")
+    training = encoder.fit_transform(X, LOANS["y"])
+    pd.testing.assert_frame_equal(tab(app, TABLE).dataframe[0].value, training)
+    find(app.segmented_control, "Encode the rows as").set_value("New rows").run()
+    served = encoder.transform(X[::-1])[::-1]
+    pd.testing.assert_frame_equal(app.dataframe[0].value, served)
+    find(app.toggle, "Show the labels too").set_value(True).run()
+    assert list(app.dataframe[0].value["size (label)"][-3:]) == ["huge", "(missing)", "(missing)"]
+
+
+def test_a_row_is_explained_under_a_scheme_of_choice():
+    app = pick(loans(), 0, "kfold_target")
+    app.session_state["explain-open"] = True
+    app.run()
+    app.session_state["explain-open"] = True
+    find(app.selectbox, "Under the scheme").select("in_sample").run()
+    app.session_state["explain-open"] = True
+    assert "It is encoded as 0.25, from 4 rows" in text_of(settled(app))
+    assert space_of(app).plan["size"] == [Encoding("target")]
+
+
+@pytest.mark.parametrize("labels", [[None] * 5, ["same"] * 5, list("abcde")])
+def test_a_tiny_table_with_a_useless_column_has_every_tab(labels):
+    frame = pd.DataFrame({"x": labels, "n": [1, np.inf, 3, 4, 5.5], "y": list("aabbc")})
+    app = open_page("encode", frame=frame, target="y", roles={"x": "categorical"})
+    for name in TABS:
+        assert tab(app, name).dataframe and not app.error
+    space_of(app).set_role(["n"], "ignored")
+    space_of(app).assign("x", "drop")
+    assert "drops every column" in text_of(tab(app, TABLE))
+    assert "The plan drops it" in text_of(tab(app, EXPLORE))
+
+
+def test_a_table_without_categories_says_what_to_do():
+    app = open_page("encode", frame=LOANS[["age", "y"]], target="y")
+    assert "no categorical columns" in text_of(app)
+
+
+def test_100_000_levels_stay_small_on_the_page():
+    ids = np.char.add("id", np.arange(100_000).astype(str))
+    frame = pd.DataFrame({"id": np.r_[ids, ids[:10_000]], "y": np.arange(110_000) % 3 == 0})
+    app = open_page("encode", frame=frame, target="y", roles={"id": "categorical"})
+    pick(pick(app, 0, "one_hot"), 2, "thermometer")
+    assert "100,000 columns · 88 GB (1.76 MB sparse)" in text_of(app)
+    assert "Pool rare levels" in app.error[0].value
+    assert app.button("card-2-Use").disabled
+    assert len(lookup(app)) == 202
+    assert all(len(chart.proto.spec) < 50_000 for chart in app.get("plotly_chart"))
+    find(app.text_input, "Find a level, or try a new label").set_value("id99999").run()
+    assert lookup(app).loc["id99999", "One-hot"] == "1 in column id99999"
+
+    table = tab(press(app, 0, "Use"), TABLE).dataframe[0].value
+    assert table.shape == (200, 50)
+    assert table.loc[7, "id_id7"] == 1 == table.loc[7].sum()
+    assert "only 50 of the 100,000 columns" in text_of(app)
