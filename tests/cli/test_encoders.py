@@ -1,0 +1,25 @@
+import json
+from pathlib import Path
+
+from encexplorer.encoders import ENCODERS
+from encexplorer.encoders.listing import markdown
+
+PRESETS = ["leave_one_out", "kfold_target", "likelihood", "catboost"]
+
+
+def test_every_encoder_and_preset_is_listed(cli):
+    lines = cli("encoders").out.splitlines()
+    assert [line.split()[0] for line in lines] == ["name", *ENCODERS, *PRESETS]
+
+
+def test_json_has_the_defaults(cli):
+    listed = {one["name"]: one for one in json.loads(cli("encoders", "--json").out)["encoders"]}
+    assert listed["woe"]["tasks"] == ["binary", "multiclass"]
+    assert listed["glmm"]["schemes"] == ["kfold", "nested", "in_sample"]
+    assert listed["catboost"]["schemes"][0] == "ordered"
+    assert listed["leave_one_out"]["parameters"] == {"smoothing": 0}
+
+
+def test_the_catalogue_page_is_current():
+    page = Path(__file__).parents[2] / "docs/catalogue.md"
+    assert page.read_text(encoding="utf-8") == markdown(), "Run `make docs`."

@@ -1,0 +1,80 @@
+"""TableEncoder among scikit-learn's own tools."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
+
+from encexplorer import Encoding, TableEncoder
+from tests.encoders.helpers import assert_close, raw_mean
+
+generator = np.random.default_rng(0)
+X = pd.DataFrame({"city": generator.choice(list("abcd"), 200), "age": generator.normal(size=200)})
+y = ((X["city"] < "c") ^ (generator.random(200) < 0.1)).astype(int)
+
+
+# The checks feed numbers, which pass through unless they are named.
+@pytest.mark.filterwarnings("ignore::encexplorer.errors.EncexplorerWarning")
+@estimator_checks.parametrize_with_checks(
+    [
+        TableEncoder(),
+        TableEncoder("target", columns=[0]),
+        TableEncoder("target:in_sample", columns=[0]),
+        TableEncoder("one_hot", columns=[0]),
+    ],
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore::encexplorer.errors.EncexplorerWarning")
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_transformer_get_feature_names_out,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+        estimator_checks.check_get_feature_names_out_error,
+        estimator_checks.check_set_output_transform,
+        estimator_checks.check_set_output_transform_pandas,
+        estimator_checks.check_global_output_transform_pandas,
+    ],
+)
+def test_name_and_output_checks(check):
+    check("TableEncoder", TableEncoder("one_hot", columns=[0]))
+
+
+def test_grid_search_over_plans_and_parameters():
+    pipeline = make_pipeline(TableEncoder("m_estimate"), LogisticRegression())
+    grid = [{"tableencoder__plan": [{"city": "drop"}]}, {"tableencoder__plan__m": [1, 1e9]}]
+    search = GridSearchCV(pipeline, grid, cv=3, error_score="raise").fit(X, y)
+    assert search.best_params_ == {"tableencoder__plan__m": 1}
+    assert search.best_score_ > 0.85
+
+
+def test_a_clone_is_unfitted_and_equal():
+    encoder = TableEncoder({"city": [Encoding("woe", regularization=2), "count"]}).fit(X, y)
+    copy = clone(encoder)
+    assert copy.get_params() == encoder.get_params()
+    assert not hasattr(copy, "n_features_in_")
+
+
+def test_column_transformer_cross_fits_and_keeps_names():
+    columns = ColumnTransformer([("enc", TableEncoder(["target", "count"]), ["city"])])
+    encoded = columns.set_output(transform="pandas").fit_transform(X, y)
+    assert list(encoded) == ["enc__city_target", "enc__city_count"]
+    assert encoded["enc__city_target"].nunique() > 4
+
+
+def test_weights_groups_and_times_are_routed():
+    rows = pd.DataFrame({"x": list("aaaa")})
+    routed = {"sample_weight": [3, 1, 1, 1], "groups": [0, 1, 2, 2], "times": [1, 2, 3, 4]}
+    with sklearn.config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(TableEncoder(raw_mean("ordered")), "passthrough")
+        encoded = pipeline.fit_transform(rows, [1, 0, 0, 1], **routed)
+    assert_close(encoded, [4 / 6, 1, 0.75, 0.75])
