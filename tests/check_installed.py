@@ -1,14 +1,15 @@
 """Install the project outside the checkout, from a wheel and from a git URL, and use it.
 
-    python -m tests.check_installed SCRATCH_FOLDER
+    python -m tests.check_installed
 
-The git URL installs the last commit, not the working tree.
+The git URL installs the last commit, not the working tree. The dependencies are installed once,
+from what the wheel declares; the project is removed between the two.
 """
 
 import json
-import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -24,7 +25,6 @@ def run(*command, cwd):
 
 def check(requirement, folder, browser):
     uv, python, program = find_uv_bin(), folder / "bin/python", folder / "bin/encexplorer"
-    run(uv, "venv", "--quiet", "--python", sys.executable, folder, cwd=folder.parent)
     run(uv, "pip", "install", "--quiet", "--python", python, requirement, cwd=folder)
 
     (samples,) = folder.glob("lib/*/site-packages/encexplorer/_app/sample_datasets")
@@ -44,6 +44,8 @@ def check(requirement, folder, browser):
             assert "went wrong" not in visitor.go(title).text(), title
         visitor.leave()
         assert "Traceback" not in server.log(), server.log()
+    run(uv, "pip", "uninstall", "--quiet", "--python", python, "encexplorer", cwd=folder)
+    assert not samples.exists()
     print(f"Works when installed from {requirement}")
 
 
@@ -51,11 +53,13 @@ def main(scratch):
     # By way of the source archive, so that a file missing from either is noticed.
     run(find_uv_bin(), "build", "--quiet", "--out-dir", scratch / "dist", cwd=ROOT)
     (wheel,) = (scratch / "dist").glob("*.whl")
+    folder = scratch / "installed"
+    run(find_uv_bin(), "venv", "--quiet", "--python", sys.executable, folder, cwd=scratch)
     with chromium() as browser:
         for requirement in (wheel, f"git+{ROOT.as_uri()}"):
-            check(requirement, scratch / "installed", browser)
-            shutil.rmtree(scratch / "installed")
+            check(requirement, folder, browser)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary).resolve())

@@ -86,8 +86,8 @@ def new_visitor(server, browser):
     yield make
     for each in visitors:
         each.leave()
-    assert "Traceback" not in server.log()[logged:]
-    assert OUTSIDE not in server.log()
+    log = server.log()
+    assert "Traceback" not in log[logged:] and OUTSIDE not in log, log[logged:]
     assert not [request for each in visitors for request in each.outside_requests]
 
 

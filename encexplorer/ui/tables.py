@@ -66,15 +66,16 @@ class LoadedTable:
     def dataset(self, setup: Setup, test: "LoadedTable | None" = None) -> Dataset:
         return Dataset.from_table(self.frame, setup, test and test.frame, self.levels)
 
-    def is_same_file(self, other: "LoadedTable") -> bool:
-        return bool(self.upload and other.upload and self.upload.content is other.upload.content)
+    def is_from(self, upload: Upload) -> bool:
+        """Whether it was read from that very file, with whatever options."""
+        return self.upload is not None and self.upload.content is upload.content
 
     def guess_dataset(self, insisted: bool = False) -> Dataset:
         """With the likeliest usable target. Raises DoubtfulTable, unless the visitor insisted."""
         if self.frame.shape[1] < 2:
             raise EncexplorerError(
                 "The file was read as a single column, but a target and at least one feature are "
-                "needed. If it has more columns, set the separator or the header row."
+                "needed. If it has more, set the separator, the header row or the sheet."
             )
         likeliest, *others = self._likely_targets()
         try:

@@ -61,7 +61,7 @@ def open_new_uploads(space: Workspace) -> None:
         pending.read = job.result
         try:
             if slot == "train":
-                _open_train(space, job.result, pending.insisted, waiting)
+                _open_train(space, job.result, pending, waiting)
             else:
                 space.set_test(job.result)
             waiting.pop(slot, None)
@@ -78,17 +78,17 @@ def _read(upload: Upload, like: LoadedTable | None, job: Job) -> LoadedTable:
 
 
 def _open_train(
-    space: Workspace, train: LoadedTable, insisted: bool, waiting: dict[Slot, Pending]
+    space: Workspace, train: LoadedTable, pending: Pending, waiting: dict[Slot, Pending]
 ) -> None:
-    if not train.is_same_file(space.train):
-        space.open(train, train.guess_dataset(insisted))
+    if not space.train.is_from(pending.upload):
+        space.open(train, train.guess_dataset(pending.insisted))
         waiting.pop("test", None)
         return
     # The same file, read another way: carry on with the same setup if it still fits.
     try:
         dataset = train.dataset(space.setup)
     except EncexplorerError:
-        dataset = train.guess_dataset(insisted)
+        dataset = train.guess_dataset(pending.insisted)
     if space.test and space.test.upload:  # Read again, as it takes the training file's types.
         waiting["test"] = Pending(space.test.upload)
     space.open(train, dataset, keep_plan=True)

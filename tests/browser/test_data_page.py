@@ -54,3 +54,12 @@ def test_a_file_over_the_limit_is_refused_unsent_and_the_work_stays(visitor, tmp
     assert "500.0MB or smaller" in visitor.main.aria_snapshot()
     assert "PUT" not in sent
     assert "German credit has 1,000 rows" in visitor.text()
+
+
+def test_a_click_during_a_slow_change_leaves_no_mix_of_two_tables(visitor):
+    visitor.open().main.get_by_role("combobox", name="Pick a sample").click()
+    visitor.page.get_by_role("option", name="New York flights").click()
+    visitor.page.keyboard.press("r")  # Streamlit's key for a rerun, while the sample is read.
+    visitor.sidebar.get_by_text("New York flights").wait_for()
+    assert "German credit has" not in visitor.wait_until_idle().text()
+    assert "whether late is 1" in visitor.text()

@@ -35,11 +35,15 @@ def check_columns(space: Workspace) -> None:
     roles, rows = st.tabs(["Roles", "First rows"])
     with roles:
         _change_roles(space)
-        help_for = {"Role": HELP["role"], "Distinct": "How many different values the column has."}
-        config = {name: st.column_config.Column(help=text) for name, text in help_for.items()}
-        config["Missing"] = st.column_config.NumberColumn(
-            format="%.1f%%", help="The share of rows with no value."
-        )
+        config = {
+            "Column": st.column_config.Column(width=190),
+            "Role": st.column_config.Column(help=HELP["role"], width=140),
+            "Distinct": st.column_config.Column(help="How many different values.", width=80),
+            "Missing": st.column_config.NumberColumn(
+                format="%.1f%%", help="The share of rows with no value.", width=80
+            ),
+            "Examples": st.column_config.Column(width=440),
+        }
         overview = space.memo("overview", lambda: _overview(space))
         show_table(overview, "column_roles", column_config=config, most=len(overview))
     with rows:
@@ -117,6 +121,7 @@ def _change_roles(space: Workspace) -> None:
             [name for name in space.dataset.roles if name != space.setup.weight],
             key="role-columns",
             placeholder="Choose one or many",
+            width=440,  # Keeps the button from under the table's toolbar.
         )
         st.selectbox(
             "New role",
@@ -143,7 +148,8 @@ def _role(dataset: Dataset, name: str) -> str:
     if name == setup.target:
         return "Target"
     uses = {"group": setup.group, "time": setup.time, "weight": setup.weight}
-    return ", ".join([ROLES[dataset.roles[name]], *(use for use in uses if uses[use] == name)])
+    also = [f"{use} column" for use, column in uses.items() if column == name]
+    return ", ".join([ROLES[dataset.roles[name]], *also])
 
 
 def _describe(frame: pd.DataFrame) -> pd.DataFrame:

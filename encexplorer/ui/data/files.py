@@ -101,11 +101,12 @@ def _show_refusal(slot: Slot, in_use: LoadedTable | None, consolation: str) -> b
 
     pending = waiting[slot]
     upload, read = pending.upload, pending.read
-    known = read  # An override that failed must not take the list of sheets away.
-    if not known and in_use and in_use.upload and in_use.upload.content is upload.content:
-        known = in_use
+    again = in_use if in_use and in_use.is_from(upload) else None
+    known = read or again  # An override that failed must not take the list of sheets away.
+    failure = "cannot be used that way" if again else "was not opened"
+    kept = "It stays as it was read before." if again else consolation
     with st.container(border=True):
-        words = f"{bold(upload.name)} was not opened. {escape(pending.refusal)} {consolation}"
+        words = f"{bold(upload.name)} {failure}. {escape(pending.refusal)} {kept}"
         verdict(words, "caution" if pending.may_insist else "bad")
         with st.container(horizontal=True):
             if pending.may_insist:
@@ -126,7 +127,7 @@ def _show_reading(slot: Slot, loaded: LoadedTable) -> None:
         with st.expander(title, expanded=slot == "train", key=f"reading-{slot}"):
             _overrides(slot, loaded.upload, dialect)
             show_preview(loaded, f"{slot}_rows_as_read", rows=5)
-    notices(text for text in loaded.table.notices if slot == "test" or _SAID_LATER not in text)
+    notices(text for text in loaded.table.notices if _SAID_LATER not in text)
 
 
 def _overrides(slot: Slot, upload: Upload, dialect: Dialect | None) -> None:

@@ -31,7 +31,7 @@ def show_verdict(space: Workspace) -> None:
     if not dataset.categorical:
         verdict(
             f"{size} but no categorical columns to encode. If some numbers are really codes, "
-            "give them the role Categorical in step 3.",
+            "give them the role Categorical below.",
             "caution",
         )
         return
