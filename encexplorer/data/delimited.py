@@ -10,10 +10,9 @@ from typing import IO, Any
 
 from encexplorer.data.layout import HEAD_ROWS, Grid, Row
 from encexplorer.data.options import SEPARATORS, Budget, Dialect, Options, RawTable
-from encexplorer.data.sources import BLOCK, FORMATS, Content
+from encexplorer.data.sources import BLOCK, FORMATS, LONGEST_LINE, Content, read_lines
 from encexplorer.errors import EncexplorerError
 
-LONGEST_CELL = 10_000_000
 SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
 CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a]")
 
@@ -21,7 +20,7 @@ CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a]")
 def read_delimited(
     content: Content, text: IO[str], options: Options, budget: Budget, notices: list[str]
 ) -> RawTable:
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     head = text.read(BLOCK)
     if len(CONTROLS.findall(head)) > len(head) / 20 + 1:
         raise EncexplorerError(f"The file is not text. Set the encoding, or save it as {FORMATS}.")
@@ -29,7 +28,8 @@ def read_delimited(
     separator = options.separator or (hint[1] if hint else _find_separator(head, notices))
     # Checked before the line is read to its end, which may be very far.
     budget.check_shape(0, len(next(_parse(io.StringIO(head, newline=""), separator))))
-    lines = chain(io.StringIO(head + text.readline(), newline=""), text)
+    rest = read_lines(text)
+    lines = chain(io.StringIO(head + next(rest, ""), newline=""), rest)
     rows = islice(_numbered_rows(lines, separator, notices), bool(hint), None)
     dialect = Dialect("delimited", options.encoding, separator, options.header_row)
     grid = Grid(rows, dialect, budget, notices)
@@ -80,7 +80,7 @@ def _numbered_rows(lines: Iterable[str], separator: str, notices: list[str]) -> 
                     "separate rows, remove the stray quote."
                 )
             yield start, cells
-    except csv.Error:  # a cell past LONGEST_CELL
+    except csv.Error:  # a cell past the field size limit
         start = end + 1
     else:
         if not cells:

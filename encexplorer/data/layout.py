@@ -4,16 +4,14 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile
-from statistics import median
 
 import numpy as np
 import pyarrow as pa
 
+from encexplorer.data.headers import Row, find_top, is_names, is_units, typed_columns
 from encexplorer.data.options import Budget, Dialect
-from encexplorer.data.spellings import is_value, is_word
+from encexplorer.data.spellings import is_word
 from encexplorer.errors import EncexplorerError, listing
-
-Row = tuple[int, list[str]]  # the line that a row starts on, and its cells
 
 HEAD_ROWS = 100
 FOOTER_ROWS = 5
@@ -33,24 +31,28 @@ class Grid:
         if wanted:
             self._rows = dropwhile(lambda row: row[0] < wanted, self._rows)
         head: list[Row] = []
+        self._empty_lines: list[int] = []
         for line, cells in self._rows:
             budget.check_shape(0, len(cells))
-            if any(cell.strip() for cell in cells) or (head and cells == [""]):
+            if any(map(str.strip, cells)) or (head and cells == [""]):
                 head.append((line, [cell.strip() for cell in cells]))
+            elif len(cells) > 1:
+                self._empty_lines.append(line)
             if len(head) == HEAD_ROWS:
                 break
         if wanted and (not head or head[0][0] != wanted):
             raise EncexplorerError(f"Line {wanted:,} has no column names. Set another header row.")
         if not head:
             raise EncexplorerError("The file is empty. Choose a file with a header and rows.")
-        self._typed = _typed_columns([cells for _, cells in head])
-        top = 0 if wanted else self._find_top([cells for _, cells in head], wanted != 0)
+        self._typed = typed_columns([cells for _, cells in head])
+        top = 0 if wanted else find_top(head, self._typed, wanted != 0)
         if top:
             notices.append(
                 f"The table starts on line {head[top][0]:,}. The text above it was skipped "
                 f"({_excerpt(head[0][1])}). If that is wrong, set the header row."
             )
         self.header: list[str] = []
+        self._has_names = False
         self._head = head[top:]
         if wanted != 0:
             dialect.header_row, self.header = self._head.pop(0)
@@ -61,33 +63,6 @@ class Grid:
         if self.header and self.width > len(self.header):
             self._fit_short_header()
         self.names = self.header + [""] * (self.width - len(self.header))
-
-    def _find_top(self, rows: list[list[str]], has_header: bool) -> int:
-        """The first row that is about as full as the table; a title or a note is not."""
-        filled = [sum(map(bool, cells)) for cells in rows]
-        usual = median(filled[len(rows) // 2 :])
-        # A data frame's index leaves the first name blank.
-        full = [
-            at
-            for at, cells in enumerate(rows)
-            if filled[at] >= max(min(2, max(filled)), usual / 2 + 0.5)
-            or (len(cells) == 2 and not cells[0] and cells[1])
-        ] or [0]
-        width = Counter(map(len, rows)).most_common(1)[0][0]
-        full = [at for at in full if len(rows[at]) >= width or rows[at][0][:1] != "#"] or full
-        if not has_header:
-            return full[0]
-        # Above the first row of values may stand groups, names and units: names are the fullest.
-        named = []
-        for at in full:
-            over = [rows[at][column] for column in self._typed if column < len(rows[at])]
-            if sum(map(is_word, over)) > sum(map(is_value, over)):
-                named.append(at)
-            elif named or (len(rows[at]) >= width and filled[at] >= usual):
-                break
-        if not named or (named[0] != full[0] and filled[named[0]] <= filled[full[0]]):
-            return full[0]
-        return max(named, key=lambda at: filled[at] + (not rows[at][0] and all(rows[at][1:])))
 
     def _check_header(self, line: int, announce: bool) -> None:
         over = [self.header[at] for at in self._typed if at < len(self.header) and self.header[at]]
@@ -120,24 +95,22 @@ class Grid:
         self.width = len(self.header)
 
     def _skip_units(self) -> None:
-        if len(self._head) < 3 or not self._typed:
-            return
-        line, cells = self._head[0]
-        units = [cell for at, cell in enumerate(cells) if at in self._typed and cell]
-        others = [(at, cell) for at, cell in enumerate(cells) if at not in self._typed and cell]
-        if not units or not all(is_word(cell) or cell == "-" for cell in units):
-            return
-        below = {pair for _, row in self._head[1:] for pair in enumerate(row)}
-        if others and (sum(map(is_word, units)) < 2 or below.intersection(others)):
-            return
-        del self._head[0]
-        self.notices.append(
-            f"Line {line:,} looks like a row of units ({_excerpt(cells)}) and was skipped."
-        )
+        rows = [cells for _, cells in self._head]
+        if rows and is_units(rows[0], rows[1:], self._typed):
+            line, cells = self._head.pop(0)
+            self.notices.append(
+                f"Line {line:,} looks like a row of units ({_excerpt(cells)}) and was skipped."
+            )
+        elif len(rows) > 2 and is_names(rows[0], self._typed) and all(map(is_word, rows[0])):
+            line, cells = self._head[0]
+            self.notices.append(
+                f"Line {line:,} has words ({_excerpt(cells)}) above rows of numbers, and was read "
+                "as data. If it holds the column names, set the header row; if units, remove it."
+            )
 
     def batches(self) -> Iterator[list[pa.Array]]:
         """The data, a list of columns at a time."""
-        width, header = self.width, self.header if self.header and self._has_names else None
+        width, header = self.width, self.header if self._has_names else None
         short, repeats = _Lines(), _Lines()
         # One flat list of cells: a list of rows would keep the garbage collector busy.
         flat: list[str] = []
@@ -175,11 +148,20 @@ class Grid:
     def _without_footer(self, earlier: list[str]) -> Iterator[Row]:
         """The rows that hold something. The last few wait, as they may be a footer."""
         waiting: deque[Row] = deque()
-        for row in chain(self._head, self._rows):
-            if any(row[1]) or len(row[1]) == self.width == 1:
+        start = self._head[0][0] if self._head else 0
+        early = [(line, ["", ""]) for line in self._empty_lines if line > start]
+        empty = between = 0
+        for row in chain(sorted(self._head + early), self._rows):
+            if any(map(str.strip, row[1])) or len(row[1]) == self.width == 1:
+                between = empty
                 waiting.append(row)
                 if len(waiting) > FOOTER_ROWS:
                     yield waiting.popleft()
+            elif len(row[1]) > 1:  # unlike a blank line, it may be a record with no values
+                empty += 1
+        if between:
+            were = "empty row was" if between == 1 else "empty rows were"
+            self.notices.append(f"{between:,} {were} skipped.")
         last = list(waiting)
         self._drop_footer(last, earlier)
         yield from last
@@ -207,7 +189,8 @@ class Grid:
         """Whether a row with one filled cell cannot be a row of data that is mostly blank."""
         if self.width < 2 or not is_word(cells[0].strip()):
             return False
-        return 0 in self._typed or len(cells) == 1 < self.width - 1 or ": " in cells[0]
+        remark = ": " in cells[0] or cells[0].startswith("```")
+        return remark or 0 in self._typed or len(cells) == 1 < self.width - 1
 
 
 class _Lines:
@@ -230,14 +213,6 @@ class _Lines:
 def _columns(cells: list[str], width: int) -> list[pa.Array]:
     by_row = pa.array(cells, pa.large_string())
     return [by_row.take(np.arange(at, len(cells), width)) for at in range(width)]
-
-
-def _typed_columns(rows: list[list[str]]) -> set[int]:
-    """The columns that hold numbers or dates, judged well below any title."""
-    body = rows[max(len(rows) // 2, len(rows) - 20) :]
-    values = Counter(at for cells in body for at, cell in enumerate(cells) if is_value(cell))
-    words = Counter(at for cells in body for at, cell in enumerate(cells) if is_word(cell))
-    return {at for at, count in values.items() if count > 4 * words[at]}
 
 
 def _excerpt(cells: list[str]) -> str:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,12 +23,17 @@ def match_column(name: object, columns: Iterable[object]) -> str:
 
 
 def column_names(
-    written: list[str], cells: pa.Table, like: Iterable[object], notices: list[str]
+    written: list[str], cells: pa.Table, like: Collection[str], notices: list[str]
 ) -> dict[int, str]:
     """A unique name for the position of each column that has a name or a value."""
     tidied = [unicodedata.normalize("NFC", name.strip()) for name in written]
-    kept = [at for at, name in enumerate(tidied) if name or not _is_blank(cells.column(at))]
-    wanted = {at: tidied[at] or f"column_{place}" for place, at in enumerate(kept or [0], 1)}
+    # Numbered by place in the file, so that an empty column does not rename those after it.
+    every = {at: name or f"column_{at + 1}" for at, name in enumerate(tidied)}
+    wanted = {
+        at: name
+        for at, name in every.items()
+        if tidied[at] or name in like or not _is_blank(cells.column(at))
+    } or every
     taken, seen, renamed = set(wanted.values()), Counter[str](), []
     names = {}
     for at, name in wanted.items():
@@ -42,12 +47,12 @@ def column_names(
             renamed.append(unique)
     if renamed:
         notices.append(f"Duplicate column names were numbered: {listing(renamed)}.")
-    if any(tidied) and (unnamed := [names[at] for at in kept if not tidied[at]]):
+    if any(tidied) and (unnamed := [names[at] for at in names if not tidied[at]]):
         notices.append(f"Columns without a name are called {listing(unnamed)}.")
-    return _respelled(names, [str(name) for name in like])
+    return _respelled(names, like)
 
 
-def _respelled(names: dict[int, str], like: list[str]) -> dict[int, str]:
+def _respelled(names: dict[int, str], like: Collection[str]) -> dict[int, str]:
     """Take training's spelling wherever exactly one name on each side is alike."""
     ours, theirs = set(names.values()) - set(like), set(like) - set(names.values())
     alike = Counter(map(tidy_label, [*ours, *theirs]))

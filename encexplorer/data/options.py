@@ -1,6 +1,7 @@
 """What the caller asks of the reader, and what the reader reports back."""
 
 import codecs
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -80,6 +81,7 @@ class Budget:
     """The limits of one read: those that the caller gave, else the stated ones."""
 
     given: dict[Limit, float | None] = field(default_factory=dict)
+    encoding_bytes: int = MAX_FILE_MB.default * MEGABYTE  # the encoding is told from this much
 
     def most(self, limit: Limit) -> float:
         given = self.given.get(limit)
@@ -88,7 +90,7 @@ class Budget:
     def check_file(self, size: int) -> None:
         if size > (most := self.most(MAX_FILE_MB)) * MEGABYTE:
             raise EncexplorerError(
-                f"The file has {size / MEGABYTE:,.0f} MB, over the limit of {most:,} MB. "
+                f"The file has {math.ceil(size / MEGABYTE):,} MB, over the limit of {most:,} MB. "
                 f"Use a sample of its rows, or {MAX_FILE_MB.how_to_raise}."
             )
 

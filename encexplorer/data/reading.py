@@ -18,6 +18,7 @@ from encexplorer.data.names import column_names
 from encexplorer.data.options import Budget, Dialect, Options, RawTable
 from encexplorer.data.records import read_json, read_parquet
 from encexplorer.data.sources import Source, find_encoding, open_content, open_text
+from encexplorer.data.totals import totals_notices
 from encexplorer.data.workbooks import read_workbook
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.limits import MAX_COLUMNS, MAX_FILE_MB, MAX_UNPACKED_MB
@@ -76,6 +77,7 @@ def read_table(
     budget = Budget(
         {MAX_FILE_MB: max_file_mb, MAX_UNPACKED_MB: max_unpacked_mb, MAX_COLUMNS: max_columns}
     )
+    kinds = checked_kinds(like)
     notices: list[str] = []
     with open_raw(source, name, options, budget, notices) as raw:
         batches, rows = [], 0
@@ -83,12 +85,12 @@ def read_table(
             rows += len(batch[0]) if batch else 0
             budget.check_shape(rows, len(batch))
             batches.append(batch)
-        cells = join_batches(batches)
-        del batches
-        names = column_names(raw.names, cells, like or {}, notices)
-        typer = ColumnTyper(options, raw.dialect, checked_kinds(like))
-        frame = typer.convert(cells.select(list(names)).rename_columns(list(names.values())))
-    return Table(frame, notices + typer.notices + lookalike_notices(frame), raw.dialect)
+    cells = join_batches(batches)
+    names = column_names(raw.names, cells, kinds, notices)
+    typer = ColumnTyper(options, raw.dialect, kinds)
+    frame = typer.convert(cells.select(list(names)).rename_columns(list(names.values())))
+    notices += typer.notices + totals_notices(frame) + lookalike_notices(frame)
+    return Table(frame, notices, raw.dialect)
 
 
 @contextmanager
@@ -103,7 +105,7 @@ def open_raw(
         elif content.format == "excel":
             yield read_workbook(content, options, budget, notices)
         else:
-            encoding = options.encoding or find_encoding(content, notices)
+            encoding = options.encoding or find_encoding(content, budget.encoding_bytes, notices)
             options = replace(options, encoding=encoding)
             with open_text(content, encoding) as text:
                 json = JSON_START.match(text.read(1_000))
@@ -137,6 +139,10 @@ def _explaining_damage() -> Iterator[None]:
         yield
     except EncexplorerError:
         raise
+    except MemoryError:
+        raise EncexplorerError(
+            "There is not enough memory to read this file. Use a sample of its rows."
+        ) from None
     except BaseException as error:
         # A panic in the Excel library is not an Exception, and its class cannot be imported.
         panic = type(error).__name__ == "PanicException"

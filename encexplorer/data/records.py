@@ -2,19 +2,20 @@
 
 import json
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from encexplorer.core.text import level_key
 from encexplorer.data.options import Budget, Dialect, Options, RawTable
-from encexplorer.data.sources import Content
+from encexplorer.data.sources import Content, read_lines
+from encexplorer.data.spellings import spell
 from encexplorer.errors import EncexplorerError
 
 BATCH_ROWS = 10_000
+ARRAY_COST = 8  # a JSON array is parsed whole, into about this many times its size
 
 
 def read_parquet(content: Content, budget: Budget) -> RawTable:
@@ -72,6 +73,8 @@ def _flat(column: pa.Array) -> pa.Array:
 def read_json(
     content: Content, text: IO[str], options: Options, budget: Budget, is_array: bool
 ) -> RawTable:
+    if is_array:
+        budget.check_unpacked(content.size * ARRAY_COST)
     records = _array_records(text) if is_array else _line_records(text)
     names: list[str] = []
 
@@ -88,9 +91,24 @@ def read_json(
 
 
 def _line_records(text: IO[str]) -> Iterator[dict[str, Any]]:
-    for number, line in enumerate(text, 1):
-        if line.strip():
-            yield _record(_decode(line.rstrip(), number), f"Line {number:,}")
+    lines = (
+        (number, line.strip())
+        for number, line in enumerate(read_lines(text), 1)
+        if line.strip() and not line.startswith(("//", "#", "```"))
+    )
+    first = list(islice(lines, 2))
+    for number, line in chain(first, lines):
+        item = _decode(line, number)
+        if len(first) == 1 and _is_whole_table(item):
+            raise EncexplorerError(
+                "The file is one JSON object that holds the whole table. Write one object on "
+                'each line; in pandas, to_json(orient="records", lines=True).'
+            )
+        yield _record(item, f"Line {number:,}")
+
+
+def _is_whole_table(item: object) -> bool:
+    return isinstance(item, dict) and all(isinstance(part, list | dict) for part in item.values())
 
 
 def _array_records(text: IO[str]) -> Iterator[dict[str, Any]]:
@@ -128,4 +146,4 @@ def _as_text(value: object) -> str | None:
         return value
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
-    return None if value != value else level_key(value)
+    return spell(value)

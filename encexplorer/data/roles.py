@@ -78,7 +78,17 @@ def _suggest_for_numbers(words: list[str], values: np.ndarray) -> Suggestion:
     if 2 < distinct <= min(FEW_CODES, len(values) / 2):
         reason = f"It has only {distinct} whole numbers. If they are codes, make it categorical."
         return Suggestion("numeric", reason, maybe_categorical=True)
+    if distinct <= len(values) / 4 and _has_arbitrary_favourites(values):
+        reason = "A few arbitrary numbers recur, as codes do. If they are, make it categorical."
+        return Suggestion("numeric", reason, maybe_categorical=True)
     return Suggestion("numeric")
+
+
+def _has_arbitrary_favourites(values: np.ndarray) -> bool:
+    """The commonest values of a quantity are small, round or years. Those of a code are not."""
+    common = pd.Series(values[:100_000]).value_counts(normalize=True).head(5)
+    arbitrary = (common.index > 2_100) & (common.index % 10 != 0)
+    return bool(common.iloc[0] >= 0.01 and common.index[0] != 0 and arbitrary.sum() >= 3)
 
 
 def _identifier(evidence: str) -> Suggestion:

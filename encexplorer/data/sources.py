@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import shutil
 import tempfile
 import zipfile
@@ -15,15 +16,16 @@ from typing import IO, Any, cast
 
 import chardet
 
-from encexplorer.data.options import Budget
+from encexplorer.data.options import ENCODINGS, Budget
 from encexplorer.errors import EncexplorerError, listing
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
 
 BLOCK = 1 << 20
-ENCODING_SAMPLE = 1 << 16
-# cp1251 can only be set: allowed here, it claims many Western files that have few accents.
-DETECTED = "ascii utf-8 utf-8-sig utf-16 utf-16-le cp1252 gb18030 big5 cp932 cp949"
+LONGEST_LINE = 10_000_000
+# Big5 can only be set: allowed here, it claims Western files that have few accents.
+DETECTED = [name for name in ENCODINGS if name != "big5"] + ["ascii", "utf-8-sig", "utf-16-le"]
+ACCENTED_WORD = re.compile(r"[A-Za-z]{0,12}[^\0-\x7f]\w{0,12}")
 FORMATS = "CSV or other delimited text, Excel (.xlsx, .xls), Parquet or JSON Lines"
 PICKLE = "a pickle, which can run code when it is opened and so is never read as a table"
 UNREADABLE = {
@@ -100,36 +102,35 @@ def open_text(content: Content, encoding: str) -> Iterator[IO[str]]:
         text.detach()  # or the wrapper would close the caller's file
 
 
-def find_encoding(content: Content, notices: list[str]) -> str:
-    sample = _telling_bytes(content.stream)
-    found = chardet.detect(sample, include_encodings=DETECTED.split())["encoding"]
+def read_lines(text: IO[str]) -> Iterator[str]:
+    """The lines of `text`. A file without line ends is refused before it fills the memory."""
+    while line := text.readline(LONGEST_LINE):
+        if len(line) == LONGEST_LINE:
+            raise EncexplorerError(
+                f"A line is longer than {LONGEST_LINE:,} characters. Put each row on its own line."
+            )
+        yield line
+
+
+def find_encoding(content: Content, most_bytes: int, notices: list[str]) -> str:
+    content.stream.seek(0)
+    raw = content.stream.read(min(most_bytes, content.size))
+    found = chardet.detect(raw, max_bytes=len(raw), include_encodings=DETECTED)["encoding"]
     if found is None:
         raise EncexplorerError(
             f"The file is not text in a known encoding. Set the encoding, or save it as {FORMATS}."
         )
     encoding = codecs.lookup(found).name
-    encoding = "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
+    if encoding in ("ascii", "utf-8-sig"):
+        return "utf-8"
     if not encoding.startswith("utf"):
+        word = ACCENTED_WORD.search(raw[:BLOCK].decode(encoding, "ignore"))
+        example = f", as in {word[0]!r}" if word else ""
         notices.append(
-            f"The text is not Unicode and was read as {encoding}. "
+            f"The text is not Unicode and was read as {encoding}{example}. "
             "If letters look wrong, set the encoding."
         )
     return encoding
-
-
-def _telling_bytes(stream: IO[bytes]) -> bytes:
-    """A sample that shows the encoding, though the first accent may come on the last line."""
-    stream.seek(0)
-    head = stream.read(ENCODING_SAMPLE)
-    if b"\0" in head[:100]:  # UTF-16 cannot be cut at line-end bytes
-        return head
-    stream.seek(0)
-    sample = bytearray()
-    while len(sample) < ENCODING_SAMPLE and (block := stream.read(BLOCK)):
-        block += stream.readline(BLOCK)
-        if not block.isascii():
-            sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
-    return bytes(sample) or head
 
 
 def _seekable(source: Any, stack: ExitStack) -> IO[bytes]:

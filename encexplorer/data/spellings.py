@@ -7,6 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from encexplorer.core.text import level_key
+
 # These mean "missing" only among numbers, dates or booleans. In a text column they are levels.
 MISSING_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "missing", "\\n"}
@@ -18,6 +20,8 @@ BOOLEANS = {"true": 1.0, "false": 0.0}
 UNIT = "[$€£¥₹%]"
 CODE = r"0\d+(?:\.\d+)?|[+-]?\d{19,}"
 EXACT_INTEGERS = 2**53
+SHORT_YEAR = r"\d\d[-/.]\d\d?[-/.]\d\d?(?:[ T,].*)?"  # 24-01-05 may have its year at either end
+FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as East Asian keyboards type
 
 _SPACES = "[ '’\u00a0\u202f\u2009]"
 _MONTHS = "january february march april may june july august september october november december"
@@ -35,6 +39,9 @@ _DATE = (
 )
 
 
+_SAS_DATE = r"^(\d\d)([A-Za-z]{3})(\d\d(?:\d\d)?)(?:[: ]|$)"  # 05MAR2024:10:00:00
+
+
 def _number_pattern(point: str, group: str) -> str:
     whole = rf"\d+|[1-9]\d{{0,2}}(?:(?:{group}|{_SPACES})\d{{3}})+"
     if group == ",":
@@ -45,7 +52,7 @@ def _number_pattern(point: str, group: str) -> str:
 
 
 _NUMBERS = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
-_VALUE = re.compile(f"{_NUMBERS['.']}|{_NUMBERS[',']}|(?i:true|false|{_DATE[4:]})")
+_VALUE = re.compile(f"{_NUMBERS['.']}|{_NUMBERS[',']}|{_SAS_DATE}.*|(?i:true|false|{_DATE[4:]})")
 
 
 def matches(texts: pd.Series, pattern: str) -> np.ndarray:
@@ -53,9 +60,15 @@ def matches(texts: pd.Series, pattern: str) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(pa.array(texts), f"^(?:{pattern})$"))
 
 
+def spell(value: object) -> str | None:
+    """A typed cell as text. A huge float keeps its exponent, or it would pass for a long ID."""
+    huge = isinstance(value, float) and abs(value) > EXACT_INTEGERS
+    return repr(value) if huge else level_key(value)
+
+
 def is_value(text: str) -> bool:
     """Whether one cell is a number, date or boolean rather than a word."""
-    return len(text) < 50 and _VALUE.fullmatch(text) is not None
+    return len(text) < 50 and _VALUE.fullmatch(text.translate(FULL_WIDTH)) is not None
 
 
 def is_word(text: str) -> bool:
@@ -87,7 +100,8 @@ def to_floats(plain: pd.Series) -> pd.Series:
 
 def parse_dates(texts: pd.Series, day_first: bool) -> pd.Series:
     """Dates, NaT where a text is none. A time with a UTC offset is moved to UTC."""
-    found = pc.extract_regex(pa.array(texts), _DATE)
+    spaced = pc.replace_substring_regex(pa.array(texts), _SAS_DATE, r"\1 \2 \3 ")
+    found = pc.extract_regex(pc.utf8_rtrim_whitespace(spaced), _DATE)
     part = {
         field.name: pd.Series(pc.struct_field(found, field.name), dtype="str").fillna("")
         for field in found.type
@@ -120,4 +134,4 @@ def parse_dates(texts: pd.Series, day_first: bool) -> pd.Series:
 
 
 def may_be_date(texts: pd.Series) -> np.ndarray:
-    return matches(texts, _DATE)
+    return matches(texts, f"{_SAS_DATE}.*|{_DATE}")

@@ -16,6 +16,7 @@ from encexplorer.limits import MAX_FILE_MB, MAX_UNPACKED_MB
 
 # Spellings are settled on this many cells, so that small chunks read as large ones do.
 SETTLING_CELLS = 500_000
+ENCODING_BYTES = 16_000_000
 
 
 class Chunks:
@@ -42,7 +43,7 @@ class Chunks:
     def _read(
         self, source: Source, name: str | None, options: Options, like: dict[str, str], rows: int
     ) -> Iterator[tuple[pd.DataFrame, float]]:
-        budget = Budget({MAX_FILE_MB: math.inf, MAX_UNPACKED_MB: math.inf})
+        budget = Budget({MAX_FILE_MB: math.inf, MAX_UNPACKED_MB: math.inf}, ENCODING_BYTES)
         with open_raw(source, name, options, budget, self._notices) as raw:
             self.dialect = raw.dialect
             names: dict[int, str] = {}

@@ -8,10 +8,10 @@ from typing import IO
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from encexplorer.core.text import level_key
 from encexplorer.data.layout import Grid, Row
 from encexplorer.data.options import Budget, Dialect, Options, RawTable
 from encexplorer.data.sources import BLOCK, FORMATS, Content
+from encexplorer.data.spellings import spell
 from encexplorer.errors import EncexplorerError, listing, not_found
 
 FILLED_CELL = re.compile(rb"""[<:]c\s(?:[^<>]*?\s)?r=["']([A-Z]+)(\d+)["'][^<>/]*>""")
@@ -75,7 +75,7 @@ def _cell_text(cell: object) -> str:
         return cell.strip()
     if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
         return str(cell)
-    return level_key(cell) or ""
+    return spell(cell) or ""
 
 
 def _check_size(archive: zipfile.ZipFile, budget: Budget) -> None:

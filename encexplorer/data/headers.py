@@ -1,0 +1,90 @@
+"""Tell a table's header from the titles above it and the rows below it."""
+
+import re
+from collections import Counter
+from statistics import median
+
+from encexplorer.data.spellings import is_value, is_word
+
+Row = tuple[int, list[str]]  # the line that a row starts on, and its cells
+
+TITLE_ROWS = 20
+SHORT_TITLE_ROWS = 5
+RULE = re.compile(r":?-{3,}:?")
+
+
+def typed_columns(rows: list[list[str]]) -> set[int]:
+    """The columns that hold numbers or dates, judged well below any title."""
+    body = rows[max(len(rows) // 2, len(rows) - 20) :]
+    values = Counter(at for cells in body for at, cell in enumerate(cells) if is_value(cell))
+    words = Counter(at for cells in body for at, cell in enumerate(cells) if is_word(cell))
+    return {at for at, count in values.items() if count > 4 * words[at]}
+
+
+def find_top(head: list[Row], typed: set[int], has_header: bool) -> int:
+    """Where the table starts: at the first row about as full as the rest, which a title is not."""
+    rows = [cells for _, cells in head]
+    filled = [sum(map(bool, cells)) for cells in rows]
+    usual = median(filled[len(rows) // 2 :])
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    start = _below_title_block(head, typed) if has_header else 0
+    full = [
+        at
+        for at, cells in enumerate(rows[start:], start)
+        if filled[at] >= max(min(2, max(filled)), usual / 2 + 0.5) or _is_indexed(cells)
+    ] or [0]
+    full = [at for at in full if len(rows[at]) >= width or rows[at][0][:1] != "#"] or full
+    if not has_header:
+        return full[0]
+    if not typed:  # only its width tells a title with a comma from names
+        wide = next((at for at in full if len(rows[at]) >= width), full[0])
+        return wide if filled[wide] > filled[full[0]] else full[0]
+    # Above the first row of values may stand groups, names and units. Names differ the most.
+    named = []
+    for at in full:
+        if is_names(rows[at], typed):
+            named.append(at)
+        elif named or (len(rows[at]) >= width and filled[at] >= usual):
+            break
+    if not named or (named[0] != full[0] and filled[named[0]] <= filled[full[0]]):
+        return full[0]
+    return max(named, key=lambda at: len(set(rows[at]) - {""}) + _is_indexed(rows[at]))
+
+
+def is_units(cells: list[str], below: list[list[str]], typed: set[int]) -> bool:
+    """Whether the row under the header is a rule, or has words where the others have numbers."""
+    if any(cells) and all(RULE.fullmatch(cell) for cell in cells if cell):
+        return True
+    units = [cell for at, cell in enumerate(cells) if at in typed and cell]
+    others = {(at, cell) for at, cell in enumerate(cells) if at not in typed and cell}
+    if len(below) < 2 or not units or not all(is_word(cell) or cell == "-" for cell in units):
+        return False
+    recurs = any(others.intersection(enumerate(row)) for row in below)
+    return not others or (sum(map(is_word, units)) > 1 and not recurs)
+
+
+def _below_title_block(head: list[Row], typed: set[int]) -> int:
+    """The first row of names after an empty line, if no row above it could be the header."""
+    widest = 0
+    for at in range(1, min(len(head) - 1, TITLE_ROWS)):
+        (before, above), (line, cells) = head[at - 1 : at + 1]
+        if not typed or is_names(above, typed) or _is_indexed(above):
+            widest = max(widest, sum(map(bool, above)) + _is_indexed(above))
+        names = [cell for cell in cells if cell]
+        after_gap = line > before + 1 and head[at + 1][0] == line + 1
+        is_new = all(cells != earlier for _, earlier in head[:at])
+        # Above two columns, "Author, Ann" is as wide as the header.
+        narrow = at <= SHORT_TITLE_ROWS and is_new and is_names(cells, typed)
+        if after_gap and len(names) + narrow > max(widest, 1) and all(map(is_word, names)):
+            return at
+    return 0
+
+
+def is_names(cells: list[str], typed: set[int]) -> bool:
+    over = [cells[at] for at in typed if at < len(cells)]
+    return sum(map(is_word, over)) > sum(map(is_value, over))
+
+
+def _is_indexed(cells: list[str]) -> bool:
+    """A data frame's index leaves the first name blank."""
+    return len(cells) > 1 and not cells[0] and all(cells[1:])

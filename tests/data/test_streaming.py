@@ -1,0 +1,93 @@
+"""`read_chunks` gives the rows of a whole read."""
+
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from encexplorer import EncexplorerError, read_table
+from encexplorer.data.streaming import read_chunks
+
+ROWS = 60
+LIKE = {"code": "text", "amount": "number", "day": "date", "paid": "boolean"}
+# The first chunks mislead: the codes look like numbers, and the amounts are whole.
+FRAME = pd.DataFrame(
+    {
+        "code": ["7"] * (ROWS - 2) + ["007", "NA"],
+        "amount": [*range(ROWS - 2), 2.5, np.nan],
+        "day": pd.date_range("2024-01-13", periods=ROWS, unit="us"),
+        "paid": [True, False] * (ROWS // 2),
+    }
+)
+
+
+def excel():
+    FRAME.to_excel(saved := io.BytesIO(), index=False)
+    return saved.getvalue()
+
+
+def european():
+    text = FRAME.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y")
+    return f"Loans\n\n{text.replace(',0;', ';')}Total;99;;\n".encode("utf-16")
+
+
+SAVERS = {
+    "csv": lambda: FRAME.rename(columns=str.upper).to_csv(index=False).encode(),
+    "european": european,
+    "gzip": lambda: gzip.compress(FRAME.to_csv(index=False).encode()),
+    "excel": excel,
+    "parquet": FRAME.to_parquet,
+    "json": lambda: FRAME.to_json(orient="records", lines=True, date_format="iso").encode(),
+}
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr("encexplorer.data.streaming.SETTLING_CELLS", 40)
+    monkeypatch.setattr("encexplorer.data.layout.BATCH_CELLS", 30)
+    monkeypatch.setattr("encexplorer.data.records.BATCH_ROWS", 9)
+
+
+def joined(raw, like, **options):
+    return pd.concat(frame for frame, _ in read_chunks(raw, like=like, chunk_rows=7, **options))
+
+
+@pytest.mark.parametrize("how", SAVERS)
+def test_chunks_equal_a_whole_read(how):
+    raw = SAVERS[how]()
+    chunks = read_chunks(raw, like=LIKE, chunk_rows=25)
+    frames, done = zip(*chunks, strict=True)
+    whole = read_table(raw, like=LIKE)
+    assert [len(frame) for frame in frames] == [25, 25, 10]
+    assert_frame_equal(pd.concat(frames), FRAME)
+    assert_frame_equal(whole.frame, FRAME)
+    assert chunks.notices == whole.notices
+    assert list(done) == sorted(done) and done[-1] == 1
+
+
+def test_columns_that_training_lacked_stay_text():
+    assert joined(b"id,n\n" + b"1.50,1\n" * 40, {"n": "number"})["id"].eq("1.50").all()
+
+
+@pytest.mark.parametrize(("separator", "late"), [(";", "1.5"), ("\t", "1,5")])
+def test_the_decimal_mark_waits_for_the_first_decimal(separator, late):
+    text = "n|w\n" + "1|x\n" * 100 + f"{late}|x\n"
+    assert joined(text.replace("|", separator).encode(), {"n": "number"})["n"].iloc[-1] == 1.5
+
+
+def test_a_guess_that_later_rows_disprove_stops_the_read():
+    raw = b"day,w\n" + b"01/02/2024,x\n" * 100 + b"13/02/2024,x\n"
+    with pytest.raises(EncexplorerError, match=r"'13/02/2024'.*Set the date order"):
+        joined(raw, {"day": "date"})
+    assert joined(raw, {"day": "date"}, day_first=True)["day"].dt.month.eq(2).all()
+
+
+def test_slips_are_counted_over_all_chunks():
+    chunks = read_chunks(
+        b"n,w\n" + (b"1,x\n" * 30 + b"oops,x\n") * 3, like={"n": "number"}, chunk_rows=7
+    )
+    assert sum(frame["n"].isna().sum() for frame, _ in chunks) == 3
+    assert "3 other cells were read as missing: 'oops'" in chunks.notices[0]

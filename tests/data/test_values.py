@@ -1,0 +1,155 @@
+"""What each column's cells become."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from encexplorer import EncexplorerError, read_table
+
+
+def column(cells, separator=",", **options):
+    """The values and notices of one column, saved beside a column of words."""
+    text = f"v{separator}w\n" + "".join(f'"{cell}"{separator}x\n' for cell in cells)
+    table = read_table(text.encode(), header_row=1, **options)
+    return table.frame["v"], " ".join(table.notices)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["NA", "None", "FR"],
+        ["007", "07", "7"],
+        [">50K", "# of items", "__init__"],
+        ["1", "2", "3", "5+"],
+        ["1.2.10", "1.2.11"],
+        ["1-2", "3-4"],
+        ["9007199254740993", "9007199254740992"],
+    ],
+)
+def test_labels_stay_as_typed(cells):
+    assert column(cells)[0].tolist() == cells
+
+
+def test_numbers_with_words_for_missing():
+    values, notices = column(["1.5", "", "?", "N/A", "2", "#DIV/0!"])
+    np.testing.assert_array_equal(values, [1.5, np.nan, np.nan, np.nan, 2, np.nan])
+    assert "'?', 'N/A' were read as missing" in notices
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234.5", "12"], [1234.5, 12]),
+        (["1.234,5", "12"], [1234.5, 12]),
+        (["1 234,5", "1\xa0000"], [1234.5, 1000]),
+        (["1'234.5", "3"], [1234.5, 3]),
+        (["1,234,567", "1,000"], [1234567, 1000]),
+        (["12,34,567", "5"], [1234567, 5]),
+        (["0,125", "1,500"], [0.125, 1.5]),
+        (["(5.5)", "5.5-", "−5.5", "+5.5"], [-5.5, -5.5, -5.5, 5.5]),
+        (["1e3", "2.5E-1", ".5"], [1000, 0.25, 0.5]),
+        (["inf", "-Infinity", "1"], [np.inf, -np.inf, 1]),
+        (["６８．２", "1", "2"], [68.2, 1, 2]),
+    ],
+)
+def test_number_spellings(cells, expected):
+    values, notices = column(cells)
+    assert (values.tolist(), notices) == (expected, "")
+
+
+def test_currency_and_percent_signs_are_announced():
+    values, notices = column(["$1,200.50", "-$3", "5%"])
+    assert values.tolist() == [1200.5, -3, 5]
+    assert "signs were left off" in notices
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "guess", "mark", "other"),
+    [
+        (["1,200", "850"], ",", 1200, ",", 1.2),
+        (["1,200", "850"], ";", 1.2, ".", 1200),
+        (["1.200", "850"], ";", 1200, ".", 1.2),
+        (["1.200", "850"], "\t", 1.2, ",", 1200),
+    ],
+)
+def test_doubtful_decimal_mark_is_announced_and_can_be_set(cells, separator, guess, mark, other):
+    values, notices = column(cells, separator)
+    assert values[0] == guess
+    assert "set the decimal mark" in notices
+    values, notices = column(cells, separator, decimal=mark)
+    assert (values[0], notices) == (other, "")
+
+
+def test_a_doubtful_column_follows_a_clear_one():
+    table = read_table(b"a\tb\tc\td\n1.200\t2,5\t01/02/2024\t31/01/2024\n")
+    assert table.frame.iloc[0, :3].tolist() == [1200, 2.5, pd.Timestamp("2024-02-01")]
+    assert table.notices == []
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *["2024-01-31", "2024/1/31", "31/01/2024", "1/31/2024", "31.01.2024", "31-01-2024"],
+        *["31 Jan 2024", "January 31st, 2024", "31-JAN-24", "31JAN2024", "31JAN2024:00:00:00"],
+        *["Wed, 31 Jan 2024", "2024年1月31日", "2024-01-31T01:30:00+01:30", "1/31/2024 12:00 AM"],
+    ],
+)
+def test_date_spellings(cell):
+    values, notices = column([cell, ""])
+    assert (values.tolist(), notices) == ([pd.Timestamp(2024, 1, 31), pd.NaT], "")
+
+
+def test_doubtful_date_order_is_announced_and_can_be_set():
+    values, notices = column(["01/02/2024", "03/04/2024"])
+    assert values[0] == pd.Timestamp(2024, 1, 2)
+    assert "set the date order" in notices
+    values, notices = column(["01/02/2024", "03/04/2024"], day_first=True)
+    assert (values[0], notices) == (pd.Timestamp(2024, 2, 1), "")
+
+
+def test_two_digit_years_are_announced():
+    values, notices = column(["24-01-31", "24-02-15"])
+    assert values[0] == pd.Timestamp(2031, 1, 24)
+    assert "two-digit years" in notices
+
+
+@pytest.mark.parametrize(
+    ("cells", "setting"),
+    [(["13/01/2024", "01/13/2024"], "date order"), (["1,5", "2.5"], "decimal mark")],
+)
+def test_a_column_spelled_two_ways_stays_text(cells, setting):
+    values, notices = column(cells)
+    assert values.tolist() == cells
+    assert f"the {setting} changes" in notices
+
+
+def test_one_slip_among_many_numbers_is_missing_and_named():
+    values, notices = column([*range(50), "about 6"])
+    assert values.isna().tolist() == [False] * 50 + [True]
+    assert "'about 6'" in notices
+
+
+def test_many_slips_keep_the_column_text_and_are_named():
+    values, notices = column([*range(50), "low", "high", "low"])
+    assert values[0] == "0"
+    assert "read as text because of 'low', 'high'" in notices
+
+
+def test_booleans_in_any_case():
+    assert column(["TRUE", "false", "True"])[0].tolist() == [True, False, True]
+    assert column(["TRUE", "NA"])[0].tolist() == [True, pd.NA]
+
+
+def test_a_test_file_takes_the_training_names_and_kinds():
+    like = {"zip": "text", "Amount": "number", "paid": "boolean", "note": "number"}
+    frame = read_table(b"ZIP, amount,paid,note\n90210,007,1,\n10001,?,0,\n", like=like).frame
+    assert list(frame) == list(like)
+    assert frame["zip"].tolist() == ["90210", "10001"]
+    np.testing.assert_array_equal(frame["Amount"], [7, np.nan])
+    assert frame["paid"].tolist() == [True, False]
+    assert frame["note"].dtype.kind == "f"
+
+
+def test_words_where_training_had_numbers_are_explained():
+    with pytest.raises(EncexplorerError, match=r"'v' held numbers in the training.*'red'"):
+        column(["red", "blue"], like={"v": "number"})
