@@ -6,7 +6,7 @@ DEV_READY := $(VENV)/.installed-dev
 # An environment that already has uv is updated with it, which is much quicker.
 INSTALL = $(if $(wildcard $(BIN)/uv),$(BIN)/uv pip install --python $(BIN)/python,$(BIN)/python -m pip install)
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench docs
 
 run: $(READY)
 	$(BIN)/python -m encexplorer $(ARGS)
@@ -19,6 +19,9 @@ lint: $(DEV_READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(DEV_READY)
+	$(BIN)/python -m encexplorer.encoders.listing > docs/catalogue.md
 
 bench: $(DEV_READY)
 	$(BIN)/python -m benchmarks.speed $(ARGS)

@@ -1,0 +1,1 @@
+"""Speed against peers, each measured side by side in one run: ``make bench``."""
