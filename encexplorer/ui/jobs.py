@@ -109,16 +109,21 @@ def show_job(job: Job, label: str, partial: Callable[[Any], object] | None = Non
     one, at each refresh. The whole page reruns when the job ends.
     """
     if job.running:
-        _watch(job, label, partial)
+        pace = _pace(job)
+        st.fragment(_watch, run_every=pace)(job, label, partial, pace)
     elif job.state == "failed":
         st.error(escape(job.error), icon=":material/error:")
     elif job.state == "cancelled":
         st.caption(f"{label} was cancelled.")
 
 
-@st.fragment(run_every=REFRESH_SECONDS)
-def _watch(job: Job, label: str, partial: Callable[[Any], object] | None) -> None:
-    if not job.running:
+def _pace(job: Job) -> float:
+    """Seconds between refreshes. Those of a whole class would take the cores from its work."""
+    return REFRESH_SECONDS * max(1, job.executor.queue().other_visitors / 3)
+
+
+def _watch(job: Job, label: str, partial: Callable[[Any], object] | None, pace: float) -> None:
+    if not job.running or not pace / 2 < _pace(job) < pace * 2:
         st.rerun()
     done, total, text = job.steps
     stopping = job.cancelled.is_set()
