@@ -1,6 +1,7 @@
 """From the shared flags to a Dataset. It loads pandas, so import it inside a command's `run`."""
 
 import argparse
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -14,8 +15,13 @@ from encexplorer.data.roles import Role, match_column, suggest_roles
 from encexplorer.errors import EncexplorerError, listing
 
 
-def dataset_from_args(args: argparse.Namespace) -> Dataset:
-    """Read FILE, and --test if given. What was assumed or left out is printed as notices."""
+def dataset_from_args(
+    args: argparse.Namespace, preset: Callable[[list[str]], dict[str, Role]] | None = None
+) -> Dataset:
+    """Read FILE, and --test if given. What was assumed or left out is printed as notices.
+
+    `preset` gives roles for the file's columns, which the flags can still change.
+    """
     options = reader_options(args)
     frame = _read(args.file, options)
     test = None
@@ -27,7 +33,7 @@ def dataset_from_args(args: argparse.Namespace) -> Dataset:
         args.target,
         task=args.task,
         positive=args.positive,
-        roles=_roles(args, frame),
+        roles=(preset(list(frame.columns)) if preset else {}) | _roles(args, frame),
         group=args.group,
         time=args.time,
         weight=args.weight,

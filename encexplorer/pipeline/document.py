@@ -1,6 +1,6 @@
 """The saved form of a pipeline: plain lists, dicts, text and numbers, under a format version."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import asdict
 from typing import Any
 
@@ -11,6 +11,7 @@ from encexplorer.core.arrays import Matrix
 from encexplorer.core.codebook import Codebook, TextFunction
 from encexplorer.core.levels import key_array
 from encexplorer.core.presteps import LabelCleaner
+from encexplorer.core.text import level_key
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import Block, FittedPlan, Input
@@ -28,7 +29,10 @@ def write_setting(value: Any) -> Any:
         return {"tuple": list(map(write_setting, value))}
     if hasattr(value, "tolist"):
         return write_setting(value.tolist())
-    return list(map(write_setting, value)) if isinstance(value, list | set | range) else value
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return list(map(write_setting, sorted(value, key=str) if isinstance(value, Set) else value))
+    # Anything else, such as a date given as the event, is a label: its key means the same.
+    return value if type(value) in (bool, int, float) else level_key(value)
 
 
 def read_setting(data: Any) -> Any:
@@ -52,7 +56,9 @@ def write_fitted(fitted: FittedPlan) -> Document:
         "event": fitted.classes[1] if fitted.task == "binary" else None,
         "seed": fitted.seed,
         "features": [_write_feature(feature) for feature in fitted.features],
-        "outputs": [{"names": list(b.names), "feature": b.feature} for b in fitted.blocks],
+        "outputs": [
+            {"names": list(map(str, b.names)), "feature": b.feature} for b in fitted.blocks
+        ],
     }
 
 
@@ -79,17 +85,16 @@ def _read_encoding(data: Document) -> Encoding:
 
 def _write_feature(feature: Feature) -> Document:
     book = feature.codebook
-    function = book.function and {"name": book.function.name, "settings": book.function.settings}
     return {
         "columns": list(feature.source),
         "encoding": _write_encoding(feature.encoding),
         "merges": [list(pair) for pair in feature.cleaner.merges.items()],
         "normalize": feature.cleaner.normalize,
-        "suffixes": list(feature.suffixes),
+        "suffixes": list(map(str, feature.suffixes)),
         "levels": [list(key) if isinstance(key, tuple) else key for key in book.keys],
         "values": _write_values(book.values),
         "unseen": book.unseen.tolist(),
-        "function": function,
+        "function": book.function and asdict(book.function),
     }
 
 
@@ -115,5 +120,7 @@ def _write_values(values: Matrix) -> Any:
 
 def _read_values(data: Any, shape: tuple[int, int]) -> Matrix:
     if isinstance(data, list):
+        if len(data) != shape[0] or any(len(row) != shape[1] for row in data):
+            raise ValueError("a codebook's values do not match its levels")
         return np.array(data, dtype=float).reshape(shape)
     return sparse.csr_matrix((data["data"], (data["rows"], data["columns"])), shape, dtype=float)

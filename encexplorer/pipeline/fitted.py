@@ -64,20 +64,27 @@ class FittedPlan:
         sources = {name for feature in self.features for name in feature.source}
         return [one.name for one in self.inputs if one.role == "passed" or one.name in sources]
 
-    def encode(self, frame: pd.DataFrame, as_sparse: bool = False) -> Any:
-        """New rows, from the codebooks: a DataFrame, or a CSR matrix."""
+    def require_columns(self, frame: pd.DataFrame) -> None:
         if absent := [name for name in self.required if name not in frame.columns]:
             raise EncexplorerError(
                 f"The table lacks {listing(absent)}, which the encoder was fitted with. "
                 f"It has {listing(frame.columns)}."
             )
+
+    def encode(self, frame: pd.DataFrame, as_sparse: bool = False) -> Any:
+        """New rows, from the codebooks: a DataFrame, or a CSR matrix."""
+        return self.assemble(frame, self.values_of(frame, as_sparse), as_sparse)
+
+    def values_of(self, frame: pd.DataFrame, as_sparse: bool = False) -> Callable[[int], Matrix]:
+        """A function from a feature's position to its values for these new rows."""
+        self.require_columns(frame)
         levels = _factorized(LevelCache(frame), (feature.source for feature in self.features))
 
         def values(position: int) -> Matrix:
             feature = self.features[position]
             return feature.encode([levels[name] for name in feature.source], as_sparse)
 
-        return self.assemble(frame, values, as_sparse)
+        return values
 
     def assemble(
         self, frame: pd.DataFrame, values: Callable[[int], Matrix], as_sparse: bool

@@ -7,20 +7,30 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from encexplorer.core.levels import LevelCache
-from encexplorer.core.sample import read_sample
+from encexplorer.core.sample import Sample, read_sample
 from encexplorer.core.text import level_key
 from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing
 from encexplorer.pipeline.encoding import Encoding, with_parameters
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.fitted import FittedPlan, fit_plan
 from encexplorer.pipeline.frames import as_frame, categorical_columns, has_names
-from encexplorer.pipeline.plans import resolve_plan
+from encexplorer.pipeline.model import Model
+from encexplorer.pipeline.plans import Steps, resolve_plan
 from encexplorer.pipeline.state import read_state, write_state
 
 _ROW_METADATA = {"sample_weight": True, "groups": True, "times": True}
+
+
+def _carried_model(encoder: "TableEncoder") -> Model:
+    if encoder._model is None:
+        raise AttributeError(
+            "This pipeline carries no model. Add one on the Export page or with 'fit --model'."
+        )
+    return encoder._model
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -51,6 +61,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     __module__ = "encexplorer"
     # With metadata routing on, groups and times reach the scheme without being asked for.
     __metadata_request__fit = _ROW_METADATA
+    _model: Model | None = None
 
     def __init__(
         self,
@@ -110,6 +121,21 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             )
         return self._like(X, encoded)
 
+    @available_if(_carried_model)
+    def predict(self, X: Any) -> np.ndarray:
+        """Of a pipeline exported with its model: each raw row's number, or likeliest class."""
+        scores = _carried_model(self).scores(self._fitted, self._new_rows(X))
+        return scores if self.task_ == "regression" else self.classes_[scores.argmax(axis=1)]
+
+    @available_if(lambda self: _carried_model(self) and self.task_ != "regression")
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """One column for each of ``classes_``. A binary target's event is the second."""
+        return _carried_model(self).scores(self._fitted, self._new_rows(X))
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return _carried_model(self).labels(self._fitted)
+
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
         fitted = self._fitted
@@ -156,13 +182,20 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             random_state=self.random_state,
             **metadata,
         )
-        fitted, fits = fit_plan(LevelCache(frame), steps, sample)
-        self._adopt(fitted, has_names(X))
-        self._training = self._fingerprint(frame, len(frame)) if supervised else None
-        return frame, fits
+        return frame, self._fit_steps(LevelCache(frame), steps, sample, has_names(X))
+
+    def _fit_steps(
+        self, levels: LevelCache, steps: Steps, sample: Sample, named: bool = True
+    ) -> list[Fit]:
+        fitted, fits = fit_plan(levels, steps, sample)
+        self._adopt(fitted, named)
+        supervised = any(feature.encoding.scheme for feature in fitted.features)
+        self._training = self._fingerprint(levels.frame, sample.size) if supervised else None
+        return fits
 
     def _adopt(self, fitted: FittedPlan, named: bool) -> None:
         self._fitted, self._named = fitted, named
+        vars(self).pop("_model", None)  # it was trained on other values
         self.n_features_in_ = len(fitted.inputs)
         self.task_ = fitted.task
         self.positive_ = fitted.classes[1] if fitted.task == "binary" else None

@@ -1,0 +1,157 @@
+"""``encexplorer fit``: fit a plan to a file and export it."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from encexplorer.cli.flags import add_dataset_flags, names, reader_options
+from encexplorer.cli.output import notice, one_line, print_json, progress_bar
+from encexplorer.errors import EncexplorerError
+
+if TYPE_CHECKING:
+    from encexplorer.data.dataset import Dataset
+    from encexplorer.export.contents import Contents
+
+_HOLDS_MODEL = (".pkl", ".pickle", ".joblib", ".json", ".zip")
+_HOLDS_REPORT = (".html", ".zip")
+
+
+def add_parser(subparsers: Any) -> argparse.ArgumentParser:
+    parser = subparsers.add_parser(
+        "fit",
+        help="fit an encoding and export it",
+        description="Fit an encoding to every row of FILE, and write it in the format of --out.",
+    )
+    add_dataset_flags(parser, test=True)
+    parser.add_argument(
+        "--out",
+        required=True,
+        metavar="FILE",
+        help="ends in .pkl, .json, .py, .sql, .xlsx, .html or .zip",
+    )
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--encoder",
+        default="target",
+        metavar="NAME",
+        help="such as woe or target:ordered; auto searches for a plan (default: target)",
+    )
+    choice.add_argument(
+        "--plan", metavar="PIPELINE", help="refit a saved pipeline's plan and roles"
+    )
+    parser.add_argument("--model", action="store_true", help="add a LightGBM model that predicts")
+    add = parser.add_argument_group("SQL").add_argument
+    add(
+        "--dialect",
+        default="duckdb",
+        help="duckdb (default), sqlite, postgres, spark, bigquery or snowflake",
+    )
+    add("--table", default="source", metavar="NAME", help="the table to query (default: source)")
+    add(
+        "--keep",
+        type=names,
+        action="extend",
+        default=[],
+        metavar="A,B",
+        help="copy these too, such as the row's key",
+    )
+    add(
+        "--known-levels",
+        action="store_true",
+        help="give NULL to unseen levels that SQL cannot encode",
+    )
+    return parser
+
+
+def run(args: argparse.Namespace) -> None:
+    from encexplorer.export.files import by_suffix, refuse_to_overwrite, whole_file
+    from encexplorer.export.formats import FORMATS
+
+    make = by_suffix(args.out, FORMATS)
+    refuse_to_overwrite(args.out, args.file, args.test)
+    if args.model and Path(args.out).suffix.lower() not in _HOLDS_MODEL:
+        raise EncexplorerError("Only a .pkl, .json or .zip file can hold the model of --model.")
+    with whole_file(args.out) as file:  # opened first: a bad path must not waste a long search
+        contents = _fit(args)
+        file.write(make(contents))
+    _summarise(args, contents)
+
+
+def _fit(args: argparse.Namespace) -> Contents:
+    from encexplorer.cli.inputs import dataset_from_args
+    from encexplorer.comparison.models import LightGBM
+    from encexplorer.data.names import match_column
+    from encexplorer.export import load
+    from encexplorer.export.contents import Contents, Origin
+    from encexplorer.export.fitting import fit_dataset, saved_plan, saved_roles
+    from encexplorer.export.sql import SqlOptions
+    from encexplorer.pipeline.plans import as_encodings
+
+    sql = SqlOptions(args.dialect, args.table, known_levels=args.known_levels)
+    results: dict[str, Any] = {}
+    plan: Any = args.encoder
+    if args.plan:
+        saved = load(args.plan)._fitted
+        dataset = dataset_from_args(args, partial(saved_roles, saved))
+        plan = saved_plan(saved, among=dataset.categorical)
+    else:
+        if plan != "auto":
+            as_encodings(plan)  # a misspelt name is refused before the file is read
+        dataset = dataset_from_args(args)
+    dataset.require_categorical()
+    keep = tuple(match_column(name, dataset.frame.columns) for name in args.keep)
+    if plan == "auto":
+        results["recommendation"] = _search(dataset)
+        plan = results["recommendation"].plan
+    training = fit_dataset(dataset, plan, LightGBM() if args.model else None)
+    if Path(args.out).suffix.lower() in _HOLDS_REPORT:
+        results["diagnosis"] = _diagnose(dataset)
+    origin = Origin(args.file, reader_options(args))
+    return Contents(training.encoder, replace(sql, keep=keep), training, origin, results)
+
+
+def _search(dataset: Dataset) -> Any:
+    from encexplorer.comparison.search import search_plan
+
+    with progress_bar("Searching") as progress:
+        found = search_plan(dataset, progress=progress)
+    for text in (*found.notices, found.verdict):
+        notice(text)
+    return found
+
+
+def _diagnose(dataset: Dataset) -> Any:
+    from encexplorer.diagnostics import diagnose_dataset
+
+    with progress_bar("Diagnosing") as progress:
+        return diagnose_dataset(dataset, progress=progress)
+
+
+def _summarise(args: argparse.Namespace, contents: Contents) -> None:
+    from encexplorer.export.fitting import saved_plan
+    from encexplorer.pipeline.plans import describe_plan
+
+    fitted = contents.fitted
+    rows = len(contents.training.dataset.frame) if contents.training else 0
+    if not args.json:
+        print(one_line(f"Plan: {describe_plan(saved_plan(fitted))}."))
+        print(
+            one_line(
+                f"Wrote {args.out}: {len(fitted.output_names):,} outputs, fitted on {rows:,} rows."
+            )
+        )
+        return
+    plan = [{"columns": f.source, "encoding": str(f.encoding)} for f in fitted.features]
+    print_json(
+        {
+            "out": args.out,
+            "task": fitted.task,
+            "rows": rows,
+            "plan": plan,
+            "outputs": fitted.output_names,
+        }
+    )

@@ -1,0 +1,123 @@
+"""``save`` and ``load``, and writing a file whole or not at all."""
+
+import os
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+from uuid import uuid4
+
+from encexplorer.errors import EncexplorerError, listing
+from encexplorer.export.saved import PICKLE_START, from_json, from_pickle
+from encexplorer.limits import MAX_UNPACKED_MB, MEGABYTE
+from encexplorer.pipeline.integrity import damaged
+from encexplorer.pipeline.table_encoder import TableEncoder
+
+T = TypeVar("T")
+
+
+def save(
+    encoder: TableEncoder,
+    path: str | os.PathLike[str],
+    *,
+    dialect: str = "duckdb",
+    table: str = "source",
+    keep: str | Sequence[str] = (),
+    known_levels: bool = False,
+) -> None:
+    """Write a fitted encoder in the format that the path's suffix names.
+
+    >>> save(encoder, "pipeline.json")
+    >>> save(encoder, "pipeline.sql", dialect="postgres", table="loans", keep="loan_id")
+
+    Args:
+        path: Ends in .json, .pkl, .py, .sql, .xlsx (lookup tables), .html (a report) or .zip.
+        dialect: For SQL: "duckdb", "sqlite", "postgres", "spark", "bigquery" or "snowflake".
+        table: The table that the query reads, such as "loans" or "risk.loans".
+        keep: Columns that the query copies beside its outputs, such as the row's key.
+        known_levels: Where SQL cannot compute an unseen level's value, give NULL and do not refuse.
+    """
+    # Imported here, so that a service that only loads a pipeline starts quickly.
+    from encexplorer.export.contents import Contents
+    from encexplorer.export.formats import FORMATS
+    from encexplorer.export.sql import SqlOptions
+
+    if not isinstance(encoder, TableEncoder):
+        raise EncexplorerError(
+            f"save takes a fitted TableEncoder and then a path, not a {type(encoder).__name__}."
+        )
+    if not hasattr(encoder, "_fitted"):
+        raise EncexplorerError("This encoder is not fitted yet. Call fit, then save it.")
+    kept = (keep,) if isinstance(keep, str) else tuple(map(str, keep))
+    make = by_suffix(path, FORMATS)
+    with whole_file(path) as file:
+        file.write(make(Contents(encoder, SqlOptions(dialect, table, kept, known_levels))))
+
+
+def load(path: str | os.PathLike[str]) -> TableEncoder:
+    """Read a pipeline from its JSON, zip or pickle. No code in the file is run.
+
+    >>> load("pipeline.json").transform(new_rows)
+    """
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise EncexplorerError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
+    if content.startswith(PICKLE_START):
+        return from_pickle(content)
+    return from_json(_json_in_zip(path) if content.startswith(b"PK") else content)
+
+
+def by_suffix(path: str | os.PathLike[str], choices: Mapping[str, T]) -> T:
+    suffix = Path(path).suffix.lower()
+    if suffix not in choices:
+        raise EncexplorerError(
+            f"The format of {str(path)!r} is unknown. End its name in {listing(choices, 12)}."
+        )
+    return choices[suffix]
+
+
+def refuse_to_overwrite(path: str, *inputs: str | None) -> None:
+    if Path(path).resolve() in [Path(one).resolve() for one in inputs if one]:
+        raise EncexplorerError(f"Writing {path!r} would overwrite the input. Choose another name.")
+
+
+@contextmanager
+def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only if the block ends well."""
+    final = Path(path).resolve()
+    draft = final.with_name(f".{uuid4().hex}.part")
+    try:
+        with draft.open("xb") as file:
+            try:
+                if final.is_file():
+                    shutil.copymode(final, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+                file.close()
+                draft.replace(final)
+            finally:
+                with suppress(OSError):  # on a full disk even closing fails
+                    file.close()
+                draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise EncexplorerError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from None
+
+
+def _json_in_zip(path: str | os.PathLike[str]) -> bytes:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.getinfo("pipeline.json").file_size > MAX_UNPACKED_MB.value * MEGABYTE:
+                raise EncexplorerError(
+                    f"The pipeline unpacks to more than {MAX_UNPACKED_MB.value:,} MB. If that is "
+                    f"right, {MAX_UNPACKED_MB.how_to_raise}."
+                )
+            return archive.read("pipeline.json")
+    except KeyError:
+        raise EncexplorerError("This is not a saved pipeline: it holds no pipeline.json.") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError):
+        raise damaged("the zip is cut short or altered") from None

@@ -1,0 +1,195 @@
+"""The report: one HTML file that needs no network and runs no script."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import to_dense
+from encexplorer.core.ordering import sorted_order
+from encexplorer.core.text import key_text
+from encexplorer.data.dataset import Dataset
+from encexplorer.export.checks import check_exports
+from encexplorer.export.contents import Contents
+from encexplorer.export.fitting import saved_plan
+from encexplorer.export.summary import checks_table, leak_warning, plan_table, what_it_does
+from encexplorer.export.templates import render
+from encexplorer.export.usage import reproduce_command
+from encexplorer.pipeline.encoding import encoder_of, settings_of, title_of
+from encexplorer.pipeline.plans import resolve_plan, source_title
+from encexplorer.pipeline.state import FORMAT, library_versions
+
+_LEVELS_SHOWN, _OUTPUTS_SHOWN = 30, 8
+_DIAGNOSIS = {
+    "iv": "IV",
+    "iv_noise": "IV by chance",
+    "strength": "Strength",
+    "leakage": "Leakage",
+    "psi": "PSI",
+    "psi_noise": "PSI by chance",
+    "unseen_share": "Unseen share",
+    "drift": "Drift",
+}
+_COMPARISON = {
+    "mean": "Held-out score",
+    "std": "Spread over folds",
+    "train_mean": "Training score",
+    "test_score": "Test score",
+    "width": "Width",
+    "tied_with_best": "Tied with best",
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table as text, with which of its columns hold numbers."""
+
+    heads: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Sequence[bool]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Grid":
+        rows = [list(map(_cell, row)) for row in frame.astype(object).to_numpy()]
+        return cls(list(frame.columns), rows, [dtype.kind in "iuf" for dtype in frame.dtypes])
+
+
+def to_report(contents: Contents) -> bytes:
+    fitted, results = contents.fitted, contents.results
+    dataset = contents.training.dataset if contents.training else None
+    diagnosis, comparison, search = map(results.get, ("diagnosis", "comparison", "recommendation"))
+    return render(
+        "report.html",
+        name=contents.origin.title if dataset else None,
+        sample=contents.origin.sample,
+        purpose=what_it_does(fitted),
+        leak=leak_warning(fitted),
+        facts=_facts(contents, dataset),
+        data_notices=dataset.notices if dataset else (),
+        columns=Grid.of(_columns(contents, dataset)),
+        diagnosis=diagnosis,
+        measures=diagnosis and Grid.of(_titled(diagnosis.columns, "Column", _DIAGNOSIS)),
+        comparison=comparison,
+        scores=comparison and _scores(comparison.table),
+        search=search,
+        steps=search and Grid.of(search.steps.rename(columns=_in_words)),
+        search_was_followed=search and _is_fitted(search.plan, contents),
+        plan=Grid.of(plan_table(fitted)),
+        codebooks=list(_codebooks(contents)),
+        checks=dataset and Grid.of(checks_table(check_exports(contents.encoder, dataset.X))),
+        settings=_settings(contents),
+        reproduce=reproduce_command(contents),
+    )
+
+
+def _facts(contents: Contents, dataset: Dataset | None) -> dict[str, str]:
+    fitted = contents.fitted
+    facts: dict[str, Any] = {"Task": fitted.task, "Event": contents.encoder.positive_}
+    if dataset:
+        setup, target, weights = dataset.setup, dataset.target, dataset.sample.weights
+        facts = {"Rows": len(dataset.frame), "Target": setup.target, **facts}
+        weighted = "" if weights is None else ", weighted"
+        if target.task != "multiclass":
+            what = "Event rate" if target.task == "binary" else "Mean of the target"
+            facts[what + weighted] = float(np.average(target.values, weights=weights))
+        facts |= {"Group": setup.group, "Time": setup.time, "Weight": setup.weight}
+        facts["Test rows"] = None if dataset.test is None else len(dataset.test)
+    if fitted.task == "multiclass":
+        facts["Classes"] = ", ".join(fitted.classes)
+    return {name: _cell(value) for name, value in facts.items() if value is not None}
+
+
+def _columns(contents: Contents, dataset: Dataset | None) -> pd.DataFrame:
+    if dataset is None:
+        rows = [(one.name, one.kind, one.role) for one in contents.fitted.inputs]
+        return pd.DataFrame(rows, columns=["Column", "Holds", "Role"])
+    described = [
+        (
+            name,
+            role,
+            len(dataset.column(name).keys) if role == "categorical" else None,
+            int(dataset.frame[name].isna().sum()),
+        )
+        for name, role in dataset.roles.items()
+    ]
+    table = pd.DataFrame(described, columns=["Column", "Role", "Levels", "Missing cells"])
+    return table.astype({"Levels": "Int64"})
+
+
+def _titled(table: pd.DataFrame, first: str, titles: dict[str, str]) -> pd.DataFrame:
+    kept = table.reindex(columns=list(titles)).dropna(axis=1, how="all").dropna(how="all")
+    return kept.rename(columns=titles).rename_axis(first).reset_index()
+
+
+def _scores(table: pd.DataFrame) -> dict[str, Any]:
+    """The table, and each fold's score as a position from 0 to 100 for the picture."""
+    ran = table[table["status"] == "ok"]
+    every = [score for scores in ran["fold_scores"] for score in scores] or [0.0]
+    low, span = min(every), (max(every) - min(every)) or 1
+
+    def place(score: float) -> float:
+        return round(100 * (score - low) / span, 1)
+
+    return {
+        "grid": Grid.of(_titled(ran, "Contender", _COMPARISON)),
+        "dots": [
+            (name, list(map(place, row["fold_scores"])), place(row["mean"]), row["tied_with_best"])
+            for name, row in ran.iterrows()
+        ],
+        "ends": [_cell(float(low)), _cell(float(max(every)))],
+        "skipped": table["status"].drop(ran.index).to_dict(),
+    }
+
+
+def _is_fitted(plan: Any, contents: Contents) -> bool:
+    columns = [one.name for one in contents.fitted.inputs]
+    return resolve_plan(plan, columns, []) == resolve_plan(saved_plan(contents.fitted), columns, [])
+
+
+def _codebooks(contents: Contents) -> Iterator[dict[str, Any]]:
+    for block in contents.fitted.blocks:
+        if block.feature is None:
+            continue
+        feature = contents.fitted.features[block.feature]
+        book, encoder = feature.codebook, encoder_of(feature.encoding)
+        shown = sorted_order(book.keys)[:_LEVELS_SHOWN]
+        values = to_dense(book.values[shown][:, :_OUTPUTS_SHOWN])
+        table = pd.DataFrame(values, columns=block.names[:_OUTPUTS_SHOWN])
+        table.insert(0, "Level", list(map(key_text, book.keys[shown])), allow_duplicates=True)
+        settings = settings_of(feature.encoding).items()
+        yield {
+            "title": f"{source_title(feature.source)}: {title_of(feature.encoding)}",
+            "settings": {"rule": encoder.formula} | {k: v for k, v in settings if v is not None},
+            "grid": Grid.of(table),
+            "is_cut": values.shape != book.values.shape,
+        }
+
+
+def _settings(contents: Contents) -> dict[str, Any]:
+    model = contents.encoder._model
+    return {
+        "Seed": contents.fitted.seed,
+        "Model in the pipeline": f"LightGBM {model.lightgbm}" if model else "none",
+        "Pipeline format": FORMAT,
+        "Libraries": ", ".join(f"{name} {number}" for name, number in library_versions().items()),
+    }
+
+
+def _in_words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def _cell(value: Any) -> str:
+    if value is None or pd.isna(value) is True:
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if not isinstance(value, Real):
+        return str(value)
+    size = abs(float(value))
+    if size % 1 == 0 or size >= 1000:
+        return f"{value:z,.0f}"
+    return f"{value:.3f}" if size >= 0.001 else f"{value:.1e}"

@@ -1,0 +1,80 @@
+"""The two forms that hold the whole document, JSON and pickle, and reading them back."""
+
+import io
+import json
+import pickle
+from typing import Any
+
+from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.integrity import damaged
+from encexplorer.pipeline.state import read_state, write_state
+from encexplorer.pipeline.table_encoder import TableEncoder
+
+PICKLE_START = b"\x80"
+_PICKLE_PROTOCOL = 4  # fixed, so that a newer Python never writes what an older one cannot read
+
+
+def to_json(encoder: TableEncoder) -> bytes:
+    text = _laid_out(write_state(encoder)) + "\n"
+    return text.encode("utf-8", "backslashreplace")  # a lone surrogate becomes its JSON escape
+
+
+def to_pickle(encoder: TableEncoder) -> bytes:
+    return pickle.dumps(encoder, _PICKLE_PROTOCOL)
+
+
+def from_json(content: bytes) -> TableEncoder:
+    """Safe for an upload: it reads data and runs nothing."""
+    if content.startswith(PICKLE_START):
+        raise EncexplorerError(
+            "This is a pickle, and a pickle can run code, so it is not read here. "
+            "Use the pipeline's JSON file."
+        )
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError):
+        raise EncexplorerError(
+            "This is not a saved pipeline, or it is damaged: it is not complete JSON. Choose the "
+            "pipeline's .json file, or export it again."
+        ) from None
+    encoder = TableEncoder()
+    read_state(encoder, document)
+    return _fitted(encoder)
+
+
+def from_pickle(content: bytes) -> TableEncoder:
+    try:
+        return _fitted(_OnlyPipelines(io.BytesIO(content)).load())
+    except EncexplorerError:
+        raise
+    except Exception:  # a broken pickle can raise nearly anything
+        raise damaged("the pickle is cut short or altered") from None
+
+
+class _OnlyPipelines(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) != ("encexplorer", "TableEncoder"):
+            raise EncexplorerError(
+                f"This pickle is not a saved pipeline: it would import {f'{module}.{name}'!r:.80}. "
+                "If you trust it, open it with pickle.load."
+            )
+        return TableEncoder
+
+
+def _fitted(found: object) -> TableEncoder:
+    if not isinstance(found, TableEncoder) or not hasattr(found, "_fitted"):
+        raise EncexplorerError("This file holds no fitted pipeline. Fit one, then save it.")
+    return found
+
+
+def _laid_out(value: Any, indent: str = "") -> str:
+    """JSON with one line for each list of levels or numbers, where ``indent=`` would use many."""
+    inner = indent + "  "
+    if isinstance(value, dict) and any(isinstance(one, dict | list) for one in value.values()):
+        entries = [
+            f"{inner}{json.dumps(key)}: {_laid_out(one, inner)}" for key, one in value.items()
+        ]
+        return "{\n" + ",\n".join(entries) + f"\n{indent}}}"
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[\n" + ",\n".join(inner + _laid_out(one, inner) for one in value) + f"\n{indent}]"
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,112 @@
+"""Whether a saved pipeline is whole. A damaged one must be refused, never served."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, get_args
+
+import numpy as np
+from scipy import sparse
+
+from encexplorer.core.codebook import Codebook
+from encexplorer.core.levels import Kind
+from encexplorer.core.target import TASKS
+from encexplorer.core.text_functions import TEXT_FUNCTIONS
+from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.features import Feature
+from encexplorer.pipeline.fitted import FittedPlan
+
+_LONGEST_NGRAM = 64
+
+
+def checksum(document: Mapping[str, Any]) -> str:
+    """Of everything else in the document, whatever the order of its keys and its layout."""
+    content = {key: value for key, value in document.items() if key != "checksum"}
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """Turn whatever goes wrong while a document is read into one refusal."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError) as error:
+        lacks = isinstance(error, KeyError)
+        raise damaged(f"it lacks {error}" if lacks else "an entry is of the wrong kind") from None
+    except ValueError as error:
+        raise damaged(str(error)[:200].rstrip(".")) from None
+
+
+def damaged(reason: str) -> EncexplorerError:
+    return EncexplorerError(f"The saved pipeline is damaged: {reason}. Export it again.")
+
+
+def check_plan(fitted: FittedPlan) -> None:
+    """Raise ValueError unless the parts fit together."""
+    names = [one.name for one in fitted.inputs]
+    _require(_distinct_texts(names), "its input columns are not distinct names")
+    for one in fitted.inputs:
+        known = one.kind in get_args(Kind) and one.role in ("encoded", "passed", "dropped")
+        _require(known, f"the kind or role of {one.name!r} is unknown")
+    _require(fitted.task in (*TASKS, None), "its task is unknown")
+    _require(_distinct_texts(fitted.classes), "its classes are not distinct names")
+    _require(fitted.task != "binary" or len(fitted.classes) == 2, "it lacks a class")
+    _require(type(fitted.seed) is int, "its seed is not a whole number")
+    for feature in fitted.features:
+        _require(feature.source and set(feature.source) <= set(names), "it lacks an input column")
+        _check_feature(feature)
+
+    _require(_distinct_texts(fitted.output_names), "its output columns are not distinct names")
+    widths = [(at, feature.codebook.width) for at, feature in enumerate(fitted.features)]
+    laid_out = [(b.feature, len(b.names)) for b in fitted.blocks if b.feature is not None]
+    passed = [block.names for block in fitted.blocks if block.feature is None]
+    _require(
+        sorted(laid_out) == widths
+        and all(type(position) is int for position, _ in laid_out)
+        and passed == [(one.name,) for one in fitted.inputs if one.role == "passed"],
+        "its output columns do not match its codebooks",
+    )
+
+
+def _check_feature(feature: Feature) -> None:
+    book, cleaner, parts = feature.codebook, feature.cleaner, len(feature.source)
+    about = f"the codebook of {feature.source[0]!r}"
+    labels = [*cleaner.merges, *cleaner.merges.values()]
+    for key in book.keys:
+        crossed = isinstance(key, tuple) and len(key) == parts > 1
+        labels += key if crossed else [key]
+    _require(
+        all(label is None or isinstance(label, str) for label in labels)
+        and len(set(book.keys)) == len(book.keys)
+        and isinstance(cleaner.normalize, bool),
+        f"the levels in {about} are not distinct labels",
+    )
+    numbers = book.values.data if sparse.issparse(book.values) else book.values
+    _require(
+        book.unseen.ndim == 1 and np.isfinite(numbers).all() and np.isfinite(book.unseen).all(),
+        f"{about} holds something other than finite numbers",
+    )
+    _require(_function_works(book), f"the text function in {about} is unknown or incomplete")
+
+
+def _function_works(book: Codebook) -> bool:
+    if book.function is None:
+        return True
+    # Sizes come first, so that an absurd one is refused before any memory is spent on it.
+    sizes = [value for value in book.function.settings.values() if isinstance(value, int)]
+    if book.function.name not in TEXT_FUNCTIONS or not all(
+        1 <= size <= max(book.width, _LONGEST_NGRAM) for size in sizes
+    ):
+        return False
+    row = book.function(["a"], book.width, as_sparse=False)
+    return row.shape == (1, book.width) and bool(np.isfinite(row).all())
+
+
+def _distinct_texts(items: Any) -> bool:
+    return all(isinstance(item, str) for item in items) and len(set(items)) == len(items)
+
+
+def _require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)

@@ -1,0 +1,210 @@
+"""One panel for each format: what it is for, its download, and how to use it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from encexplorer.errors import EncexplorerError
+from encexplorer.export.contents import Contents
+from encexplorer.export.formats import sql_name
+from encexplorer.export.python import to_python
+from encexplorer.export.report import to_report
+from encexplorer.export.saved import to_json
+from encexplorer.export.sql import DIALECTS, SqlOptions, beyond_sql, to_sql
+from encexplorer.export.tables import table_file
+from encexplorer.export.usage import APPLY_COMMAND, snippets
+from encexplorer.export.workbook import require_workbook_fits, to_workbook
+from encexplorer.ui.export.work import download, result_of
+from encexplorer.ui.state import Workspace
+from encexplorer.ui.text import bold_list, escape
+from encexplorer.ui.widgets import boundary, page_link, verdict
+
+_DIALECT, _TABLE = "export-dialect", "export-table"
+_QUERY_LINES = 300
+
+
+def chosen_sql(space: Workspace) -> SqlOptions:
+    """What the widgets of the SQL panel say, whether or not it is open."""
+    state = st.session_state
+    keep = tuple(state.get(_keep_key(space), _identifiers(space)))
+    options = SqlOptions(state.get(_DIALECT, "duckdb"), keep=keep)
+    try:
+        return replace(options, table=state.get(_TABLE) or options.table)
+    except EncexplorerError:  # the panel says what is wrong with the name
+        return options
+
+
+def show_formats(space: Workspace, contents: Contents) -> None:
+    chosen = st.segmented_control(
+        "Format",
+        list(_PANELS),
+        default="Pickle",
+        required=True,
+        key="export-format",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    with st.container(border=True), boundary():
+        _PANELS[chosen](space, contents)
+
+
+def _pickle(_: Workspace, contents: Contents) -> None:
+    st.markdown(
+        "A fitted scikit-learn transformer, for a notebook or a service that has encexplorer "
+        "installed. It holds only plain data, so later versions of pandas and scikit-learn load "
+        "it too. Its button is at the top of the page."
+    )
+    st.code(snippets(contents)[".pkl"])
+
+
+def _json(_: Workspace, contents: Contents) -> None:
+    st.markdown(
+        "The same pipeline as readable data. Loading it runs no code, so it is the one to share "
+        "and to keep. This page takes it back, and the command encodes a file of any length."
+    )
+    download("Download JSON", "pipeline.json", partial(to_json, contents.encoder))
+    st.code(snippets(contents)[".json"])
+    st.code(APPLY_COMMAND, language="bash")
+
+
+def _python(_: Workspace, contents: Contents) -> None:
+    st.markdown("One readable file that needs only NumPy and pandas, and not encexplorer.")
+    download("Download Python file", "pipeline.py", partial(to_python, contents.fitted))
+    st.code(snippets(contents)[".py"])
+
+
+def _sql(space: Workspace, contents: Contents) -> None:
+    st.markdown("One query that encodes new rows inside a database, however many there are.")
+    left, middle, right = st.columns([1, 1, 2])
+    dialect = left.selectbox(
+        "Database",
+        list(DIALECTS),
+        format_func=lambda name: DIALECTS[name].title,
+        key=_DIALECT,
+        persist_state="session",
+    )
+    table = middle.text_input(
+        "Table",
+        "source",
+        key=_TABLE,
+        persist_state="session",
+        help="The table of new rows, such as loans or risk.loans. Its columns must be named as "
+        "in training.",
+    )
+    with right:
+        _choose_kept(space, contents)
+    if not DIALECTS[dialect].tested:
+        tested = ", ".join(one.title for one in DIALECTS.values() if one.tested)
+        st.caption(
+            f"Queries for {DIALECTS[dialect].title} are generated but have not been run there, so "
+            f"check a few rows. Those for {tested} are tested in the real databases."
+        )
+    if reasons := beyond_sql(contents.fitted, dialect):
+        verdict(
+            f"**Known levels only.** SQL cannot encode an unseen level of {bold_list(reasons)}, "
+            f"because {escape(next(iter(reasons.values())))}. This query gives it NULL. The "
+            "other formats encode every level.",
+            "caution",
+        )
+    options = replace(contents.sql, table=table or "source", known_levels=True)
+    fitted = contents.fitted
+    query = result_of(
+        space,
+        "export-sql",
+        "Writing the query",
+        lambda _: to_sql(fitted, options),
+        (fitted, options),
+    )
+    if query is not None:
+        label = "Download known-levels SQL" if reasons else "Download SQL"
+        download(label, sql_name(contents), query)
+        lines = query.split(b"\n", _QUERY_LINES)
+        rest = "\n-- The download has the rest." * (len(lines) > _QUERY_LINES)
+        st.code(b"\n".join(lines[:_QUERY_LINES]).decode() + rest, language="sql", height=300)
+
+
+def _data(space: Workspace, contents: Contents) -> None:
+    training, keep = contents.training, contents.sql.keep
+    assert training is not None
+    st.markdown("The rows as a model should see them, with the target.")
+    if any(feature.encoding.scheme for feature in contents.fitted.features):
+        st.markdown(
+            "**Train on this table. Running the pipeline on the training rows will not give it.** "
+            "Here each row is encoded under its scheme, from other rows, so two rows of one level "
+            "may differ. The pipeline's values come from all training rows: on those same rows, "
+            "each would hold a trace of its own target. Test rows are encoded as new rows."
+        )
+    training.require_tables_fit()
+    _choose_kept(space, contents)
+    tables = {"Training": ("train", training.training_table)}
+    if training.dataset.test is not None:
+        tables["Test"] = ("test", training.test_table)
+    with st.container(horizontal=True):
+        for title, (stem, table) in tables.items():
+            for name, kind in {"CSV": "csv", "Parquet": "parquet"}.items():
+                download(
+                    f"{title} rows as {name}",
+                    f"encoded_{stem}.{kind}",
+                    lambda table=table, kind=kind: table_file(table(keep), kind),  # type: ignore[misc]
+                )
+    st.caption(
+        "In a CSV, text that a spreadsheet would run as a formula gets an apostrophe in front. "
+        "Parquet keeps every cell as it is."
+    )
+    st.code('import pandas as pd\n\ntrain = pd.read_parquet("encoded_train.parquet")')
+
+
+def _lookups(_: Workspace, contents: Contents) -> None:
+    st.markdown(
+        "An Excel workbook with a sheet for each encoding: every level's values, and those of "
+        "missing and unseen levels."
+    )
+    require_workbook_fits(contents.fitted)
+    download("Download workbook", "lookups.xlsx", partial(to_workbook, contents.fitted))
+
+
+def _report(_: Workspace, contents: Contents) -> None:
+    st.markdown(
+        "One HTML file for a reviewer, which opens offline: the data, findings, comparison, plan "
+        "and settings. It shows level names, but no rows."
+    )
+    download("Download report", "report.html", partial(to_report, contents))
+    if "diagnosis" not in contents.results:
+        page_link("diagnose", "It has no findings yet: open Diagnose to add them")
+    if not {"comparison", "recommendation"} & contents.results.keys():
+        page_link("compare", "It has no comparison yet: run one on Compare to add it")
+
+
+def _choose_kept(space: Workspace, contents: Contents) -> None:
+    passed = {one.name for one in contents.fitted.inputs if one.role == "passed"}
+    st.multiselect(
+        "Columns to copy",
+        [name for name in space.dataset.roles if name not in passed],
+        _identifiers(space),
+        key=_keep_key(space),
+        persist_state="session",
+        placeholder="None",
+        help="Copied unchanged in front of the encoded columns. A query's rows come in no set "
+        "order, so copy the key that tells them apart.",
+    )
+
+
+def _keep_key(space: Workspace) -> str:
+    return f"export-keep-{space.dataset.token}"
+
+
+def _identifiers(space: Workspace) -> list[str]:
+    return [name for name, role in space.dataset.roles.items() if role == "id"]
+
+
+_PANELS: dict[str, Callable[[Workspace, Contents], None]] = {
+    "Pickle": _pickle,
+    "JSON": _json,
+    "Python": _python,
+    "SQL": _sql,
+    "Encoded data": _data,
+    "Lookup tables": _lookups,
+    "Report": _report,
+}
