@@ -1,5 +1,6 @@
 """What each column says about the target, whether it leaks it, and whether it drifts."""
 
+from encexplorer.diagnostics.diagnosis import Diagnosis, diagnose, diagnose_dataset
 from encexplorer.diagnostics.information import (
     Estimate,
     information_value,
@@ -9,7 +10,10 @@ from encexplorer.diagnostics.information import (
 from encexplorer.diagnostics.leakage import leaking_columns
 
 __all__ = [
+    "Diagnosis",
     "Estimate",
+    "diagnose",
+    "diagnose_dataset",
     "information_value",
     "leaking_columns",
     "population_stability",

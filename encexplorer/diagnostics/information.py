@@ -24,6 +24,8 @@ from encexplorer.encoders.odds import weight_of_evidence
 
 STRENGTH_BANDS = {"suspicious": 0.5, "strong": 0.3, "medium": 0.1, "weak": 0.02}
 DRIFT_BANDS = {"severe": 0.25, "moderate": 0.1}
+# A late rate that goes from 20% to 30% has a PSI of only 0.05, so the target is held to less.
+TARGET_BANDS = {"severe": 0.25, "moderate": 0.02}
 
 
 @dataclass(frozen=True)

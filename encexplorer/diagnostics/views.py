@@ -23,6 +23,11 @@ class Classes:
     names: tuple[str, ...]
 
 
+def measured_columns(dataset: Dataset) -> list[str]:
+    """The features, and the IDs, which a user may be tempted to make features."""
+    return [name for name, role in dataset.roles.items() if role not in ("date", "ignored")]
+
+
 def column_levels(dataset: Dataset, name: str) -> Levels:
     """A column's levels, or for numbers its deciles."""
     if dataset.roles[name] == "numeric":

@@ -1,0 +1,202 @@
+"""How the test side of a split differs from the training side, beyond what chance gives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.diagnostics.chance import Outcome
+from encexplorer.diagnostics.information import (
+    TARGET_BANDS,
+    Estimate,
+    band,
+    measure,
+    woe_table,
+)
+from encexplorer.diagnostics.rates import moved_rates
+from encexplorer.diagnostics.running import INLINE, Runner
+from encexplorer.diagnostics.splits import Split
+from encexplorer.diagnostics.views import level_names, quantile_bins, row_codes
+
+SEVERITY = ("none", "moderate", "severe")
+UNSEEN_BANDS = {"severe": 0.25, "moderate": 0.05}  # of the test rows, beyond the expected share
+_ODDS_RATIO = 1.25  # A rare event can double without moving PSI.
+_MOST_MOVERS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnDrift:
+    psi: Estimate
+    unseen: float  # NaN for numbers, which have no levels to be new
+    unseen_expected: float
+    missing: tuple[float, float]
+    movers: pd.DataFrame  # level, train, test (shares) and psi, the largest change first
+    rates: pd.DataFrame | None  # see ``moved_rates``
+
+    @property
+    def by_unseen(self) -> str:
+        # New levels of one row each have no weight of evidence, so PSI's held-out value is blind
+        # to them.
+        excess = self.unseen - self.unseen_expected
+        return band(excess, UNSEEN_BANDS) if self.psi.exclusive_significant else "none"
+
+    @property
+    def drift(self) -> str:
+        return max(self.psi.drift, self.by_unseen, key=SEVERITY.index)
+
+
+@dataclass(frozen=True, eq=False)
+class TargetDrift:
+    psi: Estimate
+    rates: pd.DataFrame  # train and test: a row for each class, or the one row "mean"
+    drift: str
+
+
+@dataclass(frozen=True)
+class SharedRows:
+    """Test rows whose features all equal those of a training row."""
+
+    count: int
+    share: float
+    expected: float
+    beyond_chance: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    split: Split
+    columns: dict[str, ColumnDrift]
+    target: TargetDrift | None
+    shared: SharedRows
+
+
+def measure_drift(split: Split, runner: Runner = INLINE) -> Drift:
+    columns = runner.each("measuring drift", lambda name: _column(split, name), split.columns)
+    target, shared = runner.one("measuring drift", lambda: (_target(split), _shared(split)))
+    return Drift(split, columns, target, shared)
+
+
+def _column(split: Split, name: str) -> ColumnDrift:
+    levels, sides = split.levels(name), split.sides
+    psi = measure(levels.codes, sides)
+    table = sides.table(levels.codes, len(levels.keys))
+    shares = table / np.where(sides.totals > 0, sides.totals, 1)
+    top = np.argsort(-np.abs(shares[:, 1] - shares[:, 0]), kind="stable")[:_MOST_MOVERS]
+    terms = woe_table(levels.codes, sides.classes, weights=sides.weights)["iv"].to_numpy()
+    movers = pd.DataFrame(
+        {
+            "level": level_names(levels.keys[top]),
+            "train": shares[top, 0],
+            "test": shares[top, 1],
+            "psi": terms[top],
+        }
+    )
+    before, after = shares[pd.isna(levels.keys)].sum(axis=0)
+    numeric = split.dataset.roles[name] == "numeric"
+    return ColumnDrift(
+        psi,
+        np.nan if numeric else psi.exclusive,
+        np.nan if numeric else expected_unseen(levels.codes, sides),
+        (float(before), float(after)),
+        movers,
+        moved_rates(split, levels),
+    )
+
+
+def expected_unseen(codes: Ints, sides: Outcome) -> float:
+    """The share of training rows whose level no other row has, as Good and Turing estimate it.
+
+    For the test rows that come from new groups, it is the share that no other group has.
+    """
+    train = np.flatnonzero(sides.classes == 0)
+    own = sides.take(train)
+    weights = np.ones(len(train)) if own.weights is None else own.weights
+    if not weights.any():
+        return 1.0
+    levels = codes[train]
+    rows = np.bincount(levels, weights if own.counted else weights > 0)
+    by_row = float(np.average(rows[levels] == 1, weights=weights))
+    if own.groups is None or sides.groups is None:
+        return by_row
+    pairs = pd.unique(own.groups * len(rows) + levels)
+    by_group = np.average(np.bincount(pairs % len(rows))[levels] == 1, weights=weights)
+    known = np.isin(sides.groups[len(train) :], own.groups).mean()
+    return float(known * by_row + (1 - known) * by_group)
+
+
+def _target(split: Split) -> TargetDrift | None:
+    if split.labelled is None:
+        return None
+    rows, target = split.labelled
+    sides = split.sides.take(rows)
+    if not sides.totals.all():
+        return None
+    if target.task == "regression":
+        values = target.values
+        codes = quantile_bins(values, reference=values[sides.classes == 0]).codes
+        weights = 1.0 if sides.weights is None else sides.weights
+        sums, names = np.bincount(sides.classes, weights * values)[None], ["mean"]
+    else:
+        codes, names = target.values.astype(np.intp), list(target.classes)
+        sums = sides.table(codes, len(names))
+    rates = pd.DataFrame(sums / sides.totals, index=names, columns=["train", "test"])
+    psi = measure(codes, sides)
+    drift = band(psi.real, TARGET_BANDS)
+    if target.task == "binary":
+        rates = rates.iloc[1:]
+        if (
+            drift == "none"
+            and psi.significant
+            and np.ptp(logit(rates.iloc[0])) >= np.log(_ODDS_RATIO)
+        ):
+            drift = "moderate"
+    return TargetDrift(psi, rates, drift)
+
+
+def _shared(split: Split) -> SharedRows:
+    dataset, sides = split.dataset, split.sides
+    names = list(dataset.X.columns)
+    if not names or not sides.totals.all():
+        return SharedRows(0, 0.0, 0.0, False)
+    coincidence = float(len(split.train_rows))
+
+    def exact(name: str) -> Ints:
+        nonlocal coincidence
+        if dataset.roles[name] == "numeric":
+            codes = pd.factorize(split.numbers(name), use_na_sentinel=False)[0]
+        else:
+            codes = split.levels(name).codes
+        coincidence *= float(((np.bincount(codes) / len(codes)) ** 2).sum())
+        return codes
+
+    rows = row_codes(map(exact, names), len(sides.classes))
+    table = sides.table(rows)
+    matched = table[:, 0] > 0
+    share = float(table[matched, 1].sum() / sides.totals[1])
+    # Tables repeat rows by nature, as often in training as across the split. But where the table
+    # is wide and the repeats agree on the target too, they are copies and excuse nothing.
+    copies = coincidence < 1e-9 and _repeats_agree(split, rows[: len(split.train_rows)])
+    expected = 0.0 if copies else 1 - expected_unseen(rows, sides)
+    variance = expected * (1 - expected) * (1 / _units(sides, 1) + 2 / _units(sides, 0))
+    beyond = share - expected > max(0.01, 4 * np.sqrt(variance)) + 3 / _units(sides, 0)
+    count = int(matched[rows[sides.classes == 1]].sum())
+    return SharedRows(count, share, expected, bool(beyond))
+
+
+def _repeats_agree(split: Split, rows: Ints) -> bool:
+    targets = pd.factorize(split.dataset.target.values[split.train_rows])[0]
+    repeats = len(rows) - len(pd.unique(rows))
+    agreeing = len(rows) - 1 - int(row_codes([rows, targets], len(rows)).max())
+    return repeats >= 20 and agreeing >= 0.99 * repeats
+
+
+def _units(sides: Outcome, side: int) -> float:
+    """How many independent rows one side is worth."""
+    rows = np.flatnonzero(sides.classes == side)
+    own = sides.take(rows)
+    if own.independent:
+        return float(own.totals[side])
+    sizes: Floats = np.bincount(rows if own.groups is None else own.groups, own.weights)
+    return float(sizes.sum() ** 2 / (sizes @ sizes))

@@ -1,0 +1,264 @@
+"""The measurements as plain sentences, worst first."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import xlogy
+
+from encexplorer.data.dataset import Dataset
+from encexplorer.diagnostics.adversary import Adversary
+from encexplorer.diagnostics.drift import SEVERITY, ColumnDrift, Drift
+from encexplorer.diagnostics.information import STRENGTH_BANDS
+from encexplorer.diagnostics.periods import Timeline
+from encexplorer.diagnostics.probes import Pair, Probe
+from encexplorer.diagnostics.profile import Profile
+from encexplorer.pipeline.encoding import title_of
+from encexplorer.pipeline.plans import source_title
+
+Severity = Literal["bad", "caution", "info"]
+SEVERITIES: tuple[Severity, ...] = ("bad", "caution", "info")
+DOMINANT = 0.99
+_OF_DRIFT: dict[str, Severity] = {"severe": "bad", "moderate": "caution"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    severity: Severity
+    topic: str  # leak, encoding, shared, drift, target, strength or profile
+    headline: str
+    detail: str
+    columns: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.headline} {self.detail}"
+
+
+def names(columns: Mapping[str, object] | list[str], most: int = 4) -> str:
+    """``'a', 'b' and 3 more``."""
+    shown = [_quoted(name) for name in columns]
+    if len(shown) > most + 1:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def percent(share: float) -> str:
+    """With more digits near 0 and 1, so that a few rows never read as none or all."""
+    gap = min(share, 1 - share)
+    decimals = 0 if gap < 1e-9 or gap >= 0.1 else 1 if gap >= 0.001 else 3
+    return f"{share:.{decimals}%}"
+
+
+def _quoted(text: object) -> str:
+    whole = str(text)
+    return f"'{whole if len(whole) <= 60 else whole[:59] + '…'}'"
+
+
+def _about(
+    severity: Severity, topic: str, columns: list[str], one: str, several: str, detail: str
+) -> Iterator[Finding]:
+    if columns:
+        headline = f"{names(columns)} {one if len(columns) == 1 else several}."
+        yield Finding(severity, topic, headline, detail, tuple(columns))
+
+
+def column_findings(dataset: Dataset, profiles: Mapping[str, Profile]) -> Iterator[Finding]:
+    features = {name: each for name, each in profiles.items() if each.is_feature}
+    leaks = {n: p.leak for n, p in profiles.items() if p.leak and p.leak.verdict != "ok"}
+    for name, leak in sorted(leaks.items(), key=lambda item: -item[1].power):
+        if leak.verdict == "leak":
+            detail = f"{leak.reason} Drop it, unless it is truly known before the outcome."
+            yield Finding("bad", "leak", f"{_quoted(name)} leaks the target.", detail, (name,))
+        else:
+            detail = f"{leak.reason} Check that it is known before the outcome."
+            headline = f"{_quoted(name)} may leak the target."
+            yield Finding("caution", "leak", headline, detail, (name,))
+
+    ivs = {name: p.iv for name, p in features.items() if p.iv and name not in leaks}
+    strongest = sorted(ivs, key=lambda name: -ivs[name].real)
+    if high := [name for name in strongest if ivs[name].strength == "suspicious"]:
+        detail = (
+            f"Net IV reaches {ivs[high[0]].net:.2f}. Scorecard practice questions anything over "
+            "0.5, but the leak checks found no proxy of the target here."
+        )
+        yield from _about(
+            "info", "strength", high, "is unusually strong", "are unusually strong", detail
+        )
+    inflated = [
+        name
+        for name, iv in sorted(ivs.items(), key=lambda item: item[1].real - item[1].textbook)
+        if iv.textbook >= STRENGTH_BANDS["medium"] and iv.noise >= iv.textbook / 2
+        if not features[name].id_like
+    ]
+    if inflated:
+        iv = ivs[inflated[0]]
+        detail = (
+            f"{_quoted(inflated[0])} has a textbook IV of {iv.textbook:.2f}, but chance alone "
+            f"gives {iv.noise:.2f}; on held-out rows it is {iv.net:.2f}."
+        )
+        one, several = "looks stronger than it is", "look stronger than they are"
+        yield from _about("info", "strength", inflated, one, several, detail)
+    yield from _shape_findings(profiles, features)
+
+
+def _shape_findings(
+    profiles: Mapping[str, Profile], features: Mapping[str, Profile]
+) -> Iterator[Finding]:
+    if spelled := [name for name, p in features.items() if p.lookalikes]:
+        example = names(features[spelled[0]].lookalikes[0], 2)
+        what = "labels that differ only in case or spacing"
+        detail = f"{example} count as separate levels until they are merged."
+        yield from _about("caution", "profile", spelled, f"has {what}", f"have {what}", detail)
+    ids = [name for name, p in profiles.items() if p.id_like]
+    detail = "Nearly every row has its own value, which a model can memorise but not learn from."
+    yield from _about("info", "profile", ids, "looks like an ID", "look like IDs", detail)
+    if copies := {name: p.duplicate_of for name, p in features.items() if p.duplicate_of}:
+        name, original = next(iter(copies.items()))
+        detail = f"{_quoted(name)} splits the rows exactly as {_quoted(original)} does."
+        one, several = "duplicates another column", "duplicate other columns"
+        yield from _about("info", "profile", list(copies), one, several, detail)
+    flat = [name for name, p in features.items() if p.dominant_share >= DOMINANT]
+    detail = f"One value, or the blank, fills at least {DOMINANT:.0%} of the rows."
+    yield from _about("info", "profile", flat, "hardly varies", "hardly vary", detail)
+
+
+def encoding_findings(probes: Mapping[Pair, Probe]) -> Iterator[Finding]:
+    """``probes`` are those of the plan's own encodings."""
+    leaking = {pair: probe.auc for pair, probe in probes.items() if probe.leaks}
+    for encoding in dict.fromkeys(encoding for _, encoding in leaking):
+        own = {
+            source_title(source): score
+            for (source, one), score in leaking.items()
+            if one == encoding
+        }
+        yield Finding(
+            "bad",
+            "encoding",
+            f"The encoding {title_of(encoding)} leaks the target in {names(own)}.",
+            f"A small tree recovers even a shuffled target from its training values, with AUC up "
+            f"to {max(own.values()):.2f}. Use the k-fold or the ordered scheme.",
+            tuple(own),
+        )
+
+
+def drift_findings(drift: Drift) -> Iterator[Finding]:
+    split, shared = drift.split, drift.shared
+    where = split.test_name
+    if shared.beyond_chance:
+        yield Finding(
+            "bad" if shared.share - shared.expected >= 0.1 else "caution",
+            "shared",
+            f"{shared.count:,} test rows also occur in training.",
+            f"That is {percent(shared.share)} of {where}, equal in every feature, where chance "
+            f"would give {percent(shared.expected)}. Scores on those rows will be too good.",
+        )
+    if drift.target and drift.target.drift != "none":
+        rates = drift.target.rates
+        label = (rates["test"] - rates["train"]).abs().idxmax()
+        before, after = (_value(split.dataset, value) for value in rates.loc[label])
+        detail = f"{_quantity(split.dataset, label)} goes from {before} to {after}."
+        if split.dataset.target.task == "regression":
+            detail += f" The net PSI of its deciles is {drift.target.psi.net:.2f}."
+        yield Finding(
+            _OF_DRIFT[drift.target.drift], "target", f"The target shifts in {where}.", detail
+        )
+
+    columns = {name: drift.columns[name] for name in split.features}
+    for verdict in SEVERITY[:0:-1]:
+        found = [name for name, each in columns.items() if each.drift == verdict]
+        if found := sorted(found, key=lambda name: -columns[name].psi.net):
+            how = f"{verdict}ly in {where}"
+            detail = " ".join(_how_it_moved(name, columns[name]) for name in found[:2])
+            yield from _about(
+                _OF_DRIFT[verdict], "drift", found, f"drifts {how}", f"drift {how}", detail
+            )
+
+    tops = {n: c.rates.iloc[0] for n, c in columns.items() if c.rates is not None and len(c.rates)}
+    if moved := sorted((n for n in tops if tops[n]["moved"]), key=lambda name: -tops[name]["z"]):
+        top = tops[moved[0]]
+        before, after = (_value(split.dataset, top[side]) for side in ("train", "test"))
+        quantity = _quantity(split.dataset, top["of"])
+        detail = (
+            f"Where {_quoted(moved[0])} is {_quoted(top['level'])}, t{quantity[1:]} goes from "
+            f"{before} to {after}. What was learnt before will be out of date."
+        )
+        how = f"differently to the target in {where}"
+        yield from _about("caution", "drift", moved, f"relates {how}", f"relate {how}", detail)
+
+
+def _how_it_moved(name: str, found: ColumnDrift) -> str:
+    top = found.movers.iloc[0]
+    if found.by_unseen != "none":
+        return (
+            f"In {_quoted(name)}, {percent(found.unseen)} of test rows have a level that training "
+            f"lacks, where chance would give {percent(found.unseen_expected)}."
+        )
+    return (
+        f"In {_quoted(name)} (net PSI {found.psi.net:.2f}), {_quoted(top['level'])} goes from "
+        f"{percent(top['train'])} to {percent(top['test'])} of the rows."
+    )
+
+
+def adversary_findings(adversary: Adversary) -> Iterator[Finding]:
+    if adversary.drift != "none":
+        lost = adversary.columns
+        behind = list(lost.index[lost >= max(lost.iloc[0] / 4, 0.005)])
+        mostly = f", mostly by {names(behind)}" if behind else ""
+        yield Finding(
+            "caution",
+            "drift",
+            "A model can tell test rows from training rows.",
+            f"It does so with AUC {adversary.auc:.2f}{mostly}.",
+            tuple(behind),
+        )
+
+
+def timeline_findings(dataset: Dataset, timeline: Timeline) -> Iterator[Finding]:
+    if timeline.drift == "none":
+        return
+    sizes = timeline.sizes
+    solid = sizes >= np.median(sizes[sizes > 0]) / 4  # A stub of a period has a wild rate.
+    rates, sizes = timeline.rates[solid], sizes[solid]
+    if len(rates.columns) > 1 and len(rates) > 1:
+        label, period, before, after = _sharpest_break(rates, sizes)
+        detail = (
+            f"The sharpest break is after {period}: the share of {_quoted(label)} goes from "
+            f"{percent(before)} up to then to {percent(after)} afterwards."
+        )
+    else:
+        label, rate = next(iter(rates.items()))
+        low, high = (
+            f"{_value(dataset, rate[at])} in {at}" for at in (rate.idxmin(), rate.idxmax())
+        )
+        detail = f"{_quantity(dataset, label)} ranges from {low} to {high}."
+    headline = f"The target moves over {_quoted(timeline.periods.column)}."
+    detail += " Validate on later rows, not on a random split."
+    yield Finding(_OF_DRIFT[timeline.drift], "target", headline, detail)
+
+
+def _sharpest_break(rates: pd.DataFrame, sizes: np.ndarray) -> tuple[str, str, float, float]:
+    """The likeliest single change point, and the class that changes most there."""
+    counts = np.cumsum(rates.to_numpy() * sizes[:, None], axis=0)
+    total, early = counts[-1], np.cumsum(sizes)[:-1, None]
+    before, after = counts[:-1] / early, (total - counts[:-1]) / (sizes.sum() - early)
+    likelihood = xlogy(counts[:-1], before) + xlogy(total - counts[:-1], after)
+    cut = int(likelihood.sum(axis=1).argmax())
+    at = int(np.abs(before - after)[cut].argmax())
+    return rates.columns[at], rates.index[cut], before[cut, at], after[cut, at]
+
+
+def _quantity(dataset: Dataset, label: object) -> str:
+    target = _quoted(dataset.setup.target)
+    if dataset.target.task == "regression":
+        return f"The mean of {target}"
+    if dataset.target.task == "binary":
+        return f"The rate of {target} = {_quoted(label)}"
+    return f"The share of {_quoted(label)}"
+
+
+def _value(dataset: Dataset, value: float) -> str:
+    if dataset.target.task != "regression":
+        return percent(value)
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

@@ -1,0 +1,48 @@
+"""A column's weight-of-evidence table, as a credit analyst lays it out."""
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.ordering import commonest_first, natural_order
+from encexplorer.data.dataset import Dataset
+from encexplorer.diagnostics.information import woe_table
+from encexplorer.diagnostics.views import MISSING, column_levels, level_names, target_classes
+
+_MOST_IN_NATURAL_ORDER = 30
+
+
+def column_woe(
+    dataset: Dataset, name: str, event: int = 1, order: list[str] | None = None
+) -> pd.DataFrame:
+    """The levels, then the missing row even if it is empty. ``event`` is a place in the classes.
+
+    A regression target adds the column ``mean``.
+    """
+    levels, outcome = column_levels(dataset, name), target_classes(dataset).outcome
+    labels = [*level_names(levels.keys), MISSING]
+    table = woe_table(levels.codes, outcome.classes == event, labels, outcome.weights)
+    if dataset.target.task == "regression":
+        weights = 1.0 if outcome.weights is None else outcome.weights
+        sums = np.bincount(levels.codes, weights * dataset.target.values, len(labels))
+        table["mean"] = sums / table["count"].where(table["count"] > 0)
+
+    if dataset.roles[name] == "numeric":
+        rows = np.arange(len(levels.keys))
+    elif len(levels.keys) <= _MOST_IN_NATURAL_ORDER:
+        rows = natural_order(levels.keys)
+    else:
+        rows = commonest_first(levels.keys, levels.counts(outcome.weights))
+    if known := order or levels.order:
+        place = {key: at for at, key in enumerate(known)}
+        rows = np.array(sorted(rows, key=lambda row: place.get(levels.keys[row], len(place))))
+    blank = pd.isna(levels.keys)
+    last = int(blank.argmax()) if blank.any() else len(levels.keys)
+    return table.iloc[[*rows[~blank[rows]], last]].reset_index(drop=True)
+
+
+def with_total(table: pd.DataFrame) -> pd.DataFrame:
+    total = table.drop(columns="level").sum().to_dict()
+    total |= {"level": "Total", "rate": total["events"] / total["count"], "woe": np.nan}
+    if "mean" in table:
+        total["mean"] = (table["mean"] * table["count"]).sum() / total["count"]
+    return pd.concat([table, pd.DataFrame([total])], ignore_index=True)
