@@ -120,9 +120,9 @@ def scheme_of(encoding: Encoding) -> Scheme:
 def title_of(encoding: Encoding) -> str:
     """As a page names it, such as ``Target (leave-one-out, smoothing 5)``."""
     title = (PRESETS.get(encoding.name) or encoder_of(encoding)).title
+    worded = {"normalize": "case ignored", "order": "given order"}
     details = [
-        "case ignored" if key == "normalize" else f"{key} {_brief(value)}"
-        for key, value in encoding._parameters.items()
+        worded.get(key) or f"{key} {_brief(value)}" for key, value in encoding._parameters.items()
     ]
     if encoding.scheme and encoding._head != encoding.name:
         details.insert(0, SCHEMES[encoding.scheme].title.lower())
