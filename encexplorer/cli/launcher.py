@@ -5,8 +5,6 @@ import os
 
 from encexplorer.cli.output import notice
 
-SCHEDULER_VARIABLE = "ENCEXPLORER_SCHEDULER"
-
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     app = parser.add_argument_group("the app")
@@ -20,7 +18,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from encexplorer.ui.server import LOOPBACK, serve
+    from encexplorer.ui.server import LOOPBACK, SCHEDULER_VARIABLE, serve
 
     if args.scheduler:
         os.environ[SCHEDULER_VARIABLE] = args.scheduler

@@ -13,7 +13,13 @@ from encexplorer.limits import MAX_FILE_MB
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 EVERY_INTERFACE = ("0.0.0.0", "::")
+SCHEDULER_VARIABLE = "ENCEXPLORER_SCHEDULER"
 CONTENT_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
+
+
+def scheduler_address() -> str | None:
+    """The Dask cluster that the operator named. Visitors cannot choose one."""
+    return os.environ.get(SCHEDULER_VARIABLE) or None
 
 
 def stay_offline() -> None:
