@@ -1,6 +1,6 @@
 """What is compared: a plan and the model that is trained on it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from encexplorer.data.dataset import Dataset
 from encexplorer.encoders import ENCODERS
 from encexplorer.encoders.catalogue import PRESETS, SCHEMES
 from encexplorer.errors import EncexplorerError, not_found
-from encexplorer.pipeline.encoding import Encoding, encoder_of, fits_task
+from encexplorer.pipeline.encoding import Encoding, encoder_of, fits_task, with_parameters
 from encexplorer.pipeline.plans import DROP, Source, as_encodings, describe_choice, resolve_plan
 
 DROPPED, LIGHTGBM_NATIVE, CATBOOST_NATIVE = "dropped", "lightgbm_native", "catboost_native"
@@ -44,6 +44,14 @@ class Contender:
     def leaky_schemes(self) -> list[str]:
         schemes = dict.fromkeys(one.scheme for one in self.encodings)
         return [scheme for scheme in schemes if scheme and SCHEMES[scheme].leaks]
+
+    def without(self, columns: Collection[str]) -> "Contender":
+        """For one that encodes every column alike: the same, with these columns dropped."""
+        if not columns:
+            return self
+        steps = tuple((s, () if s[0] in columns else encodings) for s, encodings in self.steps)
+        plan = self.plan and {source[0]: list(encodings) or DROP for source, encodings in steps}
+        return replace(self, steps=steps, plan=plan)
 
     def rough_cost(self, levels: Mapping[str, int]) -> tuple[bool, int]:
         """Good enough to start the quick ones first. `levels` counts each column's."""
@@ -125,6 +133,9 @@ def _from_text(text: str, dataset: Dataset, model: Model) -> Contender:
 
 def _from_plan(plan: Any, dataset: Dataset, model: Model) -> Contender:
     resolved = resolve_plan(plan, list(dataset.roles), dataset.categorical, complete=True)
+    for (name, *crossed), encodings in resolved.items():
+        if not crossed and name in dataset.setup.normalize:  # As the app's plan has them.
+            encodings[:] = [with_parameters(one, normalize=True) for one in encodings]
     steps = tuple((source, tuple(encodings)) for source, encodings in resolved.items())
     if isinstance(plan, Mapping):
         return Contender("plan", "Your plan", plan, steps, model)

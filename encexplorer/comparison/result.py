@@ -40,6 +40,7 @@ class Comparison:
     ) -> None:
         self.metric, self.settings, self.protocol_notices = metric, settings, list(notices)
         self.ranked, self.invalid, self.failed = rank(scores, metric, held_out_ratio)
+        self.held_out_ratio = held_out_ratio
         self.has_test = any(None in by_fold for _, by_fold in scores)
 
     @cached_property
@@ -82,9 +83,13 @@ class Comparison:
         return [entry for entry in self.ranked if entry.tied]
 
     @property
+    def exportable(self) -> list[Entry]:
+        return [e for e in self.ranked if e.contender.encodings and not e.contender.native]
+
+    @property
     def suggestion(self) -> Entry | None:
         """The simplest encoding that is tied with the best, or else the best encoding."""
-        usable = [e for e in self.ranked if e.contender.encodings and not e.contender.native]
+        usable = self.exportable
         safe = [entry for entry in usable if not entry.contender.leaky_schemes] or usable
         return min(
             [entry for entry in safe if entry.tied] or safe[:1], key=complexity, default=None
@@ -135,10 +140,11 @@ class Comparison:
             "Use the K-fold scheme."
             for entry in self.ranked
             for scheme in entry.contender.leaky_schemes[:1]
-            if not entry.tied and self._gap(entry) > self._gap(self.ranked[0])
+            if not entry.tied and self.gap(entry) > self.gap(self.ranked[0])
         ]
 
-    def _gap(self, entry: Entry) -> float:
+    def gap(self, entry: Entry) -> float:
+        """How much better it scores on its training rows than on held-out rows."""
         return self.metric.sign * (entry.train_mean - entry.mean)
 
     def _advice(self, name: Naming) -> list[str]:

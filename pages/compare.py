@@ -1,0 +1,26 @@
+import streamlit as st
+
+from encexplorer.errors import EncexplorerError
+from encexplorer.ui.compare.leaderboard import show_comparison
+from encexplorer.ui.search import show_search
+from encexplorer.ui.state import workspace
+from encexplorer.ui.text import escape
+from encexplorer.ui.widgets import boundary, next_step, page_link, verdict
+
+space = workspace()
+
+st.title("Compare")
+st.caption("Which encoding predicts best on new rows, and which differences are only noise?")
+
+try:
+    space.dataset.require_categorical()
+except EncexplorerError as error:
+    verdict(escape(error), "caution")
+    page_link("data", "Check the column roles")
+else:
+    encoders, search = st.tabs(["Compare encoders", "Search for a plan"])
+    with encoders, boundary():
+        show_comparison(space)
+    with search, boundary():
+        show_search(space)
+    next_step("export", "fit your plan and download it")
