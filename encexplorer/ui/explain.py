@@ -1,5 +1,6 @@
 """Explain this row: pick a training row, see which rows fed it and how its value came about."""
 
+from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 import pandas as pd
@@ -22,13 +23,16 @@ _PART_HELP = (
 
 
 @st.fragment
-def show_explanation(fit: Fit, *, key: str) -> None:
-    """For a supervised fit. Pass the same Fit on every run: its training values are kept."""
+def show_explanation(fit: Fit, *, key: str, on_row: Callable[[], None] | None = None) -> None:
+    """For a supervised fit. Pass the same Fit on every run: its training values are kept.
+
+    The chosen row is ``st.session_state[f"{key}-row"]``, and `on_row` is called when it changes.
+    """
     with boundary():
         values = _training_values(fit, key)
         controls = st.container(horizontal=True, vertical_alignment="bottom")
         with controls:
-            row, output = _choose_row(fit, key), _choose_output(fit, key)
+            row, output = _choose_row(fit, key, on_row), _choose_output(fit, key)
         table = (st.session_state.get(f"{key}-table") or 1) - 1
         with st.spinner("Tracing the row…"):
             found = explain_row(fit, row, float(values[row, output]), output, table)
@@ -52,11 +56,11 @@ def _training_values(fit: Fit, key: str) -> Floats:
     return kept[fit]
 
 
-def _choose_row(fit: Fit, key: str) -> int:
+def _choose_row(fit: Fit, key: str, on_row: Callable[[], None] | None) -> int:
     size, name = fit.sample.size, f"{key}-row"
     st.session_state[name] = min(st.session_state.get(name) or 1, size)
     meaning = f"One of the {size:,} training rows, counted from 1."
-    return st.number_input("Row", 1, size, key=name, help=meaning, width=160) - 1
+    return st.number_input("Row", 1, size, key=name, help=meaning, on_change=on_row, width=160) - 1
 
 
 def _choose_output(fit: Fit, key: str) -> int:

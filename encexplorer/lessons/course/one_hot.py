@@ -1,0 +1,84 @@
+"""Why one-hot fails trees as levels grow."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import r2_score
+
+from encexplorer.comparison.models import LightGBM, Linear
+from encexplorer.core.sample import read_sample
+from encexplorer.lessons.lesson import Control, Lesson, Result, fit_column, numbers, score, serve
+from encexplorer.pipeline.encoding import Encoding
+
+ROWS, LEAVES, LEAF_ROWS = 3_000, 8, 20
+LEVELS = (4, 10, 30, 100, 300)
+TREES_ONE_HOT, TREES_TARGET, LINEAR = "Trees, one-hot", "Trees, target", "Linear, one-hot"
+
+
+@cache
+def _scores(levels: int, trees: int) -> dict[str, float]:
+    random = np.random.default_rng(levels)
+    effect = random.normal(size=levels)
+    effect = (effect - effect.mean()) / effect.std()  # The same signal at any number of levels.
+    shop, later_shop = random.integers(levels, size=(2, ROWS))
+    sales, later_sales = effect[np.array([shop, later_shop])] + random.normal(0, 0.5, (2, ROWS))
+    sample = read_sample(ROWS, sales)
+    one_hot, target = (fit_column(Encoding(name), shop, sample) for name in ("one_hot", "target"))
+    booster = LightGBM(trees, 0.2, LEAVES, LEAF_ROWS, feature_fraction=1)
+    row: dict[str, float] = {"Levels": levels, "Rows per level": ROWS // levels}
+    for title, fit, model in (
+        (TREES_ONE_HOT, one_hot, booster),
+        (TREES_TARGET, target, booster),
+        (LINEAR, one_hot, Linear()),
+    ):
+        trained = model.fit(fit.training_values(), sample)
+        row[title] = r2_score(
+            later_sales, trained.predict(serve(fit, np.arange(levels)))[later_shop]
+        )
+        if title == TREES_ONE_HOT:
+            # Once all other levels are split off, the last one stands alone too.
+            split_off = np.count_nonzero(trained.importance())
+            row["Levels told apart"] = levels if split_off == levels - 1 else split_off
+    row["Levels too small"] = int((np.bincount(shop, minlength=levels) < LEAF_ROWS).sum())
+    return row
+
+
+def simulate(levels: int, trees: int) -> Result:
+    row = _scores(levels, trees)
+    small = row["Levels too small"]
+    finding = (
+        f"With {levels} levels, trees score R² {score(row[TREES_ONE_HOT])} on one-hot and "
+        f"{score(row[TREES_TARGET])} on one target-encoded column. On one-hot they single out "
+        f"**{row['Levels told apart']} of the {levels}** levels"
+        + (f", and a leaf's {LEAF_ROWS} rows are out of reach for {small}" if small else "")
+        + f". A linear model on the same one-hot columns scores {score(row[LINEAR])}."
+    )
+    columns = ["Levels", "Rows per level", TREES_ONE_HOT, TREES_TARGET, LINEAR]
+    table = pd.DataFrame([_scores(count, trees) for count in LEVELS])
+    return Result(finding, table[[*columns, "Levels told apart", "Levels too small"]])
+
+
+_R2 = "R² on new rows: 0 explains nothing, and about 0.8 is the most that these data allow."
+LESSON = Lesson(
+    "one-hot",
+    "One-hot",
+    "Why does one-hot fail trees as the levels grow?",
+    f"{ROWS:,} sales, each from one of several shops. The shop always explains four fifths of the "
+    f"variation. The trees are LightGBM's, with {LEAVES} leaves of at least {LEAF_ROWS} rows.",
+    (
+        Control("levels", "Levels", numbers(LEVELS), 300, "How many shops share the rows."),
+        Control("trees", "Trees", numbers((10, 30, 100)), 30, "More trees can make more splits."),
+    ),
+    simulate,
+    "A split on a one-hot column peels off a single level. Many levels need many splits, and a "
+    "level too small for a leaf is never split off, however many trees you grow. A target-encoded "
+    "column lets one split divide all the levels into low and high.",
+    {
+        TREES_ONE_HOT: _R2,
+        TREES_TARGET: _R2,
+        LINEAR: _R2,
+        "Levels told apart": "The levels that the trees on one-hot separate from all the others.",
+        "Levels too small": f"Levels with fewer than {LEAF_ROWS} training rows.",
+    },
+)

@@ -1,0 +1,78 @@
+"""Label codes, the true order and one-hot, under a linear model and under a tree."""
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import r2_score
+from sklearn.tree import DecisionTreeRegressor
+
+from encexplorer.core.arrays import to_dense
+from encexplorer.core.sample import Sample
+from encexplorer.lessons.lesson import Control, Lesson, Result, fit_column, numbers, score, serve
+from encexplorer.pipeline.encoding import Encoding
+
+DAYS = np.array(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])
+SALES = {"rising": [40, 50, 60, 70, 80, 90, 100], "peak": [40, 60, 80, 100, 80, 60, 40]}
+ENCODINGS = {
+    "Label codes": Encoding("label"),
+    "True order": Encoding("ordinal", order=list(DAYS)),
+    "One-hot": Encoding("one_hot"),
+}
+ROWS = 700
+
+
+def simulate(shape: str, splits: int) -> Result:
+    day = np.arange(ROWS) % len(DAYS)
+    truth = np.array(SALES[shape], dtype=float)
+    sales, later_sales = truth[day] + np.random.default_rng(1).normal(0, 6, (2, ROWS))
+    models = {
+        "Linear model": LinearRegression(),
+        "Tree": DecisionTreeRegressor(max_leaf_nodes=splits + 1, random_state=0),
+    }
+    predictions: dict[str, dict[str, np.ndarray]] = {model: {} for model in models}
+    for title, encoding in ENCODINGS.items():
+        fit = fit_column(encoding, DAYS[day], Sample(ROWS))
+        for name, model in models.items():
+            model.fit(to_dense(fit.training_values()), sales)
+            predictions[name][title] = model.predict(to_dense(serve(fit, DAYS)))
+    scores = pd.DataFrame(predictions).map(lambda by_day: r2_score(later_sales, by_day[day]))
+    linear, tree = (scores[model].map(score).tolist() for model in models)
+    finding = (
+        f"The linear model scores R² {linear[0]} with label codes, {linear[1]} with the true "
+        f"order and {linear[2]} with one-hot. A tree with {splits} split{'s' * (splits > 1)} "
+        f"scores {tree[0]}, {tree[1]} and {tree[2]}"
+        + (": the encoding makes no difference to it." if len(set(tree)) == 1 else ".")
+    )
+    table = scores.add_suffix(" R²").rename_axis("Encoding").reset_index()
+    return Result(finding, table, {"days": DAYS, "truth": truth, "predictions": predictions})
+
+
+_R2 = "The share of the variation in new rows that the model explains: 0 is none, 1 is all."
+LESSON = Lesson(
+    "order",
+    "Order",
+    "Does it matter which number each level gets?",
+    f"A shop's sales on {ROWS} days, predicted from the weekday alone. Label codes number the "
+    "days alphabetically, from Fri = 0 to Wed = 6. One-hot gives each day its own column.",
+    (
+        Control(
+            "shape",
+            "Sales through the week",
+            {"rising": "Rise steadily", "peak": "Peak midweek"},
+            "rising",
+            "The true pattern that the models have to find.",
+        ),
+        Control(
+            "splits",
+            "Splits in the tree",
+            numbers(range(1, 7)),
+            6,
+            "How many yes-or-no questions the tree may ask. Six can tell seven days apart.",
+        ),
+    ),
+    simulate,
+    "A linear model takes the numbers at face value, so arbitrary codes mislead it, and even the "
+    "true order suits it only when the effect follows a straight line. One-hot fits any shape. "
+    "A tree with enough splits reaches the same answer from all three.",
+    {"Linear model R²": _R2, "Tree R²": _R2},
+)

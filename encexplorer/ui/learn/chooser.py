@@ -1,0 +1,31 @@
+"""The chooser: four questions, then an encoder and the reason."""
+
+import streamlit as st
+
+from encexplorer.lessons.chooser import QUESTIONS, choose
+from encexplorer.pipeline.encoding import title_of
+from encexplorer.ui.learn.link import CHOOSER, PARTS, ask, part_button
+from encexplorer.ui.text import bold, escape
+from encexplorer.ui.widgets import notices, verdict
+
+
+def show_chooser() -> None:
+    st.subheader("Which encoder should I try first?", anchor=False)
+    left, right = st.columns(2, gap="large")
+    with left:
+        answers = {question.name: ask(CHOOSER, question) for question in QUESTIONS}
+    choice = choose(**answers)
+    with right:
+        verdict(f"Start with {bold(title_of(choice.encoding))}. {escape(choice.reason)}", "good")
+        if answers["model"] == "scorecard" and answers["target"] != "binary":
+            notices(["A scorecard needs a two-class target, so this is advice for a linear model."])
+        if answers["ordered"] == "yes" and choice.encoding.name in ("ordinal", "thermometer"):
+            notices(["Set the order on the Encode page, or as order=[…] in code."])
+        st.code(repr(choice.encoding), language="python")
+        native = ", and against the booster's own handling" if answers["model"] == "trees" else ""
+        st.markdown(
+            f"No encoder always wins. On Compare, measure it against "
+            f"{bold(title_of(choice.rival))}{native}."
+        )
+        lesson = PARTS.options[choice.lesson]
+        part_button(choice.lesson, f"See why in lesson {lesson}", ":material/school:")
