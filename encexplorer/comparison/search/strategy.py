@@ -75,8 +75,9 @@ class Search:
 
     def run(self) -> None:
         stages = [self._start, self._columns, self._spelling, self._pairs, self._triples]
-        for self._stage, stage in enumerate([*stages, self._prune]):
+        for stage in [*stages, self._prune]:
             stage()
+            self._stage += 1
 
     def _start(self) -> None:
         self._try("Target encoding", "One for each column", per_column(self.rows.levels, TARGET))

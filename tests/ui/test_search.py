@@ -1,0 +1,48 @@
+import numpy as np
+import pandas as pd
+
+from tests.ui.harness import find, finish_jobs, open_page, space_of, text_of
+
+
+def orders(rows=600):
+    """The target follows the pair of columns, and neither of them alone."""
+    random = np.random.default_rng(0)
+    shop, item = random.integers(10, size=(2, rows))
+    late = random.integers(2, size=(10, 10))[shop, item]
+    return pd.DataFrame(
+        {"shop": [f"s{n}" for n in shop], "item": [f"i{n}" for n in item], "y": late}
+    )
+
+
+def searched(frame):
+    app = open_page("compare", frame=frame, target="y")
+    find(app.button, "Find the best plan").click()
+    return finish_jobs(app)
+
+
+def test_the_found_plan_is_shown_adopted_and_forgotten_with_its_setup():
+    app = searched(orders())
+    space = space_of(app)
+    found = space.results["recommendation"]
+    assert found.verdict in text_of(app)
+    assert ("shop", "item") not in space.plan
+
+    find(app.button, "Use this plan").click().run()
+    assert space.plan == found.plan
+    assert ("shop", "item") in space.plan
+    assert "This is now your plan" in text_of(app)
+
+    space.change_setup(seed=1)
+    assert found.verdict not in text_of(app.run())
+    assert "has changed since the last search" in text_of(app)
+
+
+def test_a_leak_is_named_before_the_search_starts():
+    frame = orders().assign(**{"*status*": lambda table: np.where(table["y"], "late", "fine")})
+    app = open_page("compare", frame=frame, target="y")
+    assert "'*status*' looks like a leak" in text_of(app)
+    assert space_of(app).job("search") is None
+
+
+def test_a_tiny_table_gets_a_reason_and_no_score():
+    assert "takes at least 100 rows, and there are 40" in text_of(searched(orders(40)))
