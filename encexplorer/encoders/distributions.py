@@ -89,7 +89,10 @@ def _beta_working(
         shapes = ["(n + t) * q", "(n + t) * (1 - q)"]
     if name != "mean" and smaller < _SMALLEST_SHAPE:
         shapes = [f"max({shape}, {_SMALLEST_SHAPE})" for shape in shapes]
-    terms += [Term("α", shapes[0], "the evidence for"), Term("β", shapes[1], "and against")]
+    terms += [
+        Term("α", shapes[0], "the evidence for"),
+        Term("β", shapes[1], "the evidence against"),
+    ]
     if name == "mode" and smaller <= 1 + 1e-9:
         end = Term("end", value, "with α or β at most 1 there is no inner peak: the heavier end")
         return worked("end", *terms, end)
@@ -254,7 +257,7 @@ def histogram(stats: LevelStats, bins: int) -> Coding:
         counts = stats.sample.once("class counts", lambda: counts)
 
     def working(entry: int, output: int) -> list[Term]:
-        what = "is this output's class"
+        what = f"is {names[output]}"
         if target.task == "regression":
             low, high = np.r_[-np.inf, edges, np.inf][output : output + 2]
             what = f"is above {low:.10g} and at most {high:.10g}".replace("inf", "∞")

@@ -19,9 +19,9 @@ REGULARIZATION = Parameter(
 _MOST_STARTING_GROUPS = 100
 ODDS_RATIO_TERMS = (
     Term("a", "events + 0.5", "the level's events, plus a half"),
-    Term("b", "non_events + 0.5", "its non-events, plus a half"),
-    Term("c", "all_events - events + 0.5", "the same for the events elsewhere"),
-    Term("d", "all_non_events - non_events + 0.5", "and for the non-events elsewhere"),
+    Term("b", "non_events + 0.5", "the level's non-events, plus a half"),
+    Term("c", "all_events - events + 0.5", "the events elsewhere, plus a half"),
+    Term("d", "all_non_events - non_events + 0.5", "the non-events elsewhere, plus a half"),
 )
 
 
