@@ -11,7 +11,7 @@ from scipy import sparse
 from encexplorer.core.arrays import Floats, Ints, Matrix, require_dense_fits
 from encexplorer.core.levels import Key, Keys
 from encexplorer.core.text import key_text
-from encexplorer.core.text_functions import TEXT_FUNCTIONS
+from encexplorer.core.text_functions import TEXT_FUNCTIONS, split_items
 
 _CELLS_PER_BATCH = 4_000_000
 
@@ -29,10 +29,21 @@ class TextFunction:
         if not as_sparse:
             require_dense_fits(len(texts), width, "The lookup table", "Use fewer components")
             return function(texts, **self.settings)
+        if self.name == "item_indicators":
+            return _sparse_items(texts, **self.settings)
         step = max(_CELLS_PER_BATCH // width, 1)
         batches = (texts[start : start + step] for start in range(0, len(texts) or 1, step))
         rows = [sparse.csr_matrix(function(batch, **self.settings)) for batch in batches]
         return sparse.vstack(rows, format="csr")
+
+
+def _sparse_items(texts: Sequence[str], items: Sequence[str | None], delimiter: str) -> Matrix:
+    """``item_indicators`` without its zeros, which grow with the square of the levels."""
+    position = {item: index for index, item in enumerate(items)}
+    hits = [sorted(position[i] for i in split_items(t, delimiter) if i in position) for t in texts]
+    columns = [column for row in hits for column in row]
+    parts = np.ones(len(columns)), columns, np.cumsum([0, *map(len, hits)])
+    return sparse.csr_matrix(parts, shape=(len(texts), len(items)))
 
 
 @dataclass(frozen=True, eq=False)
