@@ -92,7 +92,7 @@ def test_use_add_and_use_for_all_change_the_plan_and_outlive_a_page_change():
     app = press(loans(), 1, "Use")
     space = space_of(app)
     assert space.plan == {"size": [Encoding("one_hot")], "town": [Encoding("target")]}
-    press(app, 2, "Add")
+    press(app, 2, "Add beside")
     assert space.plan["size"] == [Encoding("one_hot"), Encoding("woe")]
     pick(app, 0, "hashing")
     find(app.number_input, "Buckets").set_value(3).run()

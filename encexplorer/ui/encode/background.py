@@ -10,16 +10,16 @@ from encexplorer.ui.jobs import Job, show_job
 from encexplorer.ui.state import Workspace
 
 PATIENCE_SECONDS = 1.5
-_ROWS_WORTH_QUEUING = 10_000
+_ROWS_WORTH_QUEUING = 50_000
 
 
-def start(space: Workspace, name: str, settings: Any, compute: Callable[[], Any]) -> Job:
+def start(space: Workspace, name: str, settings: Any, compute: Callable[[Job], Any]) -> Job:
     """The job of that name, started unless it has these settings already. It is the cache."""
     light = len(space.dataset.frame) < _ROWS_WORTH_QUEUING
 
     def work(job: Job) -> Any:
         # Light work does not queue: it would wait behind a running comparison's models.
-        return compute() if light else job.executor.submit(compute).result()
+        return compute(job) if light else job.executor.submit(compute, job).result()
 
     return space.ensure_job(name, work, settings)
 

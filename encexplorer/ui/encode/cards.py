@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from encexplorer.encoders.catalogue import PRESETS
-from encexplorer.pipeline.encoding import Encoding, encoder_of
+from encexplorer.pipeline.encoding import Encoding, encoder_of, settings_of
 from encexplorer.pipeline.plans import Source
 from encexplorer.ui import charts
 from encexplorer.ui.encode import background
@@ -40,8 +40,9 @@ def show_cards(bench: Bench, source: Source) -> list[Trial]:
     # Every fit starts before any is waited for.
     for slot, box in enumerate(boxes[: len(cards)]):
         with box.container(border=True, height="stretch"):
-            head, body, foot = st.container(), st.container(), st.container()
+            head, body = st.container(), st.container()
             cards[slot] = _edit(bench, source, slot, cards, head)
+            foot = st.container(height="stretch")
             bench.show(source, list(cards))
         drawn.append((start_trial(bench, f"encode-{slot}", source, cards[slot]), body, foot))
     for slot in range(len(cards), MOST_CARDS):
@@ -55,15 +56,16 @@ def show_cards(bench: Bench, source: Source) -> list[Trial]:
                 trials.append(trial)
                 _picture(trial, slot)
             warn_of_leak(cards[slot])
-            _explanation(cards[slot])
         with foot:
+            _explanation(cards[slot])
+            st.space("stretch")
             _actions(bench, source, slot, cards[slot], usable=job.state != "failed")
     return trials
 
 
 def start_trial(bench: Bench, name: str, source: Source, encoding: Encoding) -> Job:
     fit = partial(Trial, source, encoding, bench.space.dataset)
-    return background.start(bench.space, name, (source, encoding), fit)
+    return background.start(bench.space, name, (source, encoding), lambda job: fit())
 
 
 def _edit(
@@ -101,6 +103,8 @@ def _edit(
 def _badges(bench: Bench, source: Source, encoding: Encoding) -> None:
     if leaks(encoding):
         badges = [":red-badge[:material/warning: Leaks the target]"]
+    elif not settings_of(encoding).get("shuffle", True) and bench.space.setup.time is None:
+        badges = [":orange-badge[Unshuffled: may leak if rows are sorted]"]
     elif encoding.scheme:
         badges = [f":green-badge[Safe: {scheme_title(encoding.scheme)}]"]
     else:
@@ -122,8 +126,8 @@ def _picture(trial: Trial, slot: int) -> None:
         if trial.sparse_bytes is not None and trial.sparse_bytes * 10 < trial.dense_bytes:
             memory += f" ({size(trial.sparse_bytes)} sparse)"
         costs = f"**{counted(trial.width, 'column')}** · {memory} · {duration(trial.seconds)}"
-        st.markdown(costs, help=_COSTS)
         st.caption(escape(picture.caption))
+    st.markdown(costs, help=_COSTS)
     for notice in trial.notices:
         st.warning(escape(shorten(notice, 300)), icon=":material/warning:")
 
@@ -156,7 +160,7 @@ def _actions(bench: Bench, source: Source, slot: int, encoding: Encoding, usable
             travels(encoding),
         )
         add = button(
-            "Add",
+            "Add beside",
             "Keep what the plan has for this column, and put this beside it.",
             bool(planned) and encoding not in planned,
         )

@@ -1,12 +1,13 @@
 """The chart that suits an encoding's family, with a sentence on how to read it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
-from scipy import sparse
 
-from encexplorer.core.arrays import Ints, to_dense
+from encexplorer.core.arrays import Floats, Ints, to_dense
+from encexplorer.core.levels import Keys
 from encexplorer.core.ordering import sorted_order
 from encexplorer.core.text import key_text
 from encexplorer.encoders import hashing
@@ -19,6 +20,7 @@ MOST_LEVELS = 14
 MOST_OUTPUTS = 16
 MOST_BUCKETS = 64
 _LABEL = 16
+_LEVEL_AXIS = {"type": "category", "autorange": "reversed", "dtick": 1, "showgrid": False}
 
 
 @dataclass(frozen=True)
@@ -30,15 +32,21 @@ class Picture:
 def picture_of(trial: Trial, output: int = 0) -> Picture:
     """`output` chooses among the outputs of an encoding that uses the target."""
     if trial.encoding.scheme:
-        picture = _against_the_mean(trial, output)
-    elif trial.fit.encoder.family == hashing.FAMILY:
-        picture = _bucket_loads(trial)
-    else:
-        picture = _bars(trial) if trial.width == 1 else _heat_map(trial)
-    picture.figure.update_layout(showlegend=False, margin={"l": 0, "r": 4, "t": 8, "b": 0})
-    picture.figure.update_xaxes(title_font_size=12, tickfont_size=11, title_standoff=6)
-    picture.figure.update_yaxes(title_font_size=12, tickfont_size=11, title_standoff=6)
-    return picture
+        return _against_the_mean(trial, output)
+    if trial.fit.encoder.family == hashing.FAMILY:
+        return _bucket_loads(trial)
+    return _bars(trial) if trial.width == 1 else _heat_map(trial)
+
+
+def _figure(traces: list[Any], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> go.Figure:
+    """Compact, for a card."""
+
+    def axis(own: dict[str, Any]) -> dict[str, Any]:
+        title = {"text": own.get("title"), "font": {"size": 12}, "standoff": 10}
+        return {**own, "title": title, "tickfont": {"size": 11}}
+
+    layout |= {"showlegend": False, "margin": {"l": 4, "r": 4, "t": 8, "b": 4}}
+    return go.Figure(traces, {**layout, "xaxis": axis(x), "yaxis": axis(y)})
 
 
 def _against_the_mean(trial: Trial, output: int) -> Picture:
@@ -48,13 +56,13 @@ def _against_the_mean(trial: Trial, output: int) -> Picture:
     values = trial.level_values(spread.at)[:, output]
     title = charts.label(mean_title(stats.target, column), 30)
     crowded = len(rows) > 60
-    figure = go.Figure()
-    caption = "One bubble per level, sized by its rows. Dotted: the overall mean."
+    traces = []
+    caption = "Bubbles are levels, sized by rows. Dotted: the overall mean."
     if spread.low is not None and spread.high is not None:
         low, high = spread.low[:, output], spread.high[:, output]
         if not (np.allclose(low, values) and np.allclose(high, values)):
             gaps = np.full(len(rows), np.nan)
-            figure.add_scatter(
+            ranges = go.Scatter(
                 x=np.c_[means, means, gaps].ravel(),
                 y=np.c_[low, high, gaps].ravel(),
                 mode="lines+markers",
@@ -63,11 +71,19 @@ def _against_the_mean(trial: Trial, output: int) -> Picture:
                 opacity=0.3 if crowded else 0.9,
                 hoverinfo="skip",
             )
-            caption += " Pink: what its training rows get."
-    figure.add_scatter(
+            traces.append(ranges)
+            caption += " Pink: the range that training rows get."
+    bubbles = go.Scatter(
         x=means,
         y=values,
-        mode="markers",
+        mode="markers+text",
+        text=_names(census.keys[spread.at], values) if not crowded else None,
+        textposition=np.where(
+            means < (means.min() + means.max()) / 2, "middle right", "middle left"
+        )
+        if not crowded
+        else None,
+        textfont={"size": 10},
         marker={
             "color": charts.faded(charts.VALUE, 0.55),
             "line": {"color": charts.VALUE, "width": 1},
@@ -81,16 +97,34 @@ def _against_the_mean(trial: Trial, output: int) -> Picture:
         ],
         hoverinfo="text",
     )
-    figure.add_vline(stats.prior[column], line={"color": charts.MUTED, "dash": "dot", "width": 1})
-    figure.update_layout(xaxis_title=f"{title} in the level", yaxis_title="Encoded value")
+    prior = {"type": "line", "x0": stats.prior[column], "x1": stats.prior[column], "layer": "below"}
+    prior |= {
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "line": {"color": charts.MUTED, "dash": "dot", "width": 1},
+    }
+    x, y = {"title": f"{title} in the level"}, {"title": "Encoded value"}
+    figure = _figure([*traces, bubbles], x, y, shapes=[prior])
     if len(census.keys) > len(rows):
         caption += f" {len(rows):,} of {len(census.keys):,} levels, common and rare."
     return Picture(figure, caption)
 
 
+def _names(keys: Keys, heights: Floats) -> list[str]:
+    """Names for the commonest bubbles, as far as each has a line of the chart to itself."""
+    line = np.ptp(heights) / 12
+    taken: list[float] = []
+    names = []
+    for key, height in zip(keys, heights, strict=True):
+        free = all(abs(height - other) > line for other in taken)
+        taken += [height] if free else []
+        names.append(charts.label(key_text(key), _LABEL) if free else "")
+    return names
+
+
 def _bucket_loads(trial: Trial) -> Picture:
-    buckets = sparse.csr_matrix(trial.level_values(slice(None))).indices  # Missing has none.
-    loads = np.bincount(buckets, minlength=trial.width)
+    loads = trial.column_loads  # Missing has no bucket.
     sharing = int(loads[loads > 1].sum())
     if trial.width <= MOST_BUCKETS:
         x, y, shared = np.arange(trial.width), loads, loads > 1
@@ -100,10 +134,12 @@ def _bucket_loads(trial: Trial) -> Picture:
         shared = x > 1
         titles, hover = ("Levels in the bucket", "Buckets"), "%{y:,} buckets hold %{x:,} levels"
     colours = np.where(shared, charts.CAUTION, charts.VALUE)
-    figure = go.Figure(go.Bar(x=x, y=y, marker_color=colours, hovertemplate=hover, name=""))
-    figure.update_xaxes(title=titles[0], dtick=1 if np.ptp(x) <= 12 else None)
-    figure.update_yaxes(title=titles[1], dtick=1 if y.max() <= 6 else None)
-    caption = f"{sharing:,} of {counted(len(buckets), 'level')} collide: they share a bucket"
+    figure = _figure(
+        [go.Bar(x=x, y=y, marker_color=colours, hovertemplate=hover, name="")],
+        {"title": titles[0], "dtick": 1 if np.ptp(x) <= 12 else None},
+        {"title": titles[1], "dtick": 1 if y.max() <= 6 else None},
+    )
+    caption = f"{sharing:,} of {counted(int(loads.sum()), 'level')} collide: they share a bucket"
     caption = f"{caption} (yellow)." if sharing else "No levels collide."
     empty = int((loads == 0).sum())
     return Picture(figure, f"{caption} Empty buckets: {empty:,} of {trial.width:,}.")
@@ -125,8 +161,7 @@ def _bars(trial: Trial) -> Picture:
         hovertext=[charts.label(key_text(key), 80) for key in keys],
         hovertemplate="%{hovertext}: %{text}<extra></extra>",
     )
-    figure = go.Figure(bars).update_xaxes(title="Encoded value")
-    figure.update_yaxes(type="category", autorange="reversed", dtick=1)
+    figure = _figure([bars], {"title": "Encoded value"}, _LEVEL_AXIS)
     return Picture(figure, f"The number that stands for each level.{_cut(trial)}")
 
 
@@ -138,12 +173,15 @@ def _heat_map(trial: Trial) -> Picture:
     levels = charts.labels(map(key_text, keys), _LABEL)
     names = [trial.outputs[output] for output in outputs]
     signed = cells.min() < 0
+    # Short of the scale's end, so that the numbers can be read on every cell.
+    strongest = 1.5 * (np.abs(cells).max() or 1)
     heat = go.Heatmap(
         z=cells,
         x=charts.labels(names, 10),
         y=levels,
         colorscale=charts.DIVERGING if signed else charts.SEQUENTIAL,
-        **({"zmid": 0} if signed else {"zmin": 0, "zmax": cells.max() or 1}),
+        zmin=-strongest if signed else 0,
+        zmax=strongest,
         showscale=False,
         xgap=1,
         ygap=1,
@@ -156,8 +194,7 @@ def _heat_map(trial: Trial) -> Picture:
         ],
         hovertemplate="%{hovertext}: %{text}<extra></extra>",
     )
-    figure = go.Figure(heat).update_xaxes(type="category", title="Output column")
-    figure.update_yaxes(type="category", autorange="reversed", dtick=1, showgrid=False)
+    figure = _figure([heat], {"type": "category", "title": "Output column"}, _LEVEL_AXIS)
     caption = "Each row is one level's code."
     caption += " Blue is negative, orange positive." if signed else ""
     caption += _cut(trial)

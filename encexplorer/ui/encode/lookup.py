@@ -9,7 +9,7 @@ import streamlit as st
 from scipy import sparse
 
 from encexplorer.core.arrays import Ints, Matrix, to_dense
-from encexplorer.core.levels import Key
+from encexplorer.core.levels import Key, key_array
 from encexplorer.core.target import Target
 from encexplorer.core.text import key_text
 from encexplorer.export.spreadsheet import safe_csv
@@ -58,7 +58,11 @@ def show_lookup(census: Census, trials: list[Trial], target: Target) -> None:
     config: dict[str, Any] = {
         name: number_column(cells.to_numpy(), help=_HELP.get(name))
         if cells.dtype.kind in "fi"
-        else st.column_config.TextColumn(help=_HELP.get(name), pinned=name == "Level")
+        else st.column_config.TextColumn(
+            help=_HELP.get(name),
+            width=_pixels(name, cells),
+            pinned=name == "Level" and view != _ALL,
+        )
         for name, cells in frame.items()
     }
     remarks = ["These are the values that new rows get."]
@@ -81,6 +85,12 @@ def show_lookup(census: Census, trials: list[Trial], target: Target) -> None:
     )
 
 
+def _pixels(heading: str, cells: pd.Series) -> int:
+    """The grid's own guess at a width cuts off the few long cells."""
+    longest = max([len(heading), *map(len, cells.dropna())])
+    return min(24 + 7 * longest, 280)
+
+
 def titles_of(trials: list[Trial]) -> list[str]:
     """Short and distinct. Merging and pooling are the same for all, so they go unsaid."""
     titles = [title_of(with_parameters(trial.encoding, **NO_PRE_STEPS)) for trial in trials]
@@ -101,7 +111,7 @@ def lookup_table(
     first = next(iter(trials.values()))
     parts = len(first.columns)
     missing: Key = None if parts == 1 else (None,) * parts
-    blank = [place for place, key in enumerate(census.keys) if key == missing]
+    blank = np.flatnonzero(census.keys == key_array([missing]))
     at = np.r_[at[~np.isin(at, blank)], blank].astype(np.intp)
     keys: list[Key] = list(census.keys[at])
     counted_as = first.fit.levels.keys[first.fit.levels.codes[census.example_rows[at]]]
@@ -109,7 +119,7 @@ def lookup_table(
         f"counted as {key_text(new)}" if new != key else "missing" if key == missing else ""
         for key, new in zip(keys, counted_as, strict=True)
     ]
-    if not blank:
+    if not len(blank):
         keys.append(missing)
         notes.append("none in training")
     label = _unseen_label(first, new_label)

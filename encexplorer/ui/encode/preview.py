@@ -1,5 +1,6 @@
 """The third tab: the first rows of the table as the plan encodes it."""
 
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,6 +21,7 @@ from encexplorer.ui.encode.bench import Bench
 from encexplorer.ui.encode.numbers import number_column, size
 from encexplorer.ui.encode.trial import busiest_outputs
 from encexplorer.ui.glossary import HELP
+from encexplorer.ui.jobs import Job
 from encexplorer.ui.parameters import leaks
 from encexplorer.ui.text import bold, bold_list, counted
 from encexplorer.ui.widgets import show_table, verdict
@@ -41,8 +43,9 @@ class Preview:
     widest: str
 
 
-def encode_first_rows(dataset: Dataset, steps: Steps) -> Preview:
+def encode_first_rows(dataset: Dataset, steps: Steps, job: Job) -> Preview:
     """Fitted on all rows. Rows and columns are cut before anything is made dense."""
+    job.progress(0, 1, "fitting")
     fitted, fits = fit_plan(_feature_levels(dataset), steps, dataset.sample)
     rows = np.arange(min(len(dataset.frame), KEPT_ROWS))
     training: dict[str, np.ndarray] = {}
@@ -54,7 +57,10 @@ def encode_first_rows(dataset: Dataset, steps: Steps) -> Preview:
             name = block.names[0]
             training[name] = served[name] = dataset.frame[name].iloc[rows].to_numpy()
             continue
+        if job.cancelled.is_set():
+            raise CancelledError
         fit = fits[block.feature]
+        job.progress(block.feature + 1, len(fits) + 1, source_title(fit.feature.source))
         outputs, new, trained = _first_rows(fit, dataset, rows)
         for at, output in enumerate(outputs):
             name = block.names[output]
@@ -121,6 +127,8 @@ def show_preview(bench: Bench) -> None:
             "Show the labels too", key="preview-labels", persist_state="session"
         )
     frame = preview.training if view == "Training rows" else preview.served
+    if view == "New rows" and any(one.scheme for how in steps.values() for one in how):
+        st.caption("Do not train on this view: each row's own target went into its values.")
     shown = frame.head(SHOWN_ROWS)
     config = {
         name: number_column(cells.to_numpy())

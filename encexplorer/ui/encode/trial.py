@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -76,6 +77,11 @@ class Trial:
         self.dense_bytes = dataset.sample.size * self.width * 8
         self.sparse_bytes: int | None = None
         self.notices = self._left_out()
+        if dataset.setup.group in source and encoding.scheme not in (None, "in_sample"):
+            self.notices.append(
+                "Rows of one group never feed each other, and this column is the group. So every "
+                "training row is encoded as unseen, and a model learns nothing from it."
+            )
         if sparse.issparse(fit.feature.codebook.values):
             filled = int(self.level_values(slice(None)).getnnz(axis=1) @ census.rows)
             self.sparse_bytes = 12 * filled + 4 * (dataset.sample.size + 1)
@@ -83,6 +89,11 @@ class Trial:
     @property
     def outputs(self) -> tuple[str, ...]:
         return self.fit.feature.suffixes
+
+    @cached_property
+    def column_loads(self) -> Ints:
+        """How many levels are not 0 in each output column."""
+        return sparse.csr_matrix(self.level_values(slice(None))).getnnz(axis=0)
 
     def served(self, keys: Sequence[Key] | Keys) -> Matrix:
         """What new rows with these labels get, by the path that an exported pipeline takes."""
