@@ -92,8 +92,8 @@ def tally(codes: Ints, levels: int, classes: Ints, width: int, weights: Floats |
 
 
 def ceiling(draws: Floats) -> float:
-    """More than chance gives: above every draw, and three standard deviations above their mean."""
-    return float(max(draws.max(), draws.mean() + 3 * draws.std())) + 1e-9
+    """What chance exceeds about once in a hundred times. The spread steadies a few draws."""
+    return float(max(np.quantile(draws, 0.99), draws.mean() + 2.6 * draws.std())) + 1e-9
 
 
 def _draws(budget: int, cost: int) -> int:

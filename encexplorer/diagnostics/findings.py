@@ -10,7 +10,7 @@ from scipy.special import xlogy
 
 from encexplorer.data.dataset import Dataset
 from encexplorer.diagnostics.adversary import Adversary
-from encexplorer.diagnostics.drift import SEVERITY, ColumnDrift, Drift
+from encexplorer.diagnostics.drift import SEVERITY, ColumnDrift, Drift, TargetDrift
 from encexplorer.diagnostics.information import STRENGTH_BANDS
 from encexplorer.diagnostics.periods import Timeline
 from encexplorer.diagnostics.probes import Pair, Probe
@@ -78,7 +78,8 @@ def column_findings(dataset: Dataset, profiles: Mapping[str, Profile]) -> Iterat
 
     ivs = {name: p.iv for name, p in features.items() if p.iv and name not in leaks}
     strongest = sorted(ivs, key=lambda name: -ivs[name].real)
-    if high := [name for name in strongest if ivs[name].strength == "suspicious"]:
+    high = [name for name in strongest if ivs[name].strength == "suspicious"]
+    if high and dataset.target.task == "binary":  # The rule of thumb is a scorecard's.
         detail = (
             f"Net IV reaches {ivs[high[0]].net:.2f}. Scorecard practice questions anything over "
             "0.5, but the leak checks found no proxy of the target here."
@@ -155,10 +156,7 @@ def drift_findings(drift: Drift) -> Iterator[Finding]:
             f"would give {percent(shared.expected)}. Scores on those rows will be too good.",
         )
     if drift.target and drift.target.drift != "none":
-        rates = drift.target.rates
-        label = (rates["test"] - rates["train"]).abs().idxmax()
-        before, after = (_value(split.dataset, value) for value in rates.loc[label])
-        detail = f"{_quantity(split.dataset, label)} goes from {before} to {after}."
+        detail = target_change(split.dataset, drift.target)
         if split.dataset.target.task == "regression":
             detail += f" The net PSI of its deciles is {drift.target.psi.net:.2f}."
         yield Finding(
@@ -186,6 +184,12 @@ def drift_findings(drift: Drift) -> Iterator[Finding]:
         )
         how = f"differently to the target in {where}"
         yield from _about("caution", "drift", moved, f"relates {how}", f"relate {how}", detail)
+
+
+def target_change(dataset: Dataset, found: TargetDrift) -> str:
+    label = (found.rates["test"] - found.rates["train"]).abs().idxmax()
+    before, after = (_value(dataset, value) for value in found.rates.loc[label])
+    return f"{_quantity(dataset, label)} goes from {before} to {after}."
 
 
 def _how_it_moved(name: str, found: ColumnDrift) -> str:

@@ -1,0 +1,146 @@
+"""The Drift tab: the choice of split, and what differs across it."""
+
+import pandas as pd
+import streamlit as st
+
+from encexplorer.diagnostics import probes
+from encexplorer.diagnostics.drift import SEVERITY, Drift
+from encexplorer.diagnostics.findings import percent
+from encexplorer.diagnostics.information import DRIFT_BANDS
+from encexplorer.ui.diagnose.figures import explained, show_against_chance, show_pair_map
+from encexplorer.ui.diagnose.movers import show_column, show_target
+from encexplorer.ui.diagnose.study import Study
+from encexplorer.ui.diagnose.terms import NET, show_terms
+from encexplorer.ui.glossary import HELP
+from encexplorer.ui.text import bold_list, counted, escape
+from encexplorer.ui.widgets import page_link
+
+SPLITS = {
+    "test": "Test table",
+    "time": "Later rows",
+    "group": "Other groups",
+    "random": "Random rows",
+}
+_SPLIT_HELP = (
+    "What the training rows are compared with. Random rows and other groups show what chance "
+    "looks like; real drift shows against a test table or later rows."
+)
+
+
+def show_drift(study: Study) -> None:
+    _choose_split(study)
+    drift = study.drift
+    if drift is None:
+        st.markdown("Drift has not been measured yet.")
+        return
+    columns = {name: found for name, found in drift.columns.items() if name != drift.split.by}
+    names = sorted(columns, key=lambda n: (-SEVERITY.index(columns[n].drift), -columns[n].psi.net))
+    moved = [name for name in names if columns[name].drift != "none"]
+    train, test = (len(drift.split.train_rows), int(drift.split.sides.classes.sum()))
+    if drift.split.sides.counted:
+        train, test = map(int, drift.split.sides.totals)
+    drifts = (
+        f"{bold_list(moved)} {'drifts' if len(moved) == 1 else 'drift'}"
+        if moved
+        else "No column drifts"
+    )
+    st.markdown(
+        f"{drifts} in {escape(drift.split.test_name)} ({counted(test, 'test row')} against "
+        f"{counted(train, 'training row')}).",
+        help=f"{HELP['psi']}\n\n**Net PSI**: {NET}",
+    )
+    if names:
+        table = _table(drift, names)
+        show_against_chance(table, "psi", "drift", DRIFT_BANDS)
+        show_terms(table, "drift")
+    show_target(study, drift)
+    if names:
+        show_column(study, drift, names)
+        _show_whole_rows(study, drift)
+    if study.dataset.categorical:
+        _show_encoded(study, drift)
+
+
+def _choose_split(study: Study) -> None:
+    choice, periods = study.choice, study.periods
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if len(study.split_kinds) > 1:
+            st.segmented_control(
+                "Compare with",
+                study.split_kinds,
+                format_func=SPLITS.__getitem__,
+                required=True,
+                help=_SPLIT_HELP,
+                **study.bound("split", choice.kind),
+            )
+        if len(study.time_columns) > 1:
+            study.pick("time", "Time column", study.time_columns, width=220)
+        if periods and choice.kind == "time":
+            st.selectbox(
+                "Test rows start in",
+                range(1, len(periods.names)),
+                format_func=periods.names.__getitem__,
+                width=220,
+                **study.bound(f"first {choice.time}", choice.first),
+            )
+    if not {"test", "time"} & set(study.split_kinds):
+        page_link("data", "A random split shows only chance. Add a test table or a time column")
+
+
+def _table(drift: Drift, names: list[str]) -> pd.DataFrame:
+    found = [drift.columns[name] for name in names]
+    table = pd.DataFrame(
+        {
+            "column": names,
+            "drift": [explained(each.drift, each.psi.net, DRIFT_BANDS) for each in found],
+            "psi_net": [each.psi.net for each in found],
+            "psi": [each.psi.textbook for each in found],
+            "psi_noise": [each.psi.noise for each in found],
+            "unseen": [each.unseen for each in found],
+            "unseen_expected": [each.unseen_expected for each in found],
+        }
+    )
+    if any(any(each.missing) for each in found):
+        table[["missing_train", "missing_test"]] = [each.missing for each in found]
+    return table.dropna(axis=1, how="all")
+
+
+def _show_whole_rows(study: Study, drift: Drift) -> None:
+    st.subheader("Whole rows")
+    adversary, shared = study.adversary, drift.shared
+    if adversary:
+        can = "can hardly" if adversary.drift == "none" else "can"
+        st.markdown(
+            f"A model {can} tell test rows from training rows: its AUC is **{adversary.auc:.2f}**.",
+            help="Adversarial validation: LightGBM learns to tell the two sides apart from the "
+            f"features, and is scored on held-out rows. {HELP['auc']}",
+        )
+        if len(adversary.columns):
+            lost = (
+                adversary.columns.clip(lower=0).rename_axis("column").reset_index(name="auc_lost")
+            )
+            show_terms(lost, "adversarial_columns", width=420)
+    st.markdown(
+        f"{percent(shared.share)} of the test rows equal a training row in every feature; "
+        f"chance would give {percent(shared.expected)}.",
+        help="Rows on both sides make a test score too good. A narrow table repeats rows by "
+        "nature, so the expected share is how often training rows repeat each other.",
+    )
+
+
+def _show_encoded(study: Study, drift: Drift) -> None:
+    st.subheader("Encoded values")
+    st.markdown(
+        "How far each encoding's test values lie from its training values, in standard "
+        "deviations. Up to about 0.25 is slight.",
+        help="The Wasserstein distance, for the output that moved most. A cross-fitted encoding "
+        "of a weak column shifts even without drift: its training values vary mostly by fold.",
+    )
+    pairs = probes.grid(study.dataset, probes.SHIFTS_SHOWN, study.planned)
+    shifts = study.on_demand(
+        ("shifts", study.choice, *pairs),
+        lambda runner: probes.encoded_shifts(drift.split, pairs, runner),
+        "shifts",
+    )
+    if shifts:
+        show_pair_map(shifts, "encoded_shift", "Shift", (0.0, 1.0))

@@ -1,0 +1,128 @@
+"""The Strength tab: Information Value by column, and one column's WOE table."""
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+from plotly.subplots import make_subplots
+
+from encexplorer.diagnostics.findings import percent
+from encexplorer.diagnostics.information import STRENGTH_BANDS, Estimate, measure
+from encexplorer.diagnostics.tables import column_woe, with_total
+from encexplorer.diagnostics.views import column_levels, target_classes
+from encexplorer.ui import charts
+from encexplorer.ui.diagnose.figures import explained, show_against_chance
+from encexplorer.ui.diagnose.study import Study
+from encexplorer.ui.diagnose.terms import NET, show_terms, tall
+from encexplorer.ui.glossary import HELP
+from encexplorer.ui.text import bold, bold_list, counted
+
+MOST_LEVELS_DRAWN = 30
+
+
+def show_strength(study: Study) -> None:
+    ivs = {name: profile.iv for name, profile in study.profiles.items() if profile.iv}
+    if not ivs:
+        st.markdown("There are no features to measure. Give some columns a role on the Data page.")
+        return
+    names = sorted(ivs, key=lambda name: (-ivs[name].real, -ivs[name].textbook))
+    useful = [name for name in names if ivs[name].strength != "none"]
+    lead = f", led by {bold_list(useful[:3])}" if useful else ""
+    st.markdown(
+        f"{len(useful):,} of {counted(len(names), 'column')} "
+        f"{'says' if len(useful) == 1 else 'say'} something about the target{lead}. "
+        "The verdict rests on the net Information Value (IV), which chance cannot inflate.",
+        help=f"{HELP['iv']}\n\n**Net IV**: {NET}",
+    )
+    table = pd.DataFrame(
+        [
+            (name, _strength(ivs[name]), ivs[name].net, ivs[name].textbook, ivs[name].noise)
+            for name in names
+        ],
+        columns=["column", "strength", "iv_net", "iv", "iv_noise"],
+    )
+    show_against_chance(table, "iv", "strength", STRENGTH_BANDS)
+    show_terms(table.assign(levels=[study.profiles[name].levels for name in names]), "strength")
+    _show_woe(study, names, ivs)
+
+
+def _strength(iv: Estimate) -> str:
+    return explained(iv.strength, iv.net, STRENGTH_BANDS)
+
+
+def _show_woe(study: Study, names: list[str], ivs: dict[str, Estimate]) -> None:
+    space, dataset = study.space, study.dataset
+    st.subheader("Weight of evidence", help=HELP["woe"])
+    view, event = target_classes(dataset), 1
+    with st.container(horizontal=True):
+        name = study.pick("woe column", "Column", names)
+        if dataset.target.task == "multiclass":
+            label = study.pick("woe class", "Class, against the rest", list(view.names))
+            event = view.names.index(label)
+    order = space.sample and space.sample.orders.get(name)
+
+    def compute() -> tuple[pd.DataFrame, Estimate]:
+        table = column_woe(dataset, name, event, order or None)
+        if dataset.target.task != "multiclass":
+            return table, ivs[name]
+        return table, measure(
+            column_levels(dataset, name).codes, view.outcome.one_versus_rest(event)
+        )
+
+    table, iv = space.memo(("woe", name, event), compute)
+    whole = with_total(table)
+    rate = whole["rate"].iloc[-1]
+    st.markdown(
+        f"The event is {bold(dataset.setup.target)} {'' if 'mean' in table else 'being '}"
+        f"{bold(view.names[event])}, in {percent(rate)} of rows; a **positive** WOE means that it "
+        f"is **likelier**. The textbook IV is {iv.textbook:.3f}, chance alone gives {iv.noise:.3f} "
+        f"and the net IV is {iv.net:.3f}: **{_strength(iv)}**."
+    )
+    _show_levels(table, rate, joined=dataset.roles[name] == "numeric" or bool(order))
+    show_terms(whole.rename(columns={"iv": "iv_term"}), "weight_of_evidence", height=tall(whole))
+    if dataset.roles[name] == "numeric" and study.profiles[name].levels > len(table):
+        st.caption("Numbers are cut into up to ten bins of about equal size.")
+
+
+def _show_levels(table: pd.DataFrame, overall: float, joined: bool) -> None:
+    filled = table[table["count"] > 0]
+    drawn = charts.cap_points(filled, MOST_LEVELS_DRAWN, by="count")
+    x = charts.labels(drawn["level"], 24)
+    figure: go.Figure = make_subplots(specs=[[{"secondary_y": True}]])
+    for part, title, colour in (
+        ("events", "Events", charts.faded(charts.EVENT, 0.6)),
+        ("non_events", "Non-events", charts.faded(charts.NON_EVENT, 0.6)),
+    ):
+        figure.add_bar(
+            x=x, y=drawn[part], name=title, marker_color=colour, hovertemplate="%{y:,.6~r}"
+        )
+    figure.add_scatter(
+        x=x,
+        y=drawn["rate"],
+        name="Event rate",
+        mode="lines+markers",
+        line={
+            "color": charts.ink(),
+            "width": 2 if joined else 1,
+            "dash": None if joined else "dot",
+        },
+        marker={"size": 8},
+        hovertemplate="%{y:.1%}",
+        secondary_y=True,
+    )
+    figure.add_scatter(
+        x=[x[0], x[-1]],
+        y=[overall, overall],
+        name="Overall rate",
+        mode="lines",
+        line={"color": charts.MUTED, "dash": "dash", "width": 1},
+        hoverinfo="skip",
+        secondary_y=True,
+    )
+    figure.update_layout(barmode="stack", hovermode="x unified", legend_traceorder="normal")
+    figure.update_xaxes(type="category")
+    figure.update_yaxes(title="Rows", secondary_y=False)
+    rates = {"tickformat": ".1~%", "rangemode": "tozero", "showgrid": False, "tickmode": "auto"}
+    figure.update_yaxes(title="Event rate", secondary_y=True, **rates)
+    charts.show_chart(figure, key="woe-levels", height=400, alt="Rows and event rate by level")
+    if len(filled) > len(drawn):
+        st.caption(f"The {len(drawn)} largest of {len(filled):,} levels.")

@@ -1,0 +1,96 @@
+"""The page's terms: each table column's heading, format and help."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from encexplorer.ui.glossary import HELP
+from encexplorer.ui.widgets import show_table
+
+SHARE, SCORE, COUNT, ANY = "%.1f%%", "%.3f", "localized", None
+
+NET = (
+    "Each row is scored with the weight of evidence of the other rows, so memorising earns "
+    "nothing. It is about 0 for noise at any number of levels."
+)
+NOISE = "The textbook value that chance alone gives a column with these level sizes."
+
+# name: heading, format, help
+TERMS: dict[str, tuple[str, str | None, str | None]] = {
+    "column": ("Column", ANY, None),
+    "role": ("Role", ANY, HELP["role"]),
+    "levels": ("Levels", COUNT, HELP["level"]),
+    "missing": ("Missing", SHARE, "The share of rows with no value."),
+    "single_rows": ("Single-row", SHARE, "The share of rows that have a value to themselves."),
+    "dominant": ("Commonest", ANY, "The value that fills the most rows."),
+    "dominant_share": ("Its share", SHARE, "The share of rows with the commonest value."),
+    "remarks": ("Remarks", ANY, "ID-like columns, duplicates and lookalike labels."),
+    "iv": ("Textbook IV", SCORE, HELP["iv"]),
+    "iv_noise": ("IV by chance", SCORE, NOISE),
+    "iv_net": ("Net IV", SCORE, NET),
+    "strength": ("Strength", ANY, "The band of the net IV, or none if chance could give it."),
+    "level": ("Level", ANY, HELP["level"]),
+    "count": ("Count", COUNT, "The level's rows, or their weight."),
+    "share": ("Share", SHARE, "Of all rows."),
+    "events": ("Events", COUNT, HELP["event"]),
+    "non_events": ("Non-events", COUNT, "The level's other rows."),
+    "rate": ("Event rate", SHARE, "Events as a share of the level's rows."),
+    "mean": ("Mean target", ANY, "The mean of the target in the level."),
+    "woe": ("WOE", SCORE, HELP["woe"] + " A level with an empty cell gets 0.5 in both cells."),
+    "iv_term": ("IV", "%.4f", "(share of events − share of non-events) × WOE."),
+    "iv_share": ("IV share", SHARE, "The level's part of the column's textbook IV."),
+    "leakage": ("Leakage", ANY, HELP["leakage"]),
+    "auc": ("AUC alone", SCORE, "From this column only, on held-out rows. " + HELP["auc"]),
+    "r2": ("R² alone", SCORE, "How much of the target's order it explains on held-out rows."),
+    "blank_auc": ("AUC of blanks", SCORE, "How well being blank or filled predicts the target."),
+    "reason": ("Reason", ANY, None),
+    "psi": ("Textbook PSI", SCORE, HELP["psi"]),
+    "psi_noise": ("PSI by chance", SCORE, NOISE),
+    "psi_net": ("Net PSI", SCORE, NET),
+    "psi_term": ("PSI", "%.4f", "The level's part of the column's textbook PSI."),
+    "drift": ("Drift", ANY, "From the net PSI, or from unseen levels beyond the expected share."),
+    "unseen": ("Unseen", SHARE, "The share of test rows with a level that training lacks."),
+    "unseen_expected": ("Expected", SHARE, "The unseen share that chance alone would give."),
+    "missing_train": ("Blank, training", SHARE, "The share of training rows with no value."),
+    "missing_test": ("Blank, test", SHARE, "The share of test rows with no value."),
+    "share_train": ("Training", SHARE, "The level's share of the training rows."),
+    "share_test": ("Test", SHARE, "The level's share of the test rows."),
+    "of": ("Class", ANY, "The class whose rate moved most in this level."),
+    "train_rows": ("Training rows", COUNT, None),
+    "test_rows": ("Test rows", COUNT, None),
+    "rate_train": ("Training rate", SHARE, "Among the level's training rows."),
+    "rate_test": ("Test rate", SHARE, "Among the level's test rows."),
+    "mean_train": ("Training mean", ANY, "Among the level's training rows."),
+    "mean_test": ("Test mean", ANY, "Among the level's test rows."),
+    "moved": ("Moved", ANY, "By more than chance, and than the whole table's change, explain."),
+    "period": ("Period", ANY, None),
+    "rows": ("Rows", COUNT, None),
+    "auc_lost": ("AUC lost", SCORE, "How far the AUC falls when this column is shuffled."),
+    "planned": ("In the plan", ANY, HELP["plan"]),
+    "suggested": ("Suggested", ANY, HELP["encoding"]),
+}
+
+
+def tall(frame: pd.DataFrame) -> int:
+    """A height that shows up to 16 rows without scrolling."""
+    return 38 + 35 * min(len(frame), 16)
+
+
+def show_terms(frame: pd.DataFrame, name: str, **more: Any) -> None:
+    """A table whose columns are terms. The download keeps shares as fractions."""
+    config: dict[str, Any] = {}
+    shown = frame.copy()
+    for term in frame.columns.intersection(list(TERMS)):
+        heading, style, meaning = TERMS[term]
+        if style is None:
+            config[term] = st.column_config.Column(heading, help=meaning)
+            continue
+        config[term] = st.column_config.NumberColumn(heading, format=style, help=meaning)
+        shown[term] = shown[term].astype(float) * (100 if style == SHARE else 1)
+    if "level" in frame and frame["level"].str.len().max() > 20:
+        config["level"]["width"] = 280
+    config |= more.pop("column_config", {})
+    download = frame[frame.columns.intersection(list(TERMS), sort=False)]
+    download = download.rename(columns=lambda term: TERMS[term][0])
+    show_table(shown, name, column_config=config, download=download, **more)
