@@ -27,3 +27,4 @@ if part == parts[-1]:
 else:
     following = parts[parts.index(part) + 1]
     link.part_button(following, f"Next: {link.PARTS.options[following]}")
+link.start_at_top(part)

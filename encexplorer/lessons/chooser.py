@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from encexplorer.diagnostics.advice import FEW_LEVELS, SOME_LEVELS
 from encexplorer.lessons.lesson import Control
 from encexplorer.pipeline.encoding import Encoding
 
@@ -16,7 +17,12 @@ QUESTIONS = (
     Control(
         "levels",
         "How many levels are there?",
-        {"few": "Up to 4", "some": "5 to 30", "many": "More", "open": "New ones keep coming"},
+        {
+            "few": f"Up to {FEW_LEVELS}",
+            "some": f"Up to {SOME_LEVELS}",
+            "many": "More",
+            "open": "New ones keep coming",
+        },
         "many",
         "A level is one distinct value of the column.",
     ),
@@ -90,6 +96,8 @@ def choose(ordered: str, levels: str, model: str, target: str) -> Choice:
             + ". K-fold keeps a row's own target out of its value, and a new level gets the prior."
         )
         rival = Encoding("frequency") if trees else Encoding("one_hot", min_count=10)
+        if levels == "open":
+            return Choice(by_target, reason, Encoding("hashing", buckets=32), "drift")
         return Choice(by_target, reason, rival, "one-hot" if trees else "shrinkage")
     if trees:
         reason = (

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Bools, Floats, Ints
+from encexplorer.core.folds import make_folds, make_steps
 from encexplorer.core.statistics import LevelStats, Quantity
 from encexplorer.core.text import key_text
 from encexplorer.encoders.registry import Coding
@@ -15,7 +16,7 @@ from encexplorer.lessons.arithmetic import latex_number, spell
 from encexplorer.lessons.worked import DIGITS, Line, work_out
 from encexplorer.pipeline.features import Fit
 
-FEEDS, PRIOR_ONLY, LEFT_OUT = "Feeds the level", "Overall figures only", "Left out"
+FEEDS, PRIOR_ONLY, LEFT_OUT = "Feeds the level", "Overall only", "Left out"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +73,19 @@ class Explanation:
             "Weight": None if sample.weights is None else sample.weights[shown],
             "Group no.": None if sample.groups is None else sample.groups[shown] + 1,
             "Time rank": None if sample.times is None else sample.times[shown] + 1,
+            **self._placing(shown),
             "Part": np.select([feeding & same, overall], [FEEDS, PRIOR_ONLY], LEFT_OUT),
         }
         return pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None})
+
+    def _placing(self, rows: Ints) -> dict[str, Ints]:
+        """Where the scheme dealt these rows."""
+        scheme, sample = self.fit.scheme, self.fit.sample
+        if scheme.name in ("kfold", "nested"):
+            return {"Fold": make_folds(sample, scheme.folds, scheme.shuffle).of_row[rows] + 1}
+        if scheme.name == "ordered" and scheme.shuffle and sample.times is None:
+            return {"Turn": make_steps(sample, True, self.table)[rows] + 1}
+        return {}
 
     @property
     def closing_lines(self) -> list[Line]:
@@ -196,8 +207,8 @@ def _why_no_formula(fit: Fit, coding: Coding) -> str:
     if coding.working is None:
         return f"The encoder computes {fit.encoder.formula} from these rows."
     return (
-        f"With these rows the formula, {fit.encoder.formula}, is undefined or at the limit of "
-        "the computer's precision, so a safeguard in the encoder sets the value."
+        f"With these rows the formula, {fit.encoder.formula}, does not apply or would lose "
+        "precision, so the value comes from a safeguard in the encoder."
     )
 
 

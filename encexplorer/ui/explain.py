@@ -12,14 +12,17 @@ from encexplorer.lessons.explain import FEEDS, Explanation, describe_feeding, ex
 from encexplorer.lessons.worked import Line
 from encexplorer.pipeline.features import Fit
 from encexplorer.ui import charts
+from encexplorer.ui.glossary import HELP
 from encexplorer.ui.text import bold, counted, escape
 from encexplorer.ui.widgets import boundary, download_csv, notices, verdict
 
 MOST_ROWS = 200
-_PART_HELP = (
-    "**Feeds the level**: counted in this level's sums. **Overall figures only**: counted only "
-    "in what all levels share, such as the prior. **Left out**: not used for this value."
-)
+_HELP = {
+    "Fold": HELP["fold"],
+    "Turn": "The row's place in the shuffle. Only earlier turns feed it.",
+    "Part": "**Feeds the level**: counted in this level's sums. **Overall only**: counted only "
+    "in what all levels share, such as the prior. **Left out**: not used for this value.",
+}
 
 
 @st.fragment
@@ -108,7 +111,7 @@ def _show_rows(found: Explanation, key: str) -> None:
         rows.style.apply(shade, axis=1).format(spell, subset=rows.select_dtypes(float).columns),
         hide_index=True,
         height=min(35 * len(rows) + 38, 35 * 12 + 38),
-        column_config={"Part": st.column_config.Column(help=_PART_HELP)},
+        column_config={name: st.column_config.Column(help=text) for name, text in _HELP.items()},
     )
     caption = "Orange is the row itself. Blue rows feed its level."
     if len(rows) < found.fit.sample.size:
@@ -122,20 +125,21 @@ def _show_rows(found: Explanation, key: str) -> None:
 def _show_arithmetic(found: Explanation) -> None:
     st.markdown("**The arithmetic**")
     target = found.fit.sample.known_target
-    if target.classes and not (target.event and found.fit.encoder.name == "histogram"):
+    if target.classes:
         event = target.event or target.classes[found.output % len(target.classes)]
-        st.caption(f"An event here is a row whose target is {bold(event)}.")
+        st.caption(f"A target of {bold(event)} is an event here, and counts as 1.")
     given = [line for line in found.lines if line.formula is None]
     if given:
         st.markdown("  \n".join(f"${x.symbol} = {x.result}$ &ensp;{_meaning(x)}" for x in given))
     notices(filter(None, [found.remark]))
+    closing = found.closing_lines
     for line in found.lines:
         if line.formula is not None:
-            st.markdown(_step(line))
+            st.markdown(_step(line, last=line is found.lines[-1] and not closing))
     if len(found.table_values) > 4:
         st.caption(f"The tables give {', '.join(map(spell, found.table_values))}.")
-    for line in found.closing_lines:
-        st.markdown(_step(line))
+    for line in closing:
+        st.markdown(_step(line, last=line is closing[-1]))
     if not found.reproduced:
         st.warning(
             f"These rows give {spell(found.before_noise)}, not {spell(found.value)}: the value "
@@ -147,9 +151,10 @@ def _meaning(line: Line) -> str:
     return f":gray[:small[{escape(line.meaning)}]]" if line.meaning else ""
 
 
-def _step(line: Line) -> str:
-    result = line.result if line.meaning else rf"\mathbf{{{line.result}}}"
+def _step(line: Line, last: bool) -> str:
+    result = rf"\boxed{{{line.result}}}" if last else line.result
     middle = [part for part in dict.fromkeys([line.formula, line.numbers]) if part != line.result]
     # Separate pieces of mathematics, so that a long line can wrap between them.
-    pieces = [line.symbol, *(f"= {part}" for part in [*middle, result])]
-    return " ".join(rf"$\displaystyle {piece}$" for piece in pieces) + f" &ensp;{_meaning(line)}"
+    pieces = [line.symbol, *(rf"=\nobreak {part}" for part in [*middle, result])]
+    mathematics = " ".join(rf"$\displaystyle {piece}$" for piece in pieces)
+    return "  \n".join(filter(None, [_meaning(line), mathematics]))

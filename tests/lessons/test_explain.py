@@ -130,6 +130,16 @@ def test_a_row_by_hand():
     assert found.lines[-1].result == "0.65625"
 
 
+def test_the_listed_folds_and_turns_agree_with_the_feeding():
+    rows = explained(fitted(Encoding("target"), LEVEL, TARGETS["binary"]), 0).rows(200)
+    assert ((rows["Fold"] == rows["Fold"][0]) == (rows["Part"] == "Left out")).all()
+    fit = fitted(Encoding("catboost", permutations=2), LEVEL, TARGETS["binary"])
+    rows = explained(fit, 0, table=1).rows(200)
+    earlier = (rows["Turn"] < rows["Turn"][0]) & (rows["Level"] == rows["Level"][0])
+    assert earlier.any()
+    assert (earlier == (rows["Part"] == FEEDS)).all()
+
+
 def test_a_first_row_is_said_to_get_the_neutral_value():
     found = explained(fitted(Encoding("catboost", shuffle=False), COLOURS, Y), 0)
     assert (found.fed_by, found.lines[-1].result) == (0, "0.625")
@@ -174,14 +184,10 @@ def test_an_empty_cell_shows_the_half_that_is_added():
 
 
 def test_a_formula_that_a_safeguard_overrules_is_not_shown():
-    found = explained(fitted(Encoding("woe", folds=2, shuffle=False), ["a"] * 4, [0, 0, 0, 1]), 3)
-    found_in_one_class = explained(
-        fitted(Encoding("log_odds", folds=2, shuffle=False), ["a"] * 4, [0, 0, 0, 1]), 3
-    )
-    assert "safeguard" in found_in_one_class.remark
-    for each in (found, found_in_one_class):
-        assert each.value == 0
-        assert_arithmetic_holds(each)
+    fed_by_one_class = fitted(Encoding("log_odds", folds=2, shuffle=False), ["a"] * 4, [0, 0, 0, 1])
+    found = explained(fed_by_one_class, 3)
+    assert "safeguard" in found.remark
+    assert (found.lines[-1].formula, found.lines[-1].result) == (None, "0")
 
 
 def test_a_rule_without_a_working_gets_its_inputs_and_its_formula(monkeypatch):

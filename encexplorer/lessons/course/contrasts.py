@@ -107,7 +107,7 @@ LESSON = Lesson(
             "top",
             "Mean response at 30 mg",
             numbers(range(12, 44, 4)),
-            28,
+            32,
             "Move it, and see which coefficients follow.",
         ),
     ),

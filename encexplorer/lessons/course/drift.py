@@ -13,7 +13,7 @@ ROWS = 4_000
 KNOWN = 5
 CHANNELS = np.array(["Branch", "Phone", "Post", "Web", "Broker", "App (new)", "Chat (new)"])
 RATES = np.array([0.05, 0.15, 0.3, 0.45, 0.55, 0.1, 0.5])
-NEW_SHARES = (0, 5, 10, 20, 40, 60, 80)
+NEW_SHARES = (0, 10, 20, 40, 60, 80)
 
 
 def _rows(new: int, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,7 +14,7 @@ from encexplorer.lessons.lesson import Control, Lesson, Result, fit_column, numb
 from encexplorer.pipeline.encoding import Encoding
 
 ROWS = 2_000
-WITHOUT = "Without the column"
+WITHOUT = "No tags"
 SHOWN = ("in_sample", "loo", "kfold", "nested", "ordered")
 HONEST = [SCHEMES[name].title for name in SHOWN if not SCHEMES[name].leaks]
 
@@ -47,7 +47,7 @@ def simulate(many: int, few: int) -> Result:
     training = table.set_index(["Levels", "Scheme"])["Training AUC"]
     honest = table["Test AUC"][table["Scheme"].isin(HONEST)]
     finding = (
-        f"Without the column the test AUC is {score(test[many, WITHOUT])}. In-sample at {many:,} "
+        f"Without the tags the test AUC is {score(test[many, WITHOUT])}. In-sample at {many:,} "
         f"levels scores {score(training[many, 'In-sample'])} in training and "
         f"{score(test[many, 'In-sample'])} in the test. Leave-one-out at {few} levels scores "
         f"{score(training[few, 'Leave-one-out'])} and {score(test[few, 'Leave-one-out'])}. "

@@ -51,7 +51,7 @@ def simulate(levels: int, trees: int) -> Result:
         f"With {levels} levels, trees score R² {score(row[TREES_ONE_HOT])} on one-hot and "
         f"{score(row[TREES_TARGET])} on one target-encoded column. On one-hot they single out "
         f"**{row['Levels told apart']} of the {levels}** levels"
-        + (f", and a leaf's {LEAF_ROWS} rows are out of reach for {small}" if small else "")
+        + (f"; {small} {'is' if small == 1 else 'are'} too small to fill a leaf" if small else "")
         + f". A linear model on the same one-hot columns scores {score(row[LINEAR])}."
     )
     columns = ["Levels", "Rows per level", TREES_ONE_HOT, TREES_TARGET, LINEAR]

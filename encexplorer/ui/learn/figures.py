@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from encexplorer.diagnostics.information import STRENGTH_BANDS
-from encexplorer.lessons.course import boosters, leakage, one_hot, shrinkage
+from encexplorer.lessons.course import boosters, one_hot, shrinkage
 from encexplorer.lessons.lesson import Lesson, Result
 from encexplorer.ui import charts
 from encexplorer.ui.charts import BAD, EVENT, GOOD, HELD_OUT, MUTED, NON_EVENT, TRAIN, VALUE
@@ -28,8 +28,8 @@ def _figure(title: str, x: str | None, y: str | None, *traces: Any, **layout: An
         xaxis_title=x,
         yaxis_title=y,
         yaxis_hoverformat=".3~f",
-        margin_t=72,
-        height=380,
+        margin_t=76,
+        height=360,
     )
     return figure.update_layout(**layout)
 
@@ -181,9 +181,7 @@ def _leakage(result: Result, many: int, few: int) -> Figures:
     figures = []
     for levels in (many, few):
         rows = result.table[result.table["Levels"] == levels]
-        names = rows["Scheme"].replace(
-            {leakage.WITHOUT: "No tags", "Leave-one-out": "Leave-<br>one-out"}
-        )
+        names = rows["Scheme"].replace({"Leave-one-out": "Leave-<br>one-out"})
         figure = _figure(
             f"Random tags with {levels:,} levels",
             None,
@@ -243,8 +241,8 @@ def _drift(result: Result, new: int, risks: str) -> Figures:
         "The mix of levels",
         None,
         "Share of the rows",
-        _bars("Training", channels, table["Share in training"], TRAIN, ".0%"),
-        _bars("Later", channels, table["Share later"], HELD_OUT, ".0%"),
+        go.Bar(name="Training", x=channels, y=table["Share in training"], marker_color=TRAIN),
+        go.Bar(name="Later", x=channels, y=table["Share later"], marker_color=HELD_OUT),
         yaxis={"tickformat": ".0%", "hoverformat": ".0%", "range": [0, 0.45]},
     )
     before = [result.drawn["before"]] * len(auc)
@@ -289,7 +287,8 @@ def _boosters(result: Result, smoothing: int, city: str) -> Figures:
         yaxis_range=[0, 1],
     )
     rate = result.drawn["rate"]
-    paths.add_hline(rate, line={"color": MUTED, "width": 1}, annotation_text=f"{city}'s rate")
+    ends = [1, len(result.drawn["paths"][0])]
+    paths.add_trace(_line("Own rate", ends, [rate, rate], MUTED, dots=False).update(line_width=1))
     return [keys, paths]
 
 

@@ -1,13 +1,37 @@
 """One lesson: question, controls, finding, pictures, takeaway and table."""
 
+import re
+
 import streamlit as st
 
+from encexplorer.encoders.catalogue import SCHEMES
 from encexplorer.lessons.lesson import Lesson
 from encexplorer.ui.charts import show_chart
+from encexplorer.ui.glossary import HELP
 from encexplorer.ui.learn.figures import figures_of
 from encexplorer.ui.learn.link import ask
 from encexplorer.ui.text import escape
 from encexplorer.ui.widgets import show_table, verdict
+
+_WORDS = {
+    "Level": HELP["level"],
+    "Event": HELP["event"],
+    "Prior": HELP["prior"],
+    "Unseen": HELP["unseen"],
+    "Scheme": HELP["scheme"],
+    "R²": "The share of the target's variation that a model explains: 0 is none, 1 is all.",
+    "AUC": HELP["auc"],
+    "WOE": HELP["woe"],
+    "IV": HELP["iv"],
+    "Textbook": "The IV as it is usually computed, from the very rows that gave the WOE.",
+    "Held-out": "The IV when each row is scored with the WOE of the other rows. The noise floor "
+    "is the textbook IV that shuffled targets get on average.",
+    "PSI": HELP["psi"],
+    "Posterior": "How likely each true rate is, given the prior and the level's rows.",
+    "Gradient": "Prediction less target: how far, and which way, the model is off on a row. The "
+    "hessian says how fast that changes.",
+    **{scheme.title: scheme.explanation for scheme in SCHEMES.values()},
+}
 
 
 def show_lesson(lesson: Lesson) -> None:
@@ -33,3 +57,9 @@ def show_lesson(lesson: Lesson) -> None:
         column_config={name: st.column_config.Column(help=h) for name, h in lesson.terms.items()},
         height="content",
     )
+    _show_words(f"{lesson.setting} {result.finding} {lesson.takeaway}")
+
+
+def _show_words(text: str) -> None:
+    used = [word for word in _WORDS if re.search(rf"\b{word}s?(?!\w)", text, re.IGNORECASE)]
+    st.expander("Words used here").markdown("\n".join(f"- **{w}.** {_WORDS[w]}" for w in used))

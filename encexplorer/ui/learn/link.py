@@ -11,6 +11,7 @@ from encexplorer.lessons.lesson import Control
 from encexplorer.ui.widgets import controlled, notices
 
 EXPLAIN, CHOOSER = "explain", "chooser"
+_TURNED = "learn-turned"
 PARTS = Control(
     "lesson",
     "Lesson",
@@ -46,7 +47,19 @@ def choose_part() -> str:
 
 
 def part_button(name: str, label: str, icon: str = ":material/arrow_forward:") -> None:
-    st.button(label, on_click=open_part, args=(name,), icon=icon, key=f"learn-to-{name}")
+    def turn_page() -> None:
+        open_part(name)
+        st.session_state[_TURNED] = True
+
+    st.button(label, on_click=turn_page, icon=icon, key=f"learn-to-{name}")
+
+
+def start_at_top(part: str) -> None:
+    """After a `part_button`: Streamlit would leave the new lesson scrolled to its end."""
+    if st.session_state.pop(_TURNED, False):
+        # The comment makes each lesson's script a new one, which the browser then runs.
+        script = f"document.querySelector('[data-testid=stMain]').scrollTo(0, 0) // {part}"
+        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
 def keep(part: str, name: str, key: str) -> None:

@@ -20,9 +20,15 @@ from encexplorer.ui.widgets import notices
 
 KEY = "learn-explain"
 MOST_ROWS = 60
-_COLOURS = "red blue red red green blue red blue red blue green red"
-START = pd.DataFrame({"Level": _COLOURS.split(), "Target": [float(y) for y in "101010101101"]})
-_ROW = Control("row", "Row", numbers(range(1, MOST_ROWS + 1)), 7, "")
+_DRINKS = "tea coffee tea tea juice coffee tea coffee tea coffee juice tea"
+START = pd.DataFrame({"Level": _DRINKS.split(), "Target": [float(y) for y in "101010101101"]})
+_SCHEME = Control(
+    "scheme",
+    "Scheme",
+    {name: scheme.title for name, scheme in SCHEMES.items()},
+    DEFAULT_SCHEME,
+    HELP["scheme"],
+)
 # Few folds, in the order given, so that the rows can be followed by eye.
 _BY_EYE: dict[str, dict[str, int]] = {
     "kfold": {"folds": 3, "shuffle": False},
@@ -42,27 +48,30 @@ def show_small_table() -> None:
         encoder = ENCODERS[ask(EXPLAIN, _encoders())]
         st.caption(escape(encoder.explanation))
     with right:
-        scheme = ask(EXPLAIN, _schemes(schemes_for(encoder)))
-        st.caption(escape(SCHEMES[scheme].explanation))
+        scheme = ask(EXPLAIN, _SCHEME)
+        if scheme in schemes_for(encoder):
+            st.caption(escape(SCHEMES[scheme].explanation))
+        else:
+            st.warning(
+                f"{encoder.title} needs more than its own level's running sums, which is all that "
+                f"this scheme offers. {SCHEMES[DEFAULT_SCHEME].title} is shown instead."
+            )
+            scheme = DEFAULT_SCHEME
     if f"{KEY}-editor" not in st.session_state:  # Just arrived.
         st.session_state[f"{KEY}-start"] = _linked_table()
     table = _edit(st.session_state[f"{KEY}-start"])
-    row, complaint = _ROW.read(st.query_params)
-    notices([f"The link's row is not in the table. Row {row} is shown."] if complaint else [])
+    rows = Control("row", "Row", numbers(range(1, len(table) + 1)), min(7, len(table)), "")
+    row, complaint = rows.read(st.query_params)
+    notices([f"The chosen row is not in the table, so row {row} is shown."] if complaint else [])
     st.session_state[f"{KEY}-row"] = row
     encoding = Encoding(encoder.name, scheme, **_BY_EYE.get(scheme, {}))
     fit = fit_column(encoding, table["Level"], read_sample(len(table), table["Target"]))
-    show_explanation(fit, key=KEY, on_row=partial(keep, EXPLAIN, _ROW.name, f"{KEY}-row"))
+    show_explanation(fit, key=KEY, on_row=partial(keep, EXPLAIN, rows.name, f"{KEY}-row"))
 
 
 def _encoders() -> Control:
     titles = {name: each.title for name, each in ENCODERS.items() if each.supervised}
     return Control("encoder", "Encoder", titles, "m_estimate", "Those that use the target.")
-
-
-def _schemes(allowed: list[str]) -> Control:
-    titles = {name: SCHEMES[name].title for name in allowed}
-    return Control("scheme", "Scheme", titles, DEFAULT_SCHEME, HELP["scheme"])
 
 
 def _edit(start: pd.DataFrame) -> pd.DataFrame:

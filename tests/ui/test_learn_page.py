@@ -1,0 +1,115 @@
+import json
+import re
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+import pytest
+
+from encexplorer.lessons.course import LESSONS
+from encexplorer.pipeline.features import Fit
+from encexplorer.ui.learn.link import PARTS
+from tests.ui.harness import find, open_page, plain, text_of
+
+PLAN = Path(__file__).parents[2] / "docs" / "lesson-plan.md"
+
+
+def address(app):
+    return {name: v if isinstance(v, str) else v[0] for name, v in app.query_params.items()}
+
+
+def explain(**query):
+    return open_page("learn", query={"lesson": "explain", **query})
+
+
+def test_next_leads_through_every_lesson_to_the_chooser():
+    app = open_page("learn")
+    for name, lesson in LESSONS.items():
+        assert app.subheader[0].value == lesson.question
+        assert plain(lesson.run().finding) in text_of(app)
+        assert lesson.takeaway in text_of(app)
+        assert len(app.get("plotly_chart")) >= 2
+        assert address(app).get("lesson", "order") == name
+        app.main.button[-1].click().run()
+    app.main.button[-1].click().run()
+    assert "Start with Target" in text_of(app)
+
+
+def test_a_control_writes_the_address_and_another_lesson_clears_it():
+    app = open_page("learn", query={"lesson": "hashing", "levels": "10"})
+    find(app.select_slider, "Buckets").set_value(4).run()
+    assert address(app) == {"lesson": "hashing", "levels": "10", "buckets": "4"}
+    assert "all 10 levels apart in 4 columns" in text_of(app)
+    app.main.button[-1].click().run()
+    assert address(app) == {"lesson": "contrasts"}
+
+
+@pytest.mark.parametrize(
+    ("query", "said"),
+    [
+        ({"lesson": "nope"}, "sets lesson to 'nope'"),
+        ({"lesson": "hashing", "levels": "999999999"}, "It is shown at 100."),
+        ({"lesson": "chooser", "model": "**x**"}, "sets model to '**x**'"),
+        ({"lesson": "explain", "row": "13"}, "row 7 is shown"),
+        ({"lesson": "explain", "encoder": "glmm", "scheme": "loo"}, "K-fold is shown instead"),
+        ({"lesson": "explain", "table": '[["a",'}, "could not be read"),
+        ({"lesson": "explain", "table": '{"a":1}'}, "could not be read"),
+        ({"lesson": "explain", "table": '[["a",NaN],["b",1]]'}, "could not be read"),
+        ({"lesson": "explain", "table": '[["a",1]]'}, "at least two rows"),
+        ({"lesson": "explain", "table": '[["a",1],["b",1]]'}, "only one class"),
+    ],
+)
+def test_a_bad_link_says_what_was_wrong(query, said):
+    assert said in text_of(open_page("learn", query=query))
+
+
+def test_a_row_of_a_linked_table_is_explained():
+    table = json.dumps([[">50K", 100], [">50K", 200], [None, 300], [">50K", 600]])
+    app = explain(table=table, scheme="loo", row="1")
+    assert "level >50K and target 100. It is encoded as 366.667" in text_of(app)  # (800 + 300) / 3
+    find(app.number_input, "Row").set_value(3).run()
+    assert "(missing)" in text_of(app) and "neutral value" in text_of(app)
+    assert address(app)["row"] == "3"
+
+
+def _explaining_script():
+    import streamlit as st
+
+    from encexplorer.ui.explain import show_explanation
+
+    show_explanation(st.session_state["fit"], key="test")
+
+
+def test_clicks_do_not_encode_the_training_rows_again(monkeypatch):
+    from streamlit.testing.v1 import AppTest
+
+    from encexplorer.core.sample import read_sample
+    from encexplorer.lessons.lesson import fit_column
+    from encexplorer.pipeline.encoding import Encoding
+
+    sample = read_sample(900, ["cat", "dog", "fox"] * 300)
+    fit = fit_column(Encoding("target", "nested"), [row % 2 for row in range(900)], sample)
+    values, calls = fit.training_values(), []
+    monkeypatch.setattr(Fit, "training_values", lambda self: calls.append(self) or values)
+    app = AppTest.from_function(_explaining_script, default_timeout=60)
+    app.session_state["fit"] = fit
+    app.run()
+    find(app.number_input, "Row").set_value(500).run()
+    find(app.selectbox, "Output").set_value(2).run()
+    find(app.number_input, "Table").set_value(10).run()
+    assert len(calls) == 1
+    assert f"encoded as {values[499, 2]:.6g}, the mean of 10 tables" in text_of(app)
+    assert "fed table 10" in text_of(app) and "A target of fox" in text_of(app)
+    assert len(app.dataframe[0].value) == 200
+
+
+def test_the_lesson_plans_links_are_valid_and_cover_the_page():
+    links = [
+        dict(parse_qsl(query)) for query in re.findall(r"/learn\?([^`\s)]+)", PLAN.read_text())
+    ]
+    assert {link["lesson"] for link in links} == set(PARTS.options)
+    for link in links:
+        if lesson := LESSONS.get(link["lesson"]):
+            assert set(link) <= {"lesson", *(control.name for control in lesson.controls)}
+            assert not any(control.read(link)[1] for control in lesson.controls)
+        else:
+            assert "The link sets" not in text_of(open_page("learn", query=link))
