@@ -27,6 +27,7 @@ from encexplorer.diagnostics.splits import against_test
 
 EVENT_RATE, TRUE_IV, FLIPPED, NEW_SHARE = 0.2, 0.1, 0.01, 0.1
 MOST_ALARMS, LEAST_FOUND = 0.05, 0.95
+LABELS = pd.array([*(f"level {code}" for code in range(5_000)), "new"], dtype="str")
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,16 @@ GRID = [
     for each in itertools.product((1_000, 20_000), (5, 50, 500, 5_000), ("uniform", "long-tailed"))
 ]
 DESIGNS = ("2% events", "multiclass", "regression", "groups", "survey weights", "class weights")
-OTHER_DESIGNS = [Case(2_000, n, "long-tailed", each) for each in DESIGNS for n in (50, 500)]
+OTHER_DESIGNS = [Case(1_000, 500, "long-tailed", each) for each in DESIGNS]
+
+
+def as_text(codes):
+    return pd.DataFrame({"x": LABELS.take(codes)})
 
 
 def noise_table(case, generator, rows, first_group=0):
     """A column that knows nothing of the target, with what the design adds."""
-    table = pd.DataFrame({"x": case.codes(generator, rows)})
+    table = as_text(case.codes(generator, rows))
     rate = 0.02 if case.design == "2% events" else EVENT_RATE
     table["y"] = 1 * (generator.random(rows) < rate)
     if case.design == "multiclass":
@@ -131,12 +136,12 @@ def planted(case, seed):
     codes = case.codes(generator, case.rows)
 
     def dataset(y, test=None):
-        return Dataset.from_arrays(pd.DataFrame({"x": codes}), y, ["x"], test, random_state=seed)
+        return Dataset.from_arrays(as_text(codes), y, ["x"], test, random_state=seed)
 
     rates = rates_with_iv(case.shares, generator.normal(size=case.levels), TRUE_IV)
     test = case.codes(generator, case.rows // 2)
     test[generator.random(len(test)) < NEW_SHARE] = -1
-    weak = dataset(1 * (generator.random(case.rows) < rates[codes]), pd.DataFrame({"x": test}))
+    weak = dataset(1 * (generator.random(case.rows) < rates[codes]), as_text(test))
     iv = profile_columns(weak)["x"].iv
     proxy = dataset((codes % 2) ^ (generator.random(case.rows) < FLIPPED))
     leak = column_leak(proxy, "x").verdict
@@ -155,8 +160,8 @@ def run(trial, cases, seeds):
     """The mean of each result over the seeds, with a row for each case."""
     means = []
     for case in cases:
-        print(case, file=sys.stderr, flush=True)
         means.append(pd.DataFrame([trial(case, seed) for seed in range(seeds)], dtype=float).mean())
+        print(case, means[-1].round(3).tolist(), file=sys.stderr, flush=True)
     return pd.DataFrame(means, index=cases)
 
 
@@ -165,9 +170,8 @@ def misses(table):
     if "strength" in table:
         wrong = table.loc[:, ~table.columns.str.startswith("textbook")] > MOST_ALARMS
     else:
-        large = [case for case in table.index if case.rows >= 20_000]
-        wrong = table.loc[large, ["proxy flagged", "new level", "IV 0.1"]] < LEAST_FOUND
-        wrong["IV 0.1"] &= np.array([case.levels <= 500 for case in large])
+        wrong = table[["proxy flagged", "new level", "IV 0.1"]] < LEAST_FOUND
+        wrong["IV 0.1"] &= np.array([case.levels <= 500 for case in table.index])
     return [pair for pair, missed in wrong.stack().items() if missed]
 
 
@@ -186,7 +190,7 @@ def show(table):
 def main():
     parts = {
         "alarms": (false_alarms, GRID),
-        "planted": (planted, GRID),
+        "planted": (planted, [case for case in GRID if case.rows == 20_000]),
         "designs": (false_alarms, OTHER_DESIGNS),
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])

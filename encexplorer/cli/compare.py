@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from encexplorer.cli.flags import add_dataset_flags, whole_number
-from encexplorer.cli.output import notice, one_line, print_json, print_table, progress_bar
+from encexplorer.cli.output import notice, print_json, print_lines, print_table, progress_bar
 from encexplorer.comparison.spelling import split_calls
 
 
@@ -65,15 +65,13 @@ def run(args: argparse.Namespace) -> None:
             | {"verdict": result.verdict, "notices": result.notices, "settings": result.settings}
         )
         return
-    print(one_line(result.verdict), result.method, sep="\n", end="\n\n")
+    print_lines([result.verdict, result.method, ""])
     table = result.table[result.table["status"] == "ok"].reset_index()
     if len(table):
         table["seconds"] = table["seconds"].map("{:7.1f}".format)
         table["tied_with_best"] = table["tied_with_best"].map({True: "yes", False: "no"})
         hidden = ["status", "fold_scores", "difference_low", "difference_high"]
         print_table(table.drop(columns=hidden), result.decimals)
-    for contender, reason in result.failed:
-        print(one_line(f"{contender.name} was skipped. {reason}"))
-    for entry in result.ranked:
-        if entry.contender.model != protocol.model:
-            print(one_line(f"{entry.contender.name} is a different model, not only an encoding."))
+    others = [e.contender.name for e in result.ranked if e.contender.model != protocol.model]
+    print_lines([f"{name} uses a different model, not only another encoding." for name in others])
+    print_lines([f"{one.name} was skipped. {reason}" for one, reason in result.failed])

@@ -94,7 +94,7 @@ class LightGBM(Model):
         20, "whole", 1, 100_000, "The fewest rows in a leaf; never above a tenth of the rows."
     )
     feature_fraction: float = _setting(
-        0.5, "number", 0.05, 1, "The share of the columns that each tree may use."
+        0.5, "number", 0.05, 1, "The share of the columns that each tree may use; at least four."
     )
 
     def parameters(self, sample: Sample) -> dict[str, Any]:
@@ -124,6 +124,8 @@ class LightGBM(Model):
     ) -> Trained:
         lightgbm = self.load()
         parameters = self.parameters(sample)
+        # With fewer, the trees of a narrow table could not learn how its columns interact.
+        parameters["feature_fraction"] = min(max(self.feature_fraction, 4 / X.shape[1]), 1)
         if categorical:
             parameters |= _native_parameters(X, categorical, sample)
         labels, centre = _centred(sample)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ class Comparison:
         settings: dict[str, Any],
         notices: Sequence[str],
     ) -> None:
-        self.metric, self.settings, self.protocol_notices = metric, settings, list(notices)
+        self.metric, self.settings, self._about_protocol = metric, settings, list(notices)
         self.ranked, self.invalid, self.failed = rank(scores, metric, held_out_ratio)
         self.held_out_ratio = held_out_ratio
         self.has_test = any(None in by_fold for _, by_fold in scores)
@@ -58,11 +59,11 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        return self.describe(lambda contender: contender.name)
+        return self.describe(_by_name)
 
     @property
     def notices(self) -> list[str]:
-        return self.protocol_notices + self.explain_leaks(lambda contender: contender.name)
+        return self.remarks(_by_name) + self.explain_leaks(_by_name)
 
     def __repr__(self) -> str:
         return f"{self.verdict}\n{self.table.drop(columns='fold_scores').round(4)}"
@@ -132,6 +133,17 @@ class Comparison:
             )
         return " ".join([words, *self._advice(name)])
 
+    def remarks(self, name: Naming) -> list[str]:
+        """How the protocol was adapted, and why the ties may not be one unbroken run."""
+        surprises = [
+            f"{name(upper.contender)} scores above {name(lower.contender)}, yet only the latter "
+            "is tied with the best: the former trails steadily, the latter by amounts that vary "
+            "from fold to fold. More folds or repeats give a firmer answer."
+            for upper, lower in pairwise(self.ranked)
+            if lower.tied and not upper.tied
+        ]
+        return self._about_protocol + surprises[:1]
+
     def explain_leaks(self, name: Naming) -> list[str]:
         """For each contender with a leaky scheme that fell behind: why."""
         return [
@@ -165,6 +177,10 @@ class Comparison:
                 "nothing."
             )
         return sentences
+
+
+def _by_name(contender: Contender) -> str:
+    return contender.name
 
 
 def _row(entry: Entry) -> dict[str, Any]:

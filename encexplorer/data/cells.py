@@ -20,7 +20,7 @@ READINGS: dict[str, tuple[Any, ...]] = {
     "date": (False, True),
     "boolean": (None,),
 }
-_AMBIGUOUS = {"number": ".*[.,].*", "date": r"\D*\d\d?[-/. ]+\d.*"}
+_AMBIGUOUS = {"number": "[.,]", "date": r"^\D*\d\d?[-/. ]+\d"}
 
 
 class Cells:
@@ -37,6 +37,8 @@ class Cells:
         if accented.any():  # macOS writes é as two characters
             texts[accented] = texts[accented].str.normalize("NFC")
         self.texts = texts
+        self._accented = accented
+        self._found: dict[str, bool] = {}
         self._parsed: dict[tuple[str, Any], pd.Series] = {}
 
     @cached_property
@@ -51,8 +53,9 @@ class Cells:
     def filled(self) -> pd.Series:
         """The texts that do not stand for a missing number or date."""
         filled = self.texts[~self.is_missing]
-        wide = matches(filled, ".*[０-９].*")
+        wide = self._accented[~self.is_missing]
         if wide.any():
+            wide[wide] = matches(filled[wide], ".*[０-９].*")
             filled[wide] = filled[wide].str.translate(spellings.FULL_WIDTH)
         return filled
 
@@ -70,7 +73,7 @@ class Cells:
 
     def best_readings(self, kind: str) -> list[Any]:
         """The readings that make sense of most rows; none if the choice changes nothing."""
-        if kind == "boolean" or not matches(self.filled, _AMBIGUOUS[kind]).any():
+        if kind == "boolean" or not self.has(_AMBIGUOUS[kind]):
             return []
         if kind == "number" and not self.has(",") and self.has(r"\.(?:\d\d?|\d{4,})\b"):
             return ["."]  # the usual case, seen without parsing twice
@@ -86,7 +89,10 @@ class Cells:
         return self.filled[self.parsed(kind, reading).isna() & self.parsed(kind, other).notna()]
 
     def has(self, pattern: str) -> bool:
-        return bool(matches(self.filled, f".*{pattern}.*").any())
+        if pattern not in self._found:
+            found = pc.match_substring_regex(pa.array(self.filled), pattern)
+            self._found[pattern] = bool(pc.any(found).as_py())
+        return self._found[pattern]
 
     def rows(self, some: pd.Series) -> int:
         return int(self.counts.to_numpy()[some.index].sum())

@@ -22,7 +22,7 @@ _MOST_LEVELS = 200
 _SUSPECTS = 8
 _SETTINGS = {
     "objective": "binary",
-    "learning_rate": 0.15,
+    "learning_rate": 0.25,
     "num_leaves": 15,
     "min_data_in_leaf": 10,
     "min_data_per_group": 10,
@@ -79,7 +79,7 @@ def _validate(split: Split, runner: Runner) -> Adversary | None:
             lightgbm.Dataset(
                 X[fold], y[fold], weight=weights[fold], categorical_feature=categorical
             ),
-            num_boost_round=40,
+            num_boost_round=25,
             callbacks=[lambda _: runner.check()],
         )
         for fold in folds[::-1]

@@ -9,8 +9,8 @@ from scipy.stats import random_table
 
 from encexplorer.core.arrays import Floats, Ints
 
-FEWEST_DRAWS, MOST_DRAWS = 24, 300
-_CELLS_PER_COLUMN = 300_000  # drawn as tables
+FEWEST_DRAWS, MOST_DRAWS = 24, 200
+_CELLS_PER_COLUMN = 200_000  # drawn as tables
 _ROWS_PER_COLUMN = 2_000_000  # drawn as shuffles
 _GROUPS_PER_STRATUM, _MOST_STRATA = 20, 50
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
@@ -14,6 +15,7 @@ from encexplorer.core.levels import kind_of
 from encexplorer.data.dataset import Dataset
 from encexplorer.data.roles import Role
 from encexplorer.errors import EncexplorerError, listing
+from encexplorer.export.checks import Check, check_exports
 from encexplorer.export.kept import with_kept
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.fitted import FittedPlan
@@ -29,6 +31,10 @@ class Training:
     encoder: TableEncoder
     dataset: Dataset
     fits: list[Fit]
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        return check_exports(self.encoder, self.dataset.X)
 
     def training_table(self, keep: Iterable[str] = ()) -> pd.DataFrame:
         fitted, frame = self.encoder._fitted, self.dataset.frame

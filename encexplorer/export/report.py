@@ -12,7 +12,6 @@ from encexplorer.core.arrays import to_dense
 from encexplorer.core.ordering import sorted_order
 from encexplorer.core.text import key_text
 from encexplorer.data.dataset import Dataset
-from encexplorer.export.checks import check_exports
 from encexplorer.export.contents import Contents
 from encexplorer.export.fitting import saved_plan
 from encexplorer.export.summary import checks_table, leak_warning, plan_table, what_it_does
@@ -79,7 +78,7 @@ def to_report(contents: Contents) -> bytes:
         search_was_followed=search and _is_fitted(search.plan, contents),
         plan=Grid.of(plan_table(fitted)),
         codebooks=list(_codebooks(contents)),
-        checks=dataset and Grid.of(checks_table(check_exports(contents.encoder, dataset.X))),
+        checks=contents.training and Grid.of(checks_table(contents.training.checks)),
         settings=_settings(contents),
         reproduce=reproduce_command(contents),
     )

@@ -88,9 +88,9 @@ def _show_result(space: Workspace, found: Recommendation, remarks: list[str]) ->
             alt=f"The cross-validated {found.metric} of each plan that the search tried.",
         )
         st.caption(
-            "Each dot is a plan that was tried, joined to the one it was built on. A higher "
-            "score is not kept if its lead could be noise. These scores chose the plan, so quote "
-            "the one from the rows set aside."
+            "Each dot is a plan that was tried, with its 95% interval. Where that crosses the "
+            "dotted line, the difference could be chance. These scores chose the plan, so they "
+            "flatter it: quote the one from the rows set aside."
         )
         _show_steps(found)
     with st.expander("The recommended plan, column by column"):
@@ -100,37 +100,26 @@ def _show_result(space: Workspace, found: Recommendation, remarks: list[str]) ->
 
 
 def steps_chart(steps: pd.DataFrame, metric: str) -> go.Figure:
-    figure = go.Figure()
-    position = {name: at for at, name in enumerate(steps["step"])}
-    for at, step in steps[steps["built_on"] != ""].iterrows():
-        parent = position[step["built_on"]]
-        kept = step["outcome"] == KEPT
-        figure.add_scatter(
-            x=[steps["score"][parent], step["score"]],
-            y=[parent, at],
-            mode="lines",
-            line={"color": charts.GOOD if kept else charts.faded(charts.MUTED, 0.4)},
-            hoverinfo="skip",
-            showlegend=False,
-        )
-    kept = steps["outcome"] == KEPT
-    for name, part, marker in (
-        ("Kept", steps[kept], {"color": charts.GOOD, "size": 13}),
-        ("Not kept", steps[~kept], {"color": charts.MUTED, "size": 10, "symbol": "circle-open"}),
+    figure, kept = go.Figure(), steps["outcome"] == KEPT
+    for name, part, colour, symbol in (
+        ("Kept", steps[kept], charts.GOOD, "circle"),
+        ("Not kept", steps[~kept], charts.MUTED, "circle-open"),
     ):
         figure.add_scatter(
-            x=part["score"],
+            x=part["lead"],
             y=part.index,
-            customdata=part["width"],
+            error_x={"array": part["margin"], "color": colour, "thickness": 1.5, "width": 0},
+            customdata=part[["score", "width"]],
             mode="markers",
             name=name,
-            marker=marker,
-            hovertemplate=f"{metric} %{{x:.4f}} with %{{customdata}} columns<extra></extra>",
+            marker={"color": colour, "size": 12, "symbol": symbol},
+            hovertemplate=metric + " %{customdata[0]:.4f}, width %{customdata[1]}<extra></extra>",
         )
+    figure.add_vline(0, line={"color": charts.MUTED, "dash": "dot", "width": 1})
     figure.update_yaxes(
         tickvals=steps.index, ticktext=steps["step"], autorange="reversed", zeroline=False
     )
-    return figure.update_xaxes(title=f"{metric} in the search's folds", showgrid=True)
+    return figure.update_xaxes(title=f"{metric} gained over {steps['step'][0].lower()}")
 
 
 def _show_steps(found: Recommendation) -> None:
@@ -139,15 +128,15 @@ def _show_steps(found: Recommendation) -> None:
         "**Kept**: it led to the recommended plan. **Not needed**: it scored higher, but a "
         "simpler plan ties with it or another step did better. **No gain**: it did not."
     )
-    margin = "A gain smaller than this could be chance (half its 95% interval)."
     columns = {
         "step": text("Step"),
         "outcome": text("Outcome", help=outcomes),
         "score": number(found.metric, format="%.4f", help="The mean over the search's folds."),
         "gain": number("Gain", format="%+.4f", help="Over the step that it was built on."),
-        "margin": number("Margin", format="±%.4f", help=margin),
+        "built_on": text("Built on", help="The plan that this step changed."),
+        "lead": None,
+        "margin": None,
         "width": number("Width", help=HELP["width"]),
-        "built_on": None,
-        "details": text("Columns", help="What the step changed. × crosses columns."),
+        "details": text("Columns", width="medium", help="Double-click a cell to read it all."),
     }
     show_table(found.steps, "search steps", column_config=columns, height="content")

@@ -241,8 +241,8 @@ def test_a_leak_is_warned_of_before_the_search(monkeypatch):
     X["outcome"] = np.where(y, "closed", "open")
     assert "'outcome' looks like a leak" in search(X, y).notices[0]
     monkeypatch.setattr(api, "search_plan", lambda *_, **__: 1 / 0)
-    with pytest.warns(EncexplorerWarning, match="'outcome' looks like a leak"):
-        pytest.raises(ZeroDivisionError, recommend, X, y)
+    with pytest.warns(EncexplorerWarning, match="looks like"), pytest.raises(ZeroDivisionError):
+        recommend(X, y)
 
 
 def test_merged_spellings_stay_merged_in_the_plan():

@@ -10,7 +10,7 @@ import pandas as pd
 from encexplorer.comparison.search.evidence import Gain
 from encexplorer.comparison.search.trials import Trial
 
-STEP_COLUMNS = ["step", "outcome", "score", "gain", "margin", "width", "built_on", "details"]
+_COLUMNS = ["step", "outcome", "score", "gain", "built_on", "lead", "margin", "width", "details"]
 KEPT = "Kept"
 
 
@@ -32,24 +32,25 @@ class Recommendation:
 
 
 def steps_table(trials: Sequence[Trial], chosen: Trial | None) -> pd.DataFrame:
-    """`gain` is over the step `built_on`, and `margin` is half the width of its 95% interval."""
+    """`gain` is over the step `built_on`. `lead` is over the first step, give or take `margin`."""
     kept, rows = chosen.lineage if chosen else [], []
     for trial in trials:
-        gain = trial.score.over(trial.parent.score) if trial.parent else None
-        helped = gain is not None and gain.size > 0
+        gain = trial.score.value - trial.parent.score.value if trial.parent else np.nan
+        lead = trial.score.over(trials[0].score)
         rows.append(
             {
                 "step": trial.title,
-                "outcome": KEPT if trial in kept else "Not needed" if helped else "No gain",
+                "outcome": KEPT if trial in kept else "Not needed" if gain > 0 else "No gain",
                 "score": trial.score.value,
-                "gain": gain.size if gain else np.nan,
-                "margin": gain.interval.high - gain.size if gain else np.nan,
+                "gain": gain,
+                "lead": lead.size,
+                "margin": lead.interval.high - lead.size,
                 "width": trial.width,
                 "built_on": trial.parent.title if trial.parent else "",
                 "details": trial.details,
             }
         )
-    return pd.DataFrame(rows, columns=STEP_COLUMNS)
+    return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def final_verdict(start: str, metric: str, score: float, gain: Gain | None, rows: int) -> str:

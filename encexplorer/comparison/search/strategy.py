@@ -80,16 +80,17 @@ class Search:
             self._stage += 1
 
     def _start(self) -> None:
-        self._try("Target encoding", "One for each column", per_column(self.rows.levels, TARGET))
+        details = "All; two levels need only a label code"
+        self._try("Target encoding", details, per_column(self.rows.levels, TARGET))
         if not self.trials:
             labels = per_column(self.rows.levels, LABEL)
             self._left = max(self._left, self._cost(labels))
-            self._try("Label codes", "One for each column", labels)
+            self._try("Label codes", "All", labels)
 
     def _columns(self) -> None:
         start, levels = self.trials[0], self.rows.levels
         stack = per_column(levels, *dict.fromkeys([*(e for _, e in start.parts), COUNT, LABEL]))
-        self._try("Add counts and label codes", "Side by side, for each column", stack, start)
+        self._try("Add counts and label codes", "All", stack, start)
         few = [(name,) for name, column in levels.items() if 2 < len(column.keys) <= _FEW_LEVELS]
         for word, encoding in (("Label codes", LABEL), ("One-hot", ONE_HOT)):
             parts = tuple((s, encoding if s in few else e) for s, e in start.parts)

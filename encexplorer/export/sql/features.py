@@ -23,6 +23,7 @@ from encexplorer.export.sql.syntax import (
     named,
     number,
     one_of,
+    values_table,
 )
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import Input
@@ -64,7 +65,7 @@ class FeatureSql:
     def __init__(
         self, feature: Feature, inputs: Mapping[str, Input], dialect: Dialect, keyed: Keyed
     ) -> None:
-        self.feature, self.keyed = feature, keyed
+        self.feature, self.dialect, self.keyed = feature, dialect, keyed
         self.known_only = needs_python(feature, inputs, dialect) is not None
         cells = [column(SOURCE, name, quoted=True) for name in feature.source]
         self.bucket = None
@@ -191,18 +192,12 @@ class FeatureSql:
                 value = self._value(at).copy()
                 if None in labels:
                     value = case([(one_of(ours[-1], [number(1)]), key.literal(stand_in))], value)
+                elif self.dialect.name == "sqlite":  # it builds no index against a bare CAST
+                    value = exp.Coalesce(this=value, expressions=[exp.Null()])
                 ours.append(value)
                 theirs.append([key.literal(stand_in if one is None else one) for one in labels])
         theirs += [list(map(number, output)) for output in zip(*values, strict=True)]
-        # SQLite gives the columns of VALUES these names, and accepts no others.
-        names = [f"column{at + 1}" for at in range(len(theirs))]
-        table = exp.Values(
-            expressions=[exp.Tuple(expressions=list(row)) for row in zip(*theirs, strict=True)],
-            alias=exp.TableAlias(
-                this=exp.to_identifier(lookup), columns=list(map(exp.to_identifier, names))
-            ),
-        )
-        columns = [column(lookup, name) for name in names]
+        table, columns = values_table(lookup, list(zip(*theirs, strict=True)))
         on = all_of(one_of(left, [right]) for left, right in zip(columns, ours, strict=False))
         self.join = exp.Join(this=table, side="LEFT", on=on)
         return columns[len(ours) :]

@@ -12,6 +12,8 @@ Sql: TypeAlias = Any  # a node of the tree
 
 # An editor may change a raw line end, and Spark replaces ${name} even inside quotes.
 _FRAGILE = re.compile(r"([\x00-\x1f]|\$(?=\{))")
+# SQLite misjudges the length of a much longer list, and then scans it for every row.
+_MOST_VALUES = 16_000
 
 
 def fill(template: str, **parts: Sql) -> Sql:
@@ -67,6 +69,26 @@ def any_of(conditions: Iterable[Sql]) -> Sql:
 def case(branches: Iterable[tuple[Sql, Sql]], otherwise: Sql) -> Sql:
     ifs = [exp.If(this=condition, true=value) for condition, value in branches]
     return exp.Case(ifs=ifs, default=otherwise) if ifs else otherwise
+
+
+def values_table(name: str, rows: Sequence[Sequence[Sql]]) -> tuple[Sql, list[Sql]]:
+    """A table of constants to join, and its columns."""
+    # SQLite gives the columns of VALUES these names, and accepts no others.
+    names = [f"column{at + 1}" for at in range(len(rows[0]))]
+    parts = [
+        exp.Values(
+            expressions=[exp.Tuple(expressions=list(row)) for row in rows[at : at + _MOST_VALUES]],
+            alias=exp.TableAlias(
+                this=exp.to_identifier(name), columns=list(map(exp.to_identifier, names))
+            ),
+        )
+        for at in range(0, len(rows), _MOST_VALUES)
+    ]
+    table = parts[0]
+    if len(parts) > 1:
+        selects = [exp.select("*").from_(part, copy=False) for part in parts]
+        table = exp.union(*selects, distinct=False, copy=False).subquery(name, copy=False)
+    return table, [column(name, one) for one in names]
 
 
 def _balanced(join: Any, pieces: Sequence[Sql]) -> Sql:

@@ -112,7 +112,7 @@ def add_variant(space: Workspace) -> None:
 
 def edit_protocol(space: Workspace) -> None:
     protocol = chosen_protocol(space)
-    left, right = st.columns(2, gap="medium")
+    left, middle, right = st.columns(3)
     with left:
         st.selectbox(
             "Metric",
@@ -130,8 +130,7 @@ def edit_protocol(space: Workspace) -> None:
             "apart. Forward folds are never repeated.",
             **_wire("repeats", protocol.repeats),
         )
-        st.caption("Groups, times, weights and the seed are set on the Data page.")
-    with right:
+    with middle:
         st.selectbox(
             "Model",
             list(MODELS),
@@ -140,8 +139,10 @@ def edit_protocol(space: Workspace) -> None:
             "and mislead a linear model.",
             **_wire("model", protocol.model.name),
         )
-        for spec in protocol.model.specs():
+    for position, spec in enumerate(protocol.model.specs()):
+        with middle if position < 2 else right:
             _model_setting(protocol.model, spec)
+    st.caption("Groups, times, weights and the seed are set on the Data page.")
 
 
 def pick_rows(space: Workspace) -> None:

@@ -43,7 +43,7 @@ def show_comparison(space: Workspace) -> None:
         )
         with st.popover("Add a variant", icon=":material/add:"), st.container(width=380):
             choices.add_variant(space)
-        with st.popover("Metric, folds and model", icon=":material/tune:"), st.container(width=520):
+        with st.popover("Metric, folds and model", icon=":material/tune:"), st.container(width=600):
             choices.edit_protocol(space)
         choices.pick_rows(space)
     if dropped := choices.dropped_columns(space):
@@ -55,7 +55,7 @@ def show_comparison(space: Workspace) -> None:
     if job and result:
         if not stale and job.state == "done" and _is_new(request, job):
             st.caption(
-                "The contenders or your plan have changed. Press **Run comparison** to bring the "
+                "The contenders or your plan have changed. Run it again to bring the "
                 "ranking up to date; finished contenders are reused."
             )
         _show_result(space, result, job.settings, current=not stale)
@@ -91,7 +91,7 @@ def _show_verdict(
     stale: str | None,
 ) -> None:
     if job is None or result is None:
-        lead = "Now scoring" if job and job.running else "Press **Run comparison** to score"
+        lead = "Now scoring" if job and job.running else "Run the comparison to score"
         asked = job.settings if job and job.running else request
         verdict(
             f"{lead} {counted(len(asked.contenders), 'contender')} on rows that neither the "
@@ -99,15 +99,15 @@ def _show_verdict(
         )
     elif stale:
         verdict(
-            f"**These results are stale.** {stale} since they were measured. Press "
-            "**Run comparison** to renew them.",
+            f"**These results are stale.** {stale} since they were measured. "
+            "Run the comparison again.",
             "caution",
         )
     elif job.state != "done":
         done = len(result.ranked) + len(result.failed)
         verdict(
-            f"The run stopped after {done} of {len(job.settings.contenders)} contenders. Press "
-            "**Run comparison** to continue from there.",
+            f"The run stopped after {done} of {len(job.settings.contenders)} contenders. "
+            "Run it again to continue from there.",
             "caution",
         )
     else:
@@ -128,7 +128,7 @@ def _show_result(
         f"{result.method} Some folds are harder for everyone, so contenders are compared fold by "
         "fold: one is **tied** with the best if its interval on the right reaches zero."
     )
-    notices(result.protocol_notices)
+    notices(result.remarks(lambda contender: contender.title))
     for explanation in result.explain_leaks(_named):
         verdict(explanation, "caution")
     for contender, reason in result.failed:

@@ -31,8 +31,8 @@ _COSTS = (
 )
 
 
-def show_cards(bench: Bench, source: Source) -> list[Trial]:
-    """Draw the cards, and return the encodings that are fitted so far."""
+def show_cards(bench: Bench, source: Source) -> dict[Trial, int]:
+    """Draw the cards. Returns the encodings fitted so far, each with the output that is drawn."""
     cards = bench.cards(source)
     per_row = 2 if len(cards) in (1, MOST_CARDS) else len(cards)
     boxes = [box for _ in cards[::per_row] for box in st.columns(per_row)]
@@ -48,13 +48,12 @@ def show_cards(bench: Bench, source: Source) -> list[Trial]:
     for slot in range(len(cards), MOST_CARDS):
         background.forget(bench.space, f"encode-{slot}")
 
-    trials = []
+    trials = {}
     for slot, (job, body, foot) in enumerate(drawn):
         with body, boundary():
             _badges(bench, source, cards[slot])
             if trial := background.result_of(bench.space, job, "Fitting"):
-                trials.append(trial)
-                _picture(trial, slot)
+                trials[trial] = _picture(trial, slot)
             warn_of_leak(cards[slot])
         with foot:
             _explanation(cards[slot])
@@ -114,7 +113,7 @@ def _badges(bench: Bench, source: Source, encoding: Encoding) -> None:
     st.markdown(" ".join(badges), help=f"{HELP['leakage']}\n\n**Scheme:** {HELP['scheme']}")
 
 
-def _picture(trial: Trial, slot: int) -> None:
+def _picture(trial: Trial, slot: int) -> int:
     chart, output = st.container(), 0
     if trial.encoding.scheme and trial.width > 1:
         name = st.selectbox("Output to draw", trial.outputs, key=f"card-{slot}-output")
@@ -130,13 +129,17 @@ def _picture(trial: Trial, slot: int) -> None:
     st.markdown(costs, help=_COSTS)
     for notice in trial.notices:
         st.warning(escape(shorten(notice, 300)), icon=":material/warning:")
+    return output
 
 
 def _explanation(encoding: Encoding) -> None:
     encoder = encoder_of(encoding)
-    st.markdown(f":small[{escape((PRESETS.get(encoding.name) or encoder).explanation)}]")
+    preset, formula = PRESETS.get(encoding.name), encoder.formula
+    for name in preset.parameters if preset else ():
+        formula += f", with {name} = {settings_of(encoding)[name]}".removesuffix(".0")
+    st.markdown(f":small[{escape((preset or encoder).explanation)}]")
     st.caption(
-        f"**Formula:** {escape(encoder.formula)}  \n**Unseen level:** {escape(encoder.neutral)}",
+        f"**Formula:** {escape(formula)}  \n**Unseen level:** {escape(encoder.neutral)}",
         help=_SYMBOLS if encoding.scheme else HELP["unseen"],
     )
 

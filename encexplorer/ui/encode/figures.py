@@ -156,12 +156,14 @@ def _bars(trial: Trial) -> Picture:
         orientation="h",
         marker_color=charts.VALUE,
         text=list(map(brief, values)),
-        textposition="auto",
-        textangle=0,
+        textposition="outside",
+        cliponaxis=False,
         hovertext=[charts.label(key_text(key), 80) for key in keys],
         hovertemplate="%{hovertext}: %{text}<extra></extra>",
     )
-    figure = _figure([bars], {"title": "Encoded value"}, _LEVEL_AXIS)
+    ends = np.array([min(values[0], 0), max(values[-1], 0)])
+    room = 0.3 * (np.ptp(ends) or 1) * np.array([-1 * (ends[0] < 0), 1])  # for the numbers
+    figure = _figure([bars], {"title": "Encoded value", "range": ends + room}, _LEVEL_AXIS)
     return Picture(figure, f"The number that stands for each level.{_cut(trial)}")
 
 

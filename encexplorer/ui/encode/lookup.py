@@ -1,6 +1,6 @@
 """The level → value table, with its rows for missing and unseen levels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,13 +30,11 @@ _HELP = {
     "Level": HELP["level"],
     "Rows": "How many training rows have this label.",
     "Note": f"Merged and pooled labels share a value. **Unseen:** {HELP['unseen']}",
-    "Event rate": "The share of the label's rows that are events, before any smoothing.",
-    "Mean target": "The target's mean over the label's rows, before any smoothing.",
-    "Commonest class": "The class with the largest share of the label's rows.",
 }
 
 
-def show_lookup(census: Census, trials: list[Trial], target: Target) -> None:
+def show_lookup(census: Census, trials: Mapping[Trial, int], target: Target) -> None:
+    """`trials` gives the output that each card draws, which is the one listed side by side."""
     titled = dict(zip(titles_of(trials), trials, strict=True))
     with st.container(horizontal=True):
         view = st.selectbox(
@@ -54,9 +52,10 @@ def show_lookup(census: Census, trials: list[Trial], target: Target) -> None:
     found = np.flatnonzero(matching(census.keys, text)) if text else np.arange(len(census.keys))
     shown = titled if view == _ALL else {view: titled[view]}
     most = 1 if view == _ALL else MOST_OUTPUTS
-    frame = lookup_table(census, shown, target, found[:MOST_LEVELS], text, most)
+    frame = lookup_table(census, shown, target, found[:MOST_LEVELS], text, most, trials)
+    helps = _HELP | {frame.columns[3]: "Over the label's training rows, before any smoothing."}
     config: dict[str, Any] = {
-        name: number_column(cells.to_numpy(), help=_HELP.get(name))
+        name: number_column(cells.to_numpy(), help=helps.get(name))
         if cells.dtype.kind in "fi"
         else st.column_config.TextColumn(
             help=_HELP.get(name),
@@ -68,6 +67,8 @@ def show_lookup(census: Census, trials: list[Trial], target: Target) -> None:
     remarks = ["These are the values that new rows get."]
     if len(found) > MOST_LEVELS:
         remarks.append(f"The {MOST_LEVELS} commonest of {counted(len(found), 'level')} are shown.")
+    if view == _ALL and any(one.width > 1 and one.encoding.scheme for one in trials):
+        remarks.append("Of several outputs, the one that the card draws is listed.")
     if view != _ALL and titled[view].width > MOST_OUTPUTS:
         remarks.append(f"It has {titled[view].width:,} columns; the first ones in use are shown.")
     st.caption(" ".join(remarks))
@@ -91,7 +92,7 @@ def _pixels(heading: str, cells: pd.Series) -> int:
     return min(24 + 7 * longest, 280)
 
 
-def titles_of(trials: list[Trial]) -> list[str]:
+def titles_of(trials: Iterable[Trial]) -> list[str]:
     """Short and distinct. Merging and pooling are the same for all, so they go unsaid."""
     titles = [title_of(with_parameters(trial.encoding, **NO_PRE_STEPS)) for trial in trials]
     return [
@@ -106,6 +107,7 @@ def lookup_table(
     at: Ints,
     new_label: str = "",
     most_outputs: int | None = None,
+    drawn: Mapping[Trial, int] | None = None,
 ) -> pd.DataFrame:
     """The levels `at`, with missing and unseen. By default every output that a file can hold."""
     first = next(iter(trials.values()))
@@ -128,11 +130,19 @@ def lookup_table(
     known = cleaned != label and first.fit.feature.codebook.positions([cleaned])[0] >= 0
     notes.append(f"counted as {key_text(cleaned)}" if known else "unseen")
 
-    frame = pd.DataFrame({"Rows": census.rows[at], **_outcomes(census, at, target)})
+    output_of = {one: (drawn or {}).get(one, 0) for one in trials.values()}
+    supervised = (output for one, output in output_of.items() if one.encoding.scheme)
+    column = next(supervised, 0) % census.means.shape[1]
+    frame = pd.DataFrame(
+        {"Rows": census.rows[at], mean_title(target, column): census.means[at, column]}
+    )
     frame = frame.reindex(range(len(keys))).fillna({"Rows": 0}).astype({"Rows": int})
     frame.insert(0, "Level", list(map(key_text, keys)))
     frame.insert(1, "Note", notes)
-    outputs = [_outputs(name, one, one.served(keys), most_outputs) for name, one in trials.items()]
+    outputs = [
+        _outputs(name, one, one.served(keys), most_outputs, output_of[one])
+        for name, one in trials.items()
+    ]
     frame = pd.concat([frame, *outputs], axis=1)
     # In a long table the two special rows come first, where they are seen without scrolling.
     return frame if len(frame) <= 14 else frame.iloc[np.roll(np.arange(len(frame)), 2)]
@@ -148,21 +158,17 @@ def _unseen_label(trial: Trial, wanted: str) -> str:
     return label
 
 
-def _outcomes(census: Census, at: Ints, target: Target) -> dict[str, Any]:
-    means = census.means[at]
-    if target.task != "multiclass":
-        return {mean_title(target): means[:, 0]}
-    commonest = np.array(target.classes, dtype=object)[means.argmax(axis=1)]
-    return {"Commonest class": np.where(np.isnan(means[:, 0]), None, commonest)}
-
-
-def _outputs(title: str, trial: Trial, values: Matrix, most: int | None) -> pd.DataFrame:
+def _outputs(
+    title: str, trial: Trial, values: Matrix, most: int | None, drawn: int
+) -> pd.DataFrame:
     if trial.width == 1:
         return pd.DataFrame({title: to_dense(values)[:, 0]})
+    if most == 1 and trial.encoding.scheme:
+        return pd.DataFrame({f"{title}: {trial.outputs[drawn]}": values[:, drawn]})
     if most == 1 or (most is None and np.prod(values.shape) > _MOST_CELLS_IN_A_FILE):
         return pd.DataFrame({title: _codes(values, trial.outputs, in_full=most is None)})
     kept = busiest_outputs(values, most or trial.width)
-    # A label may be "Rows", or the same in two outputs.
+    # A label such as "missing" can give two outputs one name.
     names = pd.Series([f"{title}: {trial.outputs[output]}" for output in kept])
     repeat = names.groupby(names).cumcount()
     names = names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")")
@@ -172,7 +178,9 @@ def _outputs(title: str, trial: Trial, values: Matrix, most: int | None) -> pd.D
 def _codes(values: Matrix, outputs: Sequence[str], in_full: bool) -> list[str]:
     """Each row in one cell: every number of a short code, or where a long one is not 0."""
     if len(outputs) <= _LONGEST_CODE and not in_full:
-        return ["  ".join(map(brief, row)) for row in to_dense(values)]
+        dense = to_dense(values)
+        fit = 3 if (dense % 1).any() else len(outputs)  # Fractions take far more room.
+        return ["  ".join(map(brief, row[:fit])) + " …" * (len(row) > fit) for row in dense]
     rows = sparse.csr_matrix(values)
     rows.eliminate_zeros()
     most = _LONGEST_CODE * 8 if in_full else 2

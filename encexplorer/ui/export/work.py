@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from encexplorer.comparison.models import LightGBM
-from encexplorer.export.checks import Check, check_exports
+from encexplorer.export.checks import Check
 from encexplorer.export.contents import Contents, Origin
 from encexplorer.export.fitting import Training, fit_dataset
 from encexplorer.export.sql import SqlOptions
@@ -61,12 +61,8 @@ def prepare(space: Workspace) -> Prepared | None:
 
 
 def check(space: Workspace, prepared: Prepared) -> list[Check] | None:
-    training = prepared.training
-
-    def run(_: Job) -> list[Check]:
-        return check_exports(training.encoder, training.dataset.X)
-
-    return result_of(space, "export-check", "Checking the exports", run, prepared)
+    label, training = "Checking the exports", prepared.training
+    return result_of(space, "export-check", label, lambda _: training.checks, training)
 
 
 def contents_of(space: Workspace, prepared: Prepared, sql: SqlOptions) -> Contents:

@@ -1,0 +1,47 @@
+"""How often two contenders that differ only in their seed are called tied.
+
+    python benchmarks/ties.py [--runs 100] [--sample german_credit]
+
+Each run deals the folds afresh. The seed drives the encoder's inner folds and LightGBM's choice
+of columns. The plain paired t-test on the same scores is shown for contrast.
+"""
+
+import argparse
+from dataclasses import replace
+
+from scipy.stats import ttest_rel
+
+from encexplorer.comparison.contenders import make_contender
+from encexplorer.comparison.running import Protocol, run_comparison
+from encexplorer.data.dataset import Dataset, Setup
+from encexplorer.data.samples import SAMPLES
+
+TARGET = 0.9
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--sample", choices=SAMPLES, default="german_credit")
+    args = parser.parse_args()
+
+    sample, protocol = SAMPLES[args.sample], Protocol()
+    frame = sample.read().frame
+    setup = Setup(sample.target, sample.task, sample.positive, sample.roles, sample.group)
+    tied = tied_by_plain_test = 0
+    for run in range(args.runs):
+        dataset = Dataset.from_table(frame, replace(setup, seed=run))
+        first = make_contender("target", dataset, protocol.model)
+        twin = replace(first, name="twin", seed=1_000_000)
+        best, other = run_comparison(dataset, [first, twin], protocol).ranked
+        assert best.scores != other.scores, "The seed changed nothing, so this proves nothing."
+        tied += other.tied
+        tied_by_plain_test += ttest_rel(best.scores, other.scores).pvalue >= 0.05
+
+    met = "met" if tied >= TARGET * args.runs else "MISSED"
+    print(f"Tied in {tied} of {args.runs} runs on {args.sample} (target {TARGET:.0%}: {met}).")
+    print(f"Without the correction for overlapping training rows: {tied_by_plain_test}.")
+
+
+if __name__ == "__main__":
+    main()

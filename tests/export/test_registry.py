@@ -1,0 +1,72 @@
+"""Every encoder, in every format, gives what ``transform`` gives."""
+
+import pickle
+from functools import cache
+
+import numpy as np
+import pytest
+import sqlglot
+
+from encexplorer import TableEncoder, load, save
+from encexplorer.encoders import ENCODERS
+from encexplorer.export.sql import DIALECTS
+from tests.export.helpers import (
+    AWKWARD,
+    UNSEEN,
+    assert_same,
+    awkward_rows,
+    awkward_training,
+    every_encoding,
+    query_of,
+    run_python,
+)
+
+TASKS = ["binary", "multiclass", "regression"]
+COMPUTED = {"signed_hashing", "minhash", "similarity", "string_svd", "multi_hot", "manual"}
+
+
+@cache
+def fitted(task):
+    """All encodings side by side. Those without the target are the same for every task."""
+    plan = [one for one in every_encoding(task) if one.scheme or task == "binary"]
+    return TableEncoder(plan).fit(*awkward_training(task=task))
+
+
+def test_the_whole_registry_is_covered():
+    used = {feature.encoding.name for feature in fitted("binary")._fitted.features}
+    assert used >= set(ENCODERS)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_pickle_json_and_python(task, tmp_path):
+    encoder, rows = fitted(task), awkward_rows()
+    expected = encoder.transform(rows)
+    save(encoder, tmp_path / "pipeline.pkl")
+    save(encoder, tmp_path / "pipeline.json")
+    assert pickle.loads((tmp_path / "pipeline.pkl").read_bytes()).transform(rows).equals(expected)
+    assert load(tmp_path / "pipeline.json").transform(rows).equals(expected)
+    assert_same(run_python(encoder, rows, tmp_path), expected)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_sql(task, database):
+    """Where SQL cannot compute an unseen level, it gives NULL there and nowhere else."""
+    encoder, rows = fitted(task), awkward_rows()
+    expected = encoder.transform(rows)
+    computed = COMPUTED | ({"hashing"} if database.dialect == "sqlite" else set())
+    plan = encoder._fitted
+    for block in plan.blocks:
+        if block.feature is not None and plan.features[block.feature].encoding.name in computed:
+            expected.loc[rows["label"].isin(UNSEEN), list(block.names)] = np.nan
+    assert_same(database.run(encoder, rows, known_levels=True), expected)
+
+
+@pytest.mark.parametrize("dialect", [name for name, one in DIALECTS.items() if not one.tested])
+def test_generated_dialects_parse_and_keep_every_label(dialect, tmp_path):
+    encoder = TableEncoder(["target", "one_hot", "hashing"]).fit(*awkward_training())
+    query = query_of(encoder, tmp_path, dialect=dialect)
+    (tree,) = sqlglot.parse(query, read=dialect)
+    assert len(set(tree.named_selects)) == len(encoder.get_feature_names_out())
+    texts = {node.name for node in tree.find_all(sqlglot.exp.Literal) if node.is_string}
+    assert texts >= {label for label in AWKWARD if label.isprintable() and "${" not in label}
+    assert dialect != "spark" or "${" not in query

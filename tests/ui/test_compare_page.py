@@ -1,0 +1,149 @@
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from encexplorer import Encoding, compare
+from encexplorer.comparison import running
+from encexplorer.data.samples import SAMPLES
+from tests.ui.harness import find, finish_jobs, go, open_page, space_of, text_of
+
+RANDOM = np.random.default_rng(7)
+CODES = RANDOM.integers(6, size=200)
+FRAME = pd.DataFrame(
+    {
+        "**real**": [f"level {code}" for code in CODES],
+        "idle": RANDOM.choice(list("abc"), 200),
+        "y": (CODES % 2 + RANDOM.normal(0, 0.5, 200) > 0.5).astype(int),
+    }
+)
+
+
+def prepared(*names, **table):
+    app = open_page("compare", **(table or {"frame": FRAME, "target": "y"}))
+    find(app.multiselect, "Contenders").set_value(list(names))
+    find(app.number_input, "Trees").set_value(5)
+    find(app.number_input, "Folds").set_value(2 if "sample" in table else 3)
+    return app
+
+
+def press(app, label="Run comparison"):
+    return finish_jobs(find(app.button, label).click().run())
+
+
+def ranking(app):
+    return app.dataframe[0].value.set_index("Contender")
+
+
+def view(app, name):
+    app.session_state["compare-view"] = name
+    return app.run()
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    """The name of the contender of every fit."""
+    names, score_job = [], running.score_job
+
+    def counting(arena, job, stop):
+        names.append(job[0].name)
+        return score_job(arena, job, stop)
+
+    monkeypatch.setattr(running, "score_job", counting)
+    return names
+
+
+def test_the_page_shows_the_librarys_scores_and_sets_the_plan(scored):
+    app = press(prepared("one_hot", "target", "dropped"))
+    space, settings = space_of(app), {"folds": 3, "model": "lightgbm(trees=5)"}
+    expected = compare(FRAME.drop(columns="y"), FRAME["y"], ["one_hot"], **settings)
+    assert ranking(app).loc["One-hot", "AUC"] == expected.table["mean"].item()
+    assert ranking(app).loc["No categorical columns", "Standing"] == "Behind"
+    assert len(space.results["comparison"].table) == 3
+
+    find(app.selectbox, "Encoder for your plan").select("one_hot").run()
+    find(app.button, "Use this encoder").click().run()
+    assert space.plan == {"**real**": [Encoding("one_hot")], "idle": [Encoding("one_hot")]}
+    assert "This is your plan now" in text_of(app)
+    assert "leans most on **real**" in text_of(view(app, "Importance"))
+    assert "quickest way" in text_of(view(app, "Time and width"))
+
+    scored.clear()
+    go(go(app, "data"), "compare")
+    find(app.button, "Add it").click().run()
+    assert "finished contenders are reused" in text_of(app)
+    assert "M-estimate (m 10)" in ranking(press(app)).index
+    assert scored == ["m_estimate(m=10)"] * 3
+
+
+def test_results_turn_stale_with_the_settings_or_the_data():
+    app = press(prepared("target", "label"))
+    find(app.selectbox, "Metric").select("ks").run()
+    assert "stale. The settings have changed" in text_of(app)
+    assert "Use this encoder" not in [button.label for button in app.button]
+    assert "stale" not in text_of(find(app.selectbox, "Metric").select("auc").run())
+    space_of(app).change_setup(seed=1)
+    assert "stale. The data or its setup has changed" in text_of(app.run())
+    assert "comparison" not in space_of(app).results
+
+
+def test_cancel_keeps_the_finished_rows(monkeypatch):
+    score_job, reached = running.score_job, threading.Event()
+
+    def stuck_on_one_hot(arena, job, stop):
+        while job[0].name == "one_hot" and not stop.is_set():
+            reached.wait(0.01)
+        return score_job(arena, job, stop)
+
+    monkeypatch.setattr(running, "score_job", stuck_on_one_hot)
+    app = prepared("one_hot", "target")
+    find(app.button, "Run comparison").click().run()
+    job = space_of(app).job("compare")
+    while job.partial is None:
+        assert not job.wait(0.05)
+    press(app.run(), "Cancel")
+    assert "stopped after 1 of 2" in text_of(app)
+    assert list(ranking(app).index) == ["Target"]
+    assert "comparison" not in space_of(app).results
+
+
+def test_a_column_that_the_plan_drops_stays_out_of_every_contender():
+    app = prepared("label")
+    space_of(app).assign("**real**", "drop")
+    table = ranking(press(app))
+    assert table["Width"].to_dict() == {"Label": 1, "Your plan": 1}
+    assert table["AUC"].max() < 0.65
+    find(app.selectbox, "Encoder for your plan").select("label").run()
+    find(app.button, "Use this encoder").click().run()
+    assert space_of(app).plan == {"**real**": "drop", "idle": [Encoding("label")]}
+
+
+def test_the_sweep_and_the_mistake_stay_out_of_the_ranking():
+    frame = FRAME.assign(idle=RANDOM.integers(90, size=200).astype(str)).drop(columns="**real**")
+    app = prepared("target", frame=frame, target="y", roles={"idle": "categorical"})
+    view(press(app), "Sweep a parameter")
+    find(app.text_input, "Values").set_value("1, lots")
+    assert "A sweep needs 2 to 12" in text_of(find(app.button, "Run sweep").click().run())
+    view(app, "Sweep a parameter")
+    find(app.text_input, "Values").set_value("1, 20")
+    press(app, "Run sweep")
+    assert "scores best with `smoothing`" in text_of(view(app, "Sweep a parameter"))
+
+    press(view(app, "Encode before the split"), "Show what it does here")
+    assert "invalid and is never ranked" in text_of(view(app, "Encode before the split"))
+    assert list(space_of(app).results["comparison"].table.index) == ["target"]
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_every_sample_can_be_compared(sample):
+    table = ranking(press(prepared("target", "lightgbm_native", sample=sample)))
+    assert set(table.index) == {"Target", "LightGBM native"}
+    assert table["Standing"].iloc[0] == "Best"
+
+
+def test_tables_that_cannot_be_compared_get_a_message():
+    numbers = pd.DataFrame({"x": RANDOM.normal(size=200), "y": FRAME["y"]})
+    assert "no categorical columns" in text_of(open_page("compare", frame=numbers, target="y"))
+    lonely = FRAME.assign(y=np.arange(200) == 0)
+    assert "has 1 row" in text_of(press(prepared("label", frame=lonely, target="y")))
