@@ -71,7 +71,11 @@ def main() -> int:
             for length in (rows, 10 * rows):
                 peak, seconds = measure(folder, length, suffix)
                 size = (folder / f"{length}.csv").stat().st_size / 1e6
-                print(f"{length:>11,} rows, {size:4.0f} MB to {suffix:8}: peak {peak:4.0f} MB, {seconds:5.1f} CPU s", flush=True)
+                print(
+                    f"{length:>11,} rows, {size:4.0f} MB to {suffix:8}: "
+                    f"peak {peak:4.0f} MB, {seconds:5.1f} CPU s",
+                    flush=True,
+                )
                 peaks.append(peak)
             growths.append(peaks[1] / peaks[0] - 1)
             print(f"growth {growths[-1]:+.1%} (allowed {ALLOWED_GROWTH:.0%})")

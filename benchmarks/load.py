@@ -116,8 +116,12 @@ def main():
     scores = [ranking.loc["one_hot", "mean"] for ranking in rankings]
     np.testing.assert_allclose(scores, expected, rtol=0, atol=1e-9)
     assert all((ranking["status"] == "ok").all() for ranking in rankings)
-    print(f"All {len(paths)} visitors got their own result, for {len(rankings[0])} contenders each.")
-    print(f"From Run to the ranking: {alone:.0f} s alone, {seconds:.0f} s for the last of the class")
+    print(
+        f"All {len(paths)} visitors got their own result, for {len(rankings[0])} contenders each."
+    )
+    print(
+        f"From Run to the ranking: {alone:.0f} s alone, {seconds:.0f} s for the last of the class"
+    )
     print(f"Server processor time for the class: {cpu:.0f} s; load average {load:.1f}")
     print(f"Server memory: {before:.0f} MB before, {max(readings):.0f} at peak, {after:.0f} after")
 

@@ -14,6 +14,14 @@ def unavailable(reason):
     pytest.skip(reason)
 
 
+@pytest.fixture(autouse=True)
+def keep_the_main_module():
+    """AppTest leaves its script as `__main__`, which a spawned process would then run."""
+    main = sys.modules["__main__"]
+    yield
+    sys.modules["__main__"] = main
+
+
 @pytest.fixture(scope="session")
 def postgres_url():
     url = os.environ.get("ENCEXPLORER_TEST_POSTGRES")

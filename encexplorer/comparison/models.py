@@ -292,8 +292,8 @@ def _scaler(X: Matrix, weights: Floats | None) -> tuple[Callable[[Matrix], Matri
         graded = np.flatnonzero(~np.isin(X, (-1, 0, 1)).all(axis=0))
     indicators = np.setdiff1d(np.arange(X.shape[1]), graded)
     numbers = np.ma.masked_invalid(to_dense(X[:, graded]))
-    centre = np.ma.average(numbers, axis=0, weights=weights).filled(0)
-    variance = np.ma.average((numbers - centre) ** 2, axis=0, weights=weights).filled(0)
+    centre = np.ma.filled(np.ma.average(numbers, axis=0, weights=weights), 0)
+    variance = np.ma.filled(np.ma.average((numbers - centre) ** 2, axis=0, weights=weights), 0)
     varies = variance > (1e-12 * centre) ** 2  # Beyond the rounding of the mean.
     spread = np.where(varies, np.sqrt(variance), np.inf)
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_DENSE_MB, MEGABYTE
 
-Floats: TypeAlias = NDArray[np.float64]
+Floats: TypeAlias = NDArray[Any]  # NumPy's stubs take a weighted `bincount` for integers
 Ints: TypeAlias = NDArray[np.intp]
 Bools: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any  # a two-dimensional float array, dense or CSR

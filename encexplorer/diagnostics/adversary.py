@@ -89,9 +89,8 @@ def _validate(split: Split, runner: Runner) -> Adversary | None:
         scores = []
         for model, fold in zip(models, folds, strict=True):
             tests = weights[fold] * y[fold]
-            scores.append(
-                auc(model.predict(table[fold], num_threads=1), tests, weights[fold] - tests)
-            )
+            guesses = np.asarray(model.predict(table[fold], num_threads=1))
+            scores.append(auc(guesses, tests, weights[fold] - tests))
         return float(np.mean(scores))
 
     whole = score(X)

@@ -92,16 +92,19 @@ def diagnose_dataset(
     if times is None and dataset.setup.time:
         times = dataset.frame[dataset.setup.time]
     periods = None if times is None else cut_periods(times, _time_name(dataset, times))
-    timeline = periods and runner.one("measuring drift", lambda: target_timeline(dataset, periods))
-    split = (
-        against_test(dataset) if dataset.test is not None else periods and by_time(dataset, periods)
-    )
+    timeline = split = None
+    if periods:
+        timeline = runner.one("measuring drift", lambda: target_timeline(dataset, periods))
+    if dataset.test is not None:
+        split = against_test(dataset)
+    elif periods:
+        split = by_time(dataset, periods)
     return assemble(
         dataset,
         profile_columns(dataset, runner),
-        split and measure_drift(split, runner),
+        measure_drift(split, runner) if split else None,
         timeline,
-        split and adversarial_validation(split, runner),
+        adversarial_validation(split, runner) if split else None,
     )
 
 

@@ -114,4 +114,4 @@ def _fingerprint(dataset: Dataset, name: str, codes: Ints, weights: np.ndarray) 
         same = dataset.numbers(name)
     else:
         return None
-    return hashlib.sha1(np.ascontiguousarray(same), usedforsecurity=False).digest()
+    return hashlib.sha1(np.ascontiguousarray(same).data, usedforsecurity=False).digest()

@@ -1,5 +1,8 @@
 """Levels whose relation to the target differs between the two sides of a split."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
@@ -36,12 +39,13 @@ def moved_rates(split: Split, levels: Levels) -> pd.DataFrame | None:
     columns = ["level", "of", "train_rows", "test_rows", "train", "test", "z", "moved"]
     if not len(kept):
         return pd.DataFrame(columns=columns).astype({"moved": bool})
+    outputs: dict[str, Callable[[], np.ndarray]]
     if target.task == "regression":
         outputs = {"mean": lambda: target.values}
     else:
         classes, names = as_classes(target, sides.weights)
         first = int(target.task == "binary")
-        outputs = {n: lambda k=k: 1.0 * (classes == k) for k, n in enumerate(names) if k >= first}
+        outputs = {n: partial(np.equal, classes, k) for k, n in enumerate(names) if k >= first}
     safe = np.where(sizes > 0, sizes, np.inf)
     pull = weights / safe.ravel()[cells] * (2 * sides.classes - 1)
     units, pairs = np.arange(len(rows)), codes

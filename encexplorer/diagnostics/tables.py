@@ -34,7 +34,8 @@ def column_woe(
         rows = commonest_first(levels.keys, levels.counts(outcome.weights))
     if known := order or levels.order:
         place = {key: at for at, key in enumerate(known)}
-        rows = np.array(sorted(rows, key=lambda row: place.get(levels.keys[row], len(place))))
+        places = [place.get(key, len(place)) for key in levels.keys[rows]]
+        rows = rows[np.argsort(places, kind="stable")]
     blank = pd.isna(levels.keys)
     last = int(blank.argmax()) if blank.any() else len(levels.keys)
     return table.iloc[[*rows[~blank[rows]], last]].reset_index(drop=True)

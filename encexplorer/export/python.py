@@ -112,7 +112,8 @@ def _source_of(wanted: list[str]) -> tuple[str, list[str]]:
 @cache
 def _carried() -> tuple[dict[str, str], dict[str, str]]:
     """For each top-level name of the carried modules, the source that imports or defines it."""
-    imports, definitions = {}, {}
+    imports: dict[str, str] = {}
+    definitions: dict[str, str] = {}
     for module in (standalone, text, text_functions):
         source = inspect.getsource(module)
         for node in ast.parse(source).body:

@@ -195,7 +195,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _adopt(self, fitted: FittedPlan, named: bool) -> None:
         self._fitted, self._named = fitted, named
-        vars(self).pop("_model", None)  # it was trained on other values
+        self.__dict__.pop("_model", None)  # it was trained on other values
         self.n_features_in_ = len(fitted.inputs)
         self.task_ = fitted.task
         self.positive_ = fitted.classes[1] if fitted.task == "binary" else None

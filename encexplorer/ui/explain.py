@@ -73,7 +73,12 @@ def _choose_output(fit: Fit, key: str) -> int:
     meaning = "This encoding gives each row several numbers. Choose the one to work out."
     options = dict(enumerate(names))
     return st.selectbox(
-        "Output", options, format_func=options.get, key=f"{key}-output", help=meaning, width=220
+        "Output",
+        options,
+        format_func=options.__getitem__,
+        key=f"{key}-output",
+        help=meaning,
+        width=220,
     )
 
 

@@ -38,6 +38,7 @@ from encexplorer.ui.widgets import controlled, show_error
 NO_PRE_STEPS = {spec.name: spec.default for spec in PRE_STEPS}
 # Where a parameter's name would not read well.
 _LABELS = {
+    "folds": "Inner folds",
     "min_count": "Pool levels with fewer rows than",
     "normalize": "Ignore case and spacing",
     "max_levels": "Most columns",
@@ -206,13 +207,14 @@ def _widget(
             report = partial(edits.record, spec.name)
             level_grid(spec, encoding, levels, weights, f"{edits.key}-{spec.name}", report)
     elif spec.kind in ("whole", "number"):
-        number = int if spec.kind == "whole" else float
+        number: Callable[[float], Any] = int if spec.kind == "whole" else float
         unset = spec.default is None or isinstance(spec.default, str)
+        start: Any = None if unset else "min"
         st.number_input(
             label,
             min_value=number(spec.low),
             max_value=number(spec.high) if spec.high < float("inf") else None,
-            value=None if unset else "min",
+            value=start,
             step=number(1 if spec.high > 1 else 0.01),
             format="%d" if number is int else "%g",
             placeholder=(spec.default or "no limit") if unset else None,

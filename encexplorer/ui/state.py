@@ -196,6 +196,10 @@ class Workspace:
             return self.start_job(name, work, settings)
         return job
 
+    def forget_job(self, name: str) -> None:
+        """Let `ensure_job` start it afresh."""
+        self.jobs.pop(name, None)
+
     def is_stale(self, job: Job) -> bool:
         return job.token != self.dataset.token
 

@@ -35,9 +35,11 @@ def test_labels_are_ordered_and_merged_in_grids_and_stay_as_typed(visitor, tmp_p
 
     choose_encoder(visitor, 0, "Ordinal").click("Settings")
     natural = ["7", "007", "# of items", "<b>", ">50K", "__init__"]
-    assert card.locator(".ytick").all_text_contents() == natural
+    ticks = sorted(card.locator(".ytick").all(), key=lambda tick: tick.bounding_box()["y"])
+    assert [tick.text_content() for tick in ticks] == natural
     type_in_last_column(visitor, "order", 3, "0")
-    visitor.click("Use").click("Pool rare levels or merge labels first")
+    visitor.main.get_by_role("button", name="Use", exact=True).first.click()
+    visitor.wait_until_idle().click("Pool rare levels or merge labels first")
     type_in_last_column(visitor, "merge", 1, "7")
 
     visitor.go("Data").go("Encode")

@@ -61,7 +61,8 @@ def test_lightgbm_native_learns_levels_that_decide_the_target(levels, rows):
 
 
 def test_two_columns_that_matter_only_together_are_learnt():
-    first, second = np.random.default_rng(6).integers(2, size=(2, 200))
+    # Uneven coins: in a fold with exactly even cells, no tree finds a first split.
+    first, second = np.random.default_rng(6).random((2, 200)) < 0.6
     X = pd.DataFrame({"first": first.astype(str), "second": second.astype(str)})
     assert compare(X, first != second, "label").table["mean"].item() > 0.99
 

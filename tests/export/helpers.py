@@ -93,7 +93,10 @@ class Database:
         mark = "%s" if self.dialect == "postgres" else "?"
         row = f"({', '.join([mark] * len(types))})"
         cells = [None if cell is pd.NA else cell for cell in rows.astype(object).to_numpy().ravel()]
-        cells = [None if kind == "TEXT" and pd.isna(cell) else cell for cell, kind in zip(cells, [*types.values()] * len(rows), strict=True)]
+        cells = [
+            None if kind == "TEXT" and pd.isna(cell) else cell
+            for cell, kind in zip(cells, [*types.values()] * len(rows), strict=True)
+        ]
         with closing(self.connect()) as connection:
             connection.execute(f"CREATE TEMPORARY TABLE {table} ({columns})")
             connection.execute(f"INSERT INTO {table} VALUES {', '.join([row] * len(rows))}", cells)

@@ -43,9 +43,27 @@ NOON = pd.Timestamp("2024-03-01 12:00:00.250")
         (["007", "7"], str, "TEXT", ["007", "7", "07", "7.0"], [1, 2, 0, 0]),
         ([True, False, None], "boolean", "BOOLEAN", [True, False, None], [1, 2, 3]),
         ([True, False], bool, "TEXT", ["True", "False", None, "maybe"], [1, 2, 0, 0]),
-        (["2024-01-31", None], "datetime64[us]", "DATE", ["2024-01-31", None, "2024-02-01"], [1, 2, 0]),
-        (["2024-03-01", NOON], "datetime64[us]", "TIMESTAMP", ["2024-03-01 00:00:00", str(NOON), "2024-03-01 12:00:00"], [1, 2, 0]),
-        (["2024-03-01 13:00"], "datetime64[us, Europe/Paris]", "TIMESTAMPTZ", ["2024-03-01 12:00:00+00:00", "2024-03-01 13:00:00+00:00"], [1, 0]),
+        (
+            ["2024-01-31", None],
+            "datetime64[us]",
+            "DATE",
+            ["2024-01-31", None, "2024-02-01"],
+            [1, 2, 0],
+        ),
+        (
+            ["2024-03-01", NOON],
+            "datetime64[us]",
+            "TIMESTAMP",
+            ["2024-03-01 00:00:00", str(NOON), "2024-03-01 12:00:00"],
+            [1, 2, 0],
+        ),
+        (
+            ["2024-03-01 13:00"],
+            "datetime64[us, Europe/Paris]",
+            "TIMESTAMPTZ",
+            ["2024-03-01 12:00:00+00:00", "2024-03-01 13:00:00+00:00"],
+            [1, 0],
+        ),
         ([None], float, "TEXT", [None, "a"], [1, 0]),
     ],
 )
@@ -93,7 +111,9 @@ def large():
         ("code", "flag"): ["count", Encoding("one_hot", max_levels=4)],
     }
     encoder = TableEncoder(plan).fit(X[:500], generator.integers(2, size=500))
-    extra = pd.DataFrame({"word": ["alias", "new", "w2"], "code": [7, 99, np.nan], "row": [600, 601, 602]})
+    extra = pd.DataFrame(
+        {"word": ["alias", "new", "w2"], "code": [7, 99, np.nan], "row": [600, 601, 602]}
+    )
     return encoder, pd.concat([X, extra], ignore_index=True).astype({"flag": "boolean"})
 
 
@@ -118,7 +138,7 @@ def test_a_long_lookup_is_cut_into_lists(database, large, monkeypatch):
 
 def test_sqlite_indexes_its_lookups(tmp_path):
     """Without an index, the work is rows × levels."""
-    X = table(x=[f"v{n}" for n in range(33_000)], y=[f"v{n % 60}" for n in range(33_000)])
+    X = table(x=[f"v{n}" for n in range(33_000)], y=[f"v{n % 500}" for n in range(33_000)])
     query = query_of(TableEncoder("count").fit(X), tmp_path, dialect="sqlite")
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.execute("CREATE TABLE source (x TEXT, y TEXT, row INTEGER)")
@@ -136,7 +156,9 @@ def test_small_cross_with_missing_parts(database):
 @pytest.mark.parametrize("buckets", [1, 7, 40])
 def test_hashing_computes_unseen_levels(database, buckets):
     X = table(x=["a", "a", "b", "rare", "old", None])
-    encoder = TableEncoder(Encoding("hashing", buckets=buckets, merge={"old": "b"}, min_count=2)).fit(X)
+    encoder = TableEncoder(
+        Encoding("hashing", buckets=buckets, merge={"old": "b"}, min_count=2)
+    ).fit(X)
     rows = table(x=[*X["x"], *AWKWARD])
     if database.dialect == "sqlite":
         with pytest.raises(EncexplorerError, match=r"SQLite cannot encode unseen levels of 'x'"):
@@ -145,9 +167,13 @@ def test_hashing_computes_unseen_levels(database, buckets):
         assert_same(database.run(encoder, rows), encoder.transform(rows))
 
 
-@pytest.mark.parametrize("encoding", [Encoding("count", normalize=True), Encoding("multi_hot"), Encoding("minhash")])
+@pytest.mark.parametrize(
+    "encoding", [Encoding("count", normalize=True), Encoding("multi_hot"), Encoding("minhash")]
+)
 @pytest.mark.parametrize("levels", [3, 80])
-def test_known_levels_are_refused_unless_asked_for_and_labelled(database, encoding, levels, tmp_path):
+def test_known_levels_are_refused_unless_asked_for_and_labelled(
+    database, encoding, levels, tmp_path
+):
     known = ["Red", "red ", *(f"a|{n}" for n in range(levels))]
     encoder = TableEncoder(encoding).fit(table(x=known))
     with pytest.raises(EncexplorerError, match="known_levels=True"):

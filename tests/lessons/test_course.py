@@ -85,7 +85,8 @@ def test_shrinkage_fades_as_a_level_grows():
         for name in ("M-estimate", "Sigmoid", "James-Stein", "Beta mean"):
             assert prior < table[name].iloc[0] < table[name].iloc[-1] - 0.1 < 0.6501
             assert (np.diff(table[name]) > -1e-12).all()
-        assert table["Beta spread"].iloc[-1] < table["Beta spread"].iloc[0] / 2
+        assert table["Beta spread"].iloc[-1] == pytest.approx((0.75 * 0.25 / 201) ** 0.5)
+        assert table["Beta spread"].iloc[-1] < table["Beta spread"].iloc[0]
         rates, density = result.drawn["rates"], result.drawn["densities"][rows]
         mean = table.set_index("Rows").at[rows, "Beta mean"]
         assert np.average(rates, weights=density) == pytest.approx(mean, abs=0.005)

@@ -1,6 +1,7 @@
 """Every page gives a result or a clear message, whatever the table."""
 
-import json, time
+import json
+import time
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,10 @@ def table(**columns):
 AWKWARD = {
     "five rows": table().head(5),
     "one feature, with markup in every name": pd.DataFrame(
-        {f"x{MARKUP}": [f"{level}{MARKUP}" for level in "aab" * 20], "y": [MARKUP, MARKUP, "b"] * 20}
+        {
+            f"x{MARKUP}": [f"{level}{MARKUP}" for level in "aab" * 20],
+            "y": [MARKUP, MARKUP, "b"] * 20,
+        }
     ),
     "blank, constant and infinite columns": table(
         blank=pd.Series([None] * ROWS, dtype="str"),
@@ -62,7 +66,7 @@ def visit_every_page(space):
     )
     said = {}
     for page in ("data", "encode", "diagnose", "compare", "export"):
-        t=time.process_time()
+        t = time.process_time()
         if page != "data":
             go(app, page)
         if page == "compare" and space.dataset.categorical:
@@ -70,7 +74,7 @@ def visit_every_page(space):
         while app.get("progress"):
             assert all(job.wait(PATIENCE_SECONDS) for job in list(space.jobs.values()))
             app.run()
-        print(page, round(time.process_time()-t,2), end="; ")
+        print(page, round(time.process_time() - t, 2), end="; ")
         assert not [text for text in rendered_texts(app) if MARKUP in text], page
         main = app.main
         assert [*main.info, *main.success, *main.warning, *main.error], f"No verdict on {page}."
@@ -88,7 +92,9 @@ def test_an_awkward_table(name):
     said = visit_every_page(space)
     assert f"has {len(frame)} rows" in said["data"]
     if not space.dataset.categorical:
-        assert all("no categorical columns" in said[page] for page in ("encode", "compare", "export"))
+        assert all(
+            "no categorical columns" in said[page] for page in ("encode", "compare", "export")
+        )
         return
     assert "Your pipeline is ready" in said["export"]
     if name == "a single event":

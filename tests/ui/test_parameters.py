@@ -34,7 +34,7 @@ def result(app):
 def test_widgets_give_the_encoding_that_they_show():
     app = editor(Encoding("target"))
     find(app.number_input, "Smoothing").set_value(5.0).run()
-    find(app.number_input, "Folds").set_value(3).run()
+    find(app.number_input, "Inner folds").set_value(3).run()
     find(app.number_input, "Pool levels with fewer rows than").set_value(2).run()
     assert result(app) == Encoding("target", smoothing=5, folds=3, min_count=2)
     find(app.number_input, "Smoothing").set_value(None).run()

@@ -11,7 +11,14 @@ import numpy as np
 
 from encexplorer.comparison.rows import Rows
 from encexplorer.comparison.search.crosses import candidates, rank_crosses
-from encexplorer.comparison.search.trials import Parts, Trial, pooled_score, residuals, score_fold
+from encexplorer.comparison.search.trials import (
+    Part,
+    Parts,
+    Trial,
+    pooled_score,
+    residuals,
+    score_fold,
+)
 from encexplorer.comparison.splits import Splits
 from encexplorer.comparison.tasks import Runner
 from encexplorer.core.levels import Levels
@@ -130,7 +137,9 @@ class Search:
         """Every column keeps its most used encoding. Of the other parts, the least used go."""
         parent = self.best
         weakest_first = sorted(parent.parts, key=parent.importance.__getitem__)
-        mainstays = {part[0]: part for part in weakest_first if len(part[0]) == 1}
+        mainstays: dict[Source, Part] = {
+            part[0]: part for part in weakest_first if len(part[0]) == 1
+        }
         extras = [part for part in weakest_first if part != mainstays.get(part[0])]
         shares = np.cumsum([parent.importance[part] for part in extras])
         spare = extras[: int((shares <= _PRUNED_IMPORTANCE * shares[-1:].sum()).sum())]

@@ -56,7 +56,8 @@ class Keyed:
     def add(self, about: str, value: Sql) -> Sql:
         stem = re.sub(r"[^a-z0-9]+", "_", about.lower())[:40].strip("_0123456789") or "cell"
         new = named(value.copy(), f"{stem}_{len(self.columns) + 1}")
-        return column(KEYED, self.columns.setdefault(value.sql("duckdb"), new).alias)
+        kept: Sql = self.columns.setdefault(value.sql("duckdb"), new)
+        return column(KEYED, kept.alias)
 
 
 class FeatureSql:
@@ -172,7 +173,7 @@ class FeatureSql:
         if len(self.keys) > 1:
             return any_of(all_of(holds(at, [one]) for at, one in enumerate(row)) for row in labels)
         present = [row[0] for row in labels if row[0] is not None]
-        groups = [present, [None] * (len(present) < len(labels))]
+        groups: list[Sequence[str | None]] = [present, [None] * (len(present) < len(labels))]
         return any_of(holds(0, group) for group in groups if group)
 
     def _join(self, lookup: str, values: list[list[float]]) -> list[Sql]:

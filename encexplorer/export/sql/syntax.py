@@ -84,7 +84,7 @@ def values_table(name: str, rows: Sequence[Sequence[Sql]]) -> tuple[Sql, list[Sq
         )
         for at in range(0, len(rows), _MOST_VALUES)
     ]
-    table = parts[0]
+    table: Sql = parts[0]
     if len(parts) > 1:
         selects = [exp.select("*").from_(part, copy=False) for part in parts]
         table = exp.union(*selects, distinct=False, copy=False).subquery(name, copy=False)

@@ -38,7 +38,7 @@ def _scores(levels: int, trees: int) -> dict[str, float]:
         )
         if title == TREES_ONE_HOT:
             # Once all other levels are split off, the last one stands alone too.
-            split_off = np.count_nonzero(trained.importance())
+            split_off = int(np.count_nonzero(trained.importance()))
             row["Levels told apart"] = levels if split_off == levels - 1 else split_off
     row["Levels too small"] = int((np.bincount(shop, minlength=levels) < LEAF_ROWS).sum())
     return row

@@ -101,13 +101,13 @@ def add_variant(space: Workspace) -> None:
         chosen.draft = Choices().draft
     chosen.draft = encoding_editor(chosen.draft, key="compare-draft", task=task)
 
-    def add() -> None:
-        name = str(chosen.draft)
+    name = str(chosen.draft)
+    added = name in _names(space)
+    # Not a callback, which would miss an edit that arrives together with the click.
+    if st.button("Among the contenders" if added else "Add it", "compare-add", disabled=added):
         chosen.names = list(dict.fromkeys([*_names(space), name]))
         chosen.variants.setdefault(name, chosen.draft)
-
-    added = str(chosen.draft) in _names(space)
-    st.button("Among the contenders" if added else "Add it", on_click=add, disabled=added)
+        st.rerun()
 
 
 def edit_protocol(space: Workspace) -> None:

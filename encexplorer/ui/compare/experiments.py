@@ -52,7 +52,7 @@ def sweep(space: Workspace, protocol: Protocol) -> None:
 
         def start() -> None:
             values = _read_values(st.session_state[key], spec)
-            plans = [Encoding(name, **{parameter: value}) for value in values]
+            plans = [Encoding(name, None, **{parameter: value}) for value in values]
             contenders = [
                 replace(contender_for(space, plan, protocol.model), name=label, title=label)
                 for plan, label in zip(plans, (f"{value:g}" for value in values), strict=True)

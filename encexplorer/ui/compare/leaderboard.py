@@ -15,6 +15,7 @@ from encexplorer.ui.state import Workspace
 from encexplorer.ui.text import bold, bold_list, counted, escape
 from encexplorer.ui.widgets import attempt, notices, show_table, verdict
 
+_RUN = "compare-run"
 _FOLDS = {
     "stratified": "Every fold has the classes in the same proportions.",
     "plain": "The rows are dealt into folds at random.",
@@ -26,6 +27,9 @@ _FOLDS = {
 
 def show_comparison(space: Workspace) -> None:
     request = runs.Request(choices.chosen_contenders(space), choices.chosen_protocol(space))
+    # Not a callback: a click can arrive together with an edit, whose callback may run later.
+    if st.session_state.get(_RUN):
+        runs.start(space, runs.MAIN, request)
     job = space.job(runs.MAIN)
     running = bool(job and job.running)
     result: Comparison | None = None if job is None or running else job.result or job.partial
@@ -35,12 +39,7 @@ def show_comparison(space: Workspace) -> None:
         _show_verdict(space, job, result, request, stale)
     choices.pick_contenders(space)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button(
-            "Run comparison",
-            type="primary",
-            icon=":material/play_arrow:",
-            on_click=lambda: attempt(_run, space),
-        )
+        st.button("Run comparison", _RUN, type="primary", icon=":material/play_arrow:")
         with st.popover("Add a variant", icon=":material/add:"), st.container(width=380):
             choices.add_variant(space)
         with st.popover("Metric, folds and model", icon=":material/tune:"), st.container(width=600):
@@ -59,12 +58,6 @@ def show_comparison(space: Workspace) -> None:
                 "ranking up to date; finished contenders are reused."
             )
         _show_result(space, result, job.settings, current=not stale)
-
-
-def _run(space: Workspace) -> None:
-    # Read afresh: the click may arrive together with an edit.
-    request = runs.Request(choices.chosen_contenders(space), choices.chosen_protocol(space))
-    runs.start(space, runs.MAIN, request)
 
 
 def _why_stale(space: Workspace, job: Job, request: runs.Request) -> str | None:

@@ -21,7 +21,8 @@ _CLICK = "diagnose-apply"
 def show_advice(study: Study) -> None:
     space = study.space
     drift = study.drift if study.choice.kind in ("test", "time") else None
-    advice = advise(study.dataset, study.profiles, drift, space.sample and space.sample.orders)
+    orders = space.sample.orders if space.sample else None
+    advice = advise(study.dataset, study.profiles, drift, orders)
     if not advice:
         st.markdown("There is no categorical column to encode. The Data page sets the roles.")
         return

@@ -65,7 +65,7 @@ class Study:
     @property
     def time_columns(self) -> list[str]:
         space, roles = self.space, self.dataset.roles
-        preset = [space.setup.time, space.sample and space.sample.period]
+        preset = [space.setup.time, space.sample.period if space.sample else None]
         dates = [name for name, role in roles.items() if role == "date"]
         candidates = dict.fromkeys(name for name in [*preset, *dates] if name in roles)
         return [name for name in candidates if name and self._periods(name)]
@@ -163,7 +163,9 @@ class Study:
         if job.state == "done":  # It ended just now, so nothing will redraw the page.
             return True
         if not job.running:
-            st.button("Try again", key=f"retry-{name}", on_click=self.space.jobs.pop, args=(name,))
+            st.button(
+                "Try again", key=f"retry-{name}", on_click=self.space.forget_job, args=(name,)
+            )
         return False
 
     def _split(self) -> splits.Split:

@@ -12,7 +12,7 @@ import streamlit as st
 
 from encexplorer.core.levels import Levels
 from encexplorer.pipeline.encoding import Encoding, fits_task, specs_of, with_parameters
-from encexplorer.pipeline.plans import DEFAULT_ENCODER, DROP, Source
+from encexplorer.pipeline.plans import DEFAULT_ENCODER, DROP, Source, as_encodings
 from encexplorer.ui.parameters import pre_steps_of
 from encexplorer.ui.state import Workspace
 
@@ -40,7 +40,7 @@ class Bench:
     def steps(self) -> dict[Source, list[Encoding]]:
         """The plan, with no encodings for a dropped column."""
         return {
-            key if isinstance(key, tuple) else (key,): [] if how == DROP else list(how)
+            key if isinstance(key, tuple) else (key,): as_encodings(how)
             for key, how in self.space.plan.items()
         }
 

@@ -41,9 +41,7 @@ def result_of(
         return job.result
     show_job(job, label)
     if job.state == "cancelled":
-        st.button(
-            "Start again", f"again-{name}", on_click=space.start_job, args=(name, work, settings)
-        )
+        st.button("Start again", f"again-{name}", on_click=space.forget_job, args=(name,))
     return None
 
 
