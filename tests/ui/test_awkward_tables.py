@@ -1,7 +1,6 @@
 """Every page gives a result or a clear message, whatever the table."""
 
 import json
-import time
 
 import numpy as np
 import pandas as pd
@@ -66,7 +65,6 @@ def visit_every_page(space):
     )
     said = {}
     for page in ("data", "encode", "diagnose", "compare", "export"):
-        t = time.process_time()
         if page != "data":
             go(app, page)
         if page == "compare" and space.dataset.categorical:
@@ -74,7 +72,6 @@ def visit_every_page(space):
         while app.get("progress"):
             assert all(job.wait(PATIENCE_SECONDS) for job in list(space.jobs.values()))
             app.run()
-        print(page, round(time.process_time() - t, 2), end="; ")
         assert not [text for text in rendered_texts(app) if MARKUP in text], page
         main = app.main
         assert [*main.info, *main.success, *main.warning, *main.error], f"No verdict on {page}."

@@ -1,0 +1,148 @@
+import re
+from math import log
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from encexplorer import Encoding, diagnose
+from encexplorer.data.dataset import Dataset, Setup
+from encexplorer.data.samples import SAMPLES
+from encexplorer.diagnostics import splits
+from encexplorer.diagnostics.adversary import adversarial_validation
+from encexplorer.diagnostics.drift import measure_drift
+from encexplorer.diagnostics.periods import column_by_period, cut_periods
+from encexplorer.diagnostics.probes import encoded_shifts
+
+
+def column(**counts):
+    labels = [None if label == "blank" else label for label in counts]
+    return pd.DataFrame({"x": np.repeat(labels, list(counts.values()))})
+
+
+def drift_of(train, test):
+    y = np.arange(len(train)) % 2
+    return diagnose(train, y, test=test).columns.loc["x"]
+
+
+def test_psi_by_hand():
+    found = drift_of(column(a=500, b=500), column(a=800, b=200))
+    assert found["psi"] == pytest.approx(0.3 * log(0.8 / 0.5) - 0.3 * log(0.2 / 0.5))
+    # For a chi-square of one degree of freedom, PSI averages 1/n + 1/m.
+    assert found["psi_noise"] == pytest.approx(2 / 1_000, rel=0.3)
+    assert found["drift"] == "severe"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_halves_of_noise_do_not_drift(seed):
+    X = pd.DataFrame({"x": np.random.default_rng(seed).integers(500, size=2_000).astype(str)})
+    found = drift_of(X[:1_000], X[1_000:])
+    assert found["psi"] > 0.5 and found["unseen_share"] > 0.1
+    assert found["drift"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "drifts", "unseen"),
+    [
+        (column(a=500, b=500), column(a=500, b=400, z=100), True, 0.1),
+        (column(a=250, b=250), column(a=250, b=249, z=1), False, 0.002),
+        (column(a=500, b=500), column(a=250, b=250, blank=500), True, 0.5),
+        (column(a=500), column(a=500), False, 0),
+    ],
+    ids=["a new level", "one new value", "half turn blank", "constant"],
+)
+def test_verdicts(train, test, drifts, unseen):
+    found = drift_of(train, test)
+    assert (found["drift"] != "none") == drifts
+    assert found["unseen_share"] == pytest.approx(unseen)
+    assert np.isfinite(found[["psi", "psi_noise"]].astype(float)).all()
+
+
+def test_many_new_single_levels_are_drift():
+    test = pd.concat([column(a=350, b=350), pd.DataFrame({"x": [f"new {n}" for n in range(300)]})])
+    assert drift_of(column(a=500, b=500), test)["drift"] == "severe"
+
+
+def test_the_details_of_a_column():
+    train, test = column(a=500, b=480, blank=18, c=1, d=1), column(a=300, b=500, blank=200)
+    dataset = Dataset.from_arrays(train, np.arange(1_000) % 2, None, test)
+    found = measure_drift(splits.against_test(dataset)).columns["x"]
+    assert found.missing == pytest.approx((0.018, 0.2))
+    assert found.unseen_expected == pytest.approx(2 / 1_000)
+    assert list(found.movers["level"][:2]) == ["a", "(missing)"]
+    assert found.rates is None
+
+
+def test_a_level_whose_rate_moved_is_named_though_no_share_did():
+    X = column(a=400, b=400, c=400, d=400)
+    y = pd.Series(np.arange(1_600) % 4 == 0, name="y")
+    later = X.assign(y=y ^ (X["x"] == "c"))
+    found = diagnose(X, y, test=later)
+    assert found.columns.at["x", "drift"] == "none"
+    assert "Where 'x' is 'c', the rate of 'y' = 'True' goes from 25% to 75%" in str(found)
+
+
+def test_the_shift_of_an_encoding_by_hand():
+    """A quarter of the rows go from 0 to 1, and the training values have a deviation of a half."""
+    dataset = Dataset.from_arrays(column(a=50, b=50), [0, 1] * 50, None, column(a=25, b=75))
+    shifts = encoded_shifts(splits.against_test(dataset), [(("x",), Encoding("label"))])
+    assert list(shifts.values()) == pytest.approx([0.25 / 0.5])
+
+
+def test_the_adversary_names_the_column_that_moved():
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"idle": generator.integers(50, size=2_000).astype(str)})
+    X["age"] = generator.normal(size=2_000) + (np.arange(2_000) >= 1_000)
+    dataset = Dataset.from_arrays(X[:1_000], [0, 1] * 500, None, X[1_000:])
+    found = adversarial_validation(splits.against_test(dataset))
+    assert 0.66 < found.auc < 0.78  # At best Φ(1/√2) = 0.76.
+    assert found.columns.index[0] == "age"
+
+
+def test_rows_copied_into_the_test_table_are_found():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(1_000, 3)), columns=list("abc"))
+    y = np.arange(700) % 2
+    assert "100 test rows also occur in training" in str(diagnose(X[:700], y, test=X[600:]))
+    assert "also occur" not in str(diagnose(X[:700], y, test=X[700:]))
+
+
+def test_psi_by_period_starts_where_the_mix_changes():
+    X = pd.concat([column(a=100, b=100)] * 4 + [column(a=180, b=20)], ignore_index=True)
+    months = pd.Series(pd.to_datetime([f"2024-0{month}-15" for month in range(1, 6)]).repeat(200))
+    dataset = Dataset.from_arrays(X, np.arange(1_000) % 2)
+    table = column_by_period(dataset, "x", cut_periods(months, "month")).set_index("period")
+    assert list(table["drift"][1:]) == ["none", "none", "none", "severe"]
+    assert table.at["2024-05-15", "psi"] == pytest.approx(
+        0.4 * log(0.9 / 0.5) - 0.4 * log(0.1 / 0.5)
+    )
+
+
+def test_the_late_rate_of_flights_moves_by_month():
+    frame = SAMPLES["nyc_flights"].read().frame
+    rate = frame.groupby(frame["date"].dt.strftime("%Y-%m"))["late"].mean()
+    found = diagnose(frame[["carrier", "origin"]], frame["late"], times=frame["date"])
+    low, high = (f"{rate[month]:.0%} in {month}" for month in (rate.idxmin(), rate.idxmax()))
+    assert f"ranges from {low} to {high}" in str(found)
+
+
+def test_the_rodents_change_after_1995():
+    frame = SAMPLES["portal_rodents"].read().frame
+    found = diagnose(frame[["sex"]], frame["species_name"], times=frame["year"])
+    # Chaetodipus baileyi arrives in 1995 and takes some years to spread.
+    assert re.search(
+        "The sharpest break is after 199[456]: the share of 'Chaetodipus b", str(found)
+    )
+    early, late = (frame[side] for side in (frame["year"] <= 1995, frame["year"] > 1995))
+    worst = diagnose(early[["sex"]], early["species_name"], test=late).findings[0]
+    assert (worst.severity, worst.headline) == ("bad", "The target shifts in the test table.")
+
+
+@pytest.mark.parametrize("name", ["nyc_flights", "portal_rodents"])
+def test_a_random_split_of_a_sample_shows_no_drift(name):
+    sample = SAMPLES[name]
+    dataset = Dataset.from_table(sample.read().frame, Setup(sample.target, roles=sample.roles))
+    found = measure_drift(splits.at_random(dataset))
+    assert {one.drift for one in found.columns.values()} == {"none"}
+    assert not any(one.rates["moved"].any() for one in found.columns.values())
+    assert found.target.drift == adversarial_validation(found.split).drift == "none"
+    assert not found.shared.beyond_chance

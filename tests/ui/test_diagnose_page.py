@@ -1,0 +1,75 @@
+from math import log
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from encexplorer import Encoding
+from tests.ui.harness import find, finish_jobs, open_page, space_of, text_of
+
+FRAME = pd.DataFrame(
+    {
+        "home": np.repeat(["own", "rent"], 200),
+        "y": np.repeat([1, 0, 1, 0], [150, 50, 50, 150]),
+        "shop": np.random.default_rng(0).choice(list("abc"), 400),
+    }
+)
+
+
+def diagnosed(**table):
+    return finish_jobs(open_page("diagnose", **table))
+
+
+def tab(app, name):
+    def reopened():
+        app.session_state["diagnose-tab"] = name
+        return app.run()
+
+    while reopened().get("progress"):
+        assert all(job.wait(60) for job in list(space_of(app).jobs.values()))
+    return app
+
+
+def test_the_woe_table_is_the_textbooks():
+    app = diagnosed(frame=FRAME, target="y")
+    (table,) = [one.value for one in app.dataframe if "woe" in one.value]
+    assert list(table["level"]) == ["own", "rent", "(missing)", "Total"]
+    assert list(table["woe"][:2]) == pytest.approx([log(3), -log(3)])
+    assert "No column leaks the target" in text_of(app)
+
+
+def test_a_leak_comes_first_and_one_click_drops_it():
+    app = diagnosed(frame=FRAME.assign(status=FRAME["y"].map({0: "paid", 1: "lost"})), target="y")
+    assert "Found 1 serious problem" in app.error[0].value
+    finish_jobs(find(app.button, "Drop status").click().run())
+    assert space_of(app).plan["status"] == "drop"
+    assert not app.error
+
+
+def test_a_leaking_scheme_in_the_plan_is_a_finding():
+    app = diagnosed(frame=FRAME, target="y")
+    space_of(app).assign("shop", "target:loo")
+    assert "leaks the target in 'shop'" in text_of(finish_jobs(app))
+
+
+def test_the_advice_becomes_the_plan():
+    app = tab(diagnosed(frame=FRAME, target="y"), "Advice")
+    find(app.button, "Apply all").click()
+    assert "Your plan follows all of the advice" in text_of(tab(app, "Advice"))
+    assert space_of(app).plan == {name: [Encoding("one_hot")] for name in ("home", "shop")}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"frame": FRAME, "target": "y", "test": FRAME.drop(columns="y").assign(shop="new")},
+        {"frame": FRAME.head(203).tail(6), "target": "y"},
+        {"sample": "portal_rodents"},
+        {"sample": "college_earnings"},
+    ],
+    ids=["unlabelled test table", "six rows", "multiclass over time", "regression in groups"],
+)
+def test_every_tab_has_a_table(table):
+    app = diagnosed(**table)
+    for name in ("Strength", "Leakage", "Drift", "Advice", "Profile"):
+        assert tab(app, name).dataframe, name
