@@ -20,7 +20,6 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, NoReturn
 
 from encexplorer import __version__
@@ -55,10 +54,9 @@ def build_parser() -> argparse.ArgumentParser:
     parser.set_defaults(run=launcher.run)
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
     for name in COMMANDS:
-        if find_spec(f"{__name__}.{name}"):
-            command = import_module(f"{__name__}.{name}")
-            command.add_parser(subparsers)
-            subparsers.choices[name].set_defaults(run=command.run)
+        command = import_module(f"{__name__}.{name}")
+        command.add_parser(subparsers)
+        subparsers.choices[name].set_defaults(run=command.run)
     return parser
 
 

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from encexplorer.cli.flags import add_dataset_flags, whole_number
+from encexplorer.cli.flags import add_dataset_flags, add_scheduler_flag, whole_number
 from encexplorer.cli.output import notice, print_json, print_lines, print_table, progress_bar
 from encexplorer.comparison.spelling import split_calls
 
@@ -36,10 +36,7 @@ def add_parser(subparsers: Any) -> None:
         help="lightgbm (default) or linear, with any settings: 'lightgbm(trees=300, leaves=15)'",
     )
     add("--max-rows", type=whole_number(10), metavar="N", help="compare on a random sample")
-    # Suppressed, so that it does not undo the same flag given before the command.
-    add(
-        "--scheduler", default=argparse.SUPPRESS, metavar="ADDRESS", help="run on this Dask cluster"
-    )
+    add_scheduler_flag(parser, "the comparison")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from encexplorer.cli.flags import add_dataset_flags, names, reader_options
+from encexplorer.cli.flags import add_dataset_flags, add_scheduler_flag, names, reader_options
 from encexplorer.cli.output import notice, one_line, print_json, progress_bar
 from encexplorer.errors import EncexplorerError
 
@@ -44,6 +44,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         "--plan", metavar="PIPELINE", help="refit a saved pipeline's plan and roles"
     )
     parser.add_argument("--model", action="store_true", help="add a LightGBM model that predicts")
+    add_scheduler_flag(parser, "the search of --encoder auto")
     add = parser.add_argument_group("SQL").add_argument
     add(
         "--dialect",
@@ -105,7 +106,7 @@ def _fit(args: argparse.Namespace) -> Contents:
     dataset.require_categorical()
     keep = tuple(match_column(name, dataset.frame.columns) for name in args.keep)
     if plan == "auto":
-        results["recommendation"] = _search(dataset)
+        results["recommendation"] = _search(dataset, args.scheduler)
         plan = results["recommendation"].plan
     training = fit_dataset(dataset, plan, LightGBM() if args.model else None)
     if Path(args.out).suffix.lower() in _HOLDS_REPORT:
@@ -114,11 +115,12 @@ def _fit(args: argparse.Namespace) -> Contents:
     return Contents(training.encoder, replace(sql, keep=keep), training, origin, results)
 
 
-def _search(dataset: Dataset) -> Any:
+def _search(dataset: Dataset, scheduler: str | None) -> Any:
     from encexplorer.comparison.search import search_plan
+    from encexplorer.comparison.tasks import cluster_or
 
-    with progress_bar("Searching") as progress:
-        found = search_plan(dataset, progress=progress)
+    with cluster_or(None, scheduler) as executor, progress_bar("Searching") as progress:
+        found = search_plan(dataset, executor=executor, progress=progress)
     for text in (*found.notices, found.verdict):
         notice(text)
     return found

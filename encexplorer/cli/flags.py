@@ -61,6 +61,15 @@ def add_json_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def add_scheduler_flag(parser: argparse.ArgumentParser, work: str) -> None:
+    parser.add_argument(
+        "--scheduler",
+        default=argparse.SUPPRESS,  # So that it does not undo the flag given before the command.
+        metavar="ADDRESS",
+        help=f"run {work} on this Dask cluster",
+    )
+
+
 def add_reader_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the file (default: detected)").add_argument
     add("--encoding", help="the text encoding, such as utf-8 or cp1252")

@@ -23,7 +23,7 @@ _MOST_WARNINGS = 3
 def show_search(space: Workspace) -> None:
     st.caption(
         "The search starts from target encoding. It tries other encoders, several side by side, "
-        "and crosses of two or three columns, and keeps only what clearly helps. A fifth of the "
+        "and crosses of two or three columns, and keeps the simplest of the best. A fifth of the "
         "rows is set aside first, to score the result."
     )
     leaks = space.memo("leak warnings", lambda: leak_warnings(space.dataset))

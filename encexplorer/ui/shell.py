@@ -30,7 +30,6 @@ def draw() -> None:
     pages = [
         st.Page(route.file, title=route.title, icon=route.icon, default=route.name == HOME)
         for route in ROUTES.values()
-        if route.file.exists()
     ]
     page = st.navigation(pages)
     st.set_page_config(page_title=f"{page.title} · encexplorer")

@@ -114,8 +114,7 @@ def download_csv(frame: pd.DataFrame, name: str, label: str = "Download CSV") ->
 def page_link(page: str, markdown: str, **more: Any) -> None:
     """A link to "data", "encode", "diagnose", "compare", "export" or "learn"."""
     route = ROUTES[page]
-    if route.file.exists():
-        st.page_link(route.file, label=markdown, **{"icon": route.icon, **more})
+    st.page_link(route.file, label=markdown, **{"icon": route.icon, **more})
 
 
 def next_step(page: str, markdown: str) -> None:

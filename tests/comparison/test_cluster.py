@@ -65,6 +65,19 @@ def test_the_command_takes_a_scheduler(client, cli, on_threads):
     assert result["fold_scores"] == on_threads["target"]
 
 
+def test_the_search_finds_the_plan_of_threads(client, cli, table, tmp_path):
+    X, y = table[0].iloc[:200, :4], table[1][:200]
+    X.assign(y=y).to_csv(tmp_path / "table.csv", index=False)
+    command = ["fit", tmp_path / "table.csv", "--target", "y", "--encoder", "auto", "--json"]
+    command += ["--out", tmp_path / "pipeline.json"]
+    with distributed.get_task_stream(client) as stream:
+        on_cluster = cli(*command, "--scheduler", client.scheduler.address)
+    here = cli(*command)
+    assert len(stream.data) > 10
+    assert on_cluster.out == here.out
+    assert on_cluster.err.splitlines()[-1] == here.err.splitlines()[-1]
+
+
 def test_the_run_finishes_when_a_worker_is_killed_midway(client, table, on_threads):
     pids, killed = client.run(os.getpid), []
 

@@ -94,25 +94,41 @@ def test_other_tasks(task):
     assert found.score > 0.65
 
 
-@pytest.mark.parametrize("signal", [0, 1])
-def test_the_simple_plan_wins_on_noise_and_on_a_tie(signal):
-    codes, X, random = table(800, 10, "abc")
-    found = search(X, random.random(800) < 0.5 + signal * (codes["a"] - 4.5) / 12)
+def test_noise_gets_the_plain_plan():
+    _, X, random = table(800, 10, "abc")
+    found = search(X, random.random(800) < 0.5)
     assert found.plan == {name: [TARGET] for name in "abc"}
     assert found.verdict.startswith("Nothing clearly beat plain target encoding")
-    assert found.score > 0.6 if signal else found.score == pytest.approx(0.5, abs=0.1)
+    assert found.score == pytest.approx(0.5, abs=0.1)
 
 
-def test_the_narrowest_of_the_tied_is_chosen():
-    def trial(value, width, error):
+def test_one_column_that_decides_alone_gets_one_output_for_each_column():
+    codes, X, random = table(800, 10, "abc")
+    found = search(X, random.random(800) < 0.5 + (codes["a"] - 4.5) / 12)
+    assert {name: len(encodings) for name, encodings in found.plan.items()} == dict.fromkeys(X, 1)
+    assert found.score > 0.6
+
+
+def test_the_simplest_of_the_tied_is_chosen():
+    def trial(value, width, error, source=("a",), encoding=TARGET):
+        """Against the start, its lead has about this standard error."""
         score = Score(value, np.r_[error, np.zeros(999)])
-        return Trial("", "", (), None, score, width, {}, np.zeros(0))
+        return Trial("", "", ((source, encoding),), None, score, width, {}, np.zeros(0))
+
+    def chosen(*trials):
+        return strategy.choose(trials, guessing=0.5)
 
     start, wide = trial(0.70, 3, 0), trial(0.80, 30, 0.01)
-    tied, behind = trial(0.795, 10, 0.02), trial(0.76, 5, 0.02)
-    assert strategy.choose([start, wide, tied, behind]) is tied
-    assert strategy.choose([start, trial(0.715, 9, 0.01)]) is start  # 1.5 standard errors
-    assert strategy.choose([start, trial(0.7005, 9, 0.00001)]) is start  # sure, but negligible
+    tied, behind = trial(0.796, 10, 0.02), trial(0.76, 5, 0.02)
+    assert chosen(start, wide, tied, behind) is tied
+    assert chosen(start, trial(0.7005, 9, 0.00001)) is start  # sure, but negligible
+    codes = trial(0.699, 3, 0.01, encoding=Encoding("label"))
+    assert chosen(start, codes) is codes
+    stack, cross = (trial(0.715, 9, 0.01, source) for source in (("a",), ("a", "b")))
+    assert chosen(start, stack) is stack  # 1.5 standard errors are enough for a stack
+    assert chosen(start, cross) is start
+    blind = trial(0.5, 3, 0)
+    assert chosen(blind, trial(0.515, 9, 0.01)) is blind
 
 
 @pytest.fixture

@@ -105,7 +105,8 @@ def search_plan(
     with Runner(ground, executor, cancel) as runner:
         search = Search(searched, splits, runner, report)
         search.run()
-        start, chosen = search.trials[0], strategy.choose(search.trials)
+        guessing = 0.0 if metric.for_regression else 0.5
+        start, chosen = search.trials[0], strategy.choose(search.trials, guessing)
         report(STAGES, "scoring the plan on the rows set aside")
         finalists = dict.fromkeys([chosen.parts, start.parts])
         results = runner.map(score_fold, [(len(splits), parts) for parts in finalists])

@@ -11,6 +11,7 @@ import numpy as np
 
 from encexplorer.comparison.rows import Rows
 from encexplorer.comparison.search.crosses import candidates, rank_crosses
+from encexplorer.comparison.search.evidence import Score
 from encexplorer.comparison.search.trials import (
     Part,
     Parts,
@@ -78,7 +79,7 @@ class Search:
 
     @property
     def best(self) -> Trial:
-        return max(self.trials, key=lambda trial: trial.score.value)
+        return _highest(self.trials)
 
     def run(self) -> None:
         stages = [self._start, self._columns, self._spelling, self._pairs, self._triples]
@@ -102,6 +103,7 @@ class Search:
         for word, encoding in (("Label codes", LABEL), ("One-hot", ONE_HOT)):
             parts = tuple((s, encoding if s in few else e) for s, e in start.parts)
             self._try(f"{word} where levels are few", _titles(few), parts, start)
+        self._try("Label codes", "All", per_column(levels, LABEL), start)
 
     def _spelling(self) -> None:
         parent = self.best
@@ -188,19 +190,35 @@ class Search:
         return trial
 
 
-def choose(trials: Sequence[Trial]) -> Trial:
-    """The first plan, unless others clearly beat it; then the narrowest that ties their best."""
+def choose(trials: Sequence[Trial], guessing: float) -> Trial:
+    """The simplest plan that ties with the best. `guessing` is the score of knowing nothing.
 
-    def beats_start(trial: Trial) -> bool:
-        gain = trial.score.over(trials[0].score)
-        return gain.size >= LEAST_GAIN and gain.interval.low > 0
+    Crosses were screened on the very rows that score them, so they must win clearly. Other plans
+    need not: on a small table nothing is ever clear, and the first plan is seldom the best.
+    """
+    start, plain = trials[0], _highest(trial for trial in trials if not trial.has_crosses)
+    eligible = [t for t in trials if not t.has_crosses or _clearly_above(t.score, plain.score)]
+    best = _highest(eligible)
+    floor = Score(guessing, np.zeros_like(start.score.terms))
+    if not any(_clearly_above(best.score, other) for other in (floor, start.score)):
+        return start
+    leads = ((trial, best.score.over(trial.score)) for trial in eligible)
+    tied = [trial for trial, lead in leads if lead.size <= max(LEAST_GAIN, lead.error / 2)]
+    return min(tied, key=_complexity)
 
-    if not (better := [trial for trial in trials[1:] if beats_start(trial)]):
-        return trials[0]
-    best = max(better, key=lambda trial: trial.score.value)
-    leads = ((trial, best.score.over(trial.score)) for trial in better)
-    tied = [trial for trial, lead in leads if lead.size <= lead.error]
-    return min(tied, key=lambda trial: (trial.width, -trial.score.value))
+
+def _highest(trials: Iterable[Trial]) -> Trial:
+    return max(trials, key=lambda trial: trial.score.value)
+
+
+def _clearly_above(score: Score, other: Score) -> bool:
+    gain = score.over(other)
+    return gain.size >= LEAST_GAIN and gain.interval.low > 0
+
+
+def _complexity(trial: Trial) -> tuple[int, int, float]:
+    supervised = sum(encoding.scheme is not None for _, encoding in trial.parts)
+    return trial.width, supervised, -trial.score.value
 
 
 def _has_words(column: Levels) -> bool:

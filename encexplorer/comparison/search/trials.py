@@ -115,5 +115,9 @@ class Trial:
     residuals: Floats
 
     @property
+    def has_crosses(self) -> bool:
+        return any(len(source) > 1 for source, _ in self.parts)
+
+    @property
     def lineage(self) -> list["Trial"]:
         return [*(self.parent.lineage if self.parent else []), self]
