@@ -7,6 +7,7 @@ import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.folds import make_folds
+from encexplorer.core.levels import Levels
 from encexplorer.core.sample import Sample
 from encexplorer.core.target import Target
 from encexplorer.diagnostics.information import band
@@ -14,11 +15,13 @@ from encexplorer.diagnostics.leakage import auc, auc_margin
 from encexplorer.diagnostics.running import INLINE, Runner
 from encexplorer.diagnostics.splits import Split
 from encexplorer.diagnostics.views import sample_rows
+from encexplorer.pipeline.encoding import Encoding
+from encexplorer.pipeline.features import Fit
 
 AUC_BANDS = {"severe": 0.8, "moderate": 0.6}
 FEWEST_ROWS = 20  # on each side
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
-_MOST_LEVELS = 200
+_MOST_NATIVE_LEVELS = 30
 _SUSPECTS = 8
 _SETTINGS = {
     "objective": "binary",
@@ -47,8 +50,6 @@ def adversarial_validation(split: Split, runner: Runner = INLINE) -> Adversary |
 
 
 def _validate(split: Split, runner: Runner) -> Adversary | None:
-    import lightgbm
-
     names = split.features
     most = min(_MOST_ROWS, max(_MOST_CELLS // max(len(names), 1), 2_000))
     rows, given = sample_rows(split.sides, most)
@@ -66,51 +67,62 @@ def _validate(split: Split, runner: Runner) -> Adversary | None:
         return None
 
     numeric = set(split.dataset.numeric)
-    X = np.column_stack(
-        [
-            split.numbers(n)[rows] if n in numeric else _by_size(split.levels(n).codes)[rows]
-            for n in names
-        ]
-    )
-    categorical = [at for at, name in enumerate(names) if name not in numeric]
-    models = [
-        lightgbm.train(
-            _SETTINGS | {"seed": sides.seed % 2**31},
-            lightgbm.Dataset(
-                X[fold], y[fold], weight=weights[fold], categorical_feature=categorical
-            ),
-            num_boost_round=25,
-            callbacks=[lambda _: runner.check()],
-        )
-        for fold in folds[::-1]
+    columns = [
+        split.numbers(n)[rows] if n in numeric else split.levels(n).take(rows) for n in names
     ]
-
-    def score(table: Floats) -> float:
-        scores = []
-        for model, fold in zip(models, folds, strict=True):
-            tests = weights[fold] * y[fold]
-            guesses = np.asarray(model.predict(table[fold], num_threads=1))
-            scores.append(auc(guesses, tests, weights[fold] - tests))
-        return float(np.mean(scores))
-
-    whole = score(X)
+    judges = [_Judge(columns, sample, weights, a, b, runner) for a, b in (folds, folds[::-1])]
+    whole = float(np.mean([judge.auc() for judge in judges]))
     drift = band(whole, AUC_BANDS) if whole > 0.5 + auc_margin(y, weights, sides.groups) else "none"
     lost = {}
     if drift != "none":
         # Gain favours columns with many levels, so it only picks whom to test on held-out rows.
-        gain = sum(model.feature_importance("gain") for model in models)
-        order = np.random.default_rng([sides.seed, 0xAD]).permutation(len(y))
+        gain = sum(judge.model.feature_importance("gain") for judge in judges)
         for at in np.argsort(-gain, kind="stable")[:_SUSPECTS]:
             runner.check()
-            column = X[:, at].copy()
-            X[:, at] = column[order]
-            lost[names[at]] = whole - score(X)
-            X[:, at] = column
+            lost[names[at]] = whole - np.mean([judge.auc(shuffled=at) for judge in judges])
     return Adversary(whole, drift, pd.Series(lost, dtype=float).sort_values(ascending=False))
 
 
-def _by_size(codes: Ints) -> Ints:
-    """Codes from the commonest level down, with the rare levels as one."""
-    sizes = np.bincount(codes)
-    place = np.argsort(np.argsort(-sizes, kind="stable"))
-    return np.where((place < _MOST_LEVELS) & (sizes >= 5), place, _MOST_LEVELS)[codes]
+class _Judge:
+    """A model trained on the `fitted` rows, to be scored on the `held` ones."""
+
+    def __init__(
+        self,
+        columns: list[Floats | Levels],
+        sample: Sample,
+        weights: Floats,
+        fitted: Ints,
+        held: Ints,
+        runner: Runner,
+    ) -> None:
+        import lightgbm
+
+        y, own = sample.known_target.values, sample.take(fitted)
+        X, native = np.empty((sample.size, len(columns))), []
+        for at, column in enumerate(columns):
+            runner.check()
+            if not isinstance(column, Levels):
+                X[:, at] = column
+            elif len(column.keys) <= _MOST_NATIVE_LEVELS:
+                X[:, at] = column.codes
+                native.append(at)
+            else:  # LightGBM ignores rare levels, and they are where such a column drifts.
+                fit = Fit(("column",), [column.take(fitted)], Encoding("target"), own)
+                X[fitted, at] = fit.training_values()[:, 0]
+                X[held, at] = fit.feature.encode([column.take(held)])[:, 0]
+        self.model = lightgbm.train(
+            _SETTINGS | {"seed": sample.seed % 2**31},
+            lightgbm.Dataset(
+                X[fitted], y[fitted], weight=weights[fitted], categorical_feature=native
+            ),
+            num_boost_round=25,
+            callbacks=[lambda _: runner.check()],
+        )
+        self._X, self._seed = X[held], sample.seed
+        self._tests, self._others = weights[held] * y[held], weights[held] * (1 - y[held])
+
+    def auc(self, shuffled: int | None = None) -> float:
+        X = self._X.copy()
+        if shuffled is not None:
+            X[:, shuffled] = np.random.default_rng([self._seed, 0xAD]).permutation(X[:, shuffled])
+        return auc(np.asarray(self.model.predict(X, num_threads=1)), self._tests, self._others)

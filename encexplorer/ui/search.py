@@ -7,13 +7,13 @@ import streamlit as st
 from encexplorer.comparison.search import Recommendation, leak_warnings, search_plan
 from encexplorer.comparison.search.recommendation import KEPT
 from encexplorer.comparison.tasks import cluster_or
-from encexplorer.pipeline.plans import describe_choice, source_title
+from encexplorer.pipeline.plans import describe_choice, describe_plan, source_title
 from encexplorer.ui import charts
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.jobs import Job, show_job
 from encexplorer.ui.server import scheduler_address
 from encexplorer.ui.state import Workspace
-from encexplorer.ui.text import escape
+from encexplorer.ui.text import escape, shorten
 from encexplorer.ui.widgets import attempt, notices, show_table, verdict
 
 JOB = "search"
@@ -69,6 +69,7 @@ def _show_result(space: Workspace, found: Recommendation, remarks: list[str]) ->
     doubtful = found.score is None or (interval is not None and interval.high < 0)
     proven = interval is not None and interval.low > 0
     verdict(escape(found.verdict), "caution" if doubtful else "good" if proven else "info")
+    st.markdown(f"**The plan:** {escape(shorten(describe_plan(found.plan), 300))}.")
     if space.plan == found.plan:
         st.caption(":material/check: This is now your plan. Change it on Encode, or export it.")
     else:

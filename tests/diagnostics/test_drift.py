@@ -99,6 +99,19 @@ def test_the_adversary_names_the_column_that_moved():
     assert found.columns.index[0] == "age"
 
 
+def test_the_adversary_sees_drift_among_thousands_of_rare_levels():
+    generator = np.random.default_rng(0)
+    train, test = (
+        pd.DataFrame({"x": generator.integers(first, first + 1_000, 8_000).astype(str)})
+        for first in (0, 500)
+    )
+    found = adversarial_validation(
+        splits.against_test(Dataset.from_arrays(train, [0, 1] * 4_000, None, test))
+    )
+    # Half of each side is in levels of its own, and the rest is a tie: 1 - 0.5 × 0.5 / 2.
+    assert found.auc == pytest.approx(0.875, abs=0.04)
+
+
 def test_rows_copied_into_the_test_table_are_found():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(1_000, 3)), columns=list("abc"))
     y = np.arange(700) % 2

@@ -34,7 +34,8 @@ def look_closer(space: Workspace, result: Comparison, protocol: Protocol | None)
 
 
 def _overfit(result: Comparison) -> None:
-    widest = max(result.ranked, key=result.gap)
+    encoding = [entry for entry in result.ranked if entry.contender.encodings]
+    widest = max(encoding or result.ranked, key=result.gap)
     st.markdown(
         f"{bold(widest.contender.title)} has the widest gap: {result.metric.title} "
         f"{result.number(widest.train_mean)} on its training rows and "

@@ -86,8 +86,10 @@ def show_terms(frame: pd.DataFrame, name: str, **more: Any) -> None:
         if style is None:
             config[term] = st.column_config.Column(heading, help=meaning)
             continue
-        config[term] = st.column_config.NumberColumn(heading, format=style, help=meaning)
         shown[term] = shown[term].astype(float) * (100 if style == SHARE else 1)
+        if style == SHARE and shown[term][shown[term] > 0].median() < 0.5:
+            style = "%.3f%%"  # Among thousands of levels, most would read 0.0%.
+        config[term] = st.column_config.NumberColumn(heading, format=style, help=meaning)
     if "level" in frame and frame["level"].str.len().max() > 20:
         config["level"]["width"] = 280
     config |= more.pop("column_config", {})

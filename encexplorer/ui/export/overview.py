@@ -80,7 +80,8 @@ def show_plan(contents: Contents, prepared: Prepared) -> None:
     with plan:
         config = {name: st.column_config.Column(help=HELP[term]) for name, term in terms.items()}
         table = plan_table(contents.fitted)
-        show_table(table, "plan", column_config=config, height=min(len(table) + 1, 8) * 35 + 3)
+        height = int(min(len(table) + 1, 8.5) * 35) + 3  # Half a row shows that there are more.
+        show_table(table, "plan", column_config=config, height=height)
         page_link("encode", "Change the plan on Encode")
     with preview:
         rows = prepared.preview
