@@ -135,12 +135,14 @@ def _show_result(
 
 
 def _show_table(result: Comparison) -> None:
-    title, number = result.metric.title, result.number
+    title = result.metric.title
 
     def row(entry: Entry) -> dict[str, object]:
         assert entry.difference is not None
         is_best = entry is result.ranked[0]
-        span = f"{number(entry.difference.low)} to {number(entry.difference.high)}"
+        # Signed and a digit longer, since which side of zero an end lies on decides a tie.
+        ends = entry.difference.low, entry.difference.high
+        span = " to ".join(f"{end:+,.{result.decimals + 1}f}" for end in ends)
         return {
             "Contender": entry.contender.title,
             "Standing": "Best" if is_best else "Tied" if entry.tied else "Behind",
