@@ -8,7 +8,7 @@ import numpy as np
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.folds import Folds
-from encexplorer.core.statistics import LevelStats, Quantity, minus
+from encexplorer.core.statistics import LevelStats, LevelSummary, Quantity, minus
 
 _ROWS = Quantity(None)
 
@@ -80,6 +80,7 @@ class NestedTables:
         self.own = [np.flatnonzero(fold) for fold in held.reshape(-1, self.levels)]
         self.starts = np.cumsum([0, *map(len, self.own)])
         self._tallies: dict[Quantity, tuple[Floats, Floats]] = {}
+        self._summaries: dict[LevelSummary, list[Floats]] = {}
 
     def tables(self, own_levels_only: bool) -> Tables:
         def portion(fold: int) -> Portion:
@@ -97,7 +98,10 @@ class NestedTables:
 
         @cache
         def by_inner_fold(scope: str, quantity: Quantity) -> Floats:
-            """Sums over the feeding rows: ``overall``, by ``all`` levels or by ``own`` levels."""
+            """Sums over the feeding rows: ``overall``, by ``all`` levels or by ``own`` levels.
+
+            ``with own rows`` is as ``own``, but before the fold itself is taken out.
+            """
             if self.reusable:
                 return self._less_own_fold(fold, scope, quantity)
             if scope == "overall":
@@ -110,13 +114,19 @@ class NestedTables:
 
         @cache
         def without_each(scope: str, quantity: Quantity) -> Floats:
-            parts = by_inner_fold(scope, quantity)
-            total = parts.sum(axis=0)
-            return total - parts if self.sample.weights is None else minus(total, parts)
+            return self._without_each(by_inner_fold(scope, quantity))
 
         def table(left_out: int) -> LevelStats:
             def sums(scope: str, quantity: Quantity) -> Floats:
                 return without_each(scope, quantity)[left_out]
+
+            def add_up(summary: LevelSummary) -> Floats:
+                """Taking the fold out changes only its own levels, which are far fewer."""
+                before, after = (
+                    summary(LevelStats(self.sample, self.codes, partial(sums, scope)))
+                    for scope in ("with own rows", "own")
+                )
+                return self._summary_of_all_folds(summary, left_out) - before + after
 
             full = LevelStats(
                 self.sample,
@@ -124,6 +134,7 @@ class NestedTables:
                 partial(sums, "all"),
                 lambda: feeding() & (inner != left_out),
                 sum_overall=lambda quantity: sums("overall", quantity)[0],
+                add_up=add_up if self.reusable and own_levels_only else None,
             )
             return full.view(partial(sums, "own")) if own_levels_only else full
 
@@ -136,20 +147,39 @@ class NestedTables:
                 lambda: self._by_inner_fold(self.folds.of_row, len(self.own), quantity),
             )
             return np.delete(by_fold, fold, axis=1).sum(axis=1, keepdims=True)
-        if quantity not in self._tallies:
-            self._tallies[quantity] = (
-                self._by_inner_fold(self.codes, self.levels, quantity),
-                self._by_inner_fold(self.entries, int(self.starts[-1]), quantity),
-            )
-        by_level, by_entry = self._tallies[quantity]
+        by_level, by_entry = self._tallied(quantity)
         own = self.own[fold]
         rest = by_level.take(own, axis=1)
+        if scope == "with own rows":
+            return rest
         rest -= by_entry[:, self.starts[fold] : self.starts[fold + 1]]
         if scope == "own":
             return rest
         by_level = by_level.copy()
         by_level[:, own] = rest
         return by_level
+
+    def _tallied(self, quantity: Quantity) -> tuple[Floats, Floats]:
+        if quantity not in self._tallies:
+            self._tallies[quantity] = (
+                self._by_inner_fold(self.codes, self.levels, quantity),
+                self._by_inner_fold(self.entries, int(self.starts[-1]), quantity),
+            )
+        return self._tallies[quantity]
+
+    def _without_each(self, parts: Floats) -> Floats:
+        total = parts.sum(axis=0)
+        return total - parts if self.sample.weights is None else minus(total, parts)
+
+    def _summary_of_all_folds(self, summary: LevelSummary, left_out: int) -> Floats:
+        if summary not in self._summaries:
+            sums = cache(lambda quantity: self._without_each(self._tallied(quantity)[0]))
+
+            def table(inner: int) -> LevelStats:
+                return LevelStats(self.sample, self.codes, lambda quantity: sums(quantity)[inner])
+
+            self._summaries[summary] = [summary(table(inner)) for inner in range(self.count)]
+        return self._summaries[summary][left_out]
 
     def _by_inner_fold(self, bins: Ints, size: int, quantity: Quantity) -> Floats:
         return _tally(_cells(self.inner_of(0), bins, size), self.count, size, quantity)

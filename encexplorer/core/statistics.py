@@ -78,6 +78,7 @@ class LevelStats:
     permitted_rows: Callable[[], Any] = lambda: slice(None)
     constants_from: "LevelStats | None" = None
     sum_overall: Callable[[Quantity], Floats] | None = None  # a shortcut past the level sums
+    add_up: Callable[["LevelSummary"], Floats] | None = None  # a shortcut for `over_levels`
     _sums: dict[Quantity, Floats] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -110,6 +111,11 @@ class LevelStats:
         if self.reference.sum_overall:
             return self.reference.sum_overall(quantity)
         return self.reference.sum(quantity).sum(axis=0)
+
+    def over_levels(self, summary: "LevelSummary") -> Floats:
+        """Of the reference. A summary must be a sum of one term for each level."""
+        reference = self.reference
+        return reference.add_up(summary) if reference.add_up else summary(reference)
 
     def power_sum(self, power: int) -> Floats:
         return self.sum(target_power(self.sample, power))
@@ -163,3 +169,6 @@ class LevelStats:
         weights = self.sample.weights[rows]
         counted = weights > 0
         return codes[counted], values[counted], weights[counted]
+
+
+LevelSummary = Callable[[LevelStats], Floats]

@@ -43,10 +43,19 @@ def imaginary_rows(rows: float, symbol: str = "m", estimated: bool = False) -> T
     return Term(symbol, rows, f"imaginary rows at the prior{source}")
 
 
-def squares_within(stats: LevelStats) -> tuple[float, float]:
-    """The target's sums of squares within and between levels, added over the classes."""
+def _spread_of_levels(stats: LevelStats) -> Floats:
+    """How many levels have rows, Σn², and Σ(Σy)²/n."""
     weight, sums = stats.weight, stats.power_sum(1)
-    explained = float(np.einsum("ij,ij", sums, sums / (weight + (weight == 0))))
+    empty = weight == 0
+    explained = np.einsum("ij,ij", sums, sums / (weight + empty))
+    levels = len(weight) - np.count_nonzero(empty)
+    return np.array([levels, np.einsum("ij,ij", weight, weight), explained])
+
+
+def squares_within(stats: LevelStats, explained: float | None = None) -> tuple[float, float]:
+    """The target's sums of squares within and between levels, added over the classes."""
+    if explained is None:
+        explained = float(stats.over_levels(_spread_of_levels)[2])
     overall = float((stats.power_total(1) ** 2).sum()) / stats.total_weight
     return max(float(stats.power_total(2).sum()) - explained, 0.0), explained - overall
 
@@ -56,13 +65,13 @@ def smoothing_rows(stats: LevelStats, smoothing: float | str) -> float:
     if not isinstance(smoothing, str):
         return smoothing
     least, most = AUTO_SMOOTHING_BOUNDS
-    weight, rows = stats.reference.weight, stats.total_weight
-    levels = np.count_nonzero(weight > 0)
+    rows = stats.total_weight
+    levels, squared_sizes, explained = stats.over_levels(_spread_of_levels).tolist()
     if levels < 2 or rows <= levels:
         return most
-    within, between = squares_within(stats.reference)
+    within, between = squares_within(stats, explained)
     noise = within / (rows - levels)
-    typical_size = (rows - float(np.einsum("ij,ij", weight, weight)) / rows) / (levels - 1)
+    typical_size = (rows - squared_sizes / rows) / (levels - 1)
     signal = (between / (levels - 1) - noise) / typical_size
     constant = within + between <= 1e-12 * float(stats.power_total(2).sum())
     return most if signal <= 0 or constant else float(np.clip(noise / signal, least, most))
