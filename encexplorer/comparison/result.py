@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.comparison.contenders import Contender
+from encexplorer.comparison.intervals import paired_interval
 from encexplorer.comparison.metrics import Metric
 from encexplorer.comparison.models import MODELS
 from encexplorer.comparison.ranking import Entry, Scores, complexity, rank
@@ -92,9 +93,14 @@ class Comparison:
         """The simplest encoding that is tied with the best, or else the best encoding."""
         usable = self.exportable
         safe = [entry for entry in usable if not entry.contender.leaky_schemes] or usable
-        return min(
-            [entry for entry in safe if entry.tied] or safe[:1], key=complexity, default=None
-        )
+        tied = [entry for entry in safe if entry.tied]
+        # A best whose scores vary a lot ties even with an encoding that another clearly beats.
+        unbeaten = [entry for entry in tied if not any(self._beats(one, entry) for one in tied)]
+        return min(unbeaten or safe[:1], key=complexity, default=None)
+
+    def _beats(self, entry: Entry, other: Entry) -> bool:
+        lead = paired_interval(entry.scores, other.scores, self.held_out_ratio)
+        return not lead.holds_zero and self.metric.sign * lead.mean > 0
 
     @cached_property
     def decimals(self) -> int:
@@ -170,7 +176,9 @@ class Comparison:
                     pick.difference.low if self.metric.higher_is_better else pick.difference.high
                 )
                 risk = f"; it may be up to {self.number(abs(worst))} behind" * bool(worst)
-                sentences.append(f"The simplest tied encoding is {who} ({score}{risk}).")
+                simpler = any(e.tied and complexity(e) < complexity(pick) for e in self.exportable)
+                which = "encoding that no other clearly beats" if simpler else "encoding"
+                sentences.append(f"The simplest tied {which} is {who} ({score}{risk}).")
         if len(self.ranked) > 1 and any(not entry.contender.encodings for entry in self.tied):
             sentences.append(
                 "Leaving the categorical columns out is not measurably worse, so they may add "

@@ -220,6 +220,14 @@ def test_the_simplest_of_the_tied_is_narrow_safe_and_blind_to_the_target():
     assert "The simplest tied encoding is count (0.803" in result.verdict
 
 
+def test_a_tied_encoding_that_another_clearly_beats_is_not_suggested():
+    result = judged(
+        lightgbm_native=[0.86, 0.80, 0.84], target=[0.83, 0.83, 0.83], count=[0.8, 0.8, 0.8]
+    )
+    assert result.table["tied_with_best"].all()
+    assert "The simplest tied encoding that no other clearly beats is target" in result.verdict
+
+
 def test_a_native_winner_is_followed_by_the_best_encoding_to_export():
     verdict = judged(label=[0.7, 0.71, 0.7], lightgbm_native=[0.8, 0.8, 0.8]).verdict
     assert verdict.startswith("lightgbm_native (AUC 0.800) is best.")
