@@ -1,6 +1,6 @@
 """Whether `compare` reproduces the published order of encoders on Amazon Employee Access.
 
-    python benchmarks/amazon_ordering.py DATA_FOLDER
+    python -m benchmarks.amazon_ordering DATA_FOLDER
 
 The folder holds amazon_employee_access.csv.gz, the training table of the Kaggle challenge. The
 published figures are D. Vorotyntsev's (CategoricalEncodingBenchmark on GitHub): five folds of the

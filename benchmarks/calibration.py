@@ -1,6 +1,6 @@
 """How often the diagnostics cry wolf on noise, and how often they find what was planted.
 
-    python benchmarks/calibration.py [--seeds 200] [--part alarms|planted|designs]
+    python -m benchmarks.calibration [--seeds 200] [--part alarms|planted|designs]
 
 It prints Markdown tables, and exits with 1 if a rate misses its target.
 """

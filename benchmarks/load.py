@@ -24,6 +24,7 @@ from tests.browser.harness import Visitor, chromium, running_app
 
 SHORT_KEEP_SECONDS = 5
 PATIENCE_SECONDS = 1_200
+ID_CHARACTERS = 5_000
 
 
 def write_table(folder, seed, rows):
@@ -33,6 +34,8 @@ def write_table(folder, seed, rows):
         codes = random.integers(levels, size=rows)
         frame[name] = [f"{name}-{seed}-{code}" for code in codes]
         logit += random.normal(scale=0.7, size=levels)[codes]
+    # It is no feature, but it makes each visitor's memory stand out from the allocator's noise.
+    frame["record_id"] = [random.bytes(ID_CHARACTERS // 2).hex() for _ in range(rows)]
     frame["target"] = (logit + frame["amount"] > random.logistic(size=rows)).astype(int)
     path = Path(folder, f"visitor_{seed:02}.csv")
     frame.to_csv(path, index=False)
@@ -41,7 +44,7 @@ def write_table(folder, seed, rows):
 
 def library_score(path):
     frame = read_table(path).frame
-    result = compare(frame.drop(columns="target"), frame["target"], ["one_hot"])
+    result = compare(frame.drop(columns=["record_id", "target"]), frame["target"], ["one_hot"])
     return result.table.loc["one_hot", "mean"]
 
 

@@ -1,4 +1,4 @@
-"""CPU time and peak memory of reading large CSV files: python benchmarks/reading.py"""
+"""CPU time and peak memory of reading large CSV files: python -m benchmarks.reading"""
 
 import gzip
 import resource

@@ -1,6 +1,6 @@
 """How often two contenders that differ only in their seed are called tied.
 
-    python benchmarks/ties.py [--runs 100] [--sample german_credit]
+    python -m benchmarks.ties [--runs 100] [--sample german_credit]
 
 Each run deals the folds afresh. The seed drives the encoder's inner folds and LightGBM's choice
 of columns. The plain paired t-test on the same scores is shown for contrast.
