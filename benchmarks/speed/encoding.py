@@ -1,5 +1,6 @@
 """`fit_transform` and `transform` against scikit-learn, feature-engine and category_encoders."""
 
+import multiprocessing
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ from benchmarks.speed.tables import flights, long_tailed
 from encexplorer import TableEncoder
 
 ROWS = 1_000_000
+PEER_PATIENCE_SECONDS = 300
 LIBRARIES = {"sklearn": "scikit-learn", "feature_engine": "feature-engine"}
 
 
@@ -77,5 +79,12 @@ def overheads() -> Iterator[Line]:
 def mixed_model() -> Iterator[Line]:
     X, y, categorical = flights()
     ours = _time(TableEncoder("glmm"), X, y)
-    theirs = _time(ce.GLMMEncoder(cols=categorical), X, y, runs=1)
-    yield Line("`glmm` on nyc_flights", ours, "category_encoders", theirs, faster=50)
+    work = (ce.GLMMEncoder(cols=categorical), X, y, 1)
+    # The peer can run for a very long time, so it gets a process that can be stopped.
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.apply(_library, work[:1])  # its imports are not on the clock
+        try:
+            theirs, stopped = pool.apply_async(_time, work).get(PEER_PATIENCE_SECONDS), ""
+        except multiprocessing.TimeoutError:
+            theirs, stopped = PEER_PATIENCE_SECONDS, ", stopped unfinished"
+    yield Line("`glmm` on nyc_flights", ours, f"category_encoders{stopped}", theirs, faster=50)
