@@ -2,7 +2,7 @@
 
     space.dataset                              # never None: a first visit opens on a sample
     space.plan                                 # {column or cross: [Encoding, ...] or "drop"}
-    space.assign("purpose", "woe")             # also assign_all, unassign and set_plan
+    space.assign("purpose", "woe")             # also unassign and set_plan
     space.memo(("iv", column), lambda: ...)    # computed once for this Dataset
     space.start_job("compare", work)           # see jobs.py
     space.results["comparison"] = comparison   # for Export's report
@@ -139,12 +139,6 @@ class Workspace:
     def assign(self, columns: Columns, encodings: Any) -> None:
         """Give a column, or a tuple to cross, a name, an Encoding, a list of those or "drop"."""
         self._choose(self._choices | checked_choices({columns: encodings}, self.dataset))
-
-    def assign_all(self, encodings: Any) -> None:
-        """Give every categorical column these encodings. Crosses and dropped columns stay."""
-        kept = {key for key, how in self.plan.items() if how == "drop"}
-        wanted = {name: encodings for name in self.dataset.categorical if name not in kept}
-        self._choose(self._choices | checked_choices(wanted, self.dataset))
 
     def unassign(self, columns: Columns) -> None:
         """Remove a cross, or return a column to the default."""

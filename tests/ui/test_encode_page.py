@@ -102,6 +102,13 @@ def test_use_add_and_use_for_all_change_the_plan_and_outlive_a_page_change():
     assert space.plan == {name: [Encoding("hashing", buckets=3)] for name in ("size", "town")}
 
 
+def test_use_for_all_does_not_bring_back_a_dropped_column():
+    app = loans()
+    space_of(app).assign("town", "drop")
+    press(settled(app.run()), 1, "Use for all")
+    assert space_of(app).plan == {"size": [Encoding("one_hot")], "town": "drop"}
+
+
 def test_cards_are_added_up_to_four_and_closed():
     app = loans()
     find(app.button, "Try another encoding").click().run()
@@ -115,7 +122,7 @@ def test_cards_are_added_up_to_four_and_closed():
 
 def test_a_plan_chosen_on_another_page_appears_and_a_new_task_drops_what_cannot_work():
     app = loans()
-    space_of(app).assign_all("catboost")
+    space_of(app).set_plan("catboost")
     assert shown(app.run()) == ["catboost", "target", "one_hot", "woe"]
     space_of(app).change_setup(target="age")
     assert shown(settled(app.run())) == ["catboost", "target", "one_hot"]

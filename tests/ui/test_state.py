@@ -44,9 +44,9 @@ def test_the_plan_is_complete_and_follows_the_roles(space):
     }
 
 
-def test_assigning_to_all_does_not_bring_back_a_dropped_column(space):
+def test_a_dropped_column_stays_dropped_until_the_plan_is_replaced(space):
     space.assign("shop", "drop")
-    space.assign_all("label")
+    space.assign("city", "label")
     assert names(space) == {"city": ["label"], "shop": "drop"}
     space.set_plan({"shop": "count"})
     assert names(space) == {"city": ["target"], "shop": ["count"]}
@@ -93,7 +93,7 @@ def test_merged_labels_are_part_of_the_pipeline_whatever_is_assigned_later(space
         return encoder.transform(space.dataset.X.head(3))["city"].tolist()
 
     space.change_setup(normalize=("city",))
-    space.assign_all("count")
+    space.assign("city", "count")
     assert counts() == [20, 20, 10]
     space.set_plan(space.plan)
     space.change_setup(normalize=())
@@ -103,7 +103,7 @@ def test_merged_labels_are_part_of_the_pipeline_whatever_is_assigned_later(space
 def test_derived_results_last_until_the_dataset_changes(space):
     assert [space.memo("key", lambda n=n: n) for n in (1, 2)] == [1, 1]
     space.results["comparison"] = "kept"
-    space.assign_all("count")
+    space.assign("city", "count")
     space.change_setup(seed=0)  # As it was.
     assert (space.memo("key", lambda: 3), space.results) == (1, {"comparison": "kept"})
     space.change_setup(seed=1)
@@ -138,7 +138,7 @@ def test_one_visitors_changes_do_not_touch_anothers(space):
     other, gate = Workspace.of_frame(FRAME, Setup("y")), threading.Event()
     job = other.start_job("compare", lambda job: job.executor.submit(gate.wait, 10).result())
     other.memo("key", lambda: "theirs")
-    space.assign_all("count")
+    space.assign("city", "count")
     space.start_job("compare", lambda job: None)
     space.change_setup(seed=1)
     gate.set()
