@@ -17,7 +17,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from encexplorer import Encoding
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.adversary import adversarial_validation
 from encexplorer.diagnostics.drift import measure_drift
 from encexplorer.diagnostics.leakage import column_leak

@@ -24,7 +24,7 @@ from sklearn.preprocessing import TargetEncoder
 from threadpoolctl import threadpool_limits
 
 import encexplorer
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.samples import SAMPLES
 
 LIGHTGBM = {
     "n_estimators": 300,

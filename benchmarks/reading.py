@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from encexplorer import read_table
-from encexplorer.data.samples import SAMPLES
-from encexplorer.data.streaming import read_chunks
+from encexplorer.dataset.samples import SAMPLES
+from encexplorer.reading.streaming import read_chunks
 
 MILLION = 1_000_000
 RUNS = [

@@ -13,8 +13,8 @@ from scipy.stats import ttest_rel
 
 from encexplorer.comparison.contenders import make_contender
 from encexplorer.comparison.running import Protocol, run_comparison
-from encexplorer.data.dataset import Dataset, Setup
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.dataset import Dataset, Setup
+from encexplorer.dataset.samples import SAMPLES
 
 TARGET = 0.9
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from encexplorer.comparison import compare, recommend
-    from encexplorer.data.reading import read_table
     from encexplorer.diagnostics import diagnose
     from encexplorer.errors import EncexplorerError
     from encexplorer.export import load, save
     from encexplorer.pipeline.encoding import Encoding
     from encexplorer.pipeline.table_encoder import TableEncoder
+    from encexplorer.reading.table import read_table
 
 __version__ = "0.1.0"
 
@@ -37,7 +37,7 @@ _HOMES = {
     "compare": "comparison",
     "diagnose": "diagnostics",
     "load": "export",
-    "read_table": "data.reading",
+    "read_table": "reading.table",
     "recommend": "comparison",
     "save": "export",
 }

@@ -17,7 +17,7 @@ from encexplorer import TableEncoder, compare
 from encexplorer.comparison.metrics import METRICS
 from encexplorer.comparison.models import LightGBM
 from encexplorer.comparison.splits import make_splits
-from encexplorer.core.sample import read_sample
+from encexplorer.core.observations import read_observations
 
 PEERS = {
     "label": ce.OrdinalEncoder,
@@ -33,7 +33,7 @@ PEERS = {
 
 def eight_encoders() -> Iterator[Line]:
     X, y, _ = flights()
-    sample, cores = read_sample(len(X), y), joblib.cpu_count()
+    sample, cores = read_observations(len(X), y), joblib.cpu_count()
     folds = [(split.train, split.valid) for split in make_splits(sample, METRICS["auc"])]
     parameters = LightGBM().parameters(sample)
 

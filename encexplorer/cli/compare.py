@@ -5,7 +5,7 @@ from typing import Any
 
 from encexplorer.cli.flags import add_dataset_flags, add_scheduler_flag, whole_number
 from encexplorer.cli.output import notice, print_json, print_lines, print_table, progress_bar
-from encexplorer.comparison.spelling import split_calls
+from encexplorer.pipeline.spelling import split_calls
 
 
 def add_parser(subparsers: Any) -> None:
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     from encexplorer.comparison.api import read_model
     from encexplorer.comparison.contenders import make_contenders
     from encexplorer.comparison.running import Protocol, run_comparison
-    from encexplorer.comparison.tasks import cluster_or
+    from encexplorer.tasks import cluster_or
 
     protocol = Protocol(
         args.metric, read_model(args.model), args.folds, args.repeats, args.max_rows

@@ -13,7 +13,7 @@ from encexplorer.cli.output import notice, one_line, print_json, progress_bar
 from encexplorer.errors import EncexplorerError
 
 if TYPE_CHECKING:
-    from encexplorer.data.dataset import Dataset
+    from encexplorer.dataset.dataset import Dataset
     from encexplorer.export.contents import Contents
 
 _HOLDS_MODEL = (".pkl", ".pickle", ".joblib", ".json", ".zip")
@@ -85,12 +85,12 @@ def run(args: argparse.Namespace) -> None:
 def _fit(args: argparse.Namespace) -> Contents:
     from encexplorer.cli.inputs import dataset_from_args
     from encexplorer.comparison.models import LightGBM
-    from encexplorer.data.names import match_column
     from encexplorer.export import load
     from encexplorer.export.contents import Contents, Origin
     from encexplorer.export.fitting import fit_dataset, saved_plan, saved_roles
     from encexplorer.export.sql import SqlOptions
     from encexplorer.pipeline.plans import as_encodings
+    from encexplorer.reading.names import match_column
 
     sql = SqlOptions(args.dialect, args.table, known_levels=args.known_levels)
     results: dict[str, Any] = {}
@@ -117,7 +117,7 @@ def _fit(args: argparse.Namespace) -> Contents:
 
 def _search(dataset: Dataset, scheduler: str | None) -> Any:
     from encexplorer.comparison.search import search_plan
-    from encexplorer.comparison.tasks import cluster_or
+    from encexplorer.tasks import cluster_or
 
     with cluster_or(None, scheduler) as executor, progress_bar("Searching") as progress:
         found = search_plan(dataset, executor=executor, progress=progress)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from encexplorer.cli.flags import reader_options
 from encexplorer.cli.output import notice
-from encexplorer.core.levels import LevelCache, kind_of
-from encexplorer.data.dataset import Dataset, Setup
-from encexplorer.data.reading import read_table
-from encexplorer.data.roles import Role, match_column, suggest_roles
+from encexplorer.core.levels import ColumnCache, kind_of
+from encexplorer.dataset.dataset import Dataset, Setup
+from encexplorer.dataset.roles import Role, match_column, suggest_roles
 from encexplorer.errors import EncexplorerError, listing
+from encexplorer.reading.table import read_table
 
 
 def dataset_from_args(
@@ -39,7 +39,7 @@ def dataset_from_args(
         weight=args.weight,
         seed=args.seed,
     )
-    levels = LevelCache(frame)
+    levels = ColumnCache(frame)
     dataset = Dataset.from_table(frame, setup, test, levels)
     for text in (*dataset.notices, *_assumptions(dataset, levels)):
         notice(text)
@@ -65,7 +65,7 @@ def _roles(args: argparse.Namespace, frame: pd.DataFrame) -> dict[str, Role]:
     return roles | dict.fromkeys(dropped, "ignored")
 
 
-def _assumptions(dataset: Dataset, levels: LevelCache) -> list[str]:
+def _assumptions(dataset: Dataset, levels: ColumnCache) -> list[str]:
     setup, target = dataset.setup, dataset.target
     settled = {*setup.roles, setup.target, setup.group, setup.time, setup.weight}
     unsettled = {n: s for n, s in levels.once(suggest_roles).items() if n not in settled}

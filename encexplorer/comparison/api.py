@@ -6,11 +6,11 @@ from encexplorer.comparison.contenders import make_contenders
 from encexplorer.comparison.models import Model, find_model
 from encexplorer.comparison.result import Comparison
 from encexplorer.comparison.running import Protocol, run_comparison
-from encexplorer.comparison.spelling import read_call
 from encexplorer.core.target import as_column
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.frames import as_frame
+from encexplorer.pipeline.spelling import read_call
 
 
 def compare(

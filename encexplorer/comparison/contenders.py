@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from encexplorer.comparison.models import CatBoost, LightGBM, Model
-from encexplorer.comparison.spelling import read_call
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.encoders import ENCODERS
 from encexplorer.encoders.catalogue import PRESETS, SCHEMES
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.pipeline.encoding import Encoding, encoder_of, fits_task, with_parameters
 from encexplorer.pipeline.plans import DROP, Source, as_encodings, describe_choice, resolve_plan
+from encexplorer.pipeline.spelling import read_call
 
 DROPPED, LIGHTGBM_NATIVE, CATBOOST_NATIVE = "dropped", "lightgbm_native", "catboost_native"
 BASELINES = {

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from encexplorer.core.arrays import Bools, Floats
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 from encexplorer.core.target import Task
 from encexplorer.errors import EncexplorerError, listing, not_found
 
@@ -32,31 +32,33 @@ class Metric:
         """Times a score, it makes higher better."""
         return 1 if self.higher_is_better else -1
 
-    def score(self, sample: Sample, predictions: Floats) -> float:
-        if obstacle := self.obstacle(sample):
+    def score(self, observations: Observations, predictions: Floats) -> float:
+        if obstacle := self.obstacle(observations):
             raise EncexplorerError(f"{self.title} is undefined on these rows: {obstacle}.")
-        truth, weights = sample.known_target.values, sample.weights
+        truth, weights = observations.known_target.values, observations.weights
         if weights is None:
-            return float(self.rule(truth, predictions, np.ones(sample.size)))
+            return float(self.rule(truth, predictions, np.ones(observations.size)))
         counted = weights > 0
         return float(self.rule(truth[counted], predictions[counted], weights[counted]))
 
-    def obstacle(self, sample: Sample) -> str | None:
+    def obstacle(self, observations: Observations) -> str | None:
         """Why these rows cannot be scored, whatever the model. None if they can."""
-        return lack_in(sample, self.needs_variety)
+        return lack_in(observations, self.needs_variety)
 
 
-def counted_targets(sample: Sample) -> np.ndarray:
-    values = sample.known_target.values
-    return values if sample.weights is None else values[sample.weights > 0]
+def counted_targets(observations: Observations) -> np.ndarray:
+    values = observations.known_target.values
+    return values if observations.weights is None else values[observations.weights > 0]
 
 
-def lack_in(sample: Sample, needs_variety: bool) -> str | None:
-    values = counted_targets(sample)
+def lack_in(observations: Observations, needs_variety: bool) -> str | None:
+    values = counted_targets(observations)
     if not len(values):
-        return "their weights are all zero" if sample.size else "there are none"
+        return "their weights are all zero" if observations.size else "there are none"
     if needs_variety and values.min() == values.max():
-        return f"they hold only one {'class' if sample.known_target.classes else 'target value'}"
+        return (
+            f"they hold only one {'class' if observations.known_target.classes else 'target value'}"
+        )
     return None
 
 

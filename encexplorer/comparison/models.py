@@ -17,13 +17,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from encexplorer.comparison.tasks import Signal, stop_if
 from encexplorer.core.arrays import Floats, Matrix, to_dense
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 from encexplorer.core.statistics import LevelStats
 from encexplorer.encoders.means import smoothing_rows
 from encexplorer.encoders.parameters import Parameter, ParameterKind
 from encexplorer.errors import EncexplorerError, not_found
+from encexplorer.tasks import Signal, stop_if
 
 _CAT_SMOOTH = 10.0  # LightGBM's default
 
@@ -73,7 +73,7 @@ class Model:
     def fit(
         self,
         X: Matrix,
-        sample: Sample,
+        observations: Observations,
         categorical: Sequence[int] = (),
         cancel: Signal | None = None,
     ) -> Trained:
@@ -97,18 +97,18 @@ class LightGBM(Model):
         0.5, "number", 0.05, 1, "The share of the columns that each tree may use; at least four."
     )
 
-    def parameters(self, sample: Sample) -> dict[str, Any]:
+    def parameters(self, observations: Observations) -> dict[str, Any]:
         """In LightGBM's own words."""
-        target = sample.known_target
+        target = observations.known_target
         return {
             "objective": target.task,
             "num_class": len(target.classes) if target.task == "multiclass" else 1,
             "num_iterations": self.trees,
             "learning_rate": self.learning_rate,
             "num_leaves": self.leaves,
-            "min_data_in_leaf": max(min(self.min_leaf_rows, sample.size // 10), 1),
+            "min_data_in_leaf": max(min(self.min_leaf_rows, observations.size // 10), 1),
             "feature_fraction": self.feature_fraction,
-            "seed": sample.seed % 2**31,
+            "seed": observations.seed % 2**31,
             "num_threads": 1,
             "force_row_wise": True,  # Otherwise a timing test decides, and can change the sums.
             "metric": "none",
@@ -118,19 +118,19 @@ class LightGBM(Model):
     def fit(
         self,
         X: Matrix,
-        sample: Sample,
+        observations: Observations,
         categorical: Sequence[int] = (),
         cancel: Signal | None = None,
     ) -> Trained:
         lightgbm = self.load()
-        parameters = self.parameters(sample)
+        parameters = self.parameters(observations)
         # With fewer, the trees of a narrow table could not learn how its columns interact.
         parameters["feature_fraction"] = min(max(self.feature_fraction, 4 / X.shape[1]), 1)
         if categorical:
-            parameters |= _native_parameters(X, categorical, sample)
-        labels, centre = _centred(sample)
+            parameters |= _native_parameters(X, categorical, observations)
+        labels, centre = _centred(observations)
         data = lightgbm.Dataset(
-            X, labels, weight=_weights(sample), categorical_feature=list(categorical)
+            X, labels, weight=_weights(observations), categorical_feature=list(categorical)
         )
         booster = lightgbm.train(
             parameters, data, callbacks=[lambda _: stop_if(cancel)], keep_training_booster=True
@@ -155,13 +155,15 @@ class LightGBM(Model):
         )
 
 
-def _native_parameters(X: Floats, categorical: Sequence[int], sample: Sample) -> dict[str, Any]:
+def _native_parameters(
+    X: Floats, categorical: Sequence[int], observations: Observations
+) -> dict[str, Any]:
     """LightGBM's defaults ignore levels under 10 rows, and sets of levels under 100 rows.
 
     That guards against noise, so it is relaxed only as far as a column of rare levels shows
     signal: to the smoothing that the target encoder would estimate for it.
     """
-    smoothing, unweighted = _CAT_SMOOTH, replace(sample, weights=None)
+    smoothing, unweighted = _CAT_SMOOTH, replace(observations, weights=None)
     for column in categorical:
         codes = X[:, column].astype(np.intp) + 1
         sizes = np.bincount(codes)
@@ -191,7 +193,7 @@ class CatBoost(Model):
     def fit(
         self,
         X: Matrix,
-        sample: Sample,
+        observations: Observations,
         categorical: Sequence[int] = (),
         cancel: Signal | None = None,
     ) -> Trained:
@@ -201,7 +203,7 @@ class CatBoost(Model):
             frame = pd.DataFrame(to_dense(rows)).astype(dict.fromkeys(categorical, int))
             return catboost.Pool(frame, cat_features=list(categorical), thread_count=1, **more)
 
-        task = sample.known_target.task
+        task = observations.known_target.task
         losses = {"binary": "Logloss", "multiclass": "MultiClass", "regression": "RMSE"}
         model = catboost.CatBoost(
             {
@@ -210,14 +212,14 @@ class CatBoost(Model):
                 "learning_rate": self.learning_rate,
                 "max_ctr_complexity": self.cross_size,
                 "leaf_estimation_iterations": self.leaf_steps,
-                "random_seed": sample.seed,
+                "random_seed": observations.seed,
                 "thread_count": 1,
                 "allow_writing_files": False,
                 "logging_level": "Silent",
             }
         )
-        labels, centre = _centred(sample)
-        data = pool(X, label=labels, weight=_weights(sample))
+        labels, centre = _centred(observations)
+        data = pool(X, label=labels, weight=_weights(observations))
         go_on = SimpleNamespace(after_iteration=lambda _: not (cancel and cancel.is_set()))
         model.fit(data, callbacks=[go_on])
         stop_if(cancel)  # CatBoost returns a stopped model as if it were whole.
@@ -226,7 +228,7 @@ class CatBoost(Model):
             if task == "regression":
                 return model.predict(rows, "RawFormulaVal", thread_count=1) + centre
             shares = model.predict(rows, "Probability", thread_count=1)
-            return _for_every_class(shares, model.classes_, sample)
+            return _for_every_class(shares, model.classes_, observations)
 
         return Trained(
             model,
@@ -249,12 +251,12 @@ class Linear(Model):
     def fit(
         self,
         X: Matrix,
-        sample: Sample,
+        observations: Observations,
         categorical: Sequence[int] = (),
         cancel: Signal | None = None,
     ) -> Trained:
         linear = self.load()
-        target, weights = sample.known_target, _weights(sample)
+        target, weights = observations.known_target, _weights(observations)
         scale, columns = _scaler(X, weights)
         scaled = scale(X)
         stop_if(cancel)
@@ -267,7 +269,7 @@ class Linear(Model):
         def predict(rows: Matrix) -> Floats:
             if not target.classes:
                 return model.predict(rows)
-            return _for_every_class(model.predict_proba(rows), model.classes_, sample)
+            return _for_every_class(model.predict_proba(rows), model.classes_, observations)
 
         def importance() -> Floats:
             """The variance that each column adds to the linear score."""
@@ -308,23 +310,25 @@ def _scaler(X: Matrix, weights: Floats | None) -> tuple[Callable[[Matrix], Matri
     return scale, np.concatenate([graded, indicators])
 
 
-def _weights(sample: Sample) -> Floats | None:
+def _weights(observations: Observations) -> Floats | None:
     """With mean 1, so that their unit does not change how much a model is regularised."""
-    return None if sample.weights is None else sample.weights / sample.weights.mean()
+    return (
+        None if observations.weights is None else observations.weights / observations.weights.mean()
+    )
 
 
-def _centred(sample: Sample) -> tuple[np.ndarray, float]:
+def _centred(observations: Observations) -> tuple[np.ndarray, float]:
     """Boosters keep labels in single precision, which cannot hold 1,000,000,000.5."""
-    target = sample.known_target
+    target = observations.known_target
     if target.classes:
         return target.values, 0.0
     centre = float(np.median(target.values))
     return target.values - centre, centre
 
 
-def _for_every_class(shares: Floats, seen: Any, sample: Sample) -> Floats:
+def _for_every_class(shares: Floats, seen: Any, observations: Observations) -> Floats:
     """A class that training never saw has probability 0."""
-    target = sample.known_target
+    target = observations.known_target
     every = np.zeros((len(shares), len(target.classes)))
     every[:, np.asarray(seen, dtype=int)] = shares
     return every[:, 1] if target.task == "binary" else every

@@ -14,8 +14,8 @@ from scipy import sparse
 
 from encexplorer.core.arrays import Floats, Ints, Matrix, require_dense_fits
 from encexplorer.core.levels import Levels
-from encexplorer.core.sample import Sample, read_weights
-from encexplorer.data.dataset import Dataset
+from encexplorer.core.observations import Observations, read_weights
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Fit
@@ -29,7 +29,7 @@ class Rows:
     names: tuple[str, ...]
     levels: Mapping[str, Levels]
     numbers: Mapping[str, Floats]
-    sample: Sample
+    observations: Observations
 
     @classmethod
     def of(cls, dataset: Dataset, also: Iterable[str] = ()) -> "Rows":
@@ -38,7 +38,7 @@ class Rows:
         numbers = {name: dataset.numbers(name) for name in dataset.numeric}
         names = tuple(name for name in dataset.roles if name in encoded or name in numbers)
         levels = {name: dataset.column(name) for name in names if name in encoded}
-        return cls(names, levels, numbers, dataset.sample)
+        return cls(names, levels, numbers, dataset.observations)
 
     def of_test(self, dataset: Dataset) -> "Rows | None":
         """The same columns of the test rows that have a target, if there are any."""
@@ -55,24 +55,24 @@ class Rows:
             self.names,
             {name: dataset.test_column(name).take(kept) for name in self.levels},
             {name: dataset.numbers(name, test=True)[kept] for name in self.numbers},
-            Sample(len(kept), target, weights),
+            Observations(len(kept), target, weights),
         )
 
     def take(self, rows: Ints) -> "Rows":
         """These rows alone: a level without a row among them is unseen."""
         levels = {name: column.take(rows) for name, column in self.levels.items()}
         numbers = {name: column[rows] for name, column in self.numbers.items()}
-        return Rows(self.names, levels, numbers, self.sample.take(rows))
+        return Rows(self.names, levels, numbers, self.observations.take(rows))
 
     def seeded(self, seed: int) -> "Rows":
-        return replace(self, sample=replace(self.sample, seed=seed % 2**32))
+        return replace(self, observations=replace(self.observations, seed=seed % 2**32))
 
 
 class Design:
     """A plan fitted on training rows. Its columns stand in the order of TableEncoder's."""
 
     def __init__(self, train: Rows, steps: Steps) -> None:
-        self.train, self.sample = train, train.sample
+        self.train, self.observations = train, train.observations
         self._parts: list[Fit | str] = []
         for source in dict.fromkeys([*((name,) for name in train.names), *steps]):
             if source in steps:
@@ -99,12 +99,12 @@ class Design:
 
     def _fit(self, source: Source, encoding: Encoding) -> Fit:
         try:
-            return Fit(source, [self.train.levels[n] for n in source], encoding, self.sample)
+            return Fit(source, [self.train.levels[n] for n in source], encoding, self.observations)
         except EncexplorerError as error:
             raise EncexplorerError(f"Column {source_title(source)!r}: {error}") from None
 
     def _join(self, rows: Rows, values: Callable[[Fit], Matrix]) -> Matrix:
-        size = rows.sample.size
+        size = rows.observations.size
         books = [part.feature.codebook for part in self._parts if isinstance(part, Fit)]
         dense_width = sum(book.width for book in books if not sparse.issparse(book.values))
         require_dense_fits(

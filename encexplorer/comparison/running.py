@@ -13,9 +13,9 @@ from encexplorer.comparison.result import Comparison
 from encexplorer.comparison.rows import Rows
 from encexplorer.comparison.scoring import Arena, FoldScore, Job, score_job
 from encexplorer.comparison.splits import make_splits, sample_rows
-from encexplorer.comparison.tasks import Progress, Runner, Signal
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.encoders.parameters import Parameter
+from encexplorer.tasks import Progress, Runner, Signal
 
 FOLDS = Parameter("folds", 5, "whole", "How many parts are held out in turn.", low=2, high=100)
 REPEATS = Parameter("repeats", 1, "whole", "How often the rows are dealt afresh.", low=1, high=100)
@@ -98,14 +98,15 @@ def _arena(
 ) -> tuple[Arena, list[str]]:
     named = {name for one in contenders for source, _ in one.steps for name in source}
     rows, notices = Rows.of(dataset, also=named), []
-    if protocol.max_rows and protocol.max_rows < rows.sample.size:
-        rows = rows.take(sample_rows(rows.sample, protocol.max_rows))
-        whole = ", in whole groups" * (rows.sample.groups is not None)
+    if protocol.max_rows and protocol.max_rows < rows.observations.size:
+        rows = rows.take(sample_rows(rows.observations, protocol.max_rows))
+        whole = ", in whole groups" * (rows.observations.groups is not None)
         notices.append(
-            f"The scores come from a random {rows.sample.size:,} of {dataset.sample.size:,} "
-            f"rows{whole}. Columns with many levels tend to do better with all rows."
+            f"The scores come from a random {rows.observations.size:,} of "
+            f"{dataset.observations.size:,} rows{whole}. Columns with many levels tend to do "
+            "better with all rows."
         )
-    splits = make_splits(rows.sample, metric, protocol.folds, protocol.repeats)
+    splits = make_splits(rows.observations, metric, protocol.folds, protocol.repeats)
     notices += splits.notices
     test = None
     if with_test and dataset.test is not None:
@@ -119,34 +120,36 @@ def _test_rows(dataset: Dataset, rows: Rows, metric: Metric) -> tuple[Rows | Non
     test, setup = rows.of_test(dataset), dataset.setup
     if test is None:
         return None, [f"There is no test score: no test row has a usable {setup.target!r}."]
-    if obstacle := metric.obstacle(test.sample):
+    if obstacle := metric.obstacle(test.observations):
         return None, [f"{metric.title} is undefined on the test rows, as {obstacle}."]
     notices = []
-    if left_out := len(dataset.test) - test.sample.size:
+    if left_out := len(dataset.test) - test.observations.size:
         notices.append(
             f"The test score leaves out {left_out:,} of {len(dataset.test):,} rows, whose target "
             "is blank or of a kind that training never saw."
         )
-    if rows.sample.weights is not None and test.sample.weights is None:
+    if rows.observations.weights is not None and test.observations.weights is None:
         notices.append("The test rows have no weights, so they count equally in the test score.")
-    classes = test.sample.known_target.classes
-    if metric.needs_variety and len(np.unique(test.sample.known_target.values)) < len(classes):
+    classes = test.observations.known_target.classes
+    if metric.needs_variety and len(np.unique(test.observations.known_target.values)) < len(
+        classes
+    ):
         notices.append(f"The test {metric.title} is the mean over the classes that the test has.")
     return test, notices
 
 
 def _settings(arena: Arena, protocol: Protocol) -> dict[str, Any]:
-    sample = arena.rows.sample
+    observations = arena.rows.observations
     settings = {
-        "task": sample.known_target.task,
-        "event": sample.known_target.event,
+        "task": observations.known_target.task,
+        "event": observations.known_target.event,
         "metric": arena.metric,
-        "rows": sample.size,
+        "rows": observations.size,
         "split": arena.splits.kind,
         "folds": arena.splits.folds,
         "repeats": arena.splits.repeats,
-        "weighted": sample.weights is not None,
-        "seed": sample.seed,
+        "weighted": observations.weights is not None,
+        "seed": observations.seed,
         "model": protocol.model.name,
         **asdict(protocol.model),
     }

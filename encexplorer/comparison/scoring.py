@@ -11,10 +11,10 @@ from encexplorer.comparison.contenders import Contender
 from encexplorer.comparison.metrics import METRICS
 from encexplorer.comparison.rows import Design, Rows
 from encexplorer.comparison.splits import Splits
-from encexplorer.comparison.tasks import Signal
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import require_task
 from encexplorer.pipeline.plans import Source
+from encexplorer.tasks import Signal
 
 Job = tuple[Contender, int | None]  # a fold's position, or None for all rows against the test rows
 
@@ -57,10 +57,10 @@ def score_job(arena: Arena, job: Job, stop: Signal) -> FoldScore:
 
 def _score(arena: Arena, contender: Contender, fold: int | None, stop: Signal) -> FoldScore:
     for encoding in contender.encodings:
-        require_task(encoding, arena.rows.sample.known_target.task)
+        require_task(encoding, arena.rows.observations.known_target.task)
     contender.model.load()
     started = time.thread_time()
-    rows = arena.rows.seeded(arena.rows.sample.seed + contender.seed)
+    rows = arena.rows.seeded(arena.rows.observations.seed + contender.seed)
     if fold is None:
         assert arena.test is not None
         train, valid = rows, arena.test
@@ -71,15 +71,15 @@ def _score(arena: Arena, contender: Contender, fold: int | None, stop: Signal) -
     design = Design(rows if contender.before_split else train, steps)
     X = design.matrix(train) if contender.before_split else design.training_matrix()
     codes = [at for at, source in enumerate(design.sources) if contender.native and source in steps]
-    trained = contender.model.fit(X, train.sample, codes, stop)
+    trained = contender.model.fit(X, train.observations, codes, stop)
 
     metric = METRICS[arena.metric]
     predictions = trained.predict(design.matrix(valid))
-    score = metric.score(valid.sample, predictions)
+    score = metric.score(valid.observations, predictions)
     if not (np.isfinite(predictions).all() and np.isfinite(score)):
         raise EncexplorerError("Its predictions are not finite. Look for extremely large numbers.")
     seconds = time.thread_time() - started
-    train_score = metric.score(train.sample, trained.on_training_rows())
+    train_score = metric.score(train.observations, trained.on_training_rows())
 
     of_column = trained.importance()
     total, importance = of_column.sum() or 1, defaultdict[Source, float](float)

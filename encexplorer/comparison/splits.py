@@ -8,7 +8,7 @@ import numpy as np
 from encexplorer.comparison.metrics import Metric, counted_targets, lack_in
 from encexplorer.core.arrays import Ints
 from encexplorer.core.folds import make_folds
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 from encexplorer.errors import EncexplorerError, listing
 
 
@@ -45,74 +45,82 @@ class Splits:
         return float(np.mean([len(split.valid) / len(split.train) for split in self]))
 
 
-def kind_of_folds(sample: Sample) -> str:
-    if sample.times is not None:
-        return "forward" if sample.groups is None else "forward group"
-    if sample.groups is not None:
+def kind_of_folds(observations: Observations) -> str:
+    if observations.times is not None:
+        return "forward" if observations.groups is None else "forward group"
+    if observations.groups is not None:
         return "group"
-    return "stratified" if sample.known_target.classes else "plain"
+    return "stratified" if observations.known_target.classes else "plain"
 
 
-def make_splits(sample: Sample, metric: Metric, folds: int = 5, repeats: int = 1) -> Splits:
+def make_splits(
+    observations: Observations, metric: Metric, folds: int = 5, repeats: int = 1
+) -> Splits:
     """Splits that depend only on the sample and its seed. At least two, or an error."""
     notices = []
-    if repeats > 1 and sample.times is not None:
+    if repeats > 1 and observations.times is not None:
         repeats = 1
         notices.append("Forward folds are the same each time, so they are not repeated.")
-    most, why = _most_folds(sample, metric)
+    most, why = _most_folds(observations, metric)
     if most < 2:
-        raise EncexplorerError(f"The table cannot be cross-validated: {why}. {_advice(sample)}")
+        raise EncexplorerError(
+            f"The table cannot be cross-validated: {why}. {_advice(observations)}"
+        )
     if most < folds:
         notices.append(f"There are {most} folds instead of {folds}, because {why}.")
 
-    dealt = [s for repeat in range(repeats) for s in _deal(sample, min(folds, most), repeat)]
+    dealt = [s for repeat in range(repeats) for s in _deal(observations, min(folds, most), repeat)]
     if len(dealt) < min(folds, most) * repeats:
         notices.append(
             f"There are {len(dealt)} folds instead of {min(folds, most)}, because rows with the "
             "same time stay together."
         )
-    obstacles = [_obstacle(sample, split, metric) for split in dealt]
+    obstacles = [_obstacle(observations, split, metric) for split in dealt]
     usable = tuple(split for split, found in zip(dealt, obstacles, strict=True) if not found)
     reasons = "; ".join(dict.fromkeys(filter(None, obstacles)))
     if len(usable) < 2:
         raise EncexplorerError(
             f"A comparison needs two folds that can be scored, and this table gives {len(usable)}"
-            f"{f' ({reasons})' if reasons else ''}. {_advice(sample)}"
+            f"{f' ({reasons})' if reasons else ''}. {_advice(observations)}"
         )
     if reasons:
         notices.append(
             f"Only {len(usable)} of {len(dealt)} folds are scored, the same for every contender. "
             f"In the rest, {reasons}."
         )
-    notices += _absent_classes(sample, usable, metric)
-    return Splits(usable, kind_of_folds(sample), len(dealt) // repeats, repeats, tuple(notices))
+    notices += _absent_classes(observations, usable, metric)
+    return Splits(
+        usable, kind_of_folds(observations), len(dealt) // repeats, repeats, tuple(notices)
+    )
 
 
-def sample_rows(sample: Sample, most: int) -> Ints:
+def sample_rows(observations: Observations, most: int) -> Ints:
     """About `most` random rows: whole groups, or else each class in its proportion."""
-    generator = np.random.default_rng([sample.seed, 7])
-    if sample.groups is not None:
-        sizes = np.bincount(sample.groups)
+    generator = np.random.default_rng([observations.seed, 7])
+    if observations.groups is not None:
+        sizes = np.bincount(observations.groups)
         order = generator.permutation(len(sizes))
         rows_before = np.cumsum(sizes[order]) - sizes[order]
-        return np.flatnonzero(np.isin(sample.groups, order[rows_before < most]))
-    order, target = generator.permutation(sample.size), sample.known_target
+        return np.flatnonzero(np.isin(observations.groups, order[rows_before < most]))
+    order, target = generator.permutation(observations.size), observations.known_target
     if target.classes:
         order = order[np.argsort(target.values[order], kind="stable")]
-    return np.sort(order[np.linspace(0, sample.size - 1, min(most, sample.size)).astype(int)])
+    return np.sort(
+        order[np.linspace(0, observations.size - 1, min(most, observations.size)).astype(int)]
+    )
 
 
-def _deal(sample: Sample, count: int, repeat: int) -> list[Split]:
+def _deal(observations: Observations, count: int, repeat: int) -> list[Split]:
     # A stream of its own, so that no inner fold or other seed's repeat mirrors these folds.
-    seed = int(np.random.SeedSequence([sample.seed, repeat]).generate_state(1)[0])
-    fold = make_folds(replace(sample, times=None, seed=seed), count, shuffle=True).of_row
-    if sample.times is None:
+    seed = int(np.random.SeedSequence([observations.seed, repeat]).generate_state(1)[0])
+    fold = make_folds(replace(observations, times=None, seed=seed), count, shuffle=True).of_row
+    if observations.times is None:
         return [Split(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
-    block = make_folds(replace(sample, groups=None), count + 1, shuffle=False).of_row
+    block = make_folds(replace(observations, groups=None), count + 1, shuffle=False).of_row
     splits = []
     for k in range(int(block.max())):
         train, valid = block <= k, block == k + 1
-        if (groups := sample.groups) is not None:
+        if (groups := observations.groups) is not None:
             # Groups may span all times, so some are withheld from the past to be scored on.
             train &= ~np.isin(groups, groups[valid & (fold == k)])
             valid &= ~np.isin(groups, groups[train])
@@ -120,16 +128,16 @@ def _deal(sample: Sample, count: int, repeat: int) -> list[Split]:
     return splits
 
 
-def _most_folds(sample: Sample, metric: Metric) -> tuple[int, str]:
-    bounds = [(sample.size // 2, f"it has only {sample.size:,} rows")]
-    if sample.groups is not None:
-        count = len(np.unique(sample.groups))
+def _most_folds(observations: Observations, metric: Metric) -> tuple[int, str]:
+    bounds = [(observations.size // 2, f"it has only {observations.size:,} rows")]
+    if observations.groups is not None:
+        count = len(np.unique(observations.groups))
         bounds.append((count, f"it has only {count:,} group{'s' * (count > 1)}"))
-    if sample.times is not None:
-        count = len(np.unique(sample.times))
+    if observations.times is not None:
+        count = len(np.unique(observations.times))
         bounds.append((count - 1, f"it has only {count:,} distinct time{'s' * (count > 1)}"))
-    if (classes := sample.known_target.classes) and metric.needs_variety:
-        sizes = np.bincount(counted_targets(sample), minlength=len(classes))
+    if (classes := observations.known_target.classes) and metric.needs_variety:
+        sizes = np.bincount(counted_targets(observations), minlength=len(classes))
         second = np.argsort(-sizes, kind="stable")[1]
         rows = f"{sizes[second]:,} row{'s' * int(sizes[second] != 1)}"
         why = f"{metric.title} needs two classes in each fold and {classes[second]!r} has {rows}"
@@ -137,21 +145,25 @@ def _most_folds(sample: Sample, metric: Metric) -> tuple[int, str]:
     return min(bounds)
 
 
-def _obstacle(sample: Sample, split: Split, metric: Metric) -> str | None:
-    if lack := lack_in(sample.take(split.train), needs_variety=True):
+def _obstacle(observations: Observations, split: Split, metric: Metric) -> str | None:
+    if lack := lack_in(observations.take(split.train), needs_variety=True):
         return f"nothing can be learnt from the training rows, as {lack}"
-    if lack := metric.obstacle(sample.take(split.valid)):
+    if lack := metric.obstacle(observations.take(split.valid)):
         return f"{metric.title} is undefined on the validation rows, as {lack}"
     return None
 
 
-def _absent_classes(sample: Sample, splits: tuple[Split, ...], metric: Metric) -> list[str]:
-    if sample.known_target.task != "multiclass":
+def _absent_classes(
+    observations: Observations, splits: tuple[Split, ...], metric: Metric
+) -> list[str]:
+    if observations.known_target.task != "multiclass":
         return []
-    classes = np.array(sample.known_target.classes)
+    classes = np.array(observations.known_target.classes)
 
     def absent(parts: list[Ints]) -> list[str]:
-        sizes = [np.bincount(counted_targets(sample.take(p)), None, len(classes)) for p in parts]
+        sizes = [
+            np.bincount(counted_targets(observations.take(p)), None, len(classes)) for p in parts
+        ]
         return list(classes[np.min(sizes, axis=0) == 0])
 
     notices = []
@@ -168,8 +180,8 @@ def _absent_classes(sample: Sample, splits: tuple[Split, ...], metric: Metric) -
     return notices
 
 
-def _advice(sample: Sample) -> str:
+def _advice(observations: Observations) -> str:
     ways = ["Add rows"]
-    ways += ["do without the time column"] * (sample.times is not None)
-    ways += ["do without the group column"] * (sample.groups is not None)
+    ways += ["do without the time column"] * (observations.times is not None)
+    ways += ["do without the group column"] * (observations.groups is not None)
     return f"{', '.join(ways)}, or choose another target or metric."

@@ -44,7 +44,7 @@ def kfold_tables(whole: LevelStats, folds: Folds) -> Tables:
 
     def portion(fold: int) -> Portion:
         feeding = partial(folds.feeding, fold)
-        table = LevelStats(whole.sample, whole.codes, partial(sums, fold), feeding)
+        table = LevelStats(whole.observations, whole.codes, partial(sums, fold), feeding)
         return Portion(levels, _with_rows([table]))
 
     return Tables(cells, map(portion, range(count)))
@@ -65,7 +65,11 @@ class NestedTables:
         inner_count: int,
         reusable: bool,
     ) -> None:
-        self.sample, self.codes, self.levels = whole.sample, whole.codes, len(whole.weight)
+        self.observations, self.codes, self.levels = (
+            whole.observations,
+            whole.codes,
+            len(whole.weight),
+        )
         self.folds, self.inner_of, self.count, self.reusable = (
             folds,
             inner_of,
@@ -123,13 +127,13 @@ class NestedTables:
             def add_up(summary: LevelSummary) -> Floats:
                 """Taking the fold out changes only its own levels, which are far fewer."""
                 before, after = (
-                    summary(LevelStats(self.sample, self.codes, partial(sums, scope)))
+                    summary(LevelStats(self.observations, self.codes, partial(sums, scope)))
                     for scope in ("with own rows", "own")
                 )
                 return self._summary_of_all_folds(summary, left_out) - before + after
 
             full = LevelStats(
-                self.sample,
+                self.observations,
                 self.codes,
                 partial(sums, "all"),
                 lambda: feeding() & (inner != left_out),
@@ -142,7 +146,7 @@ class NestedTables:
 
     def _less_own_fold(self, fold: int, scope: str, quantity: Quantity) -> Floats:
         if scope == "overall":
-            by_fold = self.sample.once(
+            by_fold = self.observations.once(
                 (self.folds, self.count, quantity),
                 lambda: self._by_inner_fold(self.folds.of_row, len(self.own), quantity),
             )
@@ -169,14 +173,16 @@ class NestedTables:
 
     def _without_each(self, parts: Floats) -> Floats:
         total = parts.sum(axis=0)
-        return total - parts if self.sample.weights is None else minus(total, parts)
+        return total - parts if self.observations.weights is None else minus(total, parts)
 
     def _summary_of_all_folds(self, summary: LevelSummary, left_out: int) -> Floats:
         if summary not in self._summaries:
             sums = cache(lambda quantity: self._without_each(self._tallied(quantity)[0]))
 
             def table(inner: int) -> LevelStats:
-                return LevelStats(self.sample, self.codes, lambda quantity: sums(quantity)[inner])
+                return LevelStats(
+                    self.observations, self.codes, lambda quantity: sums(quantity)[inner]
+                )
 
             self._summaries[summary] = [summary(table(inner)) for inner in range(self.count)]
         return self._summaries[summary][left_out]

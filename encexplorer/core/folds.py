@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from encexplorer.core.arrays import Bools, Ints
+from encexplorer.core.observations import Observations
 from encexplorer.core.ordering import ranks
-from encexplorer.core.sample import Sample
 
 # With times and groups together every block is split again by group; this bounds the product.
 _MOST_GROUP_FOLDS_PER_BLOCK = 5
@@ -23,79 +23,81 @@ class Folds:
         return self.feeds[fold][self.of_row]
 
 
-def make_folds(sample: Sample, count: int, shuffle: bool) -> Folds:
+def make_folds(observations: Observations, count: int, shuffle: bool) -> Folds:
     """At most ``count`` folds: there are fewer when there are fewer rows, groups or times."""
-    if sample.times is None:
-        return _exclusive_folds(sample, count, shuffle)
-    block = _runs(sample.times, count)
+    if observations.times is None:
+        return _exclusive_folds(observations, count, shuffle)
+    block = _runs(observations.times, count)
     blocks = int(block.max()) + 1
     earlier = np.tri(blocks, k=-1, dtype=bool)
-    if sample.groups is None:
+    if observations.groups is None:
         return Folds(block, earlier)
-    by_group = _exclusive_folds(sample, min(count, _MOST_GROUP_FOLDS_PER_BLOCK), shuffle)
+    by_group = _exclusive_folds(observations, min(count, _MOST_GROUP_FOLDS_PER_BLOCK), shuffle)
     feeds = np.kron(earlier, by_group.feeds).astype(bool)
     return Folds(block * len(by_group.feeds) + by_group.of_row, feeds)
 
 
-def shuffled_inner_folds(sample: Sample, outer: int, inner: int) -> Ints:
+def shuffled_inner_folds(observations: Observations, outer: int, inner: int) -> Ints:
     """A second dealing of the same shuffle, evenly spread within and across the outer folds."""
-    laps, seat = np.divmod(_places(sample, shuffle=True), outer)
+    laps, seat = np.divmod(_places(observations, shuffle=True), outer)
     return (laps + seat) % inner
 
 
-def contiguous_folds(sample: Sample, count: int) -> Ints:
+def contiguous_folds(observations: Observations, count: int) -> Ints:
     """Runs in the given order, the first ones a row longer, as scikit-learn's KFold cuts them."""
-    places = _places(sample, shuffle=False)
+    places = _places(observations, shuffle=False)
     units = int(places.max()) + 1
     count = min(count, units)
     sizes = units // count + (np.arange(count) < units % count)
     return np.repeat(np.arange(count), sizes)[places]
 
 
-def make_steps(sample: Sample, shuffle: bool, permutation: int) -> Ints:
+def make_steps(observations: Observations, shuffle: bool, permutation: int) -> Ints:
     """When each row arrives under the ordered scheme. A group, or a time, arrives all at once."""
-    if sample.times is not None:
-        return sample.times
-    units = _places(sample, shuffle=False)
+    if observations.times is not None:
+        return observations.times
+    units = _places(observations, shuffle=False)
     if not shuffle:
         return units
-    generator = np.random.default_rng([sample.seed, permutation + 1])
+    generator = np.random.default_rng([observations.seed, permutation + 1])
     shuffled = generator.permutation(int(units.max()) + 1)
-    return shuffled if sample.groups is None else shuffled[units]
+    return shuffled if observations.groups is None else shuffled[units]
 
 
-def _exclusive_folds(sample: Sample, count: int, shuffle: bool) -> Folds:
-    of_row = _places(sample, shuffle) % count if shuffle else contiguous_folds(sample, count)
+def _exclusive_folds(observations: Observations, count: int, shuffle: bool) -> Folds:
+    of_row = (
+        _places(observations, shuffle) % count if shuffle else contiguous_folds(observations, count)
+    )
     return Folds(of_row, ~np.eye(int(of_row.max()) + 1, dtype=bool))
 
 
-def _places(sample: Sample, shuffle: bool) -> Ints:
+def _places(observations: Observations, shuffle: bool) -> Ints:
     """The place of each row, or of its group, in a queue. Shuffled queues go class by class."""
     if not shuffle:
-        if sample.groups is None:
-            return np.arange(sample.size)
-        _, first_row, group = np.unique(sample.groups, return_index=True, return_inverse=True)
+        if observations.groups is None:
+            return np.arange(observations.size)
+        _, first_row, group = np.unique(observations.groups, return_index=True, return_inverse=True)
         return ranks(np.argsort(first_row))[group]
 
     def compute() -> Ints:
-        units = _places(sample, shuffle=False)
+        units = _places(observations, shuffle=False)
         strata = np.zeros(int(units.max()) + 1, dtype=np.intp)
-        target = sample.target
+        target = observations.target
         if target is not None and target.classes:
             width = len(target.classes)
-            if sample.groups is None:
+            if observations.groups is None:
                 strata = target.values
             else:
                 tally = np.bincount(units * width + target.values, minlength=len(strata) * width)
                 strata = tally.reshape(-1, width).argmax(axis=1)
-        queue, generator = np.arange(len(strata)), np.random.default_rng([sample.seed, 0])
+        queue, generator = np.arange(len(strata)), np.random.default_rng([observations.seed, 0])
         for stratum in np.split(queue, np.cumsum(np.bincount(strata))[:-1]):
             generator.shuffle(stratum)
         places = np.empty_like(queue)
         places[_stable_order(strata)] = queue
-        return places if sample.groups is None else places[units]
+        return places if observations.groups is None else places[units]
 
-    return sample.once("shuffled places", compute)
+    return observations.once("shuffled places", compute)
 
 
 def _runs(times: Ints, count: int) -> Ints:

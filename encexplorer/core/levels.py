@@ -88,14 +88,14 @@ def _used_only(codes: Ints, keys: Keys, order: tuple[Key, ...] | None) -> Levels
     return Levels((np.cumsum(used) - 1)[codes], keys[used], order)
 
 
-class LevelCache:
+class ColumnCache:
     """A table's columns, each factorized the first time it is asked for."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
         self.frame = frame
         self._factorized: dict[str, Levels] = {}
         self._derived: dict[Callable[..., Any], Any] = {}
-        self._cut_from: tuple[LevelCache, Ints] | None = None
+        self._cut_from: tuple[ColumnCache, Ints] | None = None
 
     def __getitem__(self, name: str) -> Levels:
         if name not in self._factorized:
@@ -106,15 +106,15 @@ class LevelCache:
                 self._factorized[name] = factorize(self.frame[name])
         return self._factorized[name]
 
-    def take(self, rows: Ints) -> "LevelCache":
+    def take(self, rows: Ints) -> "ColumnCache":
         """Some rows of the table, whose codes are cut from this cache's."""
-        part = LevelCache(self.frame.iloc[rows])
+        part = ColumnCache(self.frame.iloc[rows])
         part._cut_from = (self, rows)
         return part
 
-    def select(self, names: Sequence[str]) -> "LevelCache":
+    def select(self, names: Sequence[str]) -> "ColumnCache":
         """Some columns of the table, which share this cache's codes."""
-        part = LevelCache(self.frame[list(names)])
+        part = ColumnCache(self.frame[list(names)])
         part._factorized, part._cut_from = self._factorized, self._cut_from
         return part
 

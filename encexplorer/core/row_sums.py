@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.observations import Observations
 from encexplorer.core.ordering import ranks
-from encexplorer.core.sample import Sample
 from encexplorer.core.statistics import LevelStats, Quantity, minus
 
 RowSums = Callable[[Quantity], Floats]
@@ -16,7 +16,7 @@ RowSums = Callable[[Quantity], Floats]
 
 def sums_of_others(whole: LevelStats) -> RowSums:
     """Each row's level, less the row itself or, with groups, less the row's whole group."""
-    codes, groups = whole.codes, whole.sample.groups
+    codes, groups = whole.codes, whole.observations.groups
     cells = None if groups is None else _pairs(codes, groups)
 
     def sums(quantity: Quantity) -> Floats:
@@ -33,13 +33,13 @@ def sums_of_others(whole: LevelStats) -> RowSums:
 class Arrivals:
     """Rows in the order of their steps. Rows of one step do not feed each other."""
 
-    def __init__(self, steps: Ints, sample: Sample) -> None:
+    def __init__(self, steps: Ints, observations: Observations) -> None:
         self.steps = steps
-        self._tied = sample.groups is not None or sample.times is not None
+        self._tied = observations.groups is not None or observations.times is not None
         self._order = np.argsort(steps, kind="stable") if self._tied else ranks(steps)
         self._places = ranks(self._order) if self._tied else steps
         # Without times a group arrives in one step, and so cannot feed itself.
-        self._groups = None if sample.times is None else sample.groups
+        self._groups = None if observations.times is None else observations.groups
         self._in_order = cache(lambda quantity: quantity.take(self._order))
 
     def sums_before(self, codes: Ints) -> RowSums:

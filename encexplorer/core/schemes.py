@@ -15,8 +15,8 @@ from encexplorer.core.folds import (
     make_steps,
     shuffled_inner_folds,
 )
+from encexplorer.core.observations import Observations
 from encexplorer.core.row_sums import Arrivals, sums_of_others
-from encexplorer.core.sample import Sample
 from encexplorer.core.statistics import LevelStats
 
 
@@ -33,65 +33,70 @@ class Scheme:
 
         With ``own_levels_only``, tables may leave out the levels that their rows do not have.
         """
-        sample = whole.sample
+        observations = whole.observations
         if self.name == "in_sample":
             return Tables(whole.codes, [Portion(len(whole.weight), [whole])])
         if self.name == "kfold":
-            return kfold_tables(whole, self._folds(sample))
+            return kfold_tables(whole, self._folds(observations))
         if self.name == "nested":
-            folds = self._folds(sample)
-            inner = partial(self.inner_folds_of, sample, folds)
-            reusable = self.shuffle and sample.times is None
+            folds = self._folds(observations)
+            inner = partial(self.inner_folds_of, observations, folds)
+            reusable = self.shuffle and observations.times is None
             nested = NestedTables(whole, folds, inner, self.inner_folds, reusable)
             return nested.tables(own_levels_only)
-        if self._arrives_in_steps(sample):
-            sums = (each.sums_before(whole.codes) for each in self._arrivals(sample))
-            return Tables(None, [Portion(sample.size, map(whole.view, sums))])
-        return Tables(None, [Portion(sample.size, [whole.view(sums_of_others(whole))])])
+        if self._arrives_in_steps(observations):
+            sums = (each.sums_before(whole.codes) for each in self._arrivals(observations))
+            return Tables(None, [Portion(observations.size, map(whole.view, sums))])
+        return Tables(None, [Portion(observations.size, [whole.view(sums_of_others(whole))])])
 
-    def feeding_rows(self, sample: Sample, row: int) -> list[Ints]:
+    def feeding_rows(self, observations: Observations, row: int) -> list[Ints]:
         """The rows behind one training row's value: one array for each table that is averaged."""
-        return [np.flatnonzero(mask) for mask in self.feeding_masks(sample, row)]
+        return [np.flatnonzero(mask) for mask in self.feeding_masks(observations, row)]
 
-    def feeding_masks(self, sample: Sample, row: int) -> Iterable[Bools]:
+    def feeding_masks(self, observations: Observations, row: int) -> Iterable[Bools]:
         """The same as masks, made one at a time, since there can be hundreds."""
-        units = np.arange(sample.size) if sample.groups is None else sample.groups
+        units = np.arange(observations.size) if observations.groups is None else observations.groups
         if self.name == "in_sample":
-            return [np.ones(sample.size, dtype=bool)]
+            return [np.ones(observations.size, dtype=bool)]
         if self.name in ("kfold", "nested"):
-            folds = self._folds(sample)
+            folds = self._folds(observations)
             fold = int(folds.of_row[row])
             outer = folds.feeding(fold)
             if self.name == "kfold" or not outer.any():
                 return [outer]
-            inner = self.inner_folds_of(sample, folds, fold)
+            inner = self.inner_folds_of(observations, folds, fold)
             return (outer & (inner != left_out) for left_out in np.unique(inner[outer]))
-        if self._arrives_in_steps(sample):
-            steps = [each.steps for each in self._arrivals(sample)]
+        if self._arrives_in_steps(observations):
+            steps = [each.steps for each in self._arrivals(observations)]
             return ((step < step[row]) & (units != units[row]) for step in steps)
         return [units != units[row]]
 
-    def inner_folds_of(self, sample: Sample, folds: Folds, fold: int) -> Ints:
+    def inner_folds_of(self, observations: Observations, folds: Folds, fold: int) -> Ints:
         """Each row's inner fold. It has a meaning only for the rows that feed ``fold``."""
         if self.shuffle:
-            settings = (sample, self.folds, self.inner_folds)
-            return sample.once(("inner", *settings[1:]), lambda: shuffled_inner_folds(*settings))
+            settings = (observations, self.folds, self.inner_folds)
+            return observations.once(
+                ("inner", *settings[1:]), lambda: shuffled_inner_folds(*settings)
+            )
         feeding = np.flatnonzero(folds.feeding(fold))
-        inner = np.zeros(sample.size, dtype=np.intp)
-        inner[feeding] = contiguous_folds(sample.take(feeding), self.inner_folds)
+        inner = np.zeros(observations.size, dtype=np.intp)
+        inner[feeding] = contiguous_folds(observations.take(feeding), self.inner_folds)
         return inner
 
-    def _folds(self, sample: Sample) -> Folds:
+    def _folds(self, observations: Observations) -> Folds:
         settings = (self.folds, self.shuffle)
-        return sample.once(("folds", *settings), lambda: make_folds(sample, *settings))
+        return observations.once(("folds", *settings), lambda: make_folds(observations, *settings))
 
-    def _arrives_in_steps(self, sample: Sample) -> bool:
+    def _arrives_in_steps(self, observations: Observations) -> bool:
         # With times, "all other rows" can only mean all earlier ones.
-        return self.name == "ordered" or sample.times is not None
+        return self.name == "ordered" or observations.times is not None
 
-    def _arrivals(self, sample: Sample) -> list[Arrivals]:
+    def _arrivals(self, observations: Observations) -> list[Arrivals]:
         def compute() -> list[Arrivals]:
-            return [Arrivals(make_steps(sample, self.shuffle, n), sample) for n in range(count)]
+            return [
+                Arrivals(make_steps(observations, self.shuffle, n), observations)
+                for n in range(count)
+            ]
 
-        count = self.permutations if self.shuffle and sample.times is None else 1
-        return sample.once(("arrivals", self.shuffle, count), compute)
+        count = self.permutations if self.shuffle and observations.times is None else 1
+        return observations.once(("arrivals", self.shuffle, count), compute)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 from encexplorer.core.target import Target
 
 
@@ -31,30 +31,32 @@ class Quantity:
         return sums.astype(float, copy=False).reshape(size, self.width)
 
 
-def target_centre(sample: Sample) -> float:
+def target_centre(observations: Observations) -> float:
     """Taken off a regression target before summing, or powers near 1e9 lose all precision."""
-    target = sample.known_target
+    target = observations.known_target
     if target.task != "regression":
         return 0.0
-    return sample.once("centre", lambda: float(np.average(target.values, weights=sample.weights)))
+    return observations.once(
+        "centre", lambda: float(np.average(target.values, weights=observations.weights))
+    )
 
 
-def target_power(sample: Sample, power: int) -> Quantity:
+def target_power(observations: Observations, power: int) -> Quantity:
     """Weight × (centred target) ** power. A multiclass target is one indicator per class."""
-    target = sample.known_target
+    target = observations.known_target
     if target.task != "regression":
         power = min(power, 1)
 
     def compute() -> Quantity:
         if power == 0:
-            return Quantity(sample.weights)
+            return Quantity(observations.weights)
         if target.task == "multiclass":
-            return Quantity(sample.weights, target.values, len(target.classes))
-        amounts = target.values - target_centre(sample)
+            return Quantity(observations.weights, target.values, len(target.classes))
+        amounts = target.values - target_centre(observations)
         amounts = amounts if power == 1 else amounts**power
-        return Quantity(amounts if sample.weights is None else amounts * sample.weights)
+        return Quantity(amounts if observations.weights is None else amounts * observations.weights)
 
-    return sample.once(("power", power), compute)
+    return observations.once(("power", power), compute)
 
 
 def minus(total: Floats, part: Floats) -> Floats:
@@ -72,7 +74,7 @@ class LevelStats:
     Constants such as the prior come from ``reference``, whose entries are always all the levels.
     """
 
-    sample: Sample
+    observations: Observations
     codes: Ints
     sum_by_entry: Callable[[Quantity], Floats]
     permitted_rows: Callable[[], Any] = lambda: slice(None)
@@ -82,12 +84,12 @@ class LevelStats:
     _sums: dict[Quantity, Floats] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of_all_rows(cls, codes: Ints, levels: int, sample: Sample) -> "LevelStats":
-        return cls(sample, codes, lambda quantity: quantity.tally(codes, levels))
+    def of_all_rows(cls, codes: Ints, levels: int, observations: Observations) -> "LevelStats":
+        return cls(observations, codes, lambda quantity: quantity.tally(codes, levels))
 
     def view(self, sum_by_entry: Callable[[Quantity], Floats]) -> "LevelStats":
         """Other entries with these constants: a prior without the row is an inverted leak."""
-        return LevelStats(self.sample, self.codes, sum_by_entry, constants_from=self)
+        return LevelStats(self.observations, self.codes, sum_by_entry, constants_from=self)
 
     @property
     def reference(self) -> "LevelStats":
@@ -95,11 +97,11 @@ class LevelStats:
 
     @property
     def target(self) -> Target:
-        return self.sample.known_target
+        return self.observations.known_target
 
     @property
     def centre(self) -> float:
-        return target_centre(self.sample)
+        return target_centre(self.observations)
 
     def sum(self, quantity: Quantity) -> Floats:
         if quantity not in self._sums:
@@ -118,10 +120,10 @@ class LevelStats:
         return reference.add_up(summary) if reference.add_up else summary(reference)
 
     def power_sum(self, power: int) -> Floats:
-        return self.sum(target_power(self.sample, power))
+        return self.sum(target_power(self.observations, power))
 
     def power_total(self, power: int) -> Floats:
-        return self.total(target_power(self.sample, power))
+        return self.total(target_power(self.observations, power))
 
     @property
     def weight(self) -> Floats:
@@ -151,7 +153,7 @@ class LevelStats:
 
     @cached_property
     def non_events(self) -> Floats:
-        exact = self.sample.weights is None
+        exact = self.observations.weights is None
         return self.weight - self.events if exact else minus(self.weight, self.events)
 
     @property
@@ -164,9 +166,9 @@ class LevelStats:
         """Codes, targets and weights of the reference's rows, for rules that sums cannot serve."""
         rows = self.reference.permitted_rows()
         codes, values = self.codes[rows], self.target.values[rows]
-        if self.sample.weights is None:
+        if self.observations.weights is None:
             return codes, values, np.ones(len(codes))
-        weights = self.sample.weights[rows]
+        weights = self.observations.weights[rows]
         counted = weights > 0
         return codes[counted], values[counted], weights[counted]
 

@@ -8,12 +8,12 @@ import pandas as pd
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.folds import make_folds
 from encexplorer.core.levels import Levels
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 from encexplorer.core.target import Target
 from encexplorer.diagnostics.information import band
 from encexplorer.diagnostics.leakage import auc, auc_margin
 from encexplorer.diagnostics.running import INLINE, Runner
-from encexplorer.diagnostics.splits import Split
+from encexplorer.diagnostics.splits import TrainTest
 from encexplorer.diagnostics.views import sample_rows
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Fit
@@ -44,12 +44,12 @@ class Adversary:
     columns: pd.Series  # the AUC lost when each of the likeliest columns is shuffled
 
 
-def adversarial_validation(split: Split, runner: Runner = INLINE) -> Adversary | None:
+def adversarial_validation(split: TrainTest, runner: Runner = INLINE) -> Adversary | None:
     """None when there are too few rows or no features."""
     return runner.one("telling test rows from training rows", lambda: _validate(split, runner))
 
 
-def _validate(split: Split, runner: Runner) -> Adversary | None:
+def _validate(split: TrainTest, runner: Runner) -> Adversary | None:
     names = split.features
     most = min(_MOST_ROWS, max(_MOST_CELLS // max(len(names), 1), 2_000))
     rows, given = sample_rows(split.sides, most)
@@ -58,10 +58,10 @@ def _validate(split: Split, runner: Runner) -> Adversary | None:
     if not names or np.bincount(y, minlength=2).min() < FEWEST_ROWS:
         return None
     weights = weights / np.bincount(y, weights)[y] * len(y) / 2  # The sides count alike.
-    sample = Sample(
+    observations = Observations(
         len(y), Target("binary", y, ("train", "test")), None, sides.groups, None, sides.seed
     )
-    half = make_folds(sample, 2, shuffle=True).of_row
+    half = make_folds(observations, 2, shuffle=True).of_row
     folds = [np.flatnonzero(half == 0), np.flatnonzero(half == 1)]
     if any(len(np.unique(y[fold])) < 2 for fold in folds):
         return None
@@ -70,7 +70,7 @@ def _validate(split: Split, runner: Runner) -> Adversary | None:
     columns = [
         split.numbers(n)[rows] if n in numeric else split.levels(n).take(rows) for n in names
     ]
-    judges = [_Judge(columns, sample, weights, a, b, runner) for a, b in (folds, folds[::-1])]
+    judges = [_Judge(columns, observations, weights, a, b, runner) for a, b in (folds, folds[::-1])]
     whole = float(np.mean([judge.auc() for judge in judges]))
     drift = band(whole, AUC_BANDS) if whole > 0.5 + auc_margin(y, weights, sides.groups) else "none"
     lost = {}
@@ -89,7 +89,7 @@ class _Judge:
     def __init__(
         self,
         columns: list[Floats | Levels],
-        sample: Sample,
+        observations: Observations,
         weights: Floats,
         fitted: Ints,
         held: Ints,
@@ -97,8 +97,8 @@ class _Judge:
     ) -> None:
         import lightgbm
 
-        y, own = sample.known_target.values, sample.take(fitted)
-        X, native = np.empty((sample.size, len(columns))), []
+        y, own = observations.known_target.values, observations.take(fitted)
+        X, native = np.empty((observations.size, len(columns))), []
         for at, column in enumerate(columns):
             runner.check()
             if not isinstance(column, Levels):
@@ -111,14 +111,14 @@ class _Judge:
                 X[fitted, at] = fit.training_values()[:, 0]
                 X[held, at] = fit.feature.encode([column.take(held)])[:, 0]
         self.model = lightgbm.train(
-            _SETTINGS | {"seed": sample.seed % 2**31},
+            _SETTINGS | {"seed": observations.seed % 2**31},
             lightgbm.Dataset(
                 X[fitted], y[fitted], weight=weights[fitted], categorical_feature=native
             ),
             num_boost_round=25,
             callbacks=[lambda _: runner.check()],
         )
-        self._X, self._seed = X[held], sample.seed
+        self._X, self._seed = X[held], observations.seed
         self._tests, self._others = weights[held] * y[held], weights[held] * (1 - y[held])
 
     def auc(self, shuffled: int | None = None) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.drift import ColumnDrift, Drift
 from encexplorer.diagnostics.profile import Profile
 from encexplorer.pipeline.encoding import Encoding, with_parameters

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.target import as_column
-from encexplorer.data.dataset import Dataset
-from encexplorer.data.roles import suggest_roles
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.dataset.roles import suggest_roles
 from encexplorer.diagnostics import findings as sentences
 from encexplorer.diagnostics.adversary import Adversary, adversarial_validation
 from encexplorer.diagnostics.drift import ColumnDrift, Drift, measure_drift

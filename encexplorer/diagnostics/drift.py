@@ -17,7 +17,7 @@ from encexplorer.diagnostics.information import (
 )
 from encexplorer.diagnostics.rates import moved_rates
 from encexplorer.diagnostics.running import INLINE, Runner
-from encexplorer.diagnostics.splits import Split
+from encexplorer.diagnostics.splits import TrainTest
 from encexplorer.diagnostics.views import level_names, quantile_bins, row_codes
 
 SEVERITY = ("none", "moderate", "severe")
@@ -66,19 +66,19 @@ class SharedRows:
 
 @dataclass(frozen=True, eq=False)
 class Drift:
-    split: Split
+    split: TrainTest
     columns: dict[str, ColumnDrift]
     target: TargetDrift | None
     shared: SharedRows
 
 
-def measure_drift(split: Split, runner: Runner = INLINE) -> Drift:
+def measure_drift(split: TrainTest, runner: Runner = INLINE) -> Drift:
     columns = runner.each("measuring drift", lambda name: _column(split, name), split.columns)
     target, shared = runner.one("measuring drift", lambda: (_target(split), _shared(split)))
     return Drift(split, columns, target, shared)
 
 
-def _column(split: Split, name: str) -> ColumnDrift:
+def _column(split: TrainTest, name: str) -> ColumnDrift:
     levels, sides = split.levels(name), split.sides
     psi = measure(levels.codes, sides)
     table = sides.table(levels.codes, len(levels.keys))
@@ -126,7 +126,7 @@ def expected_unseen(codes: Ints, sides: Outcome) -> float:
     return float(known * by_row + (1 - known) * by_group)
 
 
-def _target(split: Split) -> TargetDrift | None:
+def _target(split: TrainTest) -> TargetDrift | None:
     if split.labelled is None:
         return None
     rows, target = split.labelled
@@ -155,7 +155,7 @@ def _target(split: Split) -> TargetDrift | None:
     return TargetDrift(psi, rates, drift)
 
 
-def _shared(split: Split) -> SharedRows:
+def _shared(split: TrainTest) -> SharedRows:
     dataset, sides = split.dataset, split.sides
     names = list(dataset.X.columns)
     if not names or not sides.totals.all():
@@ -185,7 +185,7 @@ def _shared(split: Split) -> SharedRows:
     return SharedRows(count, share, expected, bool(beyond))
 
 
-def _repeats_agree(split: Split, rows: Ints) -> bool:
+def _repeats_agree(split: TrainTest, rows: Ints) -> bool:
     targets = pd.factorize(split.dataset.target.values[split.train_rows])[0]
     repeats = len(rows) - len(pd.unique(rows))
     agreeing = len(rows) - 1 - int(row_codes([rows, targets], len(rows)).max())

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.adversary import Adversary
 from encexplorer.diagnostics.drift import SEVERITY, ColumnDrift, Drift, TargetDrift
 from encexplorer.diagnostics.information import STRENGTH_BANDS

@@ -7,9 +7,9 @@ from scipy.stats import rankdata
 
 from encexplorer.core.arrays import Bools, Floats, Ints
 from encexplorer.core.folds import make_folds
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 from encexplorer.core.target import Target
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.chance import tally
 from encexplorer.diagnostics.information import band
 from encexplorer.diagnostics.views import missing_rows, quantile_bins, sample_rows, target_classes
@@ -41,13 +41,13 @@ def leaking_columns(dataset: Dataset) -> dict[str, str]:
 
 def column_leak(dataset: Dataset, name: str) -> Leak:
     def compute() -> Leak:
-        judge = dataset.sample.once("leak judge", lambda: _Judge(dataset))
+        judge = dataset.observations.once("leak judge", lambda: _Judge(dataset))
         if dataset.roles[name] == "numeric":
             return judge.numbers(dataset.numbers(name)[judge.rows])
         levels = dataset.column(name).take(judge.rows)
         return judge.levels(levels.codes, missing_rows(levels))
 
-    return dataset.sample.once(("leak", name), compute)
+    return dataset.observations.once(("leak", name), compute)
 
 
 def auc(scores: Floats, events: Floats, others: Floats) -> float:
@@ -81,8 +81,10 @@ class _Judge:
         outcome = view.outcome.take(self.rows)
         self.classes, self.names, self.task = outcome.classes, view.names, dataset.target.task
         target = Target("multiclass", self.classes, self.names)
-        sample = Sample(len(self.rows), target, groups=outcome.groups, seed=outcome.seed)
-        self.fold = make_folds(sample, FOLDS, shuffle=True).of_row
+        observations = Observations(
+            len(self.rows), target, groups=outcome.groups, seed=outcome.seed
+        )
+        self.fold = make_folds(observations, FOLDS, shuffle=True).of_row
         self.prior = np.bincount(self.classes, self.weights, len(self.names)) / len(self.rows)
         self.events = [1] if len(self.names) == 2 else np.flatnonzero(self.prior).tolist()
         self.margins = [

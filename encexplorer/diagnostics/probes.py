@@ -10,11 +10,11 @@ from scipy.stats import rankdata, wasserstein_distance
 
 from encexplorer.core.arrays import Floats, Ints, Matrix, to_dense
 from encexplorer.core.levels import Levels
-from encexplorer.core.sample import Sample
-from encexplorer.data.dataset import Dataset
+from encexplorer.core.observations import Observations
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.leakage import auc, auc_margin
 from encexplorer.diagnostics.running import INLINE, Runner
-from encexplorer.diagnostics.splits import Split
+from encexplorer.diagnostics.splits import TrainTest
 from encexplorer.diagnostics.views import sample_rows, target_classes
 from encexplorer.encoders.catalogue import SCHEMES
 from encexplorer.errors import EncexplorerError
@@ -76,10 +76,13 @@ def probe_encodings(
 
 def probe_values(dataset: Dataset, source: Source, encoding: Encoding) -> pd.DataFrame:
     """The probe's encoded ``value`` and shuffled ``event``, on training and ``held_out`` rows."""
-    rows, sample, events, _ = _shuffled(dataset)
+    rows, observations, events, _ = _shuffled(dataset)
     held = np.arange(len(rows)) % 4 == 3
     fit = Fit(
-        source, _columns(dataset, source, rows[~held]), encoding, sample.take(np.flatnonzero(~held))
+        source,
+        _columns(dataset, source, rows[~held]),
+        encoding,
+        observations.take(np.flatnonzero(~held)),
     )
     values = np.empty(len(rows))
     output = _event_output(dataset, fit)
@@ -100,27 +103,29 @@ def _event_output(dataset: Dataset, fit: Fit) -> int:
     return suffixes.index(name) if name in suffixes else 0
 
 
-def _shuffled(dataset: Dataset) -> tuple[Ints, Sample, Ints, Ints]:
+def _shuffled(dataset: Dataset) -> tuple[Ints, Observations, Ints, Ints]:
     """Rows in a random order, their sample with a shuffled target, its events, and tree rows."""
 
-    def compute() -> tuple[Ints, Sample, Ints, Ints]:
+    def compute() -> tuple[Ints, Observations, Ints, Ints]:
         outcome = target_classes(dataset).outcome
         generator = np.random.default_rng([outcome.seed, 0x9B])
         rows = np.sort(generator.permutation(len(dataset.frame))[:_MOST_ROWS])
-        sample = dataset.sample.take(rows)
+        observations = dataset.observations.take(rows)
         if outcome.counted:
             rows, weights = sample_rows(outcome, _MOST_ROWS)
-            sample = replace(dataset.sample.take(rows), weights=weights)
+            observations = replace(dataset.observations.take(rows), weights=weights)
         dealt = generator.permutation(len(rows))
-        weights = None if sample.weights is None else sample.weights[dealt]
-        sample = replace(sample, target=sample.known_target.take(dealt), weights=weights)
+        weights = None if observations.weights is None else observations.weights[dealt]
+        observations = replace(
+            observations, target=observations.known_target.take(dealt), weights=weights
+        )
         events = 1 * (outcome.classes[rows][dealt] == probed_class(dataset))
         # A rare event is kept whole, or the tree would have nothing to find.
         order = generator.permutation(len(rows))
         picked = [order[events[order] == k][: _MOST_TREE_ROWS // 2] for k in (0, 1)]
-        return rows, sample, events, np.concatenate(picked)
+        return rows, observations, events, np.concatenate(picked)
 
-    return dataset.sample.once("shuffled target", compute)
+    return dataset.observations.once("shuffled target", compute)
 
 
 def _columns(dataset: Dataset, source: Source, rows: Ints) -> list[Levels]:
@@ -130,12 +135,12 @@ def _columns(dataset: Dataset, source: Source, rows: Ints) -> list[Levels]:
 def _probe(dataset: Dataset, source: Source, encoding: Encoding) -> Probe | None:
     from sklearn.tree import DecisionTreeClassifier
 
-    rows, sample, events, picked = _shuffled(dataset)
+    rows, observations, events, picked = _shuffled(dataset)
     y = events[picked]
     if np.bincount(y, minlength=2).min() < 4:
         return None
     try:
-        fit = Fit(source, _columns(dataset, source, rows), encoding, sample)
+        fit = Fit(source, _columns(dataset, source, rows), encoding, observations)
         values = to_dense(fit.training_values()[picked])
     except EncexplorerError:  # Compare and Export say why it cannot be fitted.
         return None
@@ -154,7 +159,7 @@ def _probe(dataset: Dataset, source: Source, encoding: Encoding) -> Probe | None
 
 
 def encoded_shifts(
-    split: Split, pairs: Iterable[Pair], runner: Runner = INLINE
+    split: TrainTest, pairs: Iterable[Pair], runner: Runner = INLINE
 ) -> dict[Pair, float]:
     """How far the test side's encoded values lie from the training side's.
 
@@ -165,23 +170,23 @@ def encoded_shifts(
     return {pair: shift for pair, shift in found.items() if shift is not None}
 
 
-def _shift(split: Split, source: Source, encoding: Encoding) -> float | None:
+def _shift(split: TrainTest, source: Source, encoding: Encoding) -> float | None:
     size, weights = len(split.train_rows), split.sides.weights
     sides = np.arange(size), np.arange(size, len(split.sides.classes))
     if not split.sides.totals.all():
         return None
-    sample = split.dataset.sample.take(split.train_rows)
-    sample = replace(sample, weights=None if weights is None else weights[:size])
+    observations = split.dataset.observations.take(split.train_rows)
+    observations = replace(observations, weights=None if weights is None else weights[:size])
     train, test = ([split.levels(name).take(rows) for name in source] for rows in sides)
     try:
-        fit = Fit(source, train, encoding, sample)
+        fit = Fit(source, train, encoding, observations)
         if fit.feature.codebook.width * size > 50 * _MOST_ROWS * _MOST_OUTPUTS:
             encoded = fit.training_values(as_sparse=True), fit.feature.encode(test, True)
         else:
             encoded = fit.training_values(), fit.feature.encode(test)
     except EncexplorerError:
         return None
-    generator = np.random.default_rng([sample.seed, 0x5F])
+    generator = np.random.default_rng([observations.seed, 0x5F])
     kept = [np.sort(generator.permutation(len(rows))[:_MOST_ROWS]) for rows in sides]
     before, after = (values[rows] for values, rows in zip(encoded, kept, strict=True))
     shares = [None if weights is None else weights[s][k] for s, k in zip(sides, kept, strict=True)]

@@ -8,9 +8,8 @@ import pandas as pd
 
 from encexplorer.core.arrays import Ints
 from encexplorer.core.levels import kind_of
-from encexplorer.data.dataset import Dataset
-from encexplorer.data.labels import MOST_LABELS, lookalike_labels
-from encexplorer.data.roles import ENOUGH_ROWS
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.dataset.roles import ENOUGH_ROWS
 from encexplorer.diagnostics.information import Estimate, measure
 from encexplorer.diagnostics.leakage import Leak, column_leak
 from encexplorer.diagnostics.running import INLINE, Runner
@@ -22,6 +21,7 @@ from encexplorer.diagnostics.views import (
     missing_rows,
     target_classes,
 )
+from encexplorer.reading.labels import MOST_LABELS, lookalike_labels
 
 ID_LIKE = 0.9  # of the filled rows have a level to themselves
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from encexplorer.core.levels import Levels
-from encexplorer.diagnostics.splits import Split
+from encexplorer.diagnostics.splits import TrainTest
 from encexplorer.diagnostics.views import as_classes, level_names
 
 FEWEST_ROWS = 20  # on each side
@@ -17,7 +17,7 @@ _LEAST_MOVE = 0.2  # in standard deviations of the target
 _MOST_LISTED = 200
 
 
-def moved_rates(split: Split, levels: Levels) -> pd.DataFrame | None:
+def moved_rates(split: TrainTest, levels: Levels) -> pd.DataFrame | None:
     """The levels with enough rows on both sides, the surest move first; None without a target.
 
     ``of`` names the class that moved most, or is "mean". A level has ``moved`` if its change is

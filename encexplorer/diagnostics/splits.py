@@ -8,9 +8,9 @@ import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.levels import Levels, factorize, key_array
-from encexplorer.core.sample import read_weights
+from encexplorer.core.observations import read_weights
 from encexplorer.core.target import Target
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.chance import Outcome
 from encexplorer.diagnostics.periods import Periods
 from encexplorer.diagnostics.views import (
@@ -25,7 +25,7 @@ TEST_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class TrainTest:
     """Arrays here hold the training side, then the test side. ``sides`` says which is which."""
 
     dataset: Dataset
@@ -77,7 +77,7 @@ class Split:
         return np.concatenate([np.arange(size), size + rows]), replace(own, values=values)
 
 
-def against_test(dataset: Dataset) -> Split:
+def against_test(dataset: Dataset) -> TrainTest:
     test, outcome = dataset.test, target_classes(dataset).outcome
     if test is None:
         raise EncexplorerError("There is no test table. Add one first.")
@@ -100,26 +100,28 @@ def against_test(dataset: Dataset) -> Split:
             "rows as independent and may be overstated. Add the group column to both tables."
         )
     sides = Outcome(np.repeat([0, 1], [size, len(test)]), 2, weights, groups, counted, outcome.seed)
-    return Split(dataset, "test", "the test table", np.arange(size), None, sides, None, (*notices,))
+    return TrainTest(
+        dataset, "test", "the test table", np.arange(size), None, sides, None, (*notices,)
+    )
 
 
-def by_time(dataset: Dataset, periods: Periods, first: int | None = None) -> Split:
+def by_time(dataset: Dataset, periods: Periods, first: int | None = None) -> TrainTest:
     """The periods from ``first`` on are the test side; by default about a quarter of the rows."""
-    first = first or periods.first_after(1 - TEST_SHARE, dataset.sample.weights)
+    first = first or periods.first_after(1 - TEST_SHARE, dataset.observations.weights)
     earlier, later = (periods.codes >= 0) & (periods.codes < first), periods.codes >= first
     name = f"the rows from {periods.names[first].split(' to ')[0]} on"
     return replace(_of_own_rows(dataset, "time", name, earlier, later), by=periods.column)
 
 
-def by_group(dataset: Dataset) -> Split:
-    groups = dataset.sample.groups
+def by_group(dataset: Dataset) -> TrainTest:
+    groups = dataset.observations.groups
     if groups is None or not groups.max():
         raise EncexplorerError("A split by group needs a group column with at least two groups.")
-    held = _random_part(int(groups.max()) + 1, dataset.sample.seed)[groups]
+    held = _random_part(int(groups.max()) + 1, dataset.observations.seed)[groups]
     return _of_own_rows(dataset, "group", "a random quarter of the groups", ~held, held)
 
 
-def at_random(dataset: Dataset) -> Split:
+def at_random(dataset: Dataset) -> TrainTest:
     outcome, name = target_classes(dataset).outcome, "a random quarter of the rows"
     if outcome.counted and outcome.weights is not None:  # Deal the rows that each count stands for.
         everyone = np.ones(len(dataset.frame), dtype=bool)
@@ -139,11 +141,11 @@ def _random_part(count: int, seed: int) -> np.ndarray:
 
 def _of_own_rows(
     dataset: Dataset, kind: str, name: str, train: np.ndarray, test: np.ndarray
-) -> Split:
+) -> TrainTest:
     rows = np.flatnonzero(train), np.flatnonzero(test)
     both = target_classes(dataset).outcome.take(np.concatenate(rows))
     sides = replace(both, classes=np.repeat([0, 1], list(map(len, rows))), width=2)
-    return Split(dataset, kind, name, *rows, sides)
+    return TrainTest(dataset, kind, name, *rows, sides)
 
 
 def _joined(train: Levels, test: Levels) -> Levels:

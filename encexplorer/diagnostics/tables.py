@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.ordering import commonest_first, natural_order
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.information import woe_table
 from encexplorer.diagnostics.views import MISSING, column_levels, level_names, target_classes
 

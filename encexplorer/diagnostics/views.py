@@ -9,7 +9,7 @@ import pandas as pd
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.levels import Levels, key_array
 from encexplorer.core.target import Target
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.chance import Outcome
 
 BINS = 10
@@ -81,14 +81,19 @@ def missing_rows(levels: Levels) -> np.ndarray:
 
 def target_classes(dataset: Dataset) -> Classes:
     def compute() -> Classes:
-        sample = dataset.sample
-        classes, names = as_classes(dataset.target, sample.weights)
+        observations = dataset.observations
+        classes, names = as_classes(dataset.target, observations.weights)
         outcome = Outcome(
-            classes, len(names), sample.weights, sample.groups, holds_counts(dataset), sample.seed
+            classes,
+            len(names),
+            observations.weights,
+            observations.groups,
+            holds_counts(dataset),
+            observations.seed,
         )
         return Classes(outcome, names)
 
-    return dataset.sample.once("target classes", compute)
+    return dataset.observations.once("target classes", compute)
 
 
 def as_classes(target: Target, weights: Floats | None) -> tuple[Ints, tuple[str, ...]]:
@@ -120,7 +125,7 @@ def holds_counts(dataset: Dataset) -> bool:
     Such a table lists a combination of features once for each class. Survey and class weights
     are often whole numbers too, but taking them for evidence would turn noise into signal.
     """
-    weights = dataset.sample.weights
+    weights = dataset.observations.weights
     if weights is None or (weights % 1).any() or dataset.target.task == "regression":
         return False
     columns = [name for name in dataset.roles if name != dataset.setup.weight]

@@ -252,9 +252,9 @@ def histogram(stats: LevelStats, bins: int) -> Coding:
         edges = _quantiles(np.zeros_like(codes), 1, values, weights, np.arange(1, bins) / bins)[0]
         column = np.searchsorted(edges, target.values)
         names = tuple(f"bin{number + 1}" for number in range(bins))
-    counts = Quantity(stats.sample.weights, column, len(names))
+    counts = Quantity(stats.observations.weights, column, len(names))
     if target.task != "regression":
-        counts = stats.sample.once("class counts", lambda: counts)
+        counts = stats.observations.once("class counts", lambda: counts)
 
     def working(entry: int, output: int) -> list[Term]:
         what = f"is {names[output]}"

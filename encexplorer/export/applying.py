@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from encexplorer.core.levels import LevelCache
-from encexplorer.data.names import match_column
-from encexplorer.data.sources import Source
-from encexplorer.data.streaming import read_chunks
+from encexplorer.core.levels import ColumnCache
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.export.kept import with_kept
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.plans import source_title
 from encexplorer.pipeline.table_encoder import TableEncoder
+from encexplorer.reading.files import Source
+from encexplorer.reading.names import match_column
+from encexplorer.reading.streaming import read_chunks
 
 _MANY_UNSEEN = 0.2
 _CELLS_PER_CHUNK = 1_000_000
@@ -84,7 +84,7 @@ class Applier:
         rows = frame.copy(deep=False)
         for name, spellings in self._spellings.items():
             rows[name] = frame[name].map(spellings).fillna(frame[name])
-        levels = LevelCache(rows)
+        levels = ColumnCache(rows)
         self._count_unseen(levels)
         if self.predict:
             predictions = self._predictions(rows)
@@ -93,11 +93,11 @@ class Applier:
         encoded = self.fitted.assemble(rows, partial(self._values, levels), as_sparse=False)
         return with_kept(encoded, frame, keep, self.fitted)
 
-    def _values(self, levels: LevelCache, position: int) -> Any:
+    def _values(self, levels: ColumnCache, position: int) -> Any:
         feature = self.fitted.features[position]
         return feature.encode([levels[name] for name in feature.source])
 
-    def _count_unseen(self, levels: LevelCache) -> None:
+    def _count_unseen(self, levels: ColumnCache) -> None:
         unseen: dict[str, Any] = {}
         for feature in self.fitted.features:
             own = feature.levels([levels[name] for name in feature.source])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from encexplorer.data.samples import SampleTable
+from encexplorer.dataset.samples import SampleTable
 from encexplorer.export.fitting import Training
 from encexplorer.export.sql import SqlOptions
 from encexplorer.pipeline.fitted import FittedPlan
@@ -18,11 +18,11 @@ class Origin:
 
     file: str = "table.csv"
     options: Mapping[str, Any] = field(default_factory=dict)
-    sample: SampleTable | None = None
+    observations: SampleTable | None = None
 
     @property
     def title(self) -> str:
-        return self.sample.title if self.sample else PurePath(self.file).name
+        return self.observations.title if self.observations else PurePath(self.file).name
 
 
 @dataclass(frozen=True, eq=False)

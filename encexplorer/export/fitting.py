@@ -9,19 +9,19 @@ from typing import Any
 import pandas as pd
 
 from encexplorer.comparison.models import LightGBM
-from encexplorer.comparison.tasks import Signal, stop_if
 from encexplorer.core.arrays import Matrix, require_dense_fits
 from encexplorer.core.levels import kind_of
-from encexplorer.data.dataset import Dataset
-from encexplorer.data.roles import Role
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.dataset.roles import Role
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.export.checks import Check, check_exports
 from encexplorer.export.kept import with_kept
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.fitted import FittedPlan
-from encexplorer.pipeline.model import Model, model_inputs
+from encexplorer.pipeline.model import SavedModel, model_inputs
 from encexplorer.pipeline.plans import DROP, resolve_plan
 from encexplorer.pipeline.table_encoder import TableEncoder
+from encexplorer.tasks import Signal, stop_if
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,17 +86,19 @@ def fit_dataset(
     dataset.require_categorical()
     target, columns = dataset.target, list(dataset.X.columns)
     encoder = TableEncoder(
-        plan, dataset.categorical, target.task, target.event, random_state=dataset.sample.seed
+        plan, dataset.categorical, target.task, target.event, random_state=dataset.observations.seed
     )
     steps = resolve_plan(plan, columns, dataset.categorical, complete=True)
-    fits = encoder._fit_steps(dataset.levels.select(columns), steps, dataset.sample)
+    fits = encoder._fit_steps(dataset.levels.select(columns), steps, dataset.observations)
     if not encoder._fitted.blocks:
         raise EncexplorerError("The plan drops every column. Give at least one an encoding.")
     if model is not None:
         stop_if(cancel)
         inputs = model_inputs(encoder._fitted, dataset.X, lambda at: fits[at].training_values())
-        booster = model.fit(inputs, dataset.sample, cancel=cancel).model
-        encoder._model = Model(booster.model_to_string(), version("lightgbm"), kind_of(dataset.y))
+        booster = model.fit(inputs, dataset.observations, cancel=cancel).model
+        encoder._model = SavedModel(
+            booster.model_to_string(), version("lightgbm"), kind_of(dataset.y)
+        )
     return Training(encoder, dataset, fits)
 
 

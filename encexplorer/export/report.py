@@ -11,7 +11,7 @@ import pandas as pd
 from encexplorer.core.arrays import to_dense
 from encexplorer.core.ordering import sorted_order
 from encexplorer.core.text import key_text
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.export.contents import Contents
 from encexplorer.export.fitting import saved_plan
 from encexplorer.export.summary import checks_table, leak_warning, plan_table, what_it_does
@@ -63,7 +63,7 @@ def to_report(contents: Contents) -> bytes:
     return render(
         "report.html",
         name=contents.origin.title if dataset else None,
-        sample=contents.origin.sample,
+        observations=contents.origin.observations,
         purpose=what_it_does(fitted),
         leak=leak_warning(fitted),
         facts=_facts(contents, dataset),
@@ -88,7 +88,7 @@ def _facts(contents: Contents, dataset: Dataset | None) -> dict[str, str]:
     fitted = contents.fitted
     facts: dict[str, Any] = {"Task": fitted.task, "Event": contents.encoder.positive_}
     if dataset:
-        setup, target, weights = dataset.setup, dataset.target, dataset.sample.weights
+        setup, target, weights = dataset.setup, dataset.target, dataset.observations.weights
         facts = {"Rows": len(dataset.frame), "Target": setup.target, **facts}
         weighted = "" if weights is None else ", weighted"
         if target.task != "multiclass":

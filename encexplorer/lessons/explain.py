@@ -39,7 +39,7 @@ class Explanation:
 
     @property
     def target(self) -> str:
-        target = self.fit.sample.known_target
+        target = self.fit.observations.known_target
         own = target.values[self.row]
         return target.classes[own] if target.classes else spell(own)
 
@@ -57,22 +57,26 @@ class Explanation:
 
     def rows(self, most: int) -> pd.DataFrame:
         """Every row of a small table; otherwise at most `most` of the level's, around this one."""
-        sample, levels = self.fit.sample, self.fit.levels
-        shown = np.arange(sample.size)
-        if sample.size > most:
+        observations, levels = self.fit.observations, self.fit.levels
+        shown = np.arange(observations.size)
+        if observations.size > most:
             shown = np.flatnonzero(self.same_level)
             start = np.searchsorted(shown, self.row) - most // 2
             shown = shown[max(min(start, len(shown) - most), 0) :][:most]
-        target, same, feeding = sample.known_target, self.same_level[shown], self.feeding[shown]
+        target, same, feeding = (
+            observations.known_target,
+            self.same_level[shown],
+            self.feeding[shown],
+        )
         values = target.values[shown]
         overall = feeding | _constants_are_shared(self.fit)
         columns = {
             "Row": shown + 1,
             "Level": [key_text(key) for key in levels.keys[levels.codes[shown]]],
             "Target": np.array(target.classes, dtype=object)[values] if target.classes else values,
-            "Weight": None if sample.weights is None else sample.weights[shown],
-            "Group no.": None if sample.groups is None else sample.groups[shown] + 1,
-            "Time rank": None if sample.times is None else sample.times[shown] + 1,
+            "Weight": None if observations.weights is None else observations.weights[shown],
+            "Group no.": None if observations.groups is None else observations.groups[shown] + 1,
+            "Time rank": None if observations.times is None else observations.times[shown] + 1,
             **self._placing(shown),
             "Part": np.select([feeding & same, overall], [FEEDS, PRIOR_ONLY], LEFT_OUT),
         }
@@ -80,11 +84,11 @@ class Explanation:
 
     def _placing(self, rows: Ints) -> dict[str, Ints]:
         """Where the scheme dealt these rows."""
-        scheme, sample = self.fit.scheme, self.fit.sample
+        scheme, observations = self.fit.scheme, self.fit.observations
         if scheme.name in ("kfold", "nested"):
-            return {"Fold": make_folds(sample, scheme.folds, scheme.shuffle).of_row[rows] + 1}
-        if scheme.name == "ordered" and scheme.shuffle and sample.times is None:
-            return {"Turn": make_steps(sample, True, self.table)[rows] + 1}
+            return {"Fold": make_folds(observations, scheme.folds, scheme.shuffle).of_row[rows] + 1}
+        if scheme.name == "ordered" and scheme.shuffle and observations.times is None:
+            return {"Turn": make_steps(observations, True, self.table)[rows] + 1}
         return {}
 
     @property
@@ -116,12 +120,12 @@ class Explanation:
 
 def explain_row(fit: Fit, row: int, value: float, output: int = 0, table: int = 0) -> Explanation:
     """`value` is the row's in ``fit.training_values()``. The rest comes from the feeding rows."""
-    sample, shared = fit.sample, _constants_are_shared(fit)
+    observations, shared = fit.observations, _constants_are_shared(fit)
     level = int(fit.levels.codes[row])
     entry = 0 if shared else level
     values: list[float] = []
     chosen: tuple[Bools, LevelStats, Coding] | None = None
-    for mask in fit.scheme.feeding_masks(sample, row):
+    for mask in fit.scheme.feeding_masks(observations, row):
         stats = _stats_of(fit, mask, level if shared else None)
         if stats.total_weight > 0:
             coding = fit.table(stats)
@@ -135,7 +139,7 @@ def explain_row(fit: Fit, row: int, value: float, output: int = 0, table: int = 
         )
         lines = [_neutral_line(_overall_neutral(fit, output))]
         return Explanation(
-            fit, row, output, value, [], 0, np.zeros(sample.size, bool), lines, remark
+            fit, row, output, value, [], 0, np.zeros(observations.size, bool), lines, remark
         )
     mask, stats, coding = chosen
     table = min(table, len(values) - 1)
@@ -148,7 +152,7 @@ def explain_row(fit: Fit, row: int, value: float, output: int = 0, table: int = 
         if not complete:
             lines.append(Line(r"\text{value}", "from the encoder", _result(values[table])))
     else:
-        weightless = "" if sample.weights is None else " and a weight above 0"
+        weightless = "" if observations.weights is None else " and a weight above 0"
         remark = (
             f"No feeding row has this level{weightless}, so it counts as unseen and gets the "
             f"neutral value ({fit.encoder.neutral})."
@@ -159,25 +163,25 @@ def explain_row(fit: Fit, row: int, value: float, output: int = 0, table: int = 
 
 def describe_feeding(fit: Fit) -> str:
     """Which rows this fit's scheme lets feed a row, and where the prior comes from."""
-    scheme, sample = fit.scheme, fit.sample
+    scheme, observations = fit.scheme, fit.observations
     if scheme.name == "in_sample":
         return "All rows feed it, its own included, so its value gives away part of its target."
     if scheme.name in ("kfold", "nested"):
-        rows = "the other folds" if sample.times is None else "the earlier blocks of time"
-    elif sample.times is not None:
+        rows = "the other folds" if observations.times is None else "the earlier blocks of time"
+    elif observations.times is not None:
         rows = "the rows of earlier times"
     elif scheme.name == "ordered":
         rows = "the rows before it" + (" in a seeded shuffle" if scheme.shuffle else "")
     else:
         rows = "all other rows"
     sentences = [
-        f"It is fed by {rows}{'' if sample.groups is None else ', never by its own group'}."
+        f"It is fed by {rows}{'' if observations.groups is None else ', never by its own group'}."
     ]
     if scheme.name == "nested":
         sentences.append(
             "Each table leaves out one more slice of those, and the tables are averaged."
         )
-    elif scheme.permutations > 1 and scheme.shuffle and sample.times is None:
+    elif scheme.permutations > 1 and scheme.shuffle and observations.times is None:
         sentences.append("Each shuffle gives a table, and the tables are averaged.")
     source = (
         "all training rows, this one included" if _constants_are_shared(fit) else "those rows too"
@@ -200,7 +204,7 @@ def _stats_of(fit: Fit, mask: Bools, only_level: int | None) -> LevelStats:
         return quantity.take(rows).tally(np.zeros_like(rows), 1)
 
     constants = None if only_level is None else fit.stats
-    return LevelStats(fit.sample, codes, sums, lambda: mask, constants_from=constants)
+    return LevelStats(fit.observations, codes, sums, lambda: mask, constants_from=constants)
 
 
 def _why_no_formula(fit: Fit, coding: Coding) -> str:

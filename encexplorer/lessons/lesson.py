@@ -10,7 +10,7 @@ import pandas as pd
 
 from encexplorer.core.arrays import Matrix
 from encexplorer.core.levels import factorize
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Fit
 
@@ -75,8 +75,8 @@ def _simulated(lesson: Lesson, *values: Any) -> Result:
     return lesson.simulate(*values)
 
 
-def fit_column(encoding: Encoding, column: Any, sample: Sample) -> Fit:
-    return Fit(("level",), [factorize(pd.Series(np.asarray(column)))], encoding, sample)
+def fit_column(encoding: Encoding, column: Any, observations: Observations) -> Fit:
+    return Fit(("level",), [factorize(pd.Series(np.asarray(column)))], encoding, observations)
 
 
 def serve(fit: Fit, column: Any) -> Matrix:

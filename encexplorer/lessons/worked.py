@@ -46,8 +46,8 @@ def work_out(
 
 
 def _common_terms(stats: LevelStats, everyone: str) -> list[Term]:
-    counted = "rows" if stats.sample.weights is None else "weight of the rows"
-    weighted = "" if stats.sample.weights is None else "weighted "
+    counted = "rows" if stats.observations.weights is None else "weight of the rows"
+    weighted = "" if stats.observations.weights is None else "weighted "
     numeric = stats.target.task == "regression"
     summed = "sum of their targets" if numeric else "count of events among them"
     mean = "mean target" if numeric else "event rate"

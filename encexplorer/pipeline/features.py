@@ -12,8 +12,8 @@ from encexplorer.core.arrays import Floats, Ints, Matrix, gather
 from encexplorer.core.codebook import Codebook
 from encexplorer.core.fold_tables import Portion
 from encexplorer.core.levels import Levels, cross
+from encexplorer.core.observations import Observations
 from encexplorer.core.presteps import LabelCleaner, Pool
-from encexplorer.core.sample import Sample
 from encexplorer.core.statistics import LevelStats
 from encexplorer.encoders.registry import Coding, Vocabulary
 from encexplorer.pipeline.encoding import Encoding, encoder_of, require_task, scheme_of, settings_of
@@ -46,19 +46,23 @@ class Fit:
     """
 
     def __init__(
-        self, source: Source, columns: Sequence[Levels], encoding: Encoding, sample: Sample
+        self,
+        source: Source,
+        columns: Sequence[Levels],
+        encoding: Encoding,
+        observations: Observations,
     ) -> None:
         self.encoder, self.scheme = encoder_of(encoding), scheme_of(encoding)
-        self.settings, self.sample = settings_of(encoding), sample
+        self.settings, self.observations = settings_of(encoding), observations
         if self.encoder.supervised:
-            require_task(encoding, sample.known_target.task)
+            require_task(encoding, observations.known_target.task)
         own = {spec.name: self.settings[spec.name] for spec in self.encoder.parameters}
         self._rule = partial(self.encoder.rule, **own)
 
         merge, normalize = self.settings["merge"] or {}, self.settings["normalize"]
         cleaner = LabelCleaner.fit(columns, merge, normalize)
         levels = cross([cleaner(column) for column in columns])
-        pool = Pool.find(levels, sample.weights, self.settings["min_count"])
+        pool = Pool.find(levels, observations.weights, self.settings["min_count"])
         #: The levels as the rule sees them: merged, crossed and pooled.
         self.levels = pool.gather(levels) if pool else levels
 
@@ -78,7 +82,7 @@ class Fit:
         values = self._cross_fitted()
         if self.settings["noise"]:
             own_stream = zlib.crc32(repr((self.feature.source, self.feature.encoding)).encode())
-            generator = np.random.default_rng([self.sample.seed, own_stream])
+            generator = np.random.default_rng([self.observations.seed, own_stream])
             values += generator.normal(0, self.settings["noise"], values.shape)
         return sparse.csr_matrix(values) if as_sparse else values
 
@@ -91,14 +95,16 @@ class Fit:
         return replace(coding, values=values, neutral=neutral)
 
     def _learn_levels(self, cleaner: LabelCleaner) -> Coding:
-        keys, weights = self.levels.keys, self.levels.counts(self.sample.weights)
+        keys, weights = self.levels.keys, self.levels.counts(self.observations.weights)
         if not weights.all():
             keys, weights = keys[weights > 0], weights[weights > 0]
         coding = self._rule(Vocabulary(keys, weights, self.levels.order, cleaner.key))
         return coding if coding.keys is not None else replace(coding, keys=keys)
 
     def _learn_target(self) -> Coding:
-        self.stats = LevelStats.of_all_rows(self.levels.codes, len(self.levels.keys), self.sample)
+        self.stats = LevelStats.of_all_rows(
+            self.levels.codes, len(self.levels.keys), self.observations
+        )
         self._refitted = served = self.table(self.stats)
         if self.settings.get("serve") == "fold_mean":
             served = self._mean_of_fold_tables()

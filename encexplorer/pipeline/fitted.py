@@ -12,8 +12,8 @@ import pandas as pd
 from scipy import sparse
 
 from encexplorer.core.arrays import Matrix, require_dense_fits, to_dense
-from encexplorer.core.levels import Kind, LevelCache, kind_of
-from encexplorer.core.sample import Sample
+from encexplorer.core.levels import ColumnCache, Kind, kind_of
+from encexplorer.core.observations import Observations
 from encexplorer.core.target import Task
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.features import Feature, Fit
@@ -78,7 +78,7 @@ class FittedPlan:
     def values_of(self, frame: pd.DataFrame, as_sparse: bool = False) -> Callable[[int], Matrix]:
         """A function from a feature's position to its values for these new rows."""
         self.require_columns(frame)
-        levels = _factorized(LevelCache(frame), (feature.source for feature in self.features))
+        levels = _factorized(ColumnCache(frame), (feature.source for feature in self.features))
 
         def values(position: int) -> Matrix:
             feature = self.features[position]
@@ -121,7 +121,9 @@ class FittedPlan:
         )
 
 
-def fit_plan(levels: LevelCache, steps: Steps, sample: Sample) -> tuple[FittedPlan, list[Fit]]:
+def fit_plan(
+    levels: ColumnCache, steps: Steps, observations: Observations
+) -> tuple[FittedPlan, list[Fit]]:
     """Fit every step. The fits, one for each feature, give the training rows their values."""
     frame = levels.frame
     wanted = [(source, encoding) for source, encodings in steps.items() for encoding in encodings]
@@ -130,17 +132,17 @@ def fit_plan(levels: LevelCache, steps: Steps, sample: Sample) -> tuple[FittedPl
     def fit(step: tuple[Source, Any]) -> Fit:
         source, encoding = step
         try:
-            return Fit(source, [levels[name] for name in source], encoding, sample)
+            return Fit(source, [levels[name] for name in source], encoding, observations)
         except EncexplorerError as error:
             raise EncexplorerError(f"Column {source_title(source)!r}: {error}") from None
 
     fits = _each(fit, wanted, len(frame))
     features = tuple(each.feature for each in fits)
     inputs = tuple(Input(name, kind_of(frame[name]), _role(name, steps)) for name in frame.columns)
-    target = sample.target
+    target = observations.target
     task, classes = (target.task, target.classes) if target else (None, ())
     blocks = _lay_out(inputs, features)
-    return FittedPlan(inputs, features, blocks, task, classes, sample.seed), fits
+    return FittedPlan(inputs, features, blocks, task, classes, observations.seed), fits
 
 
 def _role(name: str, steps: Steps) -> Any:
@@ -180,7 +182,7 @@ def _lay_out(inputs: Sequence[Input], features: Sequence[Feature]) -> tuple[Bloc
     return tuple(blocks)
 
 
-def _factorized(levels: LevelCache, sources: Iterable[Source]) -> LevelCache:
+def _factorized(levels: ColumnCache, sources: Iterable[Source]) -> ColumnCache:
     names = list(dict.fromkeys(name for source in sources for name in source))
     _each(levels.__getitem__, names, len(levels.frame))
     return levels

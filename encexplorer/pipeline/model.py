@@ -16,7 +16,7 @@ from encexplorer.pipeline.fitted import FittedPlan
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class SavedModel:
     text: str  # LightGBM's own text format, which its later versions still read
     lightgbm: str  # the version that trained it
     target_kind: Kind

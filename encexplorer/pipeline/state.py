@@ -15,7 +15,7 @@ from encexplorer.pipeline.document import (
     write_setting,
 )
 from encexplorer.pipeline.integrity import check_plan, checksum, refusing_damage
-from encexplorer.pipeline.model import Model
+from encexplorer.pipeline.model import SavedModel
 
 if TYPE_CHECKING:
     from encexplorer.pipeline.table_encoder import TableEncoder
@@ -74,7 +74,7 @@ def _read_fitted_state(encoder: "TableEncoder", data: Document) -> None:
         rows, digest = data["training_rows"]
         encoder._training = [int(rows), digest]
     if data["model"] is not None:
-        encoder._model = Model(**data["model"])
+        encoder._model = SavedModel(**data["model"])
 
 
 def _check_format(document: Any) -> None:

@@ -10,22 +10,22 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from encexplorer.core.levels import LevelCache
-from encexplorer.core.sample import Sample, read_sample
+from encexplorer.core.levels import ColumnCache
+from encexplorer.core.observations import Observations, read_observations
 from encexplorer.core.text import level_key
 from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing
 from encexplorer.pipeline.encoding import Encoding, with_parameters
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.fitted import FittedPlan, fit_plan
 from encexplorer.pipeline.frames import as_frame, categorical_columns, has_names
-from encexplorer.pipeline.model import Model
+from encexplorer.pipeline.model import SavedModel
 from encexplorer.pipeline.plans import Steps, resolve_plan
 from encexplorer.pipeline.state import read_state, write_state
 
 _ROW_METADATA = {"sample_weight": True, "groups": True, "times": True}
 
 
-def _carried_model(encoder: "TableEncoder") -> Model:
+def _carried_model(encoder: "TableEncoder") -> SavedModel:
     if encoder._model is None:
         raise AttributeError(
             "This pipeline carries no model. Add one on the Export page or with 'fit --model'."
@@ -61,7 +61,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     __module__ = "encexplorer"
     # With metadata routing on, groups and times reach the scheme without being asked for.
     __metadata_request__fit = _ROW_METADATA
-    _model: Model | None = None
+    _model: SavedModel | None = None
 
     def __init__(
         self,
@@ -174,7 +174,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 stacklevel=3,
             )
         supervised = any(encoding.scheme for step in steps.values() for encoding in step)
-        sample = read_sample(
+        observations = read_observations(
             len(frame),
             y if supervised else None,
             task=self.task,
@@ -182,15 +182,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             random_state=self.random_state,
             **metadata,
         )
-        return frame, self._fit_steps(LevelCache(frame), steps, sample, has_names(X))
+        return frame, self._fit_steps(ColumnCache(frame), steps, observations, has_names(X))
 
     def _fit_steps(
-        self, levels: LevelCache, steps: Steps, sample: Sample, named: bool = True
+        self, levels: ColumnCache, steps: Steps, observations: Observations, named: bool = True
     ) -> list[Fit]:
-        fitted, fits = fit_plan(levels, steps, sample)
+        fitted, fits = fit_plan(levels, steps, observations)
         self._adopt(fitted, named)
         supervised = any(feature.encoding.scheme for feature in fitted.features)
-        self._training = self._fingerprint(levels.frame, sample.size) if supervised else None
+        self._training = self._fingerprint(levels.frame, observations.size) if supervised else None
         return fits
 
     def _adopt(self, fitted: FittedPlan, named: bool) -> None:

@@ -60,7 +60,7 @@ def _training_values(fit: Fit, key: str) -> Floats:
 
 
 def _choose_row(fit: Fit, key: str, on_row: Callable[[], None] | None) -> int:
-    size, name = fit.sample.size, f"{key}-row"
+    size, name = fit.observations.size, f"{key}-row"
     st.session_state[name] = min(st.session_state.get(name) or 1, size)
     meaning = f"One of the {size:,} training rows, counted from 1."
     return st.number_input("Row", 1, size, key=name, help=meaning, on_change=on_row, width=160) - 1
@@ -119,7 +119,7 @@ def _show_rows(found: Explanation, key: str) -> None:
         column_config={name: st.column_config.Column(help=text) for name, text in _HELP.items()},
     )
     caption = "Orange is the row itself. Blue rows feed its level."
-    if len(rows) < found.fit.sample.size:
+    if len(rows) < found.fit.observations.size:
         total = int(found.same_level.sum())
         some = f"{len(rows):,} of the {total:,}" if len(rows) < total else f"the {total:,}"
         caption += f" Listed: {some} of this level, of which {found.fed_by:,} feed it."
@@ -129,7 +129,7 @@ def _show_rows(found: Explanation, key: str) -> None:
 
 def _show_arithmetic(found: Explanation) -> None:
     st.markdown("**The arithmetic**")
-    target = found.fit.sample.known_target
+    target = found.fit.observations.known_target
     if target.classes:
         event = target.event or target.classes[found.output % len(target.classes)]
         st.caption(f"A target of {bold(event)} is an event here, and counts as 1.")

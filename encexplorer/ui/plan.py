@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.pipeline.encoding import Encoding, fits_task, require_task, with_parameters
 from encexplorer.pipeline.plans import DEFAULT_ENCODER, as_encodings

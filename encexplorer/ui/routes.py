@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from encexplorer.data.locations import asset_root
+from encexplorer.dataset.locations import asset_root
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import streamlit as st
 
 from encexplorer.comparison.search import Recommendation, leak_warnings, search_plan
 from encexplorer.comparison.search.recommendation import KEPT
-from encexplorer.comparison.tasks import cluster_or
 from encexplorer.pipeline.plans import describe_choice, describe_plan, source_title
+from encexplorer.tasks import cluster_or
 from encexplorer.ui import charts
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.jobs import Job, show_job

@@ -7,7 +7,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import net_util
 
-from encexplorer.data.locations import asset_root
+from encexplorer.dataset.locations import asset_root
 from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_FILE_MB
 

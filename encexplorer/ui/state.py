@@ -19,8 +19,8 @@ import pandas as pd
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from encexplorer.data.dataset import Dataset, Setup
-from encexplorer.data.samples import SAMPLES, SampleTable
+from encexplorer.dataset.dataset import Dataset, Setup
+from encexplorer.dataset.samples import SAMPLES, SampleTable
 from encexplorer.ui.jobs import Job
 from encexplorer.ui.plan import Choices, Columns, Plan, checked_choices, complete_plan
 from encexplorer.ui.pool import POOL

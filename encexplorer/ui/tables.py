@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from encexplorer.core.levels import LevelCache, kind_of
-from encexplorer.data.dataset import Dataset, Setup
-from encexplorer.data.reading import Dialect, Table, read_table
-from encexplorer.data.roles import Suggestion, suggest_roles
-from encexplorer.data.samples import SampleTable
+from encexplorer.core.levels import ColumnCache, kind_of
+from encexplorer.dataset.dataset import Dataset, Setup
+from encexplorer.dataset.roles import Suggestion, suggest_roles
+from encexplorer.dataset.samples import SampleTable
 from encexplorer.errors import EncexplorerError
+from encexplorer.reading.table import Dialect, Table, read_table
 
 # The likeliest first: "default" and "class" are often features too.
 TARGET_NAMES = ("target", "label", "y", "outcome", "survived", "churn", "bad", "default", "class")
@@ -36,24 +36,24 @@ class Upload:
 class LoadedTable:
     name: str
     table: Table
-    levels: LevelCache
+    levels: ColumnCache
     upload: Upload | None = None
     sample: SampleTable | None = None
 
     @classmethod
     def of_sample(cls, sample: SampleTable) -> "LoadedTable":
         table = sample.read()
-        return cls(sample.title, table, LevelCache(table.frame), sample=sample)
+        return cls(sample.title, table, ColumnCache(table.frame), sample=sample)
 
     @classmethod
     def of_upload(cls, upload: Upload, like: "LoadedTable | None" = None) -> "LoadedTable":
         kinds = {str(name): kind_of(cells) for name, cells in like.frame.items()} if like else None
         table = read_table(upload.content, name=upload.name, like=kinds, **upload.options)
-        return cls(upload.name, table, LevelCache(table.frame), upload=upload)
+        return cls(upload.name, table, ColumnCache(table.frame), upload=upload)
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, name: str) -> "LoadedTable":
-        return cls(name, Table(frame, [], Dialect("frame")), LevelCache(frame))
+        return cls(name, Table(frame, [], Dialect("frame")), ColumnCache(frame))
 
     @property
     def frame(self) -> pd.DataFrame:

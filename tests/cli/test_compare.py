@@ -3,7 +3,7 @@ import json
 import pytest
 
 from encexplorer import compare
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.samples import SAMPLES
 
 GERMAN = SAMPLES["german_credit"]
 QUICK = ["--folds", 3, "--model", "lightgbm(trees=10)"]

@@ -11,8 +11,8 @@ from encexplorer import EncexplorerError, compare
 from encexplorer.comparison import tasks
 from encexplorer.comparison.contenders import make_contenders
 from encexplorer.comparison.running import Protocol, run_comparison
-from encexplorer.data.dataset import Dataset
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.dataset.samples import SAMPLES
 
 distributed = pytest.importorskip("distributed")
 

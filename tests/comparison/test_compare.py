@@ -14,8 +14,8 @@ from encexplorer.comparison.models import CatBoost, LightGBM
 from encexplorer.comparison.result import Comparison
 from encexplorer.comparison.running import Protocol, run_comparison
 from encexplorer.comparison.scoring import FoldScore
-from encexplorer.comparison.spelling import read_call, split_calls
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.pipeline.spelling import read_call, split_calls
 
 RANDOM = np.random.default_rng(5)
 CODES = RANDOM.integers(8, size=240)
@@ -184,7 +184,7 @@ def test_cancel_stops_a_booster_between_trees(model):
 
     signal = AfterThreeTrees()
     with pytest.raises(CancelledError):
-        model.fit(AMOUNT[:, None], DATASET.sample, cancel=signal)
+        model.fit(AMOUNT[:, None], DATASET.observations, cancel=signal)
     assert signal.asked < 10
 
 

@@ -6,7 +6,7 @@ from sklearn import metrics as oracle
 from encexplorer import EncexplorerError
 from encexplorer.comparison.intervals import corrected_interval, paired_interval
 from encexplorer.comparison.metrics import METRICS, find_metric
-from encexplorer.core.sample import read_sample
+from encexplorer.core.observations import read_observations
 
 RANDOM = np.random.default_rng(0)
 ROWS = 300
@@ -14,7 +14,7 @@ WEIGHTS = pytest.mark.parametrize("weights", [None, RANDOM.integers(0, 4, ROWS) 
 
 
 def score(name, y, predictions, weights=None):
-    return METRICS[name].score(read_sample(len(y), y, sample_weight=weights), predictions)
+    return METRICS[name].score(read_observations(len(y), y, sample_weight=weights), predictions)
 
 
 @WEIGHTS

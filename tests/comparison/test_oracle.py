@@ -11,7 +11,7 @@ from encexplorer import Encoding, TableEncoder, compare
 from encexplorer.comparison.metrics import find_metric
 from encexplorer.comparison.models import CatBoost, LightGBM, Linear
 from encexplorer.comparison.splits import make_splits
-from encexplorer.core.sample import read_sample
+from encexplorer.core.observations import read_observations
 
 ROWS = 400
 RANDOM = np.random.default_rng(2)
@@ -32,7 +32,7 @@ EXTRAS = {
 
 
 def folds_of(y, extras):
-    sample = read_sample(ROWS, y, **extras)
+    sample = read_observations(ROWS, y, **extras)
     return make_splits(sample, find_metric(None, sample.target.task), folds=3)
 
 
@@ -131,7 +131,9 @@ def test_the_linear_model_standardises_numbers_and_leaves_indicators(task):
 @pytest.mark.parametrize("model", [LightGBM(trees=30), CatBoost(trees=30), Linear()])
 def test_a_huge_offset_in_the_target_moves_predictions_by_just_that(model):
     features = SIZE[:, None]
-    near, far = (model.fit(features, read_sample(ROWS, SIGNAL + shift)) for shift in (0, 1e10))
+    near, far = (
+        model.fit(features, read_observations(ROWS, SIGNAL + shift)) for shift in (0, 1e10)
+    )
     assert far.predict(features) - 1e10 == pytest.approx(near.predict(features), abs=1e-3)
     assert far.on_training_rows() - 1e10 == pytest.approx(near.predict(features), abs=1e-3)
 
@@ -140,5 +142,5 @@ def test_a_huge_offset_in_the_target_moves_predictions_by_just_that(model):
 def test_a_class_that_training_lacks_keeps_its_place_in_the_predictions(model):
     y = np.digitize(SIZE, [-0.3, 0.3])
     rows = np.flatnonzero(y != 1)
-    trained = model.fit(SIZE[rows, None], read_sample(ROWS, y).take(rows))
+    trained = model.fit(SIZE[rows, None], read_observations(ROWS, y).take(rows))
     assert list(trained.predict(np.array([[-2.0], [2.0]])).argmax(axis=1)) == [0, 2]

@@ -9,8 +9,8 @@ import pytest
 from encexplorer import compare
 from encexplorer.comparison.contenders import make_contender
 from encexplorer.comparison.running import Protocol, run_comparison
-from encexplorer.data.dataset import Dataset
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.dataset.samples import SAMPLES
 
 NATIVES = ["lightgbm_native", "catboost_native(trees=20)"]
 

@@ -14,8 +14,8 @@ from encexplorer.comparison.search import api, search_plan, strategy
 from encexplorer.comparison.search.crosses import agreement, candidates
 from encexplorer.comparison.search.evidence import Score, by_observation, row_terms
 from encexplorer.comparison.search.trials import Trial
-from encexplorer.core.sample import read_sample
-from encexplorer.data.dataset import Dataset, Setup
+from encexplorer.core.observations import read_observations
+from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.errors import EncexplorerWarning
 
 TARGET = Encoding("target", folds=10)
@@ -315,7 +315,7 @@ def test_a_rows_term_is_its_pull_on_scikit_learns_score(task):
         return roc_auc_score(y, predictions, sample_weight=weights, multi_class="ovr")
 
     pulls = [(score(weights * (1 + 1e-6 * row)) - score(weights)) / 1e-6 for row in np.eye(24)]
-    sample = read_sample(24, y, task=task, sample_weight=weights)
+    sample = read_observations(24, y, task=task, sample_weight=weights)
     assert row_terms(sample, predictions) == pytest.approx(pulls, abs=1e-6)
 
 
@@ -324,7 +324,7 @@ def test_copies_of_a_row_in_one_group_add_no_certainty():
     y, first, second = np.arange(60) % 2, random.random(60), random.random(60)
 
     def error(rows):
-        sample = replace(read_sample(len(rows), y[rows]), groups=rows)
+        sample = replace(read_observations(len(rows), y[rows]), groups=rows)
         terms = [row_terms(sample, predictions[rows]) for predictions in (first, second)]
         one, other = (Score(0, by_observation(sample, np.arange(len(rows)), t)) for t in terms)
         return one.over(other).error

@@ -4,7 +4,7 @@ import pytest
 from encexplorer import EncexplorerError
 from encexplorer.comparison.metrics import METRICS
 from encexplorer.comparison.splits import make_splits, sample_rows
-from encexplorer.core.sample import read_sample
+from encexplorer.core.observations import read_observations
 
 ROWS = 600
 RANDOM = np.random.default_rng(1)
@@ -13,7 +13,7 @@ GROUPS, TIMES = RANDOM.integers(40, size=ROWS), RANDOM.integers(30, size=ROWS)
 
 
 def splits_of(y=Y, metric="auc", folds=5, repeats=1, **arguments):
-    return make_splits(read_sample(len(y), y, **arguments), METRICS[metric], folds, repeats)
+    return make_splits(read_observations(len(y), y, **arguments), METRICS[metric], folds, repeats)
 
 
 def test_stratified_folds_cover_every_row_once_in_each_repeat():
@@ -78,7 +78,7 @@ def test_a_class_that_some_folds_lack_is_named():
 
 
 def test_a_row_sample_keeps_class_shares_or_whole_groups():
-    rows = sample_rows(read_sample(ROWS, Y), 120)
+    rows = sample_rows(read_observations(ROWS, Y), 120)
     assert (len(set(rows)), Y[rows].sum()) == (120, 20)
-    rows = sample_rows(read_sample(ROWS, Y, groups=GROUPS), 120)
+    rows = sample_rows(read_observations(ROWS, Y, groups=GROUPS), 120)
     assert 120 <= len(rows) == np.isin(GROUPS, GROUPS[rows]).sum() < 160

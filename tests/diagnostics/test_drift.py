@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from encexplorer import Encoding, diagnose
-from encexplorer.data.dataset import Dataset, Setup
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.dataset import Dataset, Setup
+from encexplorer.dataset.samples import SAMPLES
 from encexplorer.diagnostics import splits
 from encexplorer.diagnostics.adversary import adversarial_validation
 from encexplorer.diagnostics.drift import measure_drift

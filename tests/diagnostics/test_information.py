@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from encexplorer import Encoding, TableEncoder, diagnose
-from encexplorer.data.dataset import Dataset
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.dataset.samples import SAMPLES
 from encexplorer.diagnostics.tables import column_woe, with_total
 
 AB = {"a": (30, 10), "b": (10, 30)}

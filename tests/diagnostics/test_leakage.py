@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from encexplorer import Encoding, diagnose
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.advice import advise
 from encexplorer.diagnostics.leakage import auc
 from encexplorer.diagnostics.probes import probe_encodings

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from encexplorer import Encoding
 from encexplorer.core.arrays import to_dense
 from encexplorer.core.levels import factorize
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 from encexplorer.core.statistics import LevelStats
 from encexplorer.core.target import Target
 from encexplorer.encoders import ENCODERS
@@ -55,13 +55,13 @@ def under(*schemes):
 @dataclass
 class Case:
     cells: pd.Series
-    sample: Sample
+    observations: Observations
 
     def fit(self, encoding):
-        return Fit(("x",), [factorize(self.cells)], encoding, self.sample)
+        return Fit(("x",), [factorize(self.cells)], encoding, self.observations)
 
     def take(self, rows):
-        return Case(self.cells.iloc[rows], self.sample.take(rows))
+        return Case(self.cells.iloc[rows], self.observations.take(rows))
 
 
 @st.composite
@@ -75,7 +75,7 @@ def cases(draw, name, weighted=None):
     y = generator.integers(len(classes), size=size) if classes else generator.normal(50, 9, size)
     weights = generator.integers(4, size=size).astype(float)
     weights[0] += 1
-    sample = Sample(
+    observations = Observations(
         size,
         Target(task, y, classes),
         weights if weighted or draw(st.booleans()) else None,
@@ -83,7 +83,7 @@ def cases(draw, name, weighted=None):
         generator.integers(5, size=size) if draw(st.booleans()) else None,
         seed=draw(st.integers(0, 3)),
     )
-    return Case(cells, sample)
+    return Case(cells, observations)
 
 
 def lookup(fit, cells):
@@ -96,7 +96,7 @@ def assert_same(name, actual, expected):
 
 
 def rows_with_weight(case, rows):
-    return len(rows) if case.sample.weights is None else case.sample.weights[rows].sum()
+    return len(rows) if case.observations.weights is None else case.observations.weights[rows].sum()
 
 
 @under("in_sample", "kfold", "nested")
@@ -107,9 +107,9 @@ def test_fold_schemes_equal_a_refit_on_the_feeding_rows(name, scheme, data):
     shuffle = {} if scheme == "in_sample" else {"shuffle": data.draw(st.booleans())}
     fit = case.fit(encoding_of(name, scheme, **shuffle))
     values, refits = fit.training_values(), {}
-    for row in range(case.sample.size):
+    for row in range(case.observations.size):
         tables = []
-        for rows in fit.scheme.feeding_rows(case.sample, row):
+        for rows in fit.scheme.feeding_rows(case.observations, row):
             if rows_with_weight(case, rows):
                 if (key := rows.tobytes()) not in refits:
                     refit = case.take(rows).fit(encoding_of(name, "in_sample"))
@@ -131,10 +131,12 @@ def test_row_by_row_schemes_equal_sums_over_the_feeding_rows(name, scheme, data)
         def sums(quantity):
             return quantity.take(rows).tally(codes[rows], len(fit.levels.keys))
 
-        return fit.table(LevelStats(case.sample, codes, sums, constants_from=fit.stats)).values
+        return fit.table(
+            LevelStats(case.observations, codes, sums, constants_from=fit.stats)
+        ).values
 
     for row, code in enumerate(codes):
-        tables = [from_rows(rows)[code] for rows in fit.scheme.feeding_rows(case.sample, row)]
+        tables = [from_rows(rows)[code] for rows in fit.scheme.feeding_rows(case.observations, row)]
         assert_same(name, values[row], np.mean(tables, axis=0))
 
 
@@ -142,13 +144,19 @@ def test_row_by_row_schemes_equal_sums_over_the_feeding_rows(name, scheme, data)
 @settings(quick, max_examples=40)
 @given(case=cases("target"))
 def test_feeding_rows_exclude_the_row_its_group_and_its_future(scheme, case):
-    sample = case.sample
+    observations = case.observations
     scheme = case.fit(encoding_of("target", scheme)).scheme
-    for row in range(sample.size):
-        for rows in scheme.feeding_rows(sample, row):
+    for row in range(observations.size):
+        for rows in scheme.feeding_rows(observations, row):
             assert row not in rows
-            assert sample.groups is None or sample.groups[row] not in sample.groups[rows]
-            assert sample.times is None or (sample.times[rows] < sample.times[row]).all()
+            assert (
+                observations.groups is None
+                or observations.groups[row] not in observations.groups[rows]
+            )
+            assert (
+                observations.times is None
+                or (observations.times[rows] < observations.times[row]).all()
+            )
 
 
 @under("kfold", "nested", "ordered")
@@ -156,10 +164,10 @@ def test_feeding_rows_exclude_the_row_its_group_and_its_future(scheme, case):
 @given(data=st.data())
 def test_a_rows_own_target_never_moves_its_level_statistics(name, scheme, data):
     case = data.draw(cases(name))
-    target, row = case.sample.target, data.draw(st.integers(0, case.sample.size - 1))
+    target, row = case.observations.target, data.draw(st.integers(0, case.observations.size - 1))
     y = target.values.copy()
     y[row] = (y[row] + 1) % len(target.classes) if target.classes else y[row] + 30
-    changed = Case(case.cells, replace(case.sample, target=replace(target, values=y)))
+    changed = Case(case.cells, replace(case.observations, target=replace(target, values=y)))
     # Stratified folds would move with the target; contiguous ones are held fixed.
     encoding = encoding_of(name, scheme, **({} if scheme == "ordered" else {"shuffle": False}))
     before, after = case.fit(encoding), changed.fit(encoding)
@@ -167,7 +175,7 @@ def test_a_rows_own_target_never_moves_its_level_statistics(name, scheme, data):
         for old, new in zip(_row_views(before), _row_views(after), strict=True):
             assert old.weight[row] == new.weight[row]
             assert old.weight[row] == 0 or np.allclose(old.mean[row], new.mean[row])
-    elif any(rows_with_weight(case, r) for r in before.scheme.feeding_rows(case.sample, row)):
+    elif any(rows_with_weight(case, r) for r in before.scheme.feeding_rows(case.observations, row)):
         assert_same(name, after.training_values()[row], before.training_values()[row])
 
 
@@ -182,8 +190,10 @@ def _row_views(fit):
 @given(data=st.data())
 def test_whole_number_weights_equal_repeated_rows(name, data):
     case = data.draw(cases(name, weighted=True))
-    repeated = case.take(np.repeat(np.arange(case.sample.size), case.sample.weights.astype(int)))
-    repeated.sample = replace(repeated.sample, weights=None)
+    repeated = case.take(
+        np.repeat(np.arange(case.observations.size), case.observations.weights.astype(int))
+    )
+    repeated.observations = replace(repeated.observations, weights=None)
     encoding, new = encoding_of(name), [*LABELS, "new"]
     assert_same(name, lookup(case.fit(encoding), new), lookup(repeated.fit(encoding), new))
 
@@ -193,9 +203,9 @@ def test_whole_number_weights_equal_repeated_rows(name, data):
 @given(data=st.data())
 def test_outputs_are_finite_and_a_row_alone_encodes_as_in_a_batch(name, data):
     case = data.draw(cases(name))
-    X, y = table(case.cells), case.sample.target.values.copy()
+    X, y = table(case.cells), case.observations.target.values.copy()
     y[:2] = 0, 1
-    weights, task = np.arange(len(y)) + 0.5, case.sample.target.task
+    weights, task = np.arange(len(y)) + 0.5, case.observations.target.task
     new = table([*LABELS, "new"])
     inputs = X.copy(), y.copy(), weights.copy(), new.copy()
 

@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 from encexplorer import TableEncoder, compare, diagnose, load
-from encexplorer.data.dataset import Dataset, Setup
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.dataset import Dataset, Setup
+from encexplorer.dataset.samples import SAMPLES
 from encexplorer.export.contents import Contents
 from encexplorer.export.fitting import fit_dataset
 from encexplorer.export.report import to_report

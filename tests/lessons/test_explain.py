@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from encexplorer.core.levels import factorize
-from encexplorer.core.sample import read_sample
+from encexplorer.core.observations import read_observations
 from encexplorer.encoders import ENCODERS
 from encexplorer.encoders.catalogue import schemes_for
 from encexplorer.encoders.registry import Coding
@@ -44,7 +44,9 @@ CASES = [
 
 
 def fitted(encoding, level, y, **extras):
-    return Fit(("x",), [factorize(pd.Series(level))], encoding, read_sample(len(y), y, **extras))
+    return Fit(
+        ("x",), [factorize(pd.Series(level))], encoding, read_observations(len(y), y, **extras)
+    )
 
 
 def explained(fit, row, output=0, table=0):

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
-from encexplorer.data.dataset import Setup
+from encexplorer.dataset.dataset import Setup
 from encexplorer.ui.routes import HOME, ROUTES
 from encexplorer.ui.state import KEY, Workspace
 from encexplorer.ui.widgets import UNEXPECTED

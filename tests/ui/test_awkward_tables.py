@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from encexplorer.data.dataset import Setup
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.dataset import Setup
+from encexplorer.dataset.samples import SAMPLES
 from encexplorer.ui.compare.choices import Choices
 from encexplorer.ui.state import Workspace
 from encexplorer.ui.widgets import UNEXPECTED

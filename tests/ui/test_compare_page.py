@@ -6,7 +6,7 @@ import pytest
 
 from encexplorer import Encoding, compare
 from encexplorer.comparison import running
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.samples import SAMPLES
 from tests.ui.harness import find, finish_jobs, go, open_page, space_of, text_of
 
 RANDOM = np.random.default_rng(7)

@@ -9,7 +9,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from encexplorer import Encoding
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.pipeline.encoding import fits_task
 from encexplorer.ui.encode.figures import picture_of
 from encexplorer.ui.encode.lookup import lookup_table

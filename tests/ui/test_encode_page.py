@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from encexplorer import Encoding, TableEncoder
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.samples import SAMPLES
 from encexplorer.ui.encode.bench import KEY, TABS
 from tests.ui.harness import find, finish_jobs, go, open_page, space_of, text_of
 

@@ -82,11 +82,11 @@ def _explaining_script():
 def test_clicks_do_not_encode_the_training_rows_again(monkeypatch):
     from streamlit.testing.v1 import AppTest
 
-    from encexplorer.core.sample import read_sample
+    from encexplorer.core.observations import read_observations
     from encexplorer.lessons.lesson import fit_column
     from encexplorer.pipeline.encoding import Encoding
 
-    sample = read_sample(900, ["cat", "dog", "fox"] * 300)
+    sample = read_observations(900, ["cat", "dog", "fox"] * 300)
     fit = fit_column(Encoding("target", "nested"), [row % 2 for row in range(900)], sample)
     values, calls = fit.training_values(), []
     monkeypatch.setattr(Fit, "training_values", lambda self: calls.append(self) or values)

@@ -5,7 +5,7 @@ import pytest
 
 from encexplorer import EncexplorerError, Encoding, TableEncoder
 from encexplorer.core import levels
-from encexplorer.data.dataset import Setup
+from encexplorer.dataset.dataset import Setup
 from encexplorer.ui.state import MEMO_ENTRIES, Workspace
 
 FRAME = pd.DataFrame(

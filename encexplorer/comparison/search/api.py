@@ -13,13 +13,13 @@ from encexplorer.comparison.search.recommendation import Recommendation, final_v
 from encexplorer.comparison.search.strategy import COUNT, LABEL, STAGES, TARGET, Search, per_column
 from encexplorer.comparison.search.trials import Fold, Ground, Parts, pooled_score, score_fold
 from encexplorer.comparison.splits import Split, Splits, make_splits, sample_rows
-from encexplorer.comparison.tasks import Progress, Runner, Signal
 from encexplorer.core.arrays import Ints
-from encexplorer.core.sample import Sample
-from encexplorer.data.dataset import Dataset
+from encexplorer.core.observations import Observations
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.leakage import leaking_columns
 from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing
 from encexplorer.pipeline.encoding import with_parameters
+from encexplorer.tasks import Progress, Runner, Signal
 
 FEWEST_ROWS = 100
 _SEARCHED_ROWS = (3_000, 60_000)  # the bounds of a sample
@@ -91,7 +91,7 @@ def search_plan(
     try:
         final = _set_aside(rows, metric)
         searched = rows.take(final.train)
-        splits = _search_folds(searched.sample, metric)
+        splits = _search_folds(searched.observations, metric)
     except EncexplorerError as error:
         plan = _as_plan(per_column(rows.levels, TARGET), dataset)
         verdict = f"No search was possible, so the plan is plain target encoding. {error}"
@@ -111,13 +111,13 @@ def search_plan(
         finalists = dict.fromkeys([chosen.parts, start.parts])
         results = runner.map(score_fold, [(len(splits), parts) for parts in finalists])
     report(STAGES + 1, "done")
-    score, *of_start = (pooled_score(rows.sample, [final], [result]) for result in results)
+    score, *of_start = (pooled_score(rows.observations, [final], [result]) for result in results)
     gain = score.over(of_start[0]) if of_start else None
     return Recommendation(
         _as_plan(chosen.parts, dataset),
         steps_table(search.trials, chosen),
         final_verdict(start.title, metric.title, score.value, gain, len(final.valid)),
-        (*notices, *_protocol(rows.sample, final, splits, search.unaffordable)),
+        (*notices, *_protocol(rows.observations, final, splits, search.unaffordable)),
         metric.title,
         score.value,
         gain,
@@ -126,33 +126,36 @@ def search_plan(
 
 def _set_aside(rows: Rows, metric: Metric) -> Split:
     """The rows to search on, and those for the final score: the latest, if there are times."""
-    sample = rows.sample
-    if sample.size < FEWEST_ROWS:
+    observations = rows.observations
+    if observations.size < FEWEST_ROWS:
         raise EncexplorerError(
-            f"Telling plans apart takes at least {FEWEST_ROWS} rows, and there are {sample.size}."
+            f"Telling plans apart takes at least {FEWEST_ROWS} rows, and there are "
+            f"{observations.size}."
         )
-    split = make_splits(sample, metric, folds=5)[-1]
+    split = make_splits(observations, metric, folds=5)[-1]
     # Each row is trained on twice in a trial, and the budget should last for several trials.
     stack = strategy.cost_per_row(rows, per_column(rows.take(split.train).levels, *_STACK))
     most = int(np.clip(strategy.BUDGET // (2 * 8 * stack), *_SEARCHED_ROWS))
-    valid = _at_most(_SEARCHED_ROWS[1], split.valid, sample)
-    if metric.obstacle(sample.take(valid)):
+    valid = _at_most(_SEARCHED_ROWS[1], split.valid, observations)
+    if metric.obstacle(observations.take(valid)):
         valid = split.valid
-    return Split(_at_most(most, split.train, sample), valid)
+    return Split(_at_most(most, split.train, observations), valid)
 
 
 _STACK = (TARGET, COUNT, LABEL)
 
 
-def _at_most(most: int, positions: Ints, sample: Sample) -> Ints:
+def _at_most(most: int, positions: Ints, observations: Observations) -> Ints:
     if len(positions) <= most:
         return positions
-    return positions[sample_rows(sample.take(positions), most)]
+    return positions[sample_rows(observations.take(positions), most)]
 
 
-def _search_folds(sample: Sample, metric: Metric) -> Splits:
+def _search_folds(observations: Observations, metric: Metric) -> Splits:
     """A small table's scores are noisier and its fits cheaper, so it gets more folds."""
-    return make_splits(sample, metric, folds=3 if sample.size >= _SEARCHED_ROWS[0] else 5)
+    return make_splits(
+        observations, metric, folds=3 if observations.size >= _SEARCHED_ROWS[0] else 5
+    )
 
 
 def _as_plan(parts: Parts, dataset: Dataset) -> dict[Any, Any]:
@@ -164,11 +167,13 @@ def _as_plan(parts: Parts, dataset: Dataset) -> dict[Any, Any]:
     return plan
 
 
-def _protocol(sample: Sample, final: Split, splits: Splits, skipped: Sequence[str]) -> list[str]:
+def _protocol(
+    observations: Observations, final: Split, splits: Splits, skipped: Sequence[str]
+) -> list[str]:
     notices = [
         f"The search compared plans by LightGBM on {len(splits)} {splits.kind} folds of "
-        f"{len(final.train):,} of the {sample.size:,} rows. The final score is that of a model "
-        "trained on those rows."
+        f"{len(final.train):,} of the {observations.size:,} rows. The final score is that of a "
+        "model trained on those rows."
     ]
     if skipped:
         notices.append(f"The search's budget did not reach these steps: {listing(skipped)}.")

@@ -14,10 +14,10 @@ import pandas as pd
 
 from encexplorer.comparison.search.evidence import weights_of
 from encexplorer.comparison.search.trials import Ground
-from encexplorer.comparison.tasks import Signal, stop_if
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.levels import Levels
 from encexplorer.pipeline.plans import Source
+from encexplorer.tasks import Signal, stop_if
 
 # Rows × outputs × crosses that one screening may read.
 _SCREENED_CELLS = 40_000_000
@@ -40,8 +40,8 @@ def rank_crosses(
 ) -> list[Source]:
     """The likeliest first. A cross that parts the rows as fewer columns do is left out."""
     sources, residuals = task
-    levels, sample = ground.rows.levels, ground.rows.sample
-    weights = weights_of(sample)
+    levels, observations = ground.rows.levels, ground.rows.observations
+    weights = weights_of(observations)
     errors = ((residuals - np.average(residuals, axis=0, weights=weights)) * weights[:, None]).T
     errors = np.ascontiguousarray(errors / (np.abs(errors).max() or 1))
 
@@ -56,7 +56,7 @@ def rank_crosses(
         codes = codes_of(source)
         if (fingerprint := _fingerprint(codes)) not in seen:
             seen.add(fingerprint)
-            promise[source] = agreement(codes, errors, sample.groups)
+            promise[source] = agreement(codes, errors, observations.groups)
     return sorted(promise, key=lambda source: -promise[source])
 
 

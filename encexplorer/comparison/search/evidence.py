@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from encexplorer.comparison.intervals import CONFIDENCE, Interval
 from encexplorer.core.arrays import Bools, Floats, Ints
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 
 
 @dataclass(frozen=True)
@@ -42,21 +42,21 @@ class Score:
         return Gain(self.value - other.value, float(np.sqrt(variance)), count)
 
 
-def weights_of(sample: Sample) -> Floats:
-    return np.ones(sample.size) if sample.weights is None else sample.weights
+def weights_of(observations: Observations) -> Floats:
+    return np.ones(observations.size) if observations.weights is None else observations.weights
 
 
-def by_observation(sample: Sample, rows: Ints, terms: Floats) -> Floats:
+def by_observation(observations: Observations, rows: Ints, terms: Floats) -> Floats:
     """Add up the terms of the same row, or of the same group. Weightless rows are no evidence."""
-    counted = weights_of(sample)[rows] > 0
-    units = rows if sample.groups is None else sample.groups[rows]
+    counted = weights_of(observations)[rows] > 0
+    units = rows if observations.groups is None else observations.groups[rows]
     return np.bincount(np.unique(units[counted], return_inverse=True)[1], terms[counted])
 
 
-def row_terms(sample: Sample, predictions: Floats) -> Floats:
+def row_terms(observations: Observations, predictions: Floats) -> Floats:
     """Each row's weight times the derivative of the score by that weight."""
-    truth, weights = sample.known_target.values, weights_of(sample)
-    if sample.known_target.task == "regression":
+    truth, weights = observations.known_target.values, weights_of(observations)
+    if observations.known_target.task == "regression":
         missed = weights * (truth - predictions) ** 2
         spread = weights * (truth - np.average(truth, weights=weights)) ** 2
         return (spread * missed.sum() / spread.sum() - missed) / spread.sum()

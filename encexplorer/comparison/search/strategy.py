@@ -21,11 +21,11 @@ from encexplorer.comparison.search.trials import (
     score_fold,
 )
 from encexplorer.comparison.splits import Splits
-from encexplorer.comparison.tasks import Runner
 from encexplorer.core.levels import Levels
 from encexplorer.core.target import Target
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.plans import Source, source_title
+from encexplorer.tasks import Runner
 
 TARGET, COUNT, LABEL = Encoding("target", folds=10), Encoding("count"), Encoding("label")
 ONE_HOT, SPELLING = Encoding("one_hot"), Encoding("minhash")
@@ -48,7 +48,7 @@ def outputs_of(target: Target) -> int:
 
 def cost_per_row(rows: Rows, parts: Parts) -> int:
     """The matrix's width, times the trees in each round of boosting."""
-    outputs = outputs_of(rows.sample.known_target)
+    outputs = outputs_of(rows.observations.known_target)
     widths = {TARGET: outputs, SPELLING: 8}
     encoded = sum(
         len(rows.levels[source[0]].keys) if encoding == ONE_HOT else widths.get(encoding, 1)
@@ -174,7 +174,7 @@ class Search:
         self._left -= cost
         self.report(self._stage, title[0].lower() + title[1:])
         results = self.runner.map(score_fold, [(fold, parts) for fold in range(len(self.splits))])
-        scored = self.rows.sample, self.splits.splits, results
+        scored = self.rows.observations, self.splits.splits, results
         importance = np.sum([result.importance for result in results], axis=0)
         trial = Trial(
             title,

@@ -11,12 +11,12 @@ from encexplorer.comparison.models import LightGBM
 from encexplorer.comparison.rows import Rows
 from encexplorer.comparison.search.evidence import Score, by_observation, row_terms
 from encexplorer.comparison.splits import Split
-from encexplorer.comparison.tasks import Signal, stop_if
 from encexplorer.core.arrays import Floats, to_dense
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.plans import Source
+from encexplorer.tasks import Signal, stop_if
 
 Part: TypeAlias = tuple[Source, Encoding]
 Parts: TypeAlias = tuple[Part, ...]  # a plan, as the search handles it
@@ -25,8 +25,8 @@ Parts: TypeAlias = tuple[Part, ...]  # a plan, as the search handles it
 class Judge(LightGBM):
     """The comparison's default model with coarser bins, which halve its time."""
 
-    def parameters(self, sample: Sample) -> dict[str, Any]:
-        return super().parameters(sample) | {"max_bin": 63}
+    def parameters(self, observations: Observations) -> dict[str, Any]:
+        return super().parameters(observations) | {"max_bin": 63}
 
 
 class Fold:
@@ -39,7 +39,9 @@ class Fold:
     def blocks(self, part: Part) -> tuple[Floats, Floats]:
         if part not in self._blocks:
             source, encoding = part
-            fit = Fit(source, [self.train.levels[n] for n in source], encoding, self.train.sample)
+            fit = Fit(
+                source, [self.train.levels[n] for n in source], encoding, self.train.observations
+            )
             train = to_dense(fit.training_values())
             valid = to_dense(fit.feature.encode([self.valid.levels[n] for n in source]))
             # Single precision halves the memory, and is enough once a large offset is gone.
@@ -71,26 +73,32 @@ def score_fold(ground: Ground, task: tuple[int, Parts], stop: Signal | None) -> 
         blocks.append(fold.blocks(part))
     train = np.column_stack([*(pair[0] for pair in blocks), *fold.train.numbers.values()])
     valid = np.column_stack([*(pair[1] for pair in blocks), *fold.valid.numbers.values()])
-    trained = Judge().fit(train, fold.train.sample, cancel=stop)
+    trained = Judge().fit(train, fold.train.observations, cancel=stop)
     widths = np.array([pair[0].shape[1] for pair in blocks])
     owner = np.repeat(np.arange(len(parts)), widths)
     importance = np.bincount(owner, trained.importance()[: len(owner)])
     return FoldResult(trained.predict(valid), widths, importance)
 
 
-def pooled_score(sample: Sample, splits: Sequence[Split], results: Sequence[FoldResult]) -> Score:
+def pooled_score(
+    observations: Observations, splits: Sequence[Split], results: Sequence[FoldResult]
+) -> Score:
     """The mean of the folds' scores."""
-    metric = find_metric(None, sample.known_target.task)
-    scored = [(sample.take(s.valid), r.predictions) for s, r in zip(splits, results, strict=True)]
+    metric = find_metric(None, observations.known_target.task)
+    scored = [
+        (observations.take(s.valid), r.predictions) for s, r in zip(splits, results, strict=True)
+    ]
     terms = np.concatenate([row_terms(*pair) for pair in scored]) / len(splits)
     rows = np.concatenate([split.valid for split in splits])
     value = float(np.mean([metric.score(*pair) for pair in scored]))
-    return Score(value, by_observation(sample, rows, terms))
+    return Score(value, by_observation(observations, rows, terms))
 
 
-def residuals(sample: Sample, splits: Sequence[Split], results: Sequence[FoldResult]) -> Floats:
+def residuals(
+    observations: Observations, splits: Sequence[Split], results: Sequence[FoldResult]
+) -> Floats:
     """Rows × outputs: the truth less its out-of-fold prediction; 0 for a row never scored."""
-    target = sample.known_target
+    target = observations.known_target
     truth = target.values[:, None]
     if target.task == "multiclass":
         truth = truth == np.arange(len(target.classes))

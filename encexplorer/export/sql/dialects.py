@@ -7,7 +7,7 @@ from itertools import count
 
 
 @dataclass(frozen=True)
-class Dialect:
+class SqlDialect:
     """The templates are in DuckDB's SQL, with ``:x`` for the column."""
 
     name: str  # as sqlglot knows it
@@ -28,8 +28,8 @@ class Dialect:
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
-        Dialect("duckdb", "DuckDB", tested=True, float_types="'float', 'double'"),
-        Dialect(
+        SqlDialect("duckdb", "DuckDB", tested=True, float_types="'float', 'double'"),
+        SqlDialect(
             "sqlite",
             "SQLite",
             tested=True,
@@ -39,7 +39,7 @@ DIALECTS = {
             has_md5=False,
             most_columns=2_000,
         ),
-        Dialect(
+        SqlDialect(
             "postgres",
             "PostgreSQL",
             tested=True,
@@ -48,14 +48,14 @@ DIALECTS = {
             most_columns=1_600,
             name_bytes=63,
         ),
-        Dialect(
+        SqlDialect(
             "spark",
             "Spark",
             float_types="'float', 'double'",
             bad_in_name=r"\x00|\$(?=\{)",
             case_clashes=True,
         ),
-        Dialect(
+        SqlDialect(
             "bigquery",
             "BigQuery",
             number="TRY_CAST(:x AS DOUBLE)",
@@ -64,12 +64,12 @@ DIALECTS = {
             bad_in_name=r"[^A-Za-z0-9_]",
             case_clashes=True,
         ),
-        Dialect("snowflake", "Snowflake", number="CAST(:x AS DOUBLE)", name_bytes=255),
+        SqlDialect("snowflake", "Snowflake", number="CAST(:x AS DOUBLE)", name_bytes=255),
     )
 }
 
 
-def column_names(names: Sequence[str], dialect: Dialect) -> list[str]:
+def column_names(names: Sequence[str], dialect: SqlDialect) -> list[str]:
     """The names, changed only where the database would refuse them, or cut two into one."""
 
     def allowed(name: str, ending: str = "") -> str:

@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from encexplorer.core.arrays import Matrix, to_dense
 from encexplorer.export.lookups import Labels, spelled_out, values_for
-from encexplorer.export.sql.dialects import Dialect
+from encexplorer.export.sql.dialects import SqlDialect
 from encexplorer.export.sql.keys import BOOLEAN_LABELS, as_text, key_of
 from encexplorer.export.sql.syntax import (
     Sql,
@@ -32,7 +32,7 @@ SOURCE, KEYED = "src", "keyed"
 MOST_CASES = 50
 
 
-def needs_python(feature: Feature, inputs: Mapping[str, Input], dialect: Dialect) -> str | None:
+def needs_python(feature: Feature, inputs: Mapping[str, Input], dialect: SqlDialect) -> str | None:
     """Why SQL cannot give this feature's unseen levels their values; None if it can."""
     if feature.codebook.function and not _hashes_in_sql(feature, inputs, dialect):
         return f"{feature.encoding.name} computes a new level's values from its text"
@@ -41,7 +41,7 @@ def needs_python(feature: Feature, inputs: Mapping[str, Input], dialect: Dialect
     return None
 
 
-def _hashes_in_sql(feature: Feature, inputs: Mapping[str, Input], dialect: Dialect) -> bool:
+def _hashes_in_sql(feature: Feature, inputs: Mapping[str, Input], dialect: SqlDialect) -> bool:
     function, kinds = feature.codebook.function, [inputs[name].kind for name in feature.source]
     is_md5 = function is not None and function.name == "md5_buckets"
     return is_md5 and dialect.has_md5 and kinds == ["text"] and not feature.cleaner.normalize
@@ -64,7 +64,7 @@ class FeatureSql:
     """``outputs`` gives one expression for each output, and they may need ``join``."""
 
     def __init__(
-        self, feature: Feature, inputs: Mapping[str, Input], dialect: Dialect, keyed: Keyed
+        self, feature: Feature, inputs: Mapping[str, Input], dialect: SqlDialect, keyed: Keyed
     ) -> None:
         self.feature, self.dialect, self.keyed = feature, dialect, keyed
         self.known_only = needs_python(feature, inputs, dialect) is not None

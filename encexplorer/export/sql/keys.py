@@ -15,7 +15,7 @@ from sqlglot import exp
 
 from encexplorer.core.text import level_key
 from encexplorer.errors import EncexplorerError
-from encexplorer.export.sql.dialects import Dialect
+from encexplorer.export.sql.dialects import SqlDialect
 from encexplorer.export.sql.syntax import Sql, fill, number, text
 from encexplorer.pipeline.fitted import Input
 
@@ -37,7 +37,7 @@ class Key:
     literal: Callable[[str], Sql]
 
 
-def key_of(source: Input, cell: Sql, labels: Collection[str], dialect: Dialect) -> Key:
+def key_of(source: Input, cell: Sql, labels: Collection[str], dialect: SqlDialect) -> Key:
     is_missing = fill(":x IS NULL", x=cell)
     if source.kind == "boolean":
         return Key(fill(_BOOLEAN, x=cell), is_missing, set(labels) & {*BOOLEAN_LABELS}, text)
@@ -52,7 +52,7 @@ def key_of(source: Input, cell: Sql, labels: Collection[str], dialect: Dialect) 
     return Key(as_text(cell, dialect, may_be_number=numbered), is_missing, possible, text)
 
 
-def as_text(cell: Sql, dialect: Dialect, may_be_number: bool) -> Sql:
+def as_text(cell: Sql, dialect: SqlDialect, may_be_number: bool) -> Sql:
     """Codes such as "1" often reach a database as floats, whose text is "1.0"."""
     if not (may_be_number and dialect.float_types):
         return fill(_TEXT, x=cell)
@@ -63,7 +63,7 @@ def as_text(cell: Sql, dialect: Dialect, may_be_number: bool) -> Sql:
     )
 
 
-def _number_key(cell: Sql, is_missing: Sql, labels: Collection[str], dialect: Dialect) -> Key:
+def _number_key(cell: Sql, is_missing: Sql, labels: Collection[str], dialect: SqlDialect) -> Key:
     possible = _readable(
         labels, lambda label: int(label) if _WHOLE.fullmatch(label) else float(label)
     )
@@ -101,7 +101,7 @@ def _exact_in_sqlite(value: float) -> Sql:
 
 
 def _date_key(
-    name: str, cell: Sql, is_missing: Sql, labels: Collection[str], dialect: Dialect
+    name: str, cell: Sql, is_missing: Sql, labels: Collection[str], dialect: SqlDialect
 ) -> Key:
     possible = _readable(labels, pd.Timestamp)
     moments = list(map(pd.Timestamp, possible))

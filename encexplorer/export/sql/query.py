@@ -9,7 +9,7 @@ from sqlglot import ErrorLevel, exp
 from encexplorer import __version__
 from encexplorer.errors import EncexplorerError, listing, not_found
 from encexplorer.export.kept import kept_names
-from encexplorer.export.sql.dialects import DIALECTS, Dialect, column_names
+from encexplorer.export.sql.dialects import DIALECTS, SqlDialect, column_names
 from encexplorer.export.sql.features import (
     KEYED,
     MOST_CASES,
@@ -71,7 +71,7 @@ def to_sql(fitted: FittedPlan, options: SqlOptions) -> bytes:
 
 
 def _query(
-    fitted: FittedPlan, dialect: Dialect, table: Sql, keep: list[str], names: list[str]
+    fitted: FittedPlan, dialect: SqlDialect, table: Sql, keep: list[str], names: list[str]
 ) -> Sql:
     inputs, keyed = {one.name: one for one in fitted.inputs}, Keyed()
     features = [FeatureSql(feature, inputs, dialect, keyed) for feature in fitted.features]
@@ -98,7 +98,7 @@ def _query(
     return outer.from_(inner.from_(table, copy=False).subquery(KEYED, copy=False), copy=False)
 
 
-def _dialect(name: str) -> Dialect:
+def _dialect(name: str) -> SqlDialect:
     key = str(name).lower().replace("postgresql", "postgres")
     if key not in DIALECTS:
         raise not_found("SQL dialect", name, DIALECTS)
@@ -117,7 +117,7 @@ def _table(name: str) -> Sql:
     return exp.Table(**places, alias=exp.TableAlias(this=exp.to_identifier(SOURCE)))
 
 
-def _check_width(width: int, dialect: Dialect) -> None:
+def _check_width(width: int, dialect: SqlDialect) -> None:
     if not width:
         raise EncexplorerError("The plan drops every column, so a query has nothing to select.")
     if dialect.most_columns and width > dialect.most_columns:
@@ -128,7 +128,7 @@ def _check_width(width: int, dialect: Dialect) -> None:
         )
 
 
-def _comment(dialect: Dialect, partial: list[str], renamed: list[tuple[str, str]]) -> str:
+def _comment(dialect: SqlDialect, partial: list[str], renamed: list[tuple[str, str]]) -> str:
     def harmless(name: str) -> str:
         return re.sub(r"[^\w ,.<>=()×+-]", "?", name)
 

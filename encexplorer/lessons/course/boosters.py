@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from encexplorer.core.sample import read_sample
+from encexplorer.core.observations import read_observations
 from encexplorer.lessons.lesson import Control, Lesson, Result, fit_column, numbers, score, serve
 from encexplorer.pipeline.encoding import Encoding
 
@@ -29,14 +29,14 @@ def _ordered_values(city: np.ndarray, y: np.ndarray, level: int, seed: int) -> n
     """The training values of one level's rows, in the order of a shuffle."""
     order = np.random.default_rng(seed).permutation(len(y))
     encoding = Encoding("catboost", shuffle=False)
-    fit = fit_column(encoding, city[order], read_sample(len(y), y[order]))
+    fit = fit_column(encoding, city[order], read_observations(len(y), y[order]))
     return fit.training_values()[city[order] == level, 0]
 
 
 def simulate(smoothing: int, city: str) -> Result:
     codes = np.repeat(np.arange(len(CITIES)), ROWS)
     y = np.concatenate([np.arange(n) < events for n, events in zip(ROWS, EVENTS, strict=True)]) * 1
-    fit = fit_column(Encoding("gradient", smoothing=smoothing), codes, read_sample(len(y), y))
+    fit = fit_column(Encoding("gradient", smoothing=smoothing), codes, read_observations(len(y), y))
     chosen = _first_split(codes, y, smoothing)
     table = pd.DataFrame(
         {

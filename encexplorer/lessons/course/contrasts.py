@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.linear_model import LinearRegression
 
 from encexplorer.core.arrays import to_dense
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 from encexplorer.lessons.lesson import Control, Lesson, Result, fit_column, numbers, serve
 from encexplorer.pipeline.encoding import Encoding
 
@@ -67,7 +67,7 @@ def simulate(contrast: str, top: int) -> Result:
     dose, response = np.repeat(DOSES, 5), (means[:, None] + np.arange(-2, 3)).ravel()
     treatment = contrast == "treatment"
     encoding = Encoding("one_hot", drop_first=True) if treatment else Encoding(contrast)
-    fit = fit_column(encoding, dose, Sample(len(dose)))
+    fit = fit_column(encoding, dose, Observations(len(dose)))
     model = LinearRegression().fit(to_dense(fit.training_values()), response)
     codes = to_dense(serve(fit, DOSES))
     fitted = np.round([model.intercept_, *model.coef_], 9) + 0.0

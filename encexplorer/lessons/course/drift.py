@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from encexplorer.core.sample import read_sample
+from encexplorer.core.observations import read_observations
 from encexplorer.diagnostics.information import population_stability
 from encexplorer.lessons.lesson import Control, Lesson, Result, fit_column, numbers, score, serve
 from encexplorer.pipeline.encoding import Encoding
@@ -25,7 +25,7 @@ def _rows(new: int, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def simulate(new: int, risks: str) -> Result:
     channel, y = _rows(0, RATES)
-    fit = fit_column(Encoding("target"), CHANNELS[channel], read_sample(ROWS, y))
+    fit = fit_column(Encoding("target"), CHANNELS[channel], read_observations(ROWS, y))
     values = serve(fit, CHANNELS)[:, 0]
     rates = RATES if risks == "same" else np.r_[RATES[:KNOWN][::-1], RATES[KNOWN:]]
     later = {share: _rows(share, rates) for share in NEW_SHARES}

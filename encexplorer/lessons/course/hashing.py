@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import to_dense
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 from encexplorer.lessons.lesson import Control, Lesson, Result, fit_column, numbers
 from encexplorer.pipeline.encoding import Encoding
 
@@ -13,7 +13,7 @@ BUCKETS = (4, 8, 16, 32, 64, 128, 256, 512, 1024)
 
 def _describe(encoding: Encoding, levels: int) -> dict[str, int]:
     products = [f"product {number + 1}" for number in range(levels)]
-    codes = to_dense(fit_column(encoding, products, Sample(levels)).training_values())
+    codes = to_dense(fit_column(encoding, products, Observations(levels)).training_values())
     sharing = pd.Series([code.tobytes() for code in codes]).value_counts()
     return {
         "Columns": codes.shape[1],

@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from encexplorer.comparison.models import LightGBM
-from encexplorer.core.sample import read_sample
+from encexplorer.core.observations import read_observations
 from encexplorer.encoders.catalogue import SCHEMES
 from encexplorer.lessons.lesson import Control, Lesson, Result, fit_column, numbers, score, serve
 from encexplorer.pipeline.encoding import Encoding
@@ -26,15 +26,15 @@ def _experiment(levels: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     x, later_x = real = random.normal(size=(2, ROWS))
     y, later_y = (random.random((2, ROWS)) < expit(1.2 * real)).astype(int)
     tag, later_tag = random.integers(levels, size=(2, ROWS))
-    sample = read_sample(ROWS, y)
+    observations = read_observations(ROWS, y)
     inputs = {WITHOUT: (x[:, None], later_x[:, None])}
     for name in SHOWN:
-        fit = fit_column(Encoding("target", name, smoothing=0), tag, sample)
+        fit = fit_column(Encoding("target", name, smoothing=0), tag, observations)
         both = np.c_[x, fit.training_values()], np.c_[later_x, serve(fit, later_tag)]
         inputs[SCHEMES[name].title] = both
     scores = []
     for title, (training, later) in inputs.items():
-        trained = LightGBM(40, 0.15, leaves=12, feature_fraction=1).fit(training, sample)
+        trained = LightGBM(40, 0.15, leaves=12, feature_fraction=1).fit(training, observations)
         on_training = roc_auc_score(y, trained.on_training_rows())
         scores.append((levels, title, on_training, roc_auc_score(later_y, trained.predict(later))))
     values = pd.DataFrame({"level": tag + 1, "value": inputs["Leave-one-out"][0][:, 1], "y": y})

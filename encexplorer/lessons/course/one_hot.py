@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.metrics import r2_score
 
 from encexplorer.comparison.models import LightGBM, Linear
-from encexplorer.core.sample import read_sample
+from encexplorer.core.observations import read_observations
 from encexplorer.lessons.lesson import Control, Lesson, Result, fit_column, numbers, score, serve
 from encexplorer.pipeline.encoding import Encoding
 
@@ -23,8 +23,10 @@ def _scores(levels: int, trees: int) -> dict[str, float]:
     effect = (effect - effect.mean()) / effect.std()  # The same signal at any number of levels.
     shop, later_shop = random.integers(levels, size=(2, ROWS))
     sales, later_sales = effect[np.array([shop, later_shop])] + random.normal(0, 0.5, (2, ROWS))
-    sample = read_sample(ROWS, sales)
-    one_hot, target = (fit_column(Encoding(name), shop, sample) for name in ("one_hot", "target"))
+    observations = read_observations(ROWS, sales)
+    one_hot, target = (
+        fit_column(Encoding(name), shop, observations) for name in ("one_hot", "target")
+    )
     booster = LightGBM(trees, 0.2, LEAVES, LEAF_ROWS, feature_fraction=1)
     row: dict[str, float] = {"Levels": levels, "Rows per level": ROWS // levels}
     for title, fit, model in (
@@ -32,7 +34,7 @@ def _scores(levels: int, trees: int) -> dict[str, float]:
         (TREES_TARGET, target, booster),
         (LINEAR, one_hot, Linear()),
     ):
-        trained = model.fit(fit.training_values(), sample)
+        trained = model.fit(fit.training_values(), observations)
         row[title] = r2_score(
             later_sales, trained.predict(serve(fit, np.arange(levels)))[later_shop]
         )

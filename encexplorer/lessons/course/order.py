@@ -7,7 +7,7 @@ from sklearn.metrics import r2_score
 from sklearn.tree import DecisionTreeRegressor
 
 from encexplorer.core.arrays import to_dense
-from encexplorer.core.sample import Sample
+from encexplorer.core.observations import Observations
 from encexplorer.lessons.lesson import Control, Lesson, Result, fit_column, numbers, score, serve
 from encexplorer.pipeline.encoding import Encoding
 
@@ -31,7 +31,7 @@ def simulate(shape: str, splits: int) -> Result:
     }
     predictions: dict[str, dict[str, np.ndarray]] = {model: {} for model in models}
     for title, encoding in ENCODINGS.items():
-        fit = fit_column(encoding, DAYS[day], Sample(ROWS))
+        fit = fit_column(encoding, DAYS[day], Observations(ROWS))
         for name, model in models.items():
             model.fit(to_dense(fit.training_values()), sales)
             predictions[name][title] = model.predict(to_dense(serve(fit, DAYS)))

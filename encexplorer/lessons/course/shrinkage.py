@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from encexplorer.core.sample import read_sample
+from encexplorer.core.observations import read_observations
 from encexplorer.lessons.lesson import Control, Lesson, Result, fit_column, numbers, serve
 from encexplorer.pipeline.encoding import Encoding
 
@@ -23,7 +23,7 @@ def _estimates(rows: int, strength: int) -> dict[str, float]:
     late = np.concatenate([np.arange(size) < round(size * rate) for size, rate in rates])
     courier = np.repeat(np.arange(len(sizes)), sizes)
     # As a number, so that James-Stein too answers with a rate and not with log odds.
-    sample = read_sample(len(late), late.astype(float), task="regression")
+    observations = read_observations(len(late), late.astype(float), task="regression")
     encodings = {
         "Raw mean": Encoding("target", smoothing=0),
         "M-estimate": Encoding("m_estimate", m=strength),
@@ -32,7 +32,10 @@ def _estimates(rows: int, strength: int) -> dict[str, float]:
         "Beta mean": Encoding("beta", n_min=strength),
         "Beta spread": Encoding("beta", n_min=strength, stats="variance"),
     }
-    row = {name: serve(fit_column(e, courier, sample), [0])[0, 0] for name, e in encodings.items()}
+    row = {
+        name: serve(fit_column(e, courier, observations), [0])[0, 0]
+        for name, e in encodings.items()
+    }
     return {"Rows": rows, **row, "Beta spread": row["Beta spread"] ** 0.5, "Prior": late.mean()}
 
 

@@ -51,7 +51,7 @@ def _choices() -> Choices:
 
 
 def chosen_protocol(space: Workspace) -> Protocol:
-    chosen, size = _choices(), space.dataset.sample.size
+    chosen, size = _choices(), space.dataset.observations.size
     metrics = [metric.name for metric in metrics_for(space.dataset.target.task)]
     rows = USUAL_SAMPLE if chosen.rows is None and size > SAMPLED_ABOVE else chosen.rows
     return Protocol(
@@ -146,7 +146,7 @@ def edit_protocol(space: Workspace) -> None:
 
 
 def pick_rows(space: Workspace) -> None:
-    size = space.dataset.sample.size
+    size = space.dataset.observations.size
     if sizes := [rows for rows in SAMPLE_SIZES if rows < size]:
         st.selectbox(
             "Rows",

@@ -88,7 +88,7 @@ def _show_verdict(
         asked = job.settings if job and job.running else request
         verdict(
             f"{lead} {counted(len(asked.contenders), 'contender')} on rows that neither the "
-            f"encoder nor the model has seen. {_FOLDS[kind_of_folds(space.dataset.sample)]}"
+            f"encoder nor the model has seen. {_FOLDS[kind_of_folds(space.dataset.observations)]}"
         )
     elif stale:
         verdict(

@@ -6,7 +6,7 @@ from typing import Any
 from encexplorer.comparison.contenders import Contender
 from encexplorer.comparison.result import Comparison
 from encexplorer.comparison.running import Finished, Protocol, run_comparison
-from encexplorer.comparison.tasks import cluster_or
+from encexplorer.tasks import cluster_or
 from encexplorer.ui.jobs import Job
 from encexplorer.ui.server import scheduler_address
 from encexplorer.ui.state import Workspace

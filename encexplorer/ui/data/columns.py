@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from encexplorer.core.text import level_key
-from encexplorer.data.dataset import Dataset
-from encexplorer.data.labels import MOST_LABELS, lookalike_labels
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.reading.labels import MOST_LABELS, lookalike_labels
 from encexplorer.ui.data.files import show_preview
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.state import Workspace

@@ -7,9 +7,9 @@ import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from encexplorer.data.reading import Dialect
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.samples import SAMPLES
 from encexplorer.limits import MAX_FILE_MB
+from encexplorer.reading.table import Dialect
 from encexplorer.ui.data.overrides import describe_dialect, override_widgets
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.state import Workspace

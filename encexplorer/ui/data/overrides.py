@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from encexplorer.data.options import ENCODINGS, SEPARATORS
-from encexplorer.data.reading import Dialect
+from encexplorer.reading.options import ENCODINGS, SEPARATORS
+from encexplorer.reading.table import Dialect
 from encexplorer.ui.tables import Upload
 from encexplorer.ui.widgets import controlled
 

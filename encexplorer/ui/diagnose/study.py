@@ -41,7 +41,9 @@ class Study:
         kind = self.chosen("split", self.split_kinds)
         first = None
         if self.periods and kind == "time":
-            usual = self.periods.first_after(1 - splits.TEST_SHARE, self.dataset.sample.weights)
+            usual = self.periods.first_after(
+                1 - splits.TEST_SHARE, self.dataset.observations.weights
+            )
             first = self.chosen(f"first {time}", [usual, *range(1, len(self.periods.names))])
         self.choice = SplitChoice(kind, time, first)
         self.planned = probes.planned_pairs(space.plan)
@@ -72,7 +74,7 @@ class Study:
 
     @property
     def split_kinds(self) -> list[str]:
-        groups = self.dataset.sample.groups
+        groups = self.dataset.observations.groups
         possible = {
             "test": self.dataset.test is not None,
             "time": self.periods is not None,
@@ -168,7 +170,7 @@ class Study:
             )
         return False
 
-    def _split(self) -> splits.Split:
+    def _split(self) -> splits.TrainTest:
         if self.choice.kind == "time" and self.periods:
             return splits.by_time(self.dataset, self.periods, self.choice.first)
         make = {"test": splits.against_test, "group": splits.by_group, "random": splits.at_random}

@@ -74,7 +74,7 @@ def _edit(
     dataset, key = bench.space.dataset, f"card-{slot}"
     # An order or a mapping names labels, and the levels of a cross are not labels.
     levels = dataset.levels[source[0]] if len(source) == 1 else None
-    column: dict[str, Any] = {"levels": levels, "weights": dataset.sample.weights}
+    column: dict[str, Any] = {"levels": levels, "weights": dataset.observations.weights}
     with head, st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         encoding = pick_encoder(
             cards[slot],

@@ -9,9 +9,9 @@ import pandas as pd
 import streamlit as st
 
 from encexplorer.core.arrays import Floats, Ints, require_dense_fits, to_dense
-from encexplorer.core.levels import LevelCache, Levels
+from encexplorer.core.levels import ColumnCache, Levels
 from encexplorer.core.text import key_text
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.limits import MAX_DENSE_MB, MEGABYTE
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.fitted import fit_plan
@@ -46,7 +46,7 @@ class Preview:
 def encode_first_rows(dataset: Dataset, steps: Steps, job: Job) -> Preview:
     """Fitted on all rows. Rows and columns are cut before anything is made dense."""
     job.progress(0, 1, "fitting")
-    fitted, fits = fit_plan(_feature_levels(dataset), steps, dataset.sample)
+    fitted, fits = fit_plan(_feature_levels(dataset), steps, dataset.observations)
     rows = np.arange(min(len(dataset.frame), KEPT_ROWS))
     training: dict[str, np.ndarray] = {}
     served, source_of = dict(training), {}
@@ -76,10 +76,10 @@ def encode_first_rows(dataset: Dataset, steps: Steps, job: Job) -> Preview:
     )
 
 
-def _feature_levels(dataset: Dataset) -> LevelCache:
+def _feature_levels(dataset: Dataset) -> ColumnCache:
     """The features alone, so that outputs are named as in an export, with the shared codes."""
 
-    class Shared(LevelCache):
+    class Shared(ColumnCache):
         def __getitem__(self, name: str) -> Levels:
             return dataset.levels[name]
 
@@ -95,7 +95,9 @@ def _first_rows(fit: Fit, dataset: Dataset, rows: Ints) -> tuple[Ints, Floats, F
     if not feature.encoding.scheme:
         return outputs, served, served
     what = f"The training values of {source_title(feature.source)!r}"
-    require_dense_fits(dataset.sample.size, feature.codebook.width, what, "Choose fewer outputs")
+    require_dense_fits(
+        dataset.observations.size, feature.codebook.width, what, "Choose fewer outputs"
+    )
     return outputs, served, fit.training_values()[np.ix_(rows, outputs)]
 
 

@@ -14,7 +14,7 @@ from encexplorer.core.levels import Key, Keys, Levels, cross, key_array
 from encexplorer.core.ordering import commonest_first
 from encexplorer.core.statistics import LevelStats
 from encexplorer.core.text import key_text
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.errors import listing
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Fit
@@ -41,7 +41,7 @@ class Census:
         examples = np.empty(len(rows), dtype=np.intp)
         examples[levels.codes] = np.arange(len(levels.codes))
         with np.errstate(divide="ignore", invalid="ignore"):  # a level whose weights are all 0
-            means = LevelStats.of_all_rows(levels.codes, len(rows), dataset.sample).mean
+            means = LevelStats.of_all_rows(levels.codes, len(rows), dataset.observations).mean
         counts = rows[order].astype(np.intp)
         return cls(levels.keys[order], counts, means[order], examples[order], order)
 
@@ -66,15 +66,15 @@ class Trial:
     def __init__(self, source: Source, encoding: Encoding, dataset: Dataset) -> None:
         self.encoding, self.columns = encoding, [dataset.levels[name] for name in source]
         started = time.thread_time()
-        self.fit = fit = Fit(source, self.columns, encoding, dataset.sample)
+        self.fit = fit = Fit(source, self.columns, encoding, dataset.observations)
         self.width = fit.feature.codebook.width
-        affordable = dataset.sample.size * self.width <= _MOST_CROSS_FITTED_CELLS
+        affordable = dataset.observations.size * self.width <= _MOST_CROSS_FITTED_CELLS
         training = fit.training_values() if encoding.scheme and affordable else None
         self.seconds = time.thread_time() - started
 
         self.census = census = Census.of(fit.levels, dataset)
         self.spread = _spread(census, fit.levels, training)
-        self.dense_bytes = dataset.sample.size * self.width * 8
+        self.dense_bytes = dataset.observations.size * self.width * 8
         self.sparse_bytes: int | None = None
         self.notices = self._left_out()
         if dataset.setup.group in source and encoding.scheme not in (None, "in_sample"):
@@ -84,7 +84,7 @@ class Trial:
             )
         if sparse.issparse(fit.feature.codebook.values):
             filled = int(self.level_values(slice(None)).getnnz(axis=1) @ census.rows)
-            self.sparse_bytes = 12 * filled + 4 * (dataset.sample.size + 1)
+            self.sparse_bytes = 12 * filled + 4 * (dataset.observations.size + 1)
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from encexplorer.core.levels import cross
-from encexplorer.data.dataset import Dataset
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import Encoding, with_parameters
 from encexplorer.pipeline.plans import (
@@ -69,7 +69,7 @@ def _levels(dataset: Dataset, source: Source) -> int:
     def count() -> int:
         return len(cross([dataset.levels[name] for name in source]).keys)
 
-    return dataset.sample.once(("level count", source), count)
+    return dataset.observations.once(("level count", source), count)
 
 
 def _tidying(encoding: Encoding) -> str:

@@ -6,13 +6,13 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from encexplorer.data.reading import read_table
 from encexplorer.export.applying import Applier
 from encexplorer.export.fitting import saved_plan, saved_roles
 from encexplorer.export.saved import from_json
 from encexplorer.export.tables import table_file
 from encexplorer.pipeline.plans import describe_plan
 from encexplorer.pipeline.table_encoder import TableEncoder
+from encexplorer.reading.table import read_table
 from encexplorer.ui.export.work import download, result_of
 from encexplorer.ui.jobs import Job
 from encexplorer.ui.plan import checked_choices

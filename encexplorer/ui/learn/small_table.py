@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from encexplorer.core.sample import read_sample
+from encexplorer.core.observations import read_observations
 from encexplorer.encoders import ENCODERS
 from encexplorer.encoders.catalogue import DEFAULT_SCHEME, SCHEMES, schemes_for
 from encexplorer.errors import EncexplorerError
@@ -65,7 +65,7 @@ def show_small_table() -> None:
     notices([f"The chosen row is not in the table, so row {row} is shown."] if complaint else [])
     st.session_state[f"{KEY}-row"] = row
     encoding = Encoding(encoder.name, scheme, **_BY_EYE.get(scheme, {}))
-    fit = fit_column(encoding, table["Level"], read_sample(len(table), table["Target"]))
+    fit = fit_column(encoding, table["Level"], read_observations(len(table), table["Target"]))
     show_explanation(fit, key=KEY, on_row=partial(keep, EXPLAIN, rows.name, f"{KEY}-row"))
 
 

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Observations:
     """``groups`` are codes and ``times`` are ranks. ``target`` is None where none is needed."""
 
     size: int
@@ -32,7 +32,14 @@ class Sample:
         self.__dict__.update(_derived={}, _lock=threading.RLock())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Sample, (self.size, self.target, self.weights, self.groups, self.times, self.seed)
+        return Observations, (
+            self.size,
+            self.target,
+            self.weights,
+            self.groups,
+            self.times,
+            self.seed,
+        )
 
     @property
     def known_target(self) -> Target:
@@ -51,7 +58,7 @@ class Sample:
                 derived[key] = compute()
             return derived[key]
 
-    def take(self, rows: Ints) -> "Sample":
+    def take(self, rows: Ints) -> "Observations":
         def cut(values: np.ndarray | None) -> Any:
             return None if values is None else values[rows]
 
@@ -65,7 +72,7 @@ class Sample:
         )
 
 
-def read_sample(
+def read_observations(
     size: int,
     y: Any = None,
     *,
@@ -75,7 +82,7 @@ def read_sample(
     groups: Any = None,
     times: Any = None,
     random_state: Any = 0,
-) -> Sample:
+) -> Observations:
     """Check the arguments that every public entry point shares."""
     weights = target = group_codes = time_ranks = None
     if sample_weight is not None:
@@ -86,7 +93,7 @@ def read_sample(
         group_codes = factorize(as_column(groups, "groups", size)).codes
     if times is not None:
         time_ranks = rank_times(as_column(times, "times", size))
-    return Sample(size, target, weights, group_codes, time_ranks, _seed(random_state))
+    return Observations(size, target, weights, group_codes, time_ranks, _seed(random_state))
 
 
 def read_weights(column: pd.Series) -> Floats:

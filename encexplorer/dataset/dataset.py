@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.levels import LevelCache, Levels, factorize, kind_of
+from encexplorer.core.levels import ColumnCache, Levels, factorize, kind_of
+from encexplorer.core.observations import Observations, read_observations
 from encexplorer.core.presteps import LabelCleaner
-from encexplorer.core.sample import Sample, read_sample
 from encexplorer.core.target import Target, as_column, blank_rows
 from encexplorer.core.text import tidy_label
-from encexplorer.data.roles import Role, match_column, suggest_roles
-from encexplorer.data.targets import clean_target
+from encexplorer.dataset.roles import Role, match_column, suggest_roles
+from encexplorer.dataset.targets import clean_target
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.frames import as_frame, categorical_columns
 
@@ -43,9 +43,9 @@ class Dataset:
     frame: pd.DataFrame
     y: pd.Series
     roles: Mapping[str, Role]
-    sample: Sample
+    observations: Observations
     setup: Setup
-    levels: LevelCache
+    levels: ColumnCache
     test: pd.DataFrame | None = None
     notices: tuple[str, ...] = ()
     token: str = field(default_factory=lambda: uuid4().hex)
@@ -56,13 +56,13 @@ class Dataset:
         frame: pd.DataFrame,
         setup: Setup,
         test: pd.DataFrame | None = None,
-        levels: LevelCache | None = None,
+        levels: ColumnCache | None = None,
     ) -> "Dataset":
         """From a whole table, as the app and the command line have it.
 
         ``levels`` is a cache for ``frame`` that outlives a change of setup.
         """
-        levels = levels or LevelCache(frame)
+        levels = levels or ColumnCache(frame)
         setup = _with_exact_names(setup, list(frame.columns))
         roles = {name: found.role for name, found in levels.once(suggest_roles).items()}
         roles |= setup.roles
@@ -81,7 +81,7 @@ class Dataset:
             notices = [*notices, f"{blank.sum():,} {rows} dropped."]
             levels, y = levels.take(np.flatnonzero(~blank)), y[~blank]
         frame = levels.frame
-        sample = read_sample(
+        observations = read_observations(
             len(frame),
             y,
             task=setup.task,
@@ -91,13 +91,13 @@ class Dataset:
             times=frame[setup.time] if setup.time else None,
             random_state=setup.seed,
         )
-        return cls(frame, y, roles, sample, setup, levels, test, tuple(notices))._checked()
+        return cls(frame, y, roles, observations, setup, levels, test, tuple(notices))._checked()
 
     @classmethod
     def from_arrays(
         cls, X: Any, y: Any, columns: Any = None, test: Any = None, **arguments: Any
     ) -> "Dataset":
-        """From the library's arguments. ``arguments`` are those of ``read_sample``."""
+        """From the library's arguments. ``arguments`` are those of ``read_observations``."""
         frame = as_frame(X)
         if y is None:
             raise EncexplorerError("Pass the target as y: one value for each row of X.")
@@ -108,14 +108,14 @@ class Dataset:
             column: "categorical" if column in categorical else _plain_role(frame[column])
             for column in frame.columns
         }
-        sample = read_sample(len(frame), y, **arguments)
+        observations = read_observations(len(frame), y, **arguments)
         test = None if test is None else as_frame(test)
-        setup = Setup(name, seed=sample.seed)
-        return cls(frame, y, roles, sample, setup, LevelCache(frame), test)._checked()
+        setup = Setup(name, seed=observations.seed)
+        return cls(frame, y, roles, observations, setup, ColumnCache(frame), test)._checked()
 
     @property
     def target(self) -> Target:
-        return self.sample.known_target
+        return self.observations.known_target
 
     @property
     def categorical(self) -> list[str]:
@@ -133,16 +133,24 @@ class Dataset:
     @property
     def fit_arguments(self) -> dict[str, Any]:
         """What ``TableEncoder.fit`` takes beside ``X`` and ``y``."""
-        sample = self.sample
-        return {"sample_weight": sample.weights, "groups": sample.groups, "times": sample.times}
+        observations = self.observations
+        return {
+            "sample_weight": observations.weights,
+            "groups": observations.groups,
+            "times": observations.times,
+        }
 
     def column(self, name: str) -> Levels:
         """A training column's levels, with the labels merged that the setup asks for."""
-        return self.sample.once(("column", name), lambda: self._merged(name, self.levels[name]))
+        return self.observations.once(
+            ("column", name), lambda: self._merged(name, self.levels[name])
+        )
 
     def test_column(self, name: str) -> Levels:
         test = self._test_frame
-        return self.sample.once(("test", name), lambda: self._merged(name, factorize(test[name])))
+        return self.observations.once(
+            ("test", name), lambda: self._merged(name, factorize(test[name]))
+        )
 
     def numbers(self, name: str, test: bool = False) -> Floats:
         """A numeric column as floats, with NaN for what is missing or infinite."""

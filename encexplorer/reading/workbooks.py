@@ -8,11 +8,11 @@ from typing import IO
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from encexplorer.data.layout import Grid, Row
-from encexplorer.data.options import Budget, Dialect, Options, RawTable
-from encexplorer.data.sources import BLOCK, FORMATS, Content
-from encexplorer.data.spellings import spell
 from encexplorer.errors import EncexplorerError, listing, not_found
+from encexplorer.reading.files import BLOCK, FORMATS, Content
+from encexplorer.reading.layout import Grid, Row
+from encexplorer.reading.options import Budget, Dialect, Options, RawTable
+from encexplorer.reading.spellings import spell
 
 FILLED_CELL = re.compile(rb"""[<:]c\s(?:[^<>]*?\s)?r=["']([A-Z]+)(\d+)["'][^<>/]*>""")
 SHEET_CELL_COST = 4  # a sheet's cell takes four times the memory of a table's

@@ -8,17 +8,17 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from encexplorer.data import spellings
-from encexplorer.data.cells import (
+from encexplorer.errors import EncexplorerError, listing
+from encexplorer.reading import spellings
+from encexplorer.reading.cells import (
     Cells,
     has_long_integers,
     own_kind,
     spelled_out,
     to_series,
 )
-from encexplorer.data.options import Dialect, Options
-from encexplorer.data.spellings import matches
-from encexplorer.errors import EncexplorerError, listing
+from encexplorer.reading.options import Dialect, Options
+from encexplorer.reading.spellings import matches
 
 PLURALS = {"number": "numbers", "date": "dates", "boolean": "true or false", "text": "text"}
 SETTINGS = {"number": "decimal mark", "date": "date order"}

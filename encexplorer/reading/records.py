@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from encexplorer.data.options import Budget, Dialect, Options, RawTable
-from encexplorer.data.sources import Content, read_lines
-from encexplorer.data.spellings import spell
 from encexplorer.errors import EncexplorerError
+from encexplorer.reading.files import Content, read_lines
+from encexplorer.reading.options import Budget, Dialect, Options, RawTable
+from encexplorer.reading.spellings import spell
 
 BATCH_ROWS = 10_000
 ARRAY_COST = 8  # a JSON array is parsed whole, into about this many times its size

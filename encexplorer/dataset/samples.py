@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from encexplorer.data.locations import asset_root
-from encexplorer.data.reading import Table, read_table
-from encexplorer.data.roles import Role
+from encexplorer.dataset.locations import asset_root
+from encexplorer.dataset.roles import Role
+from encexplorer.reading.table import Table, read_table
 
 
 @dataclass(frozen=True)

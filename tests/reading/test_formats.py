@@ -110,7 +110,7 @@ def test_parquet_follows_the_training_kinds():
 
 
 def test_json_keys_may_be_nested_absent_or_late(monkeypatch):
-    monkeypatch.setattr("encexplorer.data.records.BATCH_ROWS", 1)
+    monkeypatch.setattr("encexplorer.reading.records.BATCH_ROWS", 1)
     frame = read_table(json_lines([{"a": {"b": 1}}, {"c": "x", "a": {"b": 2}}])).frame
     assert frame.fillna("-").to_dict("list") == {"a.b": [1, 2], "c": ["-", "x"]}
 

@@ -23,7 +23,7 @@ import json, resource, sys
 import psutil, pyarrow
 pyarrow.set_memory_pool(pyarrow.system_memory_pool())  # the default pool reserves a gigabyte
 from encexplorer import EncexplorerError, read_table
-from encexplorer.data.dataset import Dataset, Setup
+from encexplorer.dataset.dataset import Dataset, Setup
 read_table(b"a,b\\nx,1\\n")
 cap = psutil.Process().memory_info().data + 300_000_000
 resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
@@ -38,7 +38,7 @@ print(json.dumps(said))
 STREAMED = """
 import json, sys
 import psutil
-from encexplorer.data import layout, streaming
+from encexplorer.reading import layout, streaming
 layout.BATCH_CELLS = streaming.SETTLING_CELLS = 20_000  # so that a short file has many
 process = psutil.Process()
 chunks = streaming.read_chunks(sys.argv[1], like={"n": "number"}, chunk_rows=20_000)

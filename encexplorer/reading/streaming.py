@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 import pyarrow as pa
 
-from encexplorer.data.columns import ColumnTyper
-from encexplorer.data.names import column_names
-from encexplorer.data.options import Budget, Dialect, Options, RawTable
-from encexplorer.data.reading import checked_kinds, join_batches, open_raw
-from encexplorer.data.sources import Source
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.limits import MAX_FILE_MB, MAX_UNPACKED_MB
+from encexplorer.reading.columns import ColumnTyper
+from encexplorer.reading.files import Source
+from encexplorer.reading.names import column_names
+from encexplorer.reading.options import Budget, Dialect, Options, RawTable
+from encexplorer.reading.table import checked_kinds, join_batches, open_raw
 
 # Spellings are settled on this many cells, so that small chunks read as large ones do.
 SETTLING_CELLS = 500_000

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from encexplorer.core.text import level_key
-from encexplorer.data import spellings
-from encexplorer.data.spellings import matches
+from encexplorer.reading import spellings
+from encexplorer.reading.spellings import matches
 
 PROBE = 1_000  # distinct cells looked at before a whole column is parsed
 

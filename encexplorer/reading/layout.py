@@ -8,10 +8,10 @@ from itertools import chain, dropwhile
 import numpy as np
 import pyarrow as pa
 
-from encexplorer.data.headers import Row, find_top, is_names, is_units, typed_columns
-from encexplorer.data.options import Budget, Dialect
-from encexplorer.data.spellings import is_word
 from encexplorer.errors import EncexplorerError, listing
+from encexplorer.reading.headers import Row, find_top, is_names, is_units, typed_columns
+from encexplorer.reading.options import Budget, Dialect
+from encexplorer.reading.spellings import is_word
 
 HEAD_ROWS = 100
 FOOTER_ROWS = 5

@@ -16,8 +16,8 @@ from typing import IO, Any, cast
 
 import chardet
 
-from encexplorer.data.options import ENCODINGS, Budget
 from encexplorer.errors import EncexplorerError, listing
+from encexplorer.reading.options import ENCODINGS, Budget
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
 

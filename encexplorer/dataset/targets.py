@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from encexplorer.data.labels import merge_lookalikes
 from encexplorer.errors import listing
+from encexplorer.reading.labels import merge_lookalikes
 
 
 def clean_target(series: pd.Series) -> tuple[pd.Series, list[str]]:

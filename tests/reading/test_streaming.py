@@ -9,7 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from encexplorer import EncexplorerError, read_table
-from encexplorer.data.streaming import read_chunks
+from encexplorer.reading.streaming import read_chunks
 
 ROWS = 60
 LIKE = {"code": "text", "amount": "number", "day": "date", "paid": "boolean"}
@@ -46,9 +46,9 @@ SAVERS = {
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("encexplorer.data.streaming.SETTLING_CELLS", 40)
-    monkeypatch.setattr("encexplorer.data.layout.BATCH_CELLS", 30)
-    monkeypatch.setattr("encexplorer.data.records.BATCH_ROWS", 9)
+    monkeypatch.setattr("encexplorer.reading.streaming.SETTLING_CELLS", 40)
+    monkeypatch.setattr("encexplorer.reading.layout.BATCH_CELLS", 30)
+    monkeypatch.setattr("encexplorer.reading.records.BATCH_ROWS", 9)
 
 
 def joined(raw, like, **options):

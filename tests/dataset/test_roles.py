@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from encexplorer import EncexplorerError
-from encexplorer.data.dataset import Dataset, Setup
-from encexplorer.data.roles import match_column, suggest_roles
-from encexplorer.data.samples import SAMPLES
+from encexplorer.dataset.dataset import Dataset, Setup
+from encexplorer.dataset.roles import match_column, suggest_roles
+from encexplorer.dataset.samples import SAMPLES
 
 ROWS = 200
 rng = np.random.default_rng(0)

@@ -11,17 +11,17 @@ import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 
-from encexplorer.data.columns import PLURALS, ColumnTyper
-from encexplorer.data.delimited import read_delimited
-from encexplorer.data.labels import lookalike_notices
-from encexplorer.data.names import column_names
-from encexplorer.data.options import Budget, Dialect, Options, RawTable
-from encexplorer.data.records import read_json, read_parquet
-from encexplorer.data.sources import Source, find_encoding, open_content, open_text
-from encexplorer.data.totals import totals_notices
-from encexplorer.data.workbooks import read_workbook
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.limits import MAX_COLUMNS, MAX_FILE_MB, MAX_UNPACKED_MB
+from encexplorer.reading.columns import PLURALS, ColumnTyper
+from encexplorer.reading.delimited import read_delimited
+from encexplorer.reading.files import Source, find_encoding, open_content, open_text
+from encexplorer.reading.labels import lookalike_notices
+from encexplorer.reading.names import column_names
+from encexplorer.reading.options import Budget, Dialect, Options, RawTable
+from encexplorer.reading.records import read_json, read_parquet
+from encexplorer.reading.totals import totals_notices
+from encexplorer.reading.workbooks import read_workbook
 
 __all__ = ["Dialect", "Table", "read_table"]
 

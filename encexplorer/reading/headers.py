@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from statistics import median
 
-from encexplorer.data.spellings import is_value, is_word
+from encexplorer.reading.spellings import is_value, is_word
 
 Row = tuple[int, list[str]]  # the line that a row starts on, and its cells
 

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from encexplorer import EncexplorerError, read_table
-from encexplorer.data.labels import merge_lookalikes
-from encexplorer.data.targets import clean_target
+from encexplorer.dataset.targets import clean_target
+from encexplorer.reading.labels import merge_lookalikes
 
 NOTICES = [
     ("x,1\ny,2\nz,3\n", "looks like data"),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.levels import kind_of
-from encexplorer.data.names import match_column
+from encexplorer.reading.names import match_column
 
 __all__ = ["Role", "Suggestion", "match_column", "suggest_roles"]
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from encexplorer import EncexplorerError, read_table
-from encexplorer.data.streaming import read_chunks
+from encexplorer.reading.streaming import read_chunks
 
 EFFORT = int(os.environ.get("ENCEXPLORER_TEST_EFFORT", "1"))  # multiplies the number of seeds
 WORDS = ["NA", "None", "São Paulo", "a, b", "c;d", 'say "hi"', "two\nlines", "<b>", "x|y", "東京"]

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
-from encexplorer.data.layout import HEAD_ROWS, Grid, Row
-from encexplorer.data.options import SEPARATORS, Budget, Dialect, Options, RawTable
-from encexplorer.data.sources import BLOCK, FORMATS, LONGEST_LINE, Content, read_lines
 from encexplorer.errors import EncexplorerError
+from encexplorer.reading.files import BLOCK, FORMATS, LONGEST_LINE, Content, read_lines
+from encexplorer.reading.layout import HEAD_ROWS, Grid, Row
+from encexplorer.reading.options import SEPARATORS, Budget, Dialect, Options, RawTable
 
 SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
 CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a]")

@@ -1,1 +1,0 @@
-"""Reading files, column roles and the sample tables."""

@@ -1,0 +1,1 @@
+"""A table made ready for work: column roles, the target and the sample tables."""
