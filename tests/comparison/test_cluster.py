@@ -7,8 +7,7 @@ import socket
 
 import pytest
 
-from encexplorer import EncexplorerError, compare
-from encexplorer.comparison import tasks
+from encexplorer import EncexplorerError, compare, tasks
 from encexplorer.comparison.contenders import make_contenders
 from encexplorer.comparison.running import Protocol, run_comparison
 from encexplorer.dataset.dataset import Dataset
@@ -54,9 +53,11 @@ def test_a_cluster_gives_the_scores_of_threads_and_gets_the_data_once(
 
     sent = []
     monkeypatch.setattr(Arena, "__getstate__", lambda self: sent.append(1) or vars(self), False)
-    result = compare(*table, NAMES, executor=client.get_executor())
+    result = compare(*table, NAMES, executor=client)
     assert result.table["fold_scores"].to_dict() == on_threads
     assert len(sent) == 1
+    as_executor = compare(*table, ["target"], executor=client.get_executor())
+    assert as_executor.table.loc["target", "fold_scores"] == on_threads["target"]
 
 
 def test_the_command_takes_a_scheduler(client, cli, on_threads):
