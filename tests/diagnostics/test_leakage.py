@@ -96,8 +96,8 @@ def test_the_profile(loans):
 def test_the_advice(loans):
     dataset = Dataset.from_arrays(*loans)
     advice = advise(dataset, profile_columns(dataset), orders={"grade": ["B", "A"]})
-    choices = {name: one.choice for name, one in advice.items()}
-    dropped = {name for name, choice in choices.items() if choice == "drop"}
+    choices = {name: one.encoding for name, one in advice.items()}
+    dropped = {name for name, choice in choices.items() if choice is None}
     assert dropped == {"status", "recovered", "days_late", "office", "reference", "currency"}
     assert choices["grade"] == Encoding("ordinal", order=["B", "A"])
     assert choices["city"] == Encoding("one_hot", normalize=True)

@@ -3,7 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from encexplorer.diagnostics.advice import Advice, advise
+from encexplorer.diagnostics.advice import advise
+from encexplorer.diagnostics.adviser import Advice
 from encexplorer.diagnostics.findings import names
 from encexplorer.diagnostics.profile import Profile
 from encexplorer.pipeline.encoding import Encoding, title_of
@@ -28,7 +29,9 @@ def show_advice(study: Study) -> None:
         return
     plan = space.plan
     open_ = {
-        n: each for n, each in advice.items() if plan.get(n) not in (each.choice, [each.choice])
+        n: each
+        for n, each in advice.items()
+        if plan.get(n) not in ((each.encoding or "drop"), [(each.encoding or "drop")])
     }
     with st.container(horizontal=True, vertical_alignment="center"):
         differs = f"The advice differs from your plan for {counted(len(open_), 'column')}."
@@ -50,7 +53,7 @@ def show_advice(study: Study) -> None:
             "planned": [
                 describe_choice(plan[n]) if n in plan else "Passed through" for n in advice
             ],
-            "suggested": [_title(each.choice) for each in advice.values()],
+            "suggested": [_title(each.encoding or "drop") for each in advice.values()],
             "apply": ["Apply" if name in open_ else None for name in advice],
             "reason": [each.reason for each in advice.values()],
         }
@@ -66,7 +69,10 @@ def show_advice(study: Study) -> None:
 
 def apply(space: Workspace, advice: dict[str, Advice]) -> None:
     categorical = set(space.dataset.categorical)
-    space.set_plan(space.plan | {n: each.choice for n, each in advice.items() if n in categorical})
+    space.set_plan(
+        space.plan
+        | {n: (each.encoding or "drop") for n, each in advice.items() if n in categorical}
+    )
     for name in advice.keys() - categorical:
         drop(space, name)
 
