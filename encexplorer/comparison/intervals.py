@@ -28,8 +28,10 @@ class Interval:
 def corrected_interval(
     scores: ArrayLike, held_out_ratio: float, confidence: float = CONFIDENCE
 ) -> Interval:
-    """For the mean of two or more fold scores. `Splits.held_out_ratio` gives the ratio."""
+    """For the mean of the fold scores. `Splits.held_out_ratio` gives the ratio."""
     values = np.asarray(scores, dtype=float)
+    if len(values) == 1:
+        return Interval(float(values[0]), -np.inf, np.inf)
     error = np.sqrt((1 / len(values) + held_out_ratio) * values.var(ddof=1))
     mean, reach = (
         float(values.mean()),

@@ -6,15 +6,15 @@ Predictions are the event's probability, rows × classes probabilities, or numbe
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
+from sklearn import metrics
 
 from encexplorer.core.arrays import Bools, Floats
 from encexplorer.core.observations import Observations
 from encexplorer.core.target import Task
 from encexplorer.errors import EncexplorerError, listing, not_found
-
-_LEAST_PROBABILITY = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,11 @@ class Metric:
     name: str
     title: str
     explanation: str
-    rule: Callable[[np.ndarray, Floats, Floats], float]  # of truth, predictions and weights
+    rule: Callable[..., float]  # of the truth, the predictions and sample_weight=
     for_regression: bool = False
     higher_is_better: bool = True
     needs_variety: bool = False  # undefined where every row has the same target
+    bounds: tuple[float, float] = (0, 1)  # the least and the most that a score can be
 
     @property
     def sign(self) -> int:
@@ -36,10 +37,13 @@ class Metric:
         if obstacle := self.obstacle(observations):
             raise EncexplorerError(f"{self.title} is undefined on these rows: {obstacle}.")
         truth, weights = observations.known_target.values, observations.weights
-        if weights is None:
-            return float(self.rule(truth, predictions, np.ones(observations.size)))
-        counted = weights > 0
-        return float(self.rule(truth[counted], predictions[counted], weights[counted]))
+        if weights is not None:
+            truth, predictions, weights = (v[weights > 0] for v in (truth, predictions, weights))
+        return float(self.rule(truth, predictions, sample_weight=weights))
+
+    def score_model(self, trained: Any, X: Any, observations: Observations) -> float:
+        """The score of a `Trained` model on the rows of the matrix X."""
+        return self.score(observations, trained.predict(X))
 
     def obstacle(self, observations: Observations) -> str | None:
         """Why these rows cannot be scored, whatever the model. None if they can."""
@@ -63,9 +67,17 @@ def lack_in(observations: Observations, needs_variety: bool) -> str | None:
 
 
 def _one_versus_rest(
-    rule: Callable[[Floats, Floats], float], truth: np.ndarray, predictions: Floats, weights: Floats
+    rule: Callable[[Floats, Floats], float],
+    truth: np.ndarray,
+    predictions: Floats,
+    sample_weight: Floats | None,
 ) -> float:
-    """A rule on the ranking, averaged over the classes that the rows hold."""
+    """A rule on the ranking, averaged over the classes that the rows hold.
+
+    scikit-learn has no KS, refuses rows that lack a class, and spends longer checking a fold's
+    input than this spends scoring it, once for every class.
+    """
+    weights = np.ones(len(truth)) if sample_weight is None else sample_weight
     if predictions.ndim == 1:
         return rule(*_passed(truth == 1, predictions, weights))
     present = np.flatnonzero(np.bincount(truth))
@@ -81,7 +93,8 @@ def _passed(is_event: Bools, scores: Floats, weights: Floats) -> tuple[Floats, F
 
 
 def _auc(events: Floats, others: Floats) -> float:
-    return float(np.trapezoid(np.append(0, events / events[-1]), np.append(0, others / others[-1])))
+    heights = events - np.diff(events, prepend=0) / 2  # A tie counts half.
+    return (heights / events[-1] * np.diff(others, prepend=0)).sum() / others[-1]
 
 
 def _ks(events: Floats, others: Floats) -> float:
@@ -93,30 +106,17 @@ def _average_precision(events: Floats, others: Floats) -> float:
     return (np.diff(events, prepend=0) * events / (events + others)).sum() / events[-1]
 
 
-def _by_class(predictions: Floats) -> Floats:
+def by_class(predictions: Floats) -> Floats:
     return predictions if predictions.ndim == 2 else np.column_stack([1 - predictions, predictions])
 
 
-def _log_loss(truth: np.ndarray, predictions: Floats, weights: Floats) -> float:
-    given = _by_class(predictions)[np.arange(len(truth)), truth]
-    return -np.average(np.log(np.maximum(given, _LEAST_PROBABILITY)), weights=weights)
+def _log_loss(truth: np.ndarray, predictions: Floats, **weights: Any) -> float:
+    shares = by_class(predictions)
+    return metrics.log_loss(truth, shares, labels=range(shares.shape[1]), **weights)
 
 
-def _accuracy(truth: np.ndarray, predictions: Floats, weights: Floats) -> float:
-    return np.average(_by_class(predictions).argmax(axis=1) == truth, weights=weights)
-
-
-def _rmse(truth: Floats, predictions: Floats, weights: Floats) -> float:
-    return np.sqrt(np.average((truth - predictions) ** 2, weights=weights))
-
-
-def _mae(truth: Floats, predictions: Floats, weights: Floats) -> float:
-    return np.average(np.abs(truth - predictions), weights=weights)
-
-
-def _r2(truth: Floats, predictions: Floats, weights: Floats) -> float:
-    spread = _rmse(truth, np.average(truth, weights=weights, keepdims=True), weights)
-    return 1 - (_rmse(truth, predictions, weights) / spread) ** 2
+def _accuracy(truth: np.ndarray, predictions: Floats, **weights: Any) -> float:
+    return metrics.accuracy_score(truth, by_class(predictions).argmax(axis=1), **weights)
 
 
 def _of_ranking(name: str, title: str, explanation: str, rule: Callable[..., float]) -> Metric:
@@ -140,6 +140,7 @@ _METRICS = (
         "better.",
         _log_loss,
         higher_is_better=False,
+        bounds=(0, np.inf),
     ),
     _of_ranking(
         "average_precision",
@@ -166,7 +167,8 @@ _METRICS = (
         "R²",
         "The share of the target's variance that the model explains: 0 is no better than the "
         "mean and 1 is perfect.",
-        _r2,
+        metrics.r2_score,
+        bounds=(-np.inf, 1),
         for_regression=True,
         needs_variety=True,
     ),
@@ -174,17 +176,19 @@ _METRICS = (
         "rmse",
         "RMSE",
         "Root mean squared error, in the target's units; large misses cost most. Lower is better.",
-        _rmse,
+        metrics.root_mean_squared_error,
         for_regression=True,
         higher_is_better=False,
+        bounds=(0, np.inf),
     ),
     Metric(
         "mae",
         "MAE",
         "Mean absolute error: the average miss, in the target's units. Lower is better.",
-        _mae,
+        metrics.mean_absolute_error,
         for_regression=True,
         higher_is_better=False,
+        bounds=(0, np.inf),
     ),
 )
 METRICS = {metric.name: metric for metric in _METRICS}
@@ -194,8 +198,10 @@ def metrics_for(task: Task) -> list[Metric]:
     return [metric for metric in _METRICS if metric.for_regression == (task == "regression")]
 
 
-def find_metric(name: str | None, task: Task) -> Metric:
+def find_metric(name: Metric | str | None, task: Task) -> Metric:
     """The metric of that name, or the task's default."""
+    if isinstance(name, Metric):
+        return name
     suitable = {metric.name: metric for metric in metrics_for(task)}
     key = next(iter(suitable)) if name is None else str(name).lower()
     if key not in METRICS:

@@ -1,9 +1,11 @@
-"""The outer folds, which every contender shares: stratified, plain, group or forward in time."""
+"""The outer folds, which every contender shares: ours, or the user's own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from sklearn.model_selection import check_cv
 
 from encexplorer.comparison.metrics import Metric, counted_targets, lack_in
 from encexplorer.core.arrays import Ints
@@ -11,13 +13,19 @@ from encexplorer.core.folds import make_folds
 from encexplorer.core.observations import Observations
 from encexplorer.errors import EncexplorerError, listing
 
+GIVEN = "given"  # the kind of a user's own splits
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Row positions, in ascending order."""
+    """Row positions. Ours ascend; a user's stay in the order given."""
 
     train: Ints
     valid: Ints
+
+    def within(self, rows: Ints) -> "Split":
+        """The same split of the table that holds only `rows`, which ascend."""
+        return Split(*(rows.searchsorted(p[np.isin(p, rows)]) for p in (self.train, self.valid)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +64,7 @@ def kind_of_folds(observations: Observations) -> str:
 def make_splits(
     observations: Observations, metric: Metric, folds: int = 5, repeats: int = 1
 ) -> Splits:
-    """Splits that depend only on the sample and its seed. At least two, or an error."""
+    """Splits that depend only on the observations and their seed. At least two, or an error."""
     notices = []
     if repeats > 1 and observations.times is not None:
         repeats = 1
@@ -75,23 +83,98 @@ def make_splits(
             f"There are {len(dealt)} folds instead of {min(folds, most)}, because rows with the "
             "same time stay together."
         )
-    obstacles = [_obstacle(observations, split, metric) for split in dealt]
-    usable = tuple(split for split, found in zip(dealt, obstacles, strict=True) if not found)
-    reasons = "; ".join(dict.fromkeys(filter(None, obstacles)))
-    if len(usable) < 2:
-        raise EncexplorerError(
-            f"A comparison needs two folds that can be scored, and this table gives {len(usable)}"
-            f"{f' ({reasons})' if reasons else ''}. {_advice(observations)}"
-        )
-    if reasons:
-        notices.append(
-            f"Only {len(usable)} of {len(dealt)} folds are scored, the same for every contender. "
-            f"In the rest, {reasons}."
-        )
-    notices += _absent_classes(observations, usable, metric)
+    usable = _usable(observations, dealt, metric, 2, notices)
     return Splits(
         usable, kind_of_folds(observations), len(dealt) // repeats, repeats, tuple(notices)
     )
+
+
+def read_cv(cv: Any, X: Any, y: Any, groups: Any, has_classes: bool) -> tuple[Split, ...]:
+    """The splits that scikit-learn would make of `cv`, drawn once for all contenders."""
+    try:
+        splitter, rows = check_cv(cv, np.asarray(y), classifier=has_classes), np.arange(len(y))
+        pairs = splitter.split(X, y, None if groups is None else np.asarray(groups))
+        splits = tuple(Split(rows[np.asarray(a)], rows[np.asarray(b)]) for a, b in pairs)
+        if not splits or any(s.train.ndim != 1 or s.valid.ndim != 1 for s in splits):
+            raise ValueError("it holds no pairs of row lists")
+    except (ValueError, TypeError, IndexError) as error:
+        raise EncexplorerError(
+            f"cv cannot split the table ({str(error).rstrip('.')[:200]}). Pass a number of folds, "
+            "a scikit-learn splitter, with groups= if it needs them, or a list of (training rows, "
+            "validation rows) by position."
+        ) from error
+    return splits
+
+
+def given_splits(observations: Observations, metric: Metric, given: Sequence[Split]) -> Splits:
+    """The user's splits as they are, with notices on what they may hide."""
+    notices: list[str] = []
+    usable = _usable(observations, given, metric, 1, notices)
+    notices += _shared_knowledge(observations, usable) + _assumptions(usable)
+    return Splits(usable, GIVEN, len(given), 1, tuple(notices))
+
+
+def _usable(
+    observations: Observations,
+    splits: Sequence[Split],
+    metric: Metric,
+    fewest: int,
+    notices: list[str],
+) -> tuple[Split, ...]:
+    """Those that can be scored. What became of the others is added to `notices`."""
+    obstacles = [_obstacle(observations, split, metric) for split in splits]
+    usable = tuple(split for split, found in zip(splits, obstacles, strict=True) if not found)
+    reasons = "; ".join(dict.fromkeys(filter(None, obstacles)))
+    if len(usable) < fewest:
+        raise EncexplorerError(
+            f"A comparison needs {'two folds' if fewest > 1 else 'a fold'} that can be scored, "
+            f"and this table gives {len(usable)}{f' ({reasons})' if reasons else ''}. "
+            f"{_advice(observations)}"
+        )
+    if reasons:
+        notices.append(
+            f"Only {len(usable)} of {len(splits)} folds are scored, the same for every contender. "
+            f"In the rest, {reasons}."
+        )
+    notices += _absent_classes(observations, usable, metric)
+    return usable
+
+
+def _shared_knowledge(observations: Observations, splits: Sequence[Split]) -> list[str]:
+    groups, times = observations.groups, observations.times
+    if any(np.isin(s.valid, s.train).any() for s in splits):
+        fault = "score rows that they also train on"
+    elif groups is not None and any(
+        np.isin(groups[s.valid], groups[s.train]).any() for s in splits
+    ):
+        fault = "put rows of one group on both sides"
+    elif times is not None and any(times[s.train].max() > times[s.valid].min() for s in splits):
+        fault = "train on rows that are later than some which they score"
+    else:
+        return []
+    return [f"Your splits {fault}, so the scores may be too good."]
+
+
+def _assumptions(splits: Sequence[Split]) -> list[str]:
+    """Where the splits depart from what the interval was derived for."""
+    if len(splits) == 1:
+        return ["One split gives no interval, so no contender can be shown to be behind."]
+    notices = []
+    sizes = np.array([(len(split.train), len(split.valid)) for split in splits])
+    for side, low, high in zip(("training", "validation"), sizes.min(0), sizes.max(0), strict=True):
+        if high > 1.25 * low + 1:
+            notices.append(
+                f"The splits are uneven, with {low:,} to {high:,} {side} rows. Each counts equally "
+                "in the mean. The interval assumes that their scores are equally noisy and uses "
+                "their average ratio of validation to training rows, so take it as a rough guide."
+            )
+    if (times_scored := np.bincount(np.concatenate([s.valid for s in splits])).max()) > 1:
+        notices.append(
+            f"The splits overlap: a row is scored up to {times_scored:,} times. The interval "
+            "allows for that if they were drawn at random, as by ShuffleSplit or RepeatedKFold. "
+            "It is too narrow if they are near copies of each other."
+        )
+    return notices
 
 
 def sample_rows(observations: Observations, most: int) -> Ints:

@@ -1,0 +1,34 @@
+"""The models that score an encoding. Each is its settings; `fit` runs on one thread.
+
+    trained = LightGBM(trees=300).fit(X, observations)   # X: a float array or CSR matrix
+    trained.predict(X_new)                               # as `metrics` takes predictions
+    trained.model.model_to_string()                      # the library's own fitted model
+
+The libraries are imported on first use.
+"""
+
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import Any
+
+from encexplorer.comparison.models.base import Model, Trained
+from encexplorer.comparison.models.boosters import CatBoost, LightGBM, XGBoost
+from encexplorer.comparison.models.classic import Linear, RandomForest
+from encexplorer.comparison.models.estimator import UserModel
+from encexplorer.errors import not_found
+
+__all__ = ["CatBoost", "LightGBM", "Linear", "Model", "RandomForest", "Trained", "UserModel"]
+
+MODELS: dict[str, type[Model]] = {
+    model.name: model for model in (LightGBM, Linear, RandomForest, XGBoost)
+}
+
+
+def installed_models() -> list[str]:
+    return [name for name in MODELS if name != XGBoost.name or find_spec("xgboost")]
+
+
+def find_model(name: str, settings: Mapping[str, Any] | None = None) -> Model:
+    if not isinstance(name, str) or name not in MODELS:
+        raise not_found("model", name, MODELS)
+    return MODELS[name].of(settings or {})

@@ -1,0 +1,97 @@
+"""What every model has in common."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from encexplorer.core.arrays import Floats, Matrix
+from encexplorer.core.libraries import load_library
+from encexplorer.core.observations import Observations
+from encexplorer.encoders.parameters import Parameter, ParameterKind
+from encexplorer.errors import not_found
+from encexplorer.tasks import Signal
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    model: Any
+    predict: Callable[[Matrix], Floats]
+    on_training_rows: Callable[[], Floats]
+    importance: Callable[[], Floats]  # of each column of X, on any scale
+
+
+def setting(default: float, kind: ParameterKind, low: float, high: float, meaning: str) -> Any:
+    return field(default=default, metadata={"spec": (kind, meaning, low, high)})
+
+
+@dataclass(frozen=True)
+class Model:
+    name: ClassVar[str]
+    title: ClassVar[str]
+    slowness: ClassVar[float] = 1  # beside LightGBM
+
+    def __post_init__(self) -> None:
+        for spec in self.specs():
+            object.__setattr__(self, spec.name, spec.check(getattr(self, spec.name)))
+
+    @classmethod
+    def specs(cls) -> list[Parameter]:
+        return [Parameter(one.name, one.default, *one.metadata["spec"]) for one in fields(cls)]
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> Self:
+        known = [spec.name for spec in cls.specs()]
+        for unknown in settings.keys() - known:
+            raise not_found(f"setting of {cls.name} called", unknown, known)
+        return cls(**settings)
+
+    def load(self) -> Any:
+        """Its library, or an error that says what to install."""
+        return load_library(self.name)
+
+    def rough_seconds(self, rows: int, columns: int, classes: int) -> float:
+        """The time of one fit, well enough to tell quick fits from slow ones."""
+        return (rows + 2_000) * (columns + 10) * max(classes - 1, 1) * self.slowness / 1e6
+
+    def fit(
+        self,
+        X: Matrix,
+        observations: Observations,
+        categorical: Sequence[int] = (),
+        cancel: Signal | None = None,
+    ) -> Trained:
+        """`categorical` lists the columns of X that hold label codes, with -1 for unseen."""
+        raise NotImplementedError
+
+
+def unit_weights(observations: Observations) -> Floats | None:
+    """With mean 1, so that their unit does not change how much a model is regularised."""
+    return (
+        None if observations.weights is None else observations.weights / observations.weights.mean()
+    )
+
+
+def for_every_class(shares: Floats, seen: Any, observations: Observations) -> Floats:
+    """A class that training never saw has probability 0."""
+    target = observations.known_target
+    every = np.zeros((len(shares), len(target.classes)))
+    every[:, np.asarray(seen, dtype=int)] = shares
+    return every[:, 1] if target.task == "binary" else every
+
+
+def missing_as_lowest(X: Matrix) -> Matrix:
+    """For trees that cannot take NaN in a sparse matrix. They can still split it off."""
+    X = X.copy()
+    np.nan_to_num(X if isinstance(X, np.ndarray) else X.data, copy=False, nan=-1e30)
+    return X
+
+
+def centred(observations: Observations) -> tuple[np.ndarray, float]:
+    """The labels less their centre, since trees round 1,000,000,000.5 to a whole number."""
+    target = observations.known_target
+    if target.classes:
+        return target.values, 0.0
+    centre = float(np.median(target.values))
+    return target.values - centre, centre

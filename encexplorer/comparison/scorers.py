@@ -1,0 +1,152 @@
+"""A scikit-learn `scoring` as a Metric."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn import metrics
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from encexplorer.comparison.metrics import METRICS, Metric, by_class, find_metric
+from encexplorer.comparison.models import Trained
+from encexplorer.comparison.models.estimator import as_given, takes
+from encexplorer.core.arrays import Floats, to_dense
+from encexplorer.core.observations import Observations
+from encexplorer.core.target import Target
+from encexplorer.errors import EncexplorerError, not_found
+
+# The scorers that look at one class of two. scikit-learn takes that to be the label 1.
+_OF_ONE_CLASS = {
+    "f1": (metrics.f1_score, "predict"),
+    "precision": (metrics.precision_score, "predict"),
+    "recall": (metrics.recall_score, "predict"),
+    "jaccard": (metrics.jaccard_score, "predict"),
+    "average_precision": (metrics.average_precision_score, ("decision_function", "predict_proba")),
+    "neg_brier_score": (metrics.brier_score_loss, "predict_proba"),
+}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scorer(Metric):
+    """`rule` is a scorer, called with an estimator, X and y. Higher is always better."""
+
+    labels: np.ndarray  # the user's value for each class
+    of_user_model: bool
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def score(self, observations: Observations, predictions: Floats) -> float:
+        """From predictions alone, as if the model were one that predicts the likeliest class."""
+        return self._call(self._stand_in(np.asarray), predictions, observations)
+
+    def score_model(
+        self,
+        trained: Trained,
+        X: Any,
+        observations: Observations,
+        encode: Callable[[Any], Any] | None = None,
+    ) -> float:
+        """With `encode`, X is the raw rows and the scorer gets a pipeline, as is usual."""
+        model = trained.model if self.of_user_model else self._stand_in(trained.predict)
+        if encode:
+            model = Pipeline([("encode", FunctionTransformer(encode)), ("model", model)])
+        return self._call(model, to_dense(X) if self.of_user_model else X, observations)
+
+    @property
+    def takes_weights(self) -> bool:
+        return takes(self.rule, "sample_weight")
+
+    def _stand_in(self, predict: Callable[[Any], Floats]) -> Any:
+        return _AsClassifier(predict, self.labels) if len(self.labels) else _AsRegressor(predict)
+
+    def _call(self, model: Any, X: Any, observations: Observations) -> float:
+        weighted = observations.weights is not None and self.takes_weights
+        weights = {"sample_weight": observations.weights} if weighted else {}
+        return float(self.rule(model, X, as_given(observations, self.labels, X), **weights))
+
+
+class _AsRegressor(RegressorMixin, BaseEstimator):
+    """One of our trained models, with the methods that a scorer calls."""
+
+    def __init__(self, predictions: Callable[[Any], Floats]) -> None:
+        self.predictions = predictions
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def fit(self, X: Any, y: Any) -> None:
+        raise EncexplorerError("A scorer cannot refit a built-in model. Pass your own as model=.")
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.predictions(X)
+
+
+class _AsClassifier(ClassifierMixin, BaseEstimator):
+    """Its classes are sorted, wherever the event stands among them, as scorers assume."""
+
+    def __init__(self, predictions: Callable[[Any], Floats], labels: np.ndarray) -> None:
+        self.predictions, self.labels, self.classes_ = predictions, labels, np.sort(labels)
+
+    __sklearn_is_fitted__, fit = _AsRegressor.__sklearn_is_fitted__, _AsRegressor.fit
+
+    def predict_proba(self, X: Any) -> Floats:
+        return by_class(self.predictions(X))[:, np.argsort(self.labels)]
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+def read_scoring(
+    scoring: Any, target: Target, labels: np.ndarray, of_user_model: bool
+) -> tuple[Metric, list[str]]:
+    """The metric for `scoring`, and notices about it."""
+    notices, names = [], metrics.get_scorer_names()
+    if isinstance(scoring, str):
+        if scoring not in names:
+            if scoring in METRICS:
+                return find_metric(scoring, target.task), []
+            raise not_found("scoring", scoring, names)
+        name, scorer = scoring, metrics.get_scorer(scoring)
+        if name in _OF_ONE_CLASS and target.task == "binary" and labels[1] != 1:
+            function, method = _OF_ONE_CLASS[name]
+            is_loss = name.startswith("neg_")
+            if labels[0] != 1:  # scikit-learn would refuse these labels.
+                scorer = metrics.make_scorer(
+                    function,
+                    response_method=method,
+                    greater_is_better=not is_loss,
+                    pos_label=labels.tolist()[1],
+                )
+            elif not is_loss:
+                notices.append(
+                    f"scoring={name!r} scores the class 1, as scikit-learn does, although the "
+                    f"event is {target.event!r}. To score the event, pass a scorer from "
+                    "make_scorer with pos_label."
+                )
+    elif not callable(scoring):
+        raise EncexplorerError(
+            "scoring must be one scorer: a name such as 'roc_auc', or a function of the "
+            f"estimator, X and y. A ranking cannot follow {scoring!r:.80}."
+        )
+    elif getattr(scoring, "__module__", "").startswith("sklearn.") and hasattr(scoring, "__name__"):
+        raise EncexplorerError(
+            f"{scoring.__name__} is a metric and not a scorer. "
+            f"Pass scoring=make_scorer({scoring.__name__})."
+        )
+    else:
+        name, scorer = getattr(scoring, "__name__", "score").replace("<lambda>", "score"), scoring
+    found = Scorer(
+        name,
+        name,
+        "A scikit-learn scorer: higher is better.",
+        scorer,
+        for_regression=target.task == "regression",
+        needs_variety=name.startswith(("roc_auc", "average_precision", "r2")),
+        bounds=(-np.inf, 0 if name.startswith("neg_") else 1 if name in names else np.inf),
+        labels=labels,
+        of_user_model=of_user_model,
+    )
+    return found, notices
