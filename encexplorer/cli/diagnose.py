@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from encexplorer.cli.flags import add_dataset_flags
+from encexplorer.cli.flags import add_dataset_flags, names
 from encexplorer.cli.output import notice, print_json, print_lines, print_table, progress_bar
 
 
@@ -16,6 +16,13 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         "the rows with the rest.",
     )
     add_dataset_flags(parser, test=True)
+    parser.add_argument(
+        "--special",
+        type=names,
+        action="extend",
+        metavar="CODES",
+        help="numbers that get a bin of their own, as in --special=-9999 (default: detected)",
+    )
     return parser
 
 
@@ -25,15 +32,23 @@ def run(args: argparse.Namespace) -> None:
 
     dataset = dataset_from_args(args)
     with progress_bar("Diagnosing") as progress:
-        found = diagnose_dataset(dataset, progress=progress)
+        found = diagnose_dataset(dataset, progress=progress, special=args.special)
     for text in found.notices:
         notice(text)
     table = found.columns.reset_index()
-    findings = [str(finding) for finding in found.findings]
     if args.json:
-        notices = [*findings, *dataset.notices, *found.notices]
-        columns = table.to_dict("records")
-        print_json({"task": found.task, "rows": found.rows, "notices": notices, "columns": columns})
+        tables = found.woe_tables()
+        print_json(
+            {
+                "task": found.task,
+                "rows": found.rows,
+                "notices": [*dataset.notices, *found.notices],
+                "columns": table.to_dict("records"),
+                "findings": [finding.to_json() for finding in found.findings],
+                "woe": {name: each.to_dict("records") for name, each in tables.items()},
+            }
+        )
         return
+    findings = [str(finding) for finding in found.findings]
     print_lines([*(f"- {text}" for text in findings or ["Nothing needs attention."]), ""])
     print_table(table.dropna(axis=1, how="all"))

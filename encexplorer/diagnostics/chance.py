@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import stdtrit
 from scipy.stats import random_table
 
 from encexplorer.core.arrays import Floats, Ints
@@ -60,30 +61,32 @@ class Outcome:
         """Levels × classes: the weight of each pair."""
         return tally(codes, levels or int(codes.max()) + 1, self.classes, self.width, self.weights)
 
-    def random_tables(self, sizes: Ints) -> Floats:
-        """Draws × levels × classes, as shuffling independent rows would give, without the rows."""
-        draws = _draws(_CELLS_PER_COLUMN, len(sizes) * self.width)
-        present = self.totals > 0
-        tables = np.zeros((draws, len(sizes), self.width))
-        if len(sizes) == 1:
-            return tables + self.totals
-        chance = random_table(sizes, self.totals[present].astype(np.int64), seed=self._generator())
-        tables[..., present] = chance.rvs(draws)
-        return tables
-
     @cached_property
     def shuffles(self) -> list[np.ndarray]:
         """The classes dealt afresh, for rows that are weighted or grouped. Columns share them."""
         draws = _draws(_ROWS_PER_COLUMN, len(self.classes) * (self.width - 1))
         classes = self.classes.astype(np.min_scalar_type(self.width))
-        generator = self._generator()
+        generator = _generator(self.seed)
         if self.groups is None:
             return [generator.permutation(classes) for _ in range(draws)]
         return [classes[rows] for rows in _rows_of_other_groups(self.groups, draws, generator)]
 
-    def _generator(self) -> np.random.Generator:
-        # Its own stream: a table simulated from the same seed must not be dealt to itself.
-        return np.random.default_rng([self.seed, 0xC4A])
+
+def _generator(seed: int) -> np.random.Generator:
+    # Its own stream: a table simulated from the same seed must not be dealt to itself.
+    return np.random.default_rng([seed, 0xC4A])
+
+
+def random_tables(sizes: Ints, totals: Floats, seed: int) -> Floats:
+    """Draws × levels × classes, as shuffling independent rows would give, without the rows."""
+    draws = _draws(_CELLS_PER_COLUMN, len(sizes) * len(totals))
+    present = totals > 0
+    tables = np.zeros((draws, len(sizes), len(totals)))
+    if len(sizes) == 1:
+        return tables + totals
+    chance = random_table(sizes, totals[present].astype(np.int64), seed=_generator(seed))
+    tables[..., present] = chance.rvs(draws)
+    return tables
 
 
 def tally(codes: Ints, levels: int, classes: Ints, width: int, weights: Floats | None) -> Floats:
@@ -91,9 +94,17 @@ def tally(codes: Ints, levels: int, classes: Ints, width: int, weights: Floats |
     return cells.reshape(levels, width).astype(float, copy=False)
 
 
-def ceiling(draws: Floats) -> float:
-    """What chance exceeds about once in a hundred times. The spread steadies a few draws."""
-    return float(max(np.quantile(draws, 0.99), draws.mean() + 2.6 * draws.std())) + 1e-9
+def ceiling(draws: Floats, alarms: float | None = None) -> float:
+    """What chance exceeds once in a hundred times, or with the smaller probability ``alarms``.
+
+    So few draws do not reach that far, so the tail is that of a gamma curve fitted to them.
+    """
+    mean, spread, sigmas = draws.mean(), draws.std(), 2.6
+    if alarms is not None and spread > 1e-12:
+        skew = np.clip((((draws - mean) / spread) ** 3).mean(), 0.01, 3)
+        normal = -stdtrit(len(draws) - 1, alarms)
+        sigmas = 2 / skew * ((1 + skew * normal / 6 - skew**2 / 36) ** 3 - 1)  # Wilson-Hilferty
+    return float(max(np.quantile(draws, 0.99), mean + sigmas * spread)) + 1e-9
 
 
 def _draws(budget: int, cost: int) -> int:

@@ -1,45 +1,117 @@
 """The whole diagnosis: running its parts, and putting their results together."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from encexplorer.core.target import as_column
+from encexplorer.core.text import level_key
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.roles import suggest_roles
 from encexplorer.diagnostics import findings as sentences
 from encexplorer.diagnostics.adversary import Adversary, adversarial_validation
-from encexplorer.diagnostics.drift import ColumnDrift, Drift, measure_drift
+from encexplorer.diagnostics.column_drift import ColumnDrift
+from encexplorer.diagnostics.display import findings_html
+from encexplorer.diagnostics.drift import Drift, measure_drift
 from encexplorer.diagnostics.findings import SEVERITIES, Finding
 from encexplorer.diagnostics.periods import Timeline, cut_periods, target_timeline
 from encexplorer.diagnostics.probes import Pair, Probe
 from encexplorer.diagnostics.profile import Profile, profile_columns
 from encexplorer.diagnostics.running import Runner
 from encexplorer.diagnostics.splits import against_test, by_time
-from encexplorer.diagnostics.views import MOST_CLASSES, target_classes
+from encexplorer.diagnostics.tables import column_woe
+from encexplorer.diagnostics.views import MOST_CLASSES, target_classes, usual_event
+from encexplorer.errors import EncexplorerError, not_found
+from encexplorer.pipeline.frames import column_name
+from encexplorer.tasks import Progress, notebook_progress
 
 FEW_ROWS = 30  # of the rarest class
-_NUMBERS = ("missing", "iv", "iv_noise", "psi", "psi_noise", "unseen_share")
+_TEXTS = ("role", "levels", "strength", "leakage", "drift")
+_WOE_FIELDS = ["level", "rows", "events", "rate", "woe", "iv"]
 
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
-    """``columns`` has a row for each column; ``findings`` print as sentences, worst first."""
+    """What `diagnose` found. It prints as sentences, and displays itself in a notebook.
+
+    Attributes
+    ----------
+    task : str
+        ``"binary"``, ``"multiclass"`` or ``"regression"``.
+    rows : int
+        The number of training rows.
+    columns : DataFrame
+        A row for each column: its strength, leakage and drift, and the numbers behind them.
+    notices : list of str
+        How the table was measured. They need no action.
+    findings : list of Finding
+        What needs attention, worst first.
+    """
 
     task: str
     rows: int
     columns: pd.DataFrame = field(repr=False)
     notices: list[str]
     findings: list[Finding]
+    _dataset: Dataset = field(repr=False)
+    _profiles: Mapping[str, Profile] = field(repr=False)
+
+    def woe(self, column: Any, event: object = None) -> pd.DataFrame:
+        """A column's whole weight-of-evidence table.
+
+        Parameters
+        ----------
+        column : str
+            Numbers and dates are cut at their deciles. Each special code has a row of its own.
+        event : optional
+            For a multiclass target, the class to set against the rest. The default is the
+            commonest.
+
+        Returns
+        -------
+        DataFrame
+            ``level``, ``rows``, ``events``, ``rate``, ``woe`` and ``iv``, with a row for each
+            level and the missing one last. A regression target adds ``mean``.
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"city": ["Oslo"] * 40 + ["Lima"] * 40})
+        >>> y = [1] * 30 + [0] * 10 + [1] * 10 + [0] * 30
+        >>> diagnose(X, y).woe("city").round(3)
+          level  rows  events  rate    woe     iv
+        0  Lima    40      10  0.25 -1.099  0.549
+        1  Oslo    40      30  0.75  1.099  0.549
+        """
+        name, view = column_name(column, list(self._profiles)), target_classes(self._dataset)
+        place = usual_event(self._dataset)
+        if event is not None:
+            if level_key(event) not in view.names:
+                raise not_found("target class", event, view.names)
+            place = view.names.index(str(level_key(event)))
+        table = column_woe(self._dataset, name, place, special=self._profiles[name].special)
+        table = table[table["count"] > 0].rename(columns={"count": "rows"})
+        if view.outcome.weights is None:
+            table = table.astype({"rows": int, "events": int})
+        return table[_WOE_FIELDS + ["mean"] * ("mean" in table)].reset_index(drop=True)
+
+    def woe_tables(self) -> dict[str, pd.DataFrame]:
+        """`woe` for every categorical and numeric column."""
+        return {name: self.woe(name) for name, one in self._profiles.items() if one.is_feature}
+
+    def _heading(self) -> str:
+        return f"Diagnosis of {len(self.columns):,} columns and {self.rows:,} rows ({self.task})"
 
     def __repr__(self) -> str:
-        heading = f"Diagnosis of {len(self.columns):,} columns and {self.rows:,} rows ({self.task})"
-        return "\n".join([heading, *(f"- {finding}" for finding in self.findings)])
+        return "\n".join([self._heading(), *(f"- {finding}" for finding in self.findings)])
+
+    def _repr_html_(self) -> str:
+        return findings_html(self._heading(), self.findings, self.columns, self.notices)
 
 
 def diagnose(
@@ -54,13 +126,44 @@ def diagnose(
     times: Any = None,
     sample_weight: Any = None,
     random_state: int | None = 0,
+    special: Any = None,
 ) -> Diagnosis:
     """Measure each column's strength, leakage and drift against what chance alone would give.
 
-    >>> diagnose(X, y, test=X_later).columns[["iv", "iv_noise", "strength", "drift"]]
+    Parameters
+    ----------
+    X : DataFrame
+        The training rows.
+    y : array-like
+        The target, one value for each row.
+    test : DataFrame, optional
+        Rows to measure drift against. They may hold the target, under the name of ``y``.
+    columns : list of str, optional
+        The categorical columns. The default is every text, category and boolean column.
+    task : {"binary", "multiclass", "regression"}, optional
+        Detected from ``y`` if not given.
+    positive : optional
+        The event of a binary target.
+    groups : array-like, optional
+        Rows of one group count as one piece of evidence.
+    times : array-like, optional
+        Without ``test``, drift compares the latest quarter of the rows with the rest.
+    sample_weight : array-like, optional
+        How much each row counts.
+    random_state : int or None, default=0
+        Fixes the shuffles that show what chance would give.
+    special : list of numbers, or dict of them by column, optional
+        Codes such as -9999 that get a bin of their own. The default is those that look like codes.
 
-    ``columns`` names the categorical columns. Drift is measured against ``test``, which may hold
-    the target under y's name, or without one against the latest quarter of ``times``.
+    Returns
+    -------
+    Diagnosis
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"refund": ["sent", "none"] * 50, "city": list("aabb") * 25})
+    >>> diagnose(X, [1, 0] * 50).columns["leakage"].to_dict()
+    {'refund': 'leak', 'city': 'ok'}
     """
     dataset = Dataset.from_arrays(
         X,
@@ -75,20 +178,37 @@ def diagnose(
         random_state=random_state,
     )
     if columns is None:
-        suggested = suggest_roles(dataset.frame[dataset.categorical])
+        plain = [name for name in dataset.categorical if not _holds_lists(dataset.frame[name])]
+        suggested = suggest_roles(dataset.frame[plain])
         ids = {name: found.role for name, found in suggested.items() if found.role == "id"}
         dataset = replace(dataset, roles={**dataset.roles, **ids})
-    return diagnose_dataset(dataset, times=None if times is None else as_column(times, "times"))
+    times = None if times is None else as_column(times, "times")
+    with notebook_progress("Diagnosing") as progress:
+        return diagnose_dataset(dataset, times, progress=progress, special=special)
+
+
+def _special_codes(dataset: Dataset, special: Any) -> dict[str, Sequence[float]]:
+    if special is None:
+        return {}
+    by_column = special if isinstance(special, Mapping) else dict.fromkeys(dataset.numeric, special)
+    found = {}
+    for name, codes in by_column.items():
+        numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").astype(float)
+        if not np.isfinite(numbers).all():
+            raise EncexplorerError(f"Special codes must be numbers, such as -9999, not {codes!r}.")
+        found[column_name(name, list(dataset.roles))] = numbers.tolist()
+    return found
 
 
 def diagnose_dataset(
     dataset: Dataset,
     times: pd.Series | None = None,
     executor: Executor | None = None,
-    progress: Callable[[int, int, str], None] | None = None,
+    progress: Progress | None = None,
     cancel: threading.Event | None = None,
+    special: Any = None,
 ) -> Diagnosis:
-    runner = Runner(executor, progress, cancel)
+    runner, codes = Runner(executor, progress, cancel), _special_codes(dataset, special)
     if times is None and dataset.setup.time:
         times = dataset.frame[dataset.setup.time]
     periods = None if times is None else cut_periods(times, _time_name(dataset, times))
@@ -101,7 +221,7 @@ def diagnose_dataset(
         split = by_time(dataset, periods)
     return assemble(
         dataset,
-        profile_columns(dataset, runner),
+        profile_columns(dataset, runner, codes),
         measure_drift(split, runner) if split else None,
         timeline,
         adversarial_validation(split, runner) if split else None,
@@ -140,14 +260,16 @@ def assemble(
     drifts = drift.columns if drift else {}
     records = [_record(profile, drifts.get(name)) for name, profile in profiles.items()]
     table = pd.DataFrame(records, index=pd.Index(list(profiles), name="name"), columns=FIELDS)
-    table = table.astype(dict.fromkeys(_NUMBERS, float))
+    table = table.astype({name: float for name in FIELDS if name not in _TEXTS})
     notices = [*_notices(dataset), *(_drift_notices(drift) if drift else ())]
-    return Diagnosis(dataset.target.task, len(dataset.frame), table, notices, findings)
+    return Diagnosis(
+        dataset.target.task, len(dataset.frame), table, notices, findings, dataset, profiles
+    )
 
 
 FIELDS = [
     *("role", "levels", "missing", "iv", "iv_noise", "strength", "leakage"),
-    *("psi", "psi_noise", "unseen_share", "drift"),
+    *("psi", "psi_noise", "unseen_share", "drift", "iv_held_out", "psi_held_out"),
 ]
 
 
@@ -162,6 +284,7 @@ def _record(profile: Profile, drift: ColumnDrift | None) -> list[Any]:
             if drift
             else [None] * 4
         ),
+        *(iv and iv.net, drift and drift.psi.net),
     ]
 
 
@@ -183,10 +306,19 @@ def _notices(dataset: Dataset) -> list[str]:
         notices.append("Weights enter every share, but each row is one piece of evidence.")
     if outcome.groups is not None:
         notices.append("Chance is measured by whole groups, and no group vouches for itself.")
+    if nested := [name for name in dataset.categorical if _holds_lists(dataset.frame[name])]:
+        notices.append(
+            f"The cells of {sentences.names(nested)} are lists, and each whole list counts as one "
+            "level. To encode the items, join them into text and use multi_hot."
+        )
     sizes = outcome.totals if outcome.counted else np.bincount(outcome.classes, minlength=2)
     if np.sort(sizes)[-2] < FEW_ROWS:
         notices.append("With so few rows, only a very strong effect can be told from chance.")
     return notices
+
+
+def _holds_lists(column: pd.Series) -> bool:
+    return column.dtype.kind == "O" and any(map(is_list_like, column.iloc[:1_000]))
 
 
 def _drift_notices(drift: Drift) -> list[str]:

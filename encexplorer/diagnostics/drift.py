@@ -1,6 +1,6 @@
 """How the test side of a split differs from the training side, beyond what chance gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,43 +8,15 @@ from scipy.special import logit
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.diagnostics.chance import Outcome
-from encexplorer.diagnostics.information import (
-    TARGET_BANDS,
-    Estimate,
-    band,
-    measure,
-    woe_table,
-)
+from encexplorer.diagnostics.column_drift import ColumnDrift, column_drift, false_alarms
+from encexplorer.diagnostics.information import TARGET_BANDS, Estimate, band, measure
 from encexplorer.diagnostics.rates import moved_rates
 from encexplorer.diagnostics.running import INLINE, Runner
 from encexplorer.diagnostics.splits import TrainTest
-from encexplorer.diagnostics.views import level_names, quantile_bins, row_codes
+from encexplorer.diagnostics.views import row_codes
+from encexplorer.pipeline.distributions import intervals_for_drift
 
-SEVERITY = ("none", "moderate", "severe")
-UNSEEN_BANDS = {"severe": 0.25, "moderate": 0.05}  # of the test rows, beyond the expected share
 _ODDS_RATIO = 1.25  # A rare event can double without moving PSI.
-_MOST_MOVERS = 200
-
-
-@dataclass(frozen=True, eq=False)
-class ColumnDrift:
-    psi: Estimate
-    unseen: float  # NaN for numbers, which have no levels to be new
-    unseen_expected: float
-    missing: tuple[float, float]
-    movers: pd.DataFrame  # level, train, test (shares) and psi, the largest change first
-    rates: pd.DataFrame | None  # see ``moved_rates``
-
-    @property
-    def by_unseen(self) -> str:
-        # New levels of one row each have no weight of evidence, so PSI's held-out value is blind
-        # to them.
-        excess = self.unseen - self.unseen_expected
-        return band(excess, UNSEEN_BANDS) if self.psi.exclusive_significant else "none"
-
-    @property
-    def drift(self) -> str:
-        return max(self.psi.drift, self.by_unseen, key=SEVERITY.index)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,36 +45,29 @@ class Drift:
 
 
 def measure_drift(split: TrainTest, runner: Runner = INLINE) -> Drift:
-    columns = runner.each("measuring drift", lambda name: _column(split, name), split.columns)
+    names, evidence = split.columns, (_units(split.sides, 0), _units(split.sides, 1))
+    alarms = false_alarms(len(names))
+    columns = runner.each(
+        "measuring drift", lambda name: _column(split, name, evidence, alarms), names
+    )
     target, shared = runner.one("measuring drift", lambda: (_target(split), _shared(split)))
     return Drift(split, columns, target, shared)
 
 
-def _column(split: TrainTest, name: str) -> ColumnDrift:
+def _column(
+    split: TrainTest, name: str, evidence: tuple[float, float], alarms: float
+) -> ColumnDrift:
     levels, sides = split.levels(name), split.sides
-    psi = measure(levels.codes, sides)
-    table = sides.table(levels.codes, len(levels.keys))
-    shares = table / np.where(sides.totals > 0, sides.totals, 1)
-    top = np.argsort(-np.abs(shares[:, 1] - shares[:, 0]), kind="stable")[:_MOST_MOVERS]
-    terms = woe_table(levels.codes, sides.classes, weights=sides.weights)["iv"].to_numpy()
-    movers = pd.DataFrame(
-        {
-            "level": level_names(levels.keys[top]),
-            "train": shares[top, 0],
-            "test": shares[top, 1],
-            "psi": terms[top],
-        }
-    )
-    before, after = shares[pd.isna(levels.keys)].sum(axis=0)
     numeric = split.dataset.roles[name] == "numeric"
-    return ColumnDrift(
-        psi,
-        np.nan if numeric else psi.exclusive,
+    found = column_drift(
+        levels.keys,
+        sides.table(levels.codes, len(levels.keys)) / sides.unit,
+        measure(levels.codes, sides, alarms),
+        evidence,
         np.nan if numeric else expected_unseen(levels.codes, sides),
-        (float(before), float(after)),
-        movers,
-        moved_rates(split, levels),
+        alarms,
     )
+    return replace(found, rates=moved_rates(split, levels))
 
 
 def expected_unseen(codes: Ints, sides: Outcome) -> float:
@@ -135,16 +100,19 @@ def _target(split: TrainTest) -> TargetDrift | None:
         return None
     if target.task == "regression":
         values = target.values
-        codes = quantile_bins(values, reference=values[sides.classes == 0]).codes
+        codes = intervals_for_drift(values[sides.classes == 0]).codes(values)
         weights = 1.0 if sides.weights is None else sides.weights
         sums, names = np.bincount(sides.classes, weights * values)[None], ["mean"]
     else:
         codes, names = target.values.astype(np.intp), list(target.classes)
         sums = sides.table(codes, len(names))
     rates = pd.DataFrame(sums / sides.totals, index=names, columns=["train", "test"])
-    psi = measure(codes, sides)
+    return target_drift(target.task, measure(codes, sides), rates)
+
+
+def target_drift(task: str, psi: Estimate, rates: pd.DataFrame) -> TargetDrift:
     drift = band(psi.real, TARGET_BANDS)
-    if target.task == "binary":
+    if task == "binary":
         rates = rates.iloc[1:]
         if (
             drift == "none"
@@ -196,7 +164,7 @@ def _units(sides: Outcome, side: int) -> float:
     """How many independent rows one side is worth."""
     rows = np.flatnonzero(sides.classes == side)
     own = sides.take(rows)
-    if own.independent:
+    if own.independent or not sides.totals[side]:
         return float(own.totals[side])
     sizes: Floats = np.bincount(rows if own.groups is None else own.groups, own.weights)
     return float(sizes.sum() ** 2 / (sizes @ sizes))

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
+from encexplorer.core.text import level_key
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.adversary import Adversary
-from encexplorer.diagnostics.drift import SEVERITY, ColumnDrift, Drift, TargetDrift
+from encexplorer.diagnostics.column_drift import SEVERITY, ColumnDrift
+from encexplorer.diagnostics.drift import Drift, TargetDrift
 from encexplorer.diagnostics.information import STRENGTH_BANDS
 from encexplorer.diagnostics.periods import Timeline
 from encexplorer.diagnostics.probes import Pair, Probe
@@ -21,13 +23,14 @@ from encexplorer.pipeline.plans import source_title
 Severity = Literal["bad", "caution", "info"]
 SEVERITIES: tuple[Severity, ...] = ("bad", "caution", "info")
 DOMINANT = 0.99
+_MOST_TOLD = 3  # columns whose drift one finding describes
 _OF_DRIFT: dict[str, Severity] = {"severe": "bad", "moderate": "caution"}
 
 
 @dataclass(frozen=True)
 class Finding:
     severity: Severity
-    topic: str  # leak, encoding, shared, drift, target, strength or profile
+    topic: str  # leak, encoding, shared, drift, target, strength, special or profile
     headline: str
     detail: str
     columns: tuple[str, ...] = ()
@@ -35,10 +38,37 @@ class Finding:
     def __str__(self) -> str:
         return f"{self.headline} {self.detail}"
 
+    def to_json(self) -> dict[str, object]:
+        about = {"severity": self.severity, "topic": self.topic, "columns": list(self.columns)}
+        return {**about, "text": str(self)}
+
+
+@dataclass(frozen=True)
+class TargetWording:
+    name: str
+    task: str
+
+    def quantity(self, label: object) -> str:
+        if self.task == "regression":
+            return f"The mean of {quoted(self.name)}"
+        if self.task == "binary":
+            return f"The rate of {quoted(self.name)} = {quoted(label)}"
+        return f"The share of {quoted(label)}"
+
+    def value(self, value: float) -> str:
+        if self.task != "regression":
+            return percent(value)
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+    def change(self, found: TargetDrift) -> str:
+        label = (found.rates["test"] - found.rates["train"]).abs().idxmax()
+        before, after = map(self.value, found.rates.loc[label])
+        return f"{self.quantity(label)} goes from {before} to {after}."
+
 
 def names(columns: Mapping[str, object] | list[str], most: int = 4) -> str:
     """``'a', 'b' and 3 more``."""
-    shown = [_quoted(name) for name in columns]
+    shown = [quoted(name) for name in columns]
     if len(shown) > most + 1:
         shown[most:] = [f"{len(shown) - most:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
@@ -51,7 +81,7 @@ def percent(share: float) -> str:
     return f"{share:.{decimals}%}"
 
 
-def _quoted(text: object) -> str:
+def quoted(text: object) -> str:
     whole = str(text)
     return f"'{whole if len(whole) <= 60 else whole[:59] + '…'}'"
 
@@ -70,10 +100,10 @@ def column_findings(dataset: Dataset, profiles: Mapping[str, Profile]) -> Iterat
     for name, leak in sorted(leaks.items(), key=lambda item: -item[1].power):
         if leak.verdict == "leak":
             detail = f"{leak.reason} Drop it, unless it is truly known before the outcome."
-            yield Finding("bad", "leak", f"{_quoted(name)} leaks the target.", detail, (name,))
+            yield Finding("bad", "leak", f"{quoted(name)} leaks the target.", detail, (name,))
         else:
             detail = f"{leak.reason} Check that it is known before the outcome."
-            headline = f"{_quoted(name)} may leak the target."
+            headline = f"{quoted(name)} may leak the target."
             yield Finding("caution", "leak", headline, detail, (name,))
 
     ivs = {name: p.iv for name, p in features.items() if p.iv and name not in leaks}
@@ -81,8 +111,8 @@ def column_findings(dataset: Dataset, profiles: Mapping[str, Profile]) -> Iterat
     high = [name for name in strongest if ivs[name].strength == "suspicious"]
     if high and dataset.target.task == "binary":  # The rule of thumb is a scorecard's.
         detail = (
-            f"Net IV reaches {ivs[high[0]].net:.2f}. Scorecard practice questions anything over "
-            "0.5, but the leak checks found no proxy of the target here."
+            f"Held-out IV reaches {ivs[high[0]].net:.2f}. Scorecard practice questions anything "
+            "over 0.5, but the leak checks found no proxy of the target here."
         )
         yield from _about(
             "info", "strength", high, "is unusually strong", "are unusually strong", detail
@@ -96,12 +126,31 @@ def column_findings(dataset: Dataset, profiles: Mapping[str, Profile]) -> Iterat
     if inflated:
         iv = ivs[inflated[0]]
         detail = (
-            f"{_quoted(inflated[0])} has a textbook IV of {iv.textbook:.2f}, but chance alone "
+            f"{quoted(inflated[0])} has a textbook IV of {iv.textbook:.2f}, but chance alone "
             f"gives {iv.noise:.2f}; on held-out rows it is {iv.net:.2f}."
         )
         one, several = "looks stronger than it is", "look stronger than they are"
         yield from _about("info", "strength", inflated, one, several, detail)
+    yield from _special_findings(features)
     yield from _shape_findings(profiles, features)
+
+
+def _special_findings(features: Mapping[str, Profile]) -> Iterator[Finding]:
+    """One finding for the columns that share their codes."""
+    holders: dict[tuple[tuple[float, ...], bool], list[str]] = {}
+    for name, profile in features.items():
+        if codes := profile.likely_special:
+            holders.setdefault((codes, codes == profile.special), []).append(name)
+    for (codes, binned), columns in holders.items():
+        spelled = " and ".join(str(level_key(code)) for code in codes)
+        what = "a special code" if len(codes) == 1 else "special codes"
+        detail = "A value that recurs far from all the others usually stands for 'no record'. " + (
+            "It is measured in a bin of its own; keep it apart in a model too."
+            if binned
+            else "Name it as a special code to give it a bin of its own."
+        )
+        rest = f"{spelled}, probably {what}"
+        yield from _about("caution", "special", columns, f"holds {rest}", f"hold {rest}", detail)
 
 
 def _shape_findings(
@@ -117,7 +166,7 @@ def _shape_findings(
     yield from _about("info", "profile", ids, "looks like an ID", "look like IDs", detail)
     if copies := {name: p.duplicate_of for name, p in features.items() if p.duplicate_of}:
         name, original = next(iter(copies.items()))
-        detail = f"{_quoted(name)} splits the rows exactly as {_quoted(original)} does."
+        detail = f"{quoted(name)} splits the rows exactly as {quoted(original)} does."
         one, several = "duplicates another column", "duplicate other columns"
         yield from _about("info", "profile", list(copies), one, several, detail)
     flat = [name for name, p in features.items() if p.dominant_share >= DOMINANT]
@@ -155,20 +204,29 @@ def drift_findings(drift: Drift) -> Iterator[Finding]:
             f"That is {percent(shared.share)} of {where}, equal in every feature, where chance "
             f"would give {percent(shared.expected)}. Scores on those rows will be too good.",
         )
-    if drift.target and drift.target.drift != "none":
-        detail = target_change(split.dataset, drift.target)
-        if split.dataset.target.task == "regression":
-            detail += f" The net PSI of its deciles is {drift.target.psi.net:.2f}."
-        yield Finding(
-            _OF_DRIFT[drift.target.drift], "target", f"The target shifts in {where}.", detail
-        )
+    target = TargetWording(split.dataset.setup.target, split.dataset.target.task)
+    yield from target_findings(target, drift.target, where)
+    yield from column_drift_findings(target, {n: drift.columns[n] for n in split.features}, where)
 
-    columns = {name: drift.columns[name] for name in split.features}
+
+def target_findings(
+    target: TargetWording, found: TargetDrift | None, where: str
+) -> Iterator[Finding]:
+    if found and found.drift != "none":
+        detail = target.change(found)
+        if target.task == "regression":
+            detail += f" The held-out PSI of its deciles is {found.psi.net:.2f}."
+        yield Finding(_OF_DRIFT[found.drift], "target", f"The target shifts in {where}.", detail)
+
+
+def column_drift_findings(
+    target: TargetWording, columns: Mapping[str, ColumnDrift], where: str
+) -> Iterator[Finding]:
     for verdict in SEVERITY[:0:-1]:
         found = [name for name, each in columns.items() if each.drift == verdict]
         if found := sorted(found, key=lambda name: -columns[name].psi.net):
             how = f"{verdict}ly in {where}"
-            detail = " ".join(_how_it_moved(name, columns[name]) for name in found[:2])
+            detail = " ".join(how_it_moved(name, columns[name]) for name in found[:_MOST_TOLD])
             yield from _about(
                 _OF_DRIFT[verdict], "drift", found, f"drifts {how}", f"drift {how}", detail
             )
@@ -176,31 +234,34 @@ def drift_findings(drift: Drift) -> Iterator[Finding]:
     tops = {n: c.rates.iloc[0] for n, c in columns.items() if c.rates is not None and len(c.rates)}
     if moved := sorted((n for n in tops if tops[n]["moved"]), key=lambda name: -tops[name]["z"]):
         top = tops[moved[0]]
-        before, after = (_value(split.dataset, top[side]) for side in ("train", "test"))
-        quantity = _quantity(split.dataset, top["of"])
+        before, after = (target.value(top[side]) for side in ("train", "test"))
         detail = (
-            f"Where {_quoted(moved[0])} is {_quoted(top['level'])}, t{quantity[1:]} goes from "
-            f"{before} to {after}. What was learnt before will be out of date."
+            f"Where {quoted(moved[0])} is {quoted(top['level'])}, "
+            f"t{target.quantity(top['of'])[1:]} goes from {before} to {after}. What was learnt "
+            "before will be out of date."
         )
         how = f"differently to the target in {where}"
         yield from _about("caution", "drift", moved, f"relates {how}", f"relate {how}", detail)
 
 
-def target_change(dataset: Dataset, found: TargetDrift) -> str:
-    label = (found.rates["test"] - found.rates["train"]).abs().idxmax()
-    before, after = (_value(dataset, value) for value in found.rates.loc[label])
-    return f"{_quantity(dataset, label)} goes from {before} to {after}."
-
-
-def _how_it_moved(name: str, found: ColumnDrift) -> str:
-    top = found.movers.iloc[0]
+def how_it_moved(name: str, found: ColumnDrift) -> str:
+    if found.gone_blank:
+        return f"{quoted(name)} is now blank in every row."
+    if found.renamed:
+        old, new = map(quoted, found.renamed)
+        return (
+            f"In {quoted(name)}, {old} has vanished and {new} is new, with about the same share of "
+            "the rows: it looks renamed."
+        )
     if found.by_unseen != "none":
         return (
-            f"In {_quoted(name)}, {percent(found.unseen)} of test rows have a level that training "
-            f"lacks, where chance would give {percent(found.unseen_expected)}."
+            f"In {quoted(name)}, {percent(found.unseen)} of the rows have a level that training "
+            f"lacks ({names(list(found.new['level'][:3]))}{', …' * (len(found.new) > 3)}), where "
+            f"chance would give {percent(found.unseen_expected)}."
         )
+    top = found.movers.iloc[0]
     return (
-        f"In {_quoted(name)} (net PSI {found.psi.net:.2f}), {_quoted(top['level'])} goes from "
+        f"In {quoted(name)} (held-out PSI {found.psi.net:.2f}), {quoted(top['level'])} goes from "
         f"{percent(top['train'])} to {percent(top['test'])} of the rows."
     )
 
@@ -222,22 +283,20 @@ def adversary_findings(adversary: Adversary) -> Iterator[Finding]:
 def timeline_findings(dataset: Dataset, timeline: Timeline) -> Iterator[Finding]:
     if timeline.drift == "none":
         return
-    sizes = timeline.sizes
+    sizes, target = timeline.sizes, TargetWording(dataset.setup.target, dataset.target.task)
     solid = sizes >= np.median(sizes[sizes > 0]) / 4  # A stub of a period has a wild rate.
     rates, sizes = timeline.rates[solid], sizes[solid]
     if len(rates.columns) > 1 and len(rates) > 1:
         label, period, before, after = _sharpest_break(rates, sizes)
         detail = (
-            f"The sharpest break is after {period}: the share of {_quoted(label)} goes from "
+            f"The sharpest break is after {period}: the share of {quoted(label)} goes from "
             f"{percent(before)} up to then to {percent(after)} afterwards."
         )
     else:
         label, rate = next(iter(rates.items()))
-        low, high = (
-            f"{_value(dataset, rate[at])} in {at}" for at in (rate.idxmin(), rate.idxmax())
-        )
-        detail = f"{_quantity(dataset, label)} ranges from {low} to {high}."
-    headline = f"The target moves over {_quoted(timeline.periods.column)}."
+        low, high = (f"{target.value(rate[at])} in {at}" for at in (rate.idxmin(), rate.idxmax()))
+        detail = f"{target.quantity(label)} ranges from {low} to {high}."
+    headline = f"The target moves over {quoted(timeline.periods.column)}."
     detail += " Validate on later rows, not on a random split."
     yield Finding(_OF_DRIFT[timeline.drift], "target", headline, detail)
 
@@ -251,18 +310,3 @@ def _sharpest_break(rates: pd.DataFrame, sizes: np.ndarray) -> tuple[str, str, f
     cut = int(likelihood.sum(axis=1).argmax())
     at = int(np.abs(before - after)[cut].argmax())
     return rates.columns[at], rates.index[cut], before[cut, at], after[cut, at]
-
-
-def _quantity(dataset: Dataset, label: object) -> str:
-    target = _quoted(dataset.setup.target)
-    if dataset.target.task == "regression":
-        return f"The mean of {target}"
-    if dataset.target.task == "binary":
-        return f"The rate of {target} = {_quoted(label)}"
-    return f"The share of {_quoted(label)}"
-
-
-def _value(dataset: Dataset, value: float) -> str:
-    if dataset.target.task != "regression":
-        return percent(value)
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.diagnostics.chance import Outcome, ceiling, tally
+from encexplorer.diagnostics.chance import Outcome, ceiling, random_tables, tally
 from encexplorer.encoders.odds import weight_of_evidence
 
 STRENGTH_BANDS = {"suspicious": 0.5, "strong": 0.3, "medium": 0.1, "weak": 0.02}
@@ -34,8 +34,7 @@ class Estimate:
     noise: float  # the mean textbook value when the classes are dealt at random
     net: float  # the held-out value, at least 0
     significant: bool  # whether ``net`` is more than chance gives
-    exclusive: float = 0.0  # the share of class 1 in levels that class 0 lacks
-    exclusive_significant: bool = False
+    exclusive_significant: bool = False  # whether too much of class 1 is in levels that 0 lacks
 
     @property
     def real(self) -> float:
@@ -68,23 +67,45 @@ def population_stability(train: Any, test: Any, seed: int = 0) -> Estimate:
     return information_value(np.concatenate([train, test]), sides, seed)
 
 
-def measure(codes: Ints, outcome: Outcome) -> Estimate:
-    if np.count_nonzero(outcome.totals) < 2:
+def measure(codes: Ints, outcome: Outcome, alarms: float | None = None) -> Estimate:
+    """``alarms`` is how often chance may pass for real, if that must be less than 1%."""
+    if outcome.independent or np.count_nonzero(outcome.totals) < 2:
+        return measure_table(outcome.table(codes), outcome.seed, alarms)
+    rows = int(np.count_nonzero(outcome.classes == 1))
+    return _estimate(*_score_shuffles(codes, outcome), rows, alarms, outcome.groups is not None)
+
+
+def measure_table(table: Floats, seed: int = 0, alarms: float | None = None) -> Estimate:
+    """From levels × classes, in whole numbers of independent rows."""
+    totals = table.sum(axis=0)
+    if np.count_nonzero(totals) < 2:
         return Estimate(0.0, 0.0, 0.0, False)
-    score = _score_tables if outcome.independent else _score_shuffles
-    (textbook, held_out, exclusive), (floors, chances, exclusives) = score(codes, outcome)
+    return _estimate(*_score_tables(table, seed), totals[1], alarms)
+
+
+def _estimate(
+    observed: Floats, drawn: Floats, rows: float, alarms: float | None, grouped: bool = False
+) -> Estimate:
+    (textbook, held_out, exclusive), (floors, chances, exclusives) = observed, drawn
     # Chance gives a held-out mean just under 0. Any more is signal that swapping groups of like
     # size could not destroy.
     kept = max(chances.mean(), 0.0)
     chances = chances - kept
     return Estimate(
         textbook=float(textbook),
-        noise=float(max(floors.mean() - kept * (outcome.groups is not None), 0.0)),
+        noise=float(max(floors.mean() - kept * grouped, 0.0)),
         net=float(max(held_out - chances.mean(), 0.0)),
-        significant=bool(held_out > ceiling(chances)),
-        exclusive=float(exclusive),
-        exclusive_significant=bool(exclusive > ceiling(exclusives)),
+        significant=bool(held_out > ceiling(chances, alarms)),
+        # The draws cannot show how rare one or two stray rows are.
+        exclusive_significant=bool(
+            exclusive > ceiling(exclusives, alarms) and exclusive * rows > 2.5
+        ),
     )
+
+
+def divergence_terms(table: Floats) -> Floats:
+    """Each level's part of the textbook IV or PSI of levels × classes."""
+    return _textbook_terms(table, table.sum(axis=0))
 
 
 def woe_table(
@@ -146,15 +167,15 @@ def _log_odds(events: Floats, others: Floats) -> Floats:
     return np.log((np.maximum(events, 0) + 0.5) / (np.maximum(others, 0) + 0.5))
 
 
-def _score_tables(codes: Ints, outcome: Outcome) -> tuple[Floats, Floats]:
+def _score_tables(observed: Floats, seed: int) -> tuple[Floats, Floats]:
     """The three scores of independent rows, as observed and for each random table."""
-    observed, totals = outcome.table(codes), outcome.totals
+    totals, width = observed.sum(axis=0), observed.shape[1]
     sizes = observed.sum(axis=1).astype(np.int64)
     # Single-row levels differ only by class, so they are drawn as one and scored by the lot.
     several, singles = sizes > 1, observed[sizes == 1].sum(axis=0)
     margins = np.append(sizes[several], int(singles.sum()))
-    tables = np.zeros((1, len(margins), outcome.width))
-    drawn = outcome.random_tables(margins[margins > 0])
+    tables = np.zeros((1, len(margins), width))
+    drawn = random_tables(margins[margins > 0], totals, seed)
     tables = tables.repeat(1 + len(drawn), axis=0)
     tables[0, :-1], tables[0, -1], tables[1:, : drawn.shape[1]] = observed[several], singles, drawn
     all_events, all_others = _against_rest(totals)
@@ -166,7 +187,7 @@ def _score_tables(codes: Ints, outcome: Outcome) -> tuple[Floats, Floats]:
         textbook, exclusive = _textbook_terms(table, totals), _exclusive_terms(table, totals)
         return np.stack([textbook, _over_classes(held_out, totals), exclusive])
 
-    scores = terms(tables[:, :-1]).sum(axis=-1) + terms(np.eye(outcome.width)) @ tables[:, -1].T
+    scores = terms(tables[:, :-1]).sum(axis=-1) + terms(np.eye(width)) @ tables[:, -1].T
     return scores[:, 0], scores[:, 1:]
 
 

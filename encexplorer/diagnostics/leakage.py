@@ -1,18 +1,25 @@
 """Columns that give the target away: by their values, or by where they are blank."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import rankdata
 
 from encexplorer.core.arrays import Bools, Floats, Ints
 from encexplorer.core.folds import make_folds
+from encexplorer.core.levels import Levels
 from encexplorer.core.observations import Observations
 from encexplorer.core.target import Target
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.chance import tally
 from encexplorer.diagnostics.information import band
-from encexplorer.diagnostics.views import missing_rows, quantile_bins, sample_rows, target_classes
+from encexplorer.diagnostics.views import (
+    days_of,
+    missing_rows,
+    quantile_bins,
+    sample_rows,
+    target_classes,
+)
 
 AUC_BANDS = {"leak": 0.97, "suspicious": 0.90}
 R2_BANDS = {"leak": 0.95, "suspicious": 0.85}
@@ -31,6 +38,7 @@ class Leak:
     power: float  # out of fold and alone: AUC, or for regression R² on the target's ranks
     missing_power: float  # the AUC of being blank; NaN for a column without blanks
     reason: str = ""
+    by_blanks: bool = False  # whether it is being blank or filled that gives the target away
 
 
 def leaking_columns(dataset: Dataset) -> dict[str, str]:
@@ -41,13 +49,30 @@ def leaking_columns(dataset: Dataset) -> dict[str, str]:
 
 def column_leak(dataset: Dataset, name: str) -> Leak:
     def compute() -> Leak:
-        judge = dataset.observations.once("leak judge", lambda: _Judge(dataset))
         if dataset.roles[name] == "numeric":
-            return judge.numbers(dataset.numbers(name)[judge.rows])
-        levels = dataset.column(name).take(judge.rows)
-        return judge.levels(levels.codes, missing_rows(levels))
+            return values_leak(dataset, dataset.numbers(name))
+        if dataset.roles[name] != "date":
+            return values_leak(dataset, dataset.column(name))
+        leak = values_leak(dataset, days_of(dataset.frame[name]))
+        # A target may follow the calendar closely in all honesty, as a growing price does.
+        trend = leak.verdict == "leak" and not leak.by_blanks
+        return replace(leak, verdict="suspicious") if trend else leak
 
     return dataset.observations.once(("leak", name), compute)
+
+
+def values_leak(dataset: Dataset, values: Floats | Levels) -> Leak:
+    """Probe any levels or numbers (NaN where missing) that have an entry for each row."""
+    probe = dataset.observations.once("leak probe", lambda: _LeakProbe(dataset))
+    if not isinstance(values, Levels):
+        return probe.numbers(np.where(np.isfinite(values), values, np.nan)[probe.rows])
+    levels = values.take(probe.rows)
+    return probe.levels(levels.codes, missing_rows(levels))
+
+
+def can_be_time(dataset: Dataset, name: str) -> bool:
+    """A date that is filled in only once the outcome is known cannot put the rows in order."""
+    return not (dataset.frame[name].isna().any() and column_leak(dataset, name).by_blanks)
 
 
 def auc(scores: Floats, events: Floats, others: Floats) -> float:
@@ -71,7 +96,7 @@ def auc_margin(classes: Ints, weights: Floats | None, groups: Ints | None) -> fl
     return _SIGMAS * float(np.sqrt(max(by_group.sum(), shares @ shares) / 12))
 
 
-class _Judge:
+class _LeakProbe:
     """What all columns share: the rows, their folds, and the target as classes and as ranks."""
 
     def __init__(self, dataset: Dataset) -> None:
@@ -124,9 +149,9 @@ class _Judge:
 
         blank, by_blanks, why = self._blanks(missing)
         if by_blanks == "leak" or (by_blanks == "suspicious" and verdict != "leak"):
-            return Leak(by_blanks, power, blank, why)
+            return Leak(by_blanks, power, blank, why, by_blanks=True)
         if verdict != "none":
-            return Leak(verdict, power, blank, reason)
+            return Leak(verdict, power, blank, reason, by_blanks != "none")
         if self.task == "binary" and (reason := self._pure_levels(own, fed)):
             return Leak("suspicious", power, blank, reason)
         return Leak("ok", power, blank)

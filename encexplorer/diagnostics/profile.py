@@ -1,6 +1,7 @@
 """Each column on its own: its shape, its strength and whether it leaks."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from encexplorer.dataset.roles import ENOUGH_ROWS
 from encexplorer.diagnostics.information import Estimate, measure
 from encexplorer.diagnostics.leakage import Leak, column_leak
 from encexplorer.diagnostics.running import INLINE, Runner
+from encexplorer.diagnostics.special import likely_special_codes
 from encexplorer.diagnostics.views import (
     MISSING,
     column_levels,
@@ -28,7 +30,7 @@ ID_LIKE = 0.9  # of the filled rows have a level to themselves
 
 @dataclass(frozen=True)
 class Profile:
-    """Shares are of the rows' weight. Dates and ignored columns have no ``iv`` or ``leak``."""
+    """Shares are of the rows' weight. Dates have no ``iv``, and ignored columns no ``leak``."""
 
     role: str
     levels: int  # distinct values, missing included
@@ -42,21 +44,31 @@ class Profile:
     duplicate_of: str | None = None
     iv: Estimate | None = None
     leak: Leak | None = None
+    special: tuple[float, ...] = ()  # the codes that have a bin of their own
+    likely_special: tuple[float, ...] = ()  # those that look like codes, and were not named
 
     @property
     def is_feature(self) -> bool:
         return self.role in ("categorical", "numeric")
 
 
-def profile_columns(dataset: Dataset, runner: Runner = INLINE) -> dict[str, Profile]:
+def profile_columns(
+    dataset: Dataset, runner: Runner = INLINE, special: Mapping[str, Sequence[float]] | None = None
+) -> dict[str, Profile]:
+    """A numeric column that ``special`` leaves out gets its likely special codes."""
     measured = set(measured_columns(dataset))
 
     def work(name: str) -> Profile:
-        shape = _shape(dataset, name)
-        if name not in measured:
-            return shape
-        iv = measure(column_levels(dataset, name).codes, target_classes(dataset).outcome)
-        return replace(shape, iv=iv, leak=column_leak(dataset, name))
+        found = _shape(dataset, name)
+        if found.role == "numeric":
+            likely, named = likely_special_codes(dataset.numbers(name)), (special or {}).get(name)
+            unnamed = tuple(code for code in likely if code not in (named or ()))
+            codes = tuple(likely if named is None else named)
+            found = replace(found, special=codes, likely_special=unnamed)
+        if name in measured:
+            levels = column_levels(dataset, name, found.special)
+            found = replace(found, iv=measure(levels.codes, target_classes(dataset).outcome))
+        return found if found.role == "ignored" else replace(found, leak=column_leak(dataset, name))
 
     profiles = runner.each("measuring each column", work, dataset.roles)
     first: dict[bytes, str] = {}

@@ -14,12 +14,13 @@ from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.chance import Outcome
 from encexplorer.diagnostics.periods import Periods
 from encexplorer.diagnostics.views import (
+    interval_names,
     measured_columns,
-    quantile_bins,
     row_codes,
     target_classes,
 )
 from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.distributions import intervals_for_drift
 
 TEST_SHARE = 0.25
 
@@ -52,7 +53,8 @@ class TrainTest:
         """Both sides under one set of codes. Numbers are cut at the training side's deciles."""
         if self.dataset.roles[name] == "numeric":
             values = self.numbers(name)
-            return quantile_bins(values, reference=values[: len(self.train_rows)])
+            intervals = intervals_for_drift(values[: len(self.train_rows)])
+            return Levels(intervals.codes(values), interval_names(intervals))
         if self.test_rows is None:
             return _joined(self.dataset.column(name), self.dataset.test_column(name))
         return self.dataset.column(name).take(np.concatenate([self.train_rows, self.test_rows]))

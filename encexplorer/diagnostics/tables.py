@@ -1,5 +1,7 @@
 """A column's weight-of-evidence table, as a credit analyst lays it out."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -12,13 +14,17 @@ _MOST_IN_NATURAL_ORDER = 30
 
 
 def column_woe(
-    dataset: Dataset, name: str, event: int = 1, order: list[str] | None = None
+    dataset: Dataset,
+    name: str,
+    event: int = 1,
+    order: Sequence[str] | None = None,
+    special: Sequence[float] | None = None,
 ) -> pd.DataFrame:
     """The levels, then the missing row even if it is empty. ``event`` is a place in the classes.
 
     A regression target adds the column ``mean``.
     """
-    levels, outcome = column_levels(dataset, name), target_classes(dataset).outcome
+    levels, outcome = column_levels(dataset, name, special), target_classes(dataset).outcome
     labels = [*level_names(levels.keys), MISSING]
     table = woe_table(levels.codes, outcome.classes == event, labels, outcome.weights)
     if dataset.target.task == "regression":
@@ -26,7 +32,7 @@ def column_woe(
         sums = np.bincount(levels.codes, weights * dataset.target.values, len(labels))
         table["mean"] = sums / table["count"].where(table["count"] > 0)
 
-    if dataset.roles[name] == "numeric":
+    if dataset.roles[name] in ("numeric", "date"):
         rows = np.arange(len(levels.keys))
     elif len(levels.keys) <= _MOST_IN_NATURAL_ORDER:
         rows = natural_order(levels.keys)

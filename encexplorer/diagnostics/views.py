@@ -1,18 +1,21 @@
 """A Dataset as the diagnostics see it: every column as levels, and every target as classes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.levels import Levels, key_array
+from encexplorer.core.levels import Keys, Levels, key_array
 from encexplorer.core.target import Target
+from encexplorer.core.text import key_text
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.chance import Outcome
+from encexplorer.diagnostics.special import likely_special_codes
+from encexplorer.pipeline.distributions import BINS, Intervals
 
-BINS = 10
 MOST_CLASSES = 20  # the rarer ones are measured as one
 MISSING = "(missing)"
 
@@ -28,35 +31,63 @@ def measured_columns(dataset: Dataset) -> list[str]:
     return [name for name, role in dataset.roles.items() if role not in ("date", "ignored")]
 
 
-def column_levels(dataset: Dataset, name: str) -> Levels:
-    """A column's levels, or for numbers its deciles."""
-    if dataset.roles[name] == "numeric":
-        return quantile_bins(dataset.numbers(name))
-    return dataset.column(name)
+def column_levels(dataset: Dataset, name: str, special: Sequence[float] | None = None) -> Levels:
+    """A column's levels. Numbers and dates are cut at their deciles, and each special code is a
+    level; without ``special``, the likely ones are."""
+    if dataset.roles[name] == "date":
+        return quantile_bins(days_of(dataset.frame[name]), spell=_spell_days)
+    if dataset.roles[name] != "numeric":
+        return dataset.column(name)
+    values = dataset.numbers(name)
+    return quantile_bins(values, BINS, likely_special_codes(values) if special is None else special)
 
 
-def quantile_bins(values: Floats, bins: int = BINS, reference: Floats | None = None) -> Levels:
-    """Bins in rising order, then the missing level. ``reference`` sets the cuts, if given."""
-    known = ~np.isnan(values)
-    ordered = np.sort(values[known])
-    distinct = ordered[np.diff(ordered, prepend=-np.inf) > 0]
-    cuts = distinct
-    if len(distinct) > bins:
-        base = ordered if reference is None else np.sort(reference[~np.isnan(reference)])
-        base = base if len(base) else ordered
-        places = np.ceil(np.arange(1, bins) * len(base) / bins).astype(int) - 1
-        cuts, repeats = np.unique(base[places], return_counts=True)
-        # A value that fills several bins, such as 0 in a column of debts, gets one to itself.
-        below = distinct[np.maximum(np.searchsorted(distinct, cuts[repeats > 1]) - 1, 0)]
-        cuts = np.unique(np.concatenate([cuts, below, distinct[-1:]]))
-    lows = distinct[np.append(0, np.searchsorted(distinct, cuts[:-1], "right"))[: len(cuts)]]
-    names = _spell(np.concatenate([lows, cuts]))
-    keys = [
+def days_of(dates: pd.Series) -> Floats:
+    """Days since 1970, with NaN for what is no date."""
+    moments = pd.to_datetime(dates, errors="coerce", utc=True).dt.tz_localize(None).to_numpy()
+    return (moments - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+
+
+def quantile_bins(
+    values: Floats,
+    bins: int = BINS,
+    special: Sequence[float] = (),
+    spell: Callable[[Floats], list[str]] | None = None,
+) -> Levels:
+    """Bins in rising order, named by the values in them, then the special codes, then missing."""
+    intervals = Intervals.of(values, bins, special)
+    codes, size = intervals.codes(values), len(intervals)
+    lows, highs = np.full(size, np.inf), np.full(size, -np.inf)
+    with np.errstate(invalid="ignore"):  # The missing bin is full of NaN.
+        np.minimum.at(lows, codes, values)
+        np.maximum.at(highs, codes, values)
+    used = np.flatnonzero(np.bincount(codes, minlength=size))
+    filled = used[used < size - 1]
+    filled = filled[np.lexsort((lows[filled], filled >= size - 1 - len(set(special))))]
+    names = (spell or _spell)(np.concatenate([lows[filled], highs[filled]]))
+    keys: list[str | None] = [
         low if low == high else f"{low} to {high}"
-        for low, high in zip(names[: len(cuts)], names[len(cuts) :], strict=True)
+        for low, high in zip(names[: len(filled)], names[len(filled) :], strict=True)
     ]
-    codes = np.where(known, np.searchsorted(cuts, values), len(cuts))
-    return Levels(codes, key_array(keys if known.all() else [*keys, None]))
+    place = np.full(size, len(filled))
+    place[filled] = np.arange(len(filled))
+    return Levels(place[codes], key_array(keys + [None] * (len(used) - len(filled))))
+
+
+def interval_names(intervals: Intervals) -> Keys:
+    """A key for each of the bins, from their bounds."""
+    names = _spell(np.array([*intervals.cuts, *intervals.points]))
+    cuts, points = names[: len(intervals.cuts)], names[len(intervals.cuts) :]
+    if not cuts:
+        return key_array(["(filled)", *points, None])
+    tops = [f"under {cut}" if cut in points else f"up to {cut}" for cut in cuts]
+    between = (f"over {low}, {top}" for low, top in zip(cuts, tops[1:], strict=False))
+    return key_array([tops[0], *between, f"over {cuts[-1]}", *points, None])
+
+
+def _spell_days(days: Floats) -> list[str]:
+    moments = (days * 86_400).round().astype("datetime64[s]")
+    return [str(text).replace("T", " ") for text in np.datetime_as_string(moments, unit="auto")]
 
 
 def _spell(values: Floats) -> list[str]:
@@ -71,8 +102,8 @@ def _spell(values: Floats) -> list[str]:
     return names
 
 
-def level_names(keys: Iterable[object]) -> list[str]:
-    return [MISSING if key is None else str(key) for key in keys]
+def level_names(keys: Iterable[Any]) -> list[str]:
+    return [str(key_text(key)) for key in keys]
 
 
 def missing_rows(levels: Levels) -> np.ndarray:
@@ -94,6 +125,12 @@ def target_classes(dataset: Dataset) -> Classes:
         return Classes(outcome, names)
 
     return dataset.observations.once("target classes", compute)
+
+
+def usual_event(dataset: Dataset) -> int:
+    """The event, or the commonest of several classes, as a place in ``target_classes``."""
+    outcome = target_classes(dataset).outcome
+    return 1 if dataset.target.task != "multiclass" else int(outcome.totals.argmax())
 
 
 def as_classes(target: Target, weights: Floats | None) -> tuple[Ints, tuple[str, ...]]:

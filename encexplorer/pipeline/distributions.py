@@ -210,9 +210,10 @@ class Distribution:
     def _is_whole(self) -> bool:
         if self.intervals is not None:
             size, cuts = len(self.intervals), self.intervals.cuts
-            named = np.isfinite([*cuts, *self.intervals.points]).all() and (np.diff(cuts) > 0).all()
+            finite = np.isfinite([*cuts, *self.intervals.points]).all()
+            named = bool(finite and (np.diff(cuts) > 0).all())
         else:
-            keys = [] if self.keys is None else self.keys
+            keys: Any = [] if self.keys is None else self.keys
             labels = (part for key in keys for part in (key if type(key) is tuple else [key]))
             size = len(keys)
             named = all(x is None or type(x) is str for x in labels) and len(set(keys)) == size

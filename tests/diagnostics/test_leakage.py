@@ -110,7 +110,7 @@ def test_the_command_prints_what_the_library_finds(loans, cli, tmp_path):
     X[1_500:].to_csv(tmp_path / "test.csv", index=False)
     flags = ("--target", "default", "--test", tmp_path / "test.csv")
     found = json.loads(cli("diagnose", tmp_path / "train.csv", *flags, "--json").out)
-    assert list(found) == ["task", "rows", "notices", "columns"]
+    assert list(found) == ["task", "rows", "notices", "columns", "findings", "woe"]
     printed = pd.DataFrame(found["columns"]).set_index("name")
     expected = diagnose(X[:1_500], y[:1_500], test=X[1_500:]).columns
     assert list(printed) == list(expected)

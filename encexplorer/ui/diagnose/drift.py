@@ -4,7 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from encexplorer.diagnostics import probes
-from encexplorer.diagnostics.drift import SEVERITY, Drift
+from encexplorer.diagnostics.column_drift import SEVERITY
+from encexplorer.diagnostics.drift import Drift
 from encexplorer.diagnostics.findings import percent
 from encexplorer.diagnostics.information import DRIFT_BANDS
 from encexplorer.ui.diagnose.figures import explained, show_against_chance, show_pair_map

@@ -6,10 +6,10 @@ import streamlit as st
 from plotly.subplots import make_subplots
 
 from encexplorer.diagnostics.drift import Drift
-from encexplorer.diagnostics.findings import target_change
+from encexplorer.diagnostics.findings import TargetWording
 from encexplorer.diagnostics.information import DRIFT_BANDS
 from encexplorer.diagnostics.periods import Periods, Timeline, column_by_period
-from encexplorer.diagnostics.rates import FEWEST_ROWS
+from encexplorer.pipeline.distributions import FEWEST_RATED_ROWS
 from encexplorer.ui import charts
 from encexplorer.ui.diagnose.study import Study
 from encexplorer.ui.diagnose.terms import show_terms
@@ -24,7 +24,8 @@ def show_target(study: Study, drift: Drift) -> None:
     if drift.target is None:
         words = "The test rows have no target to compare."
     else:
-        change = escape(target_change(study.dataset, drift.target))
+        target = TargetWording(study.dataset.setup.target, study.dataset.target.task)
+        change = escape(target.change(drift.target))
         shift = drift.target.drift
         size = "no real" if shift == "none" else f"a **{shift}**"
         words = f"{change} That is {size} shift across the split."
@@ -94,7 +95,7 @@ def _show_sides(table: pd.DataFrame, title: str, percent: bool) -> None:
 
 def _show_rates(study: Study, rates: pd.DataFrame) -> None:
     if rates.empty:
-        st.markdown(f"No level has {FEWEST_ROWS} rows on both sides, so no rate can be compared.")
+        st.markdown(f"No level has {FEWEST_RATED_ROWS} rows on both sides to compare.")
         return
     task = study.dataset.target.task
     kind = "mean" if task == "regression" else "rate"

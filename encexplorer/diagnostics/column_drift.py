@@ -1,0 +1,113 @@
+"""One column's drift, judged from its counts on the two sides. Diagnose and `check` share it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Floats
+from encexplorer.core.levels import Keys
+from encexplorer.diagnostics.information import Estimate, band, divergence_terms
+from encexplorer.diagnostics.views import level_names
+
+SEVERITY = ("none", "moderate", "severe")
+# The share of the rows that would have had a known level, and have a new one in its place.
+UNSEEN_BANDS = {"severe": 0.05, "moderate": 0.01}
+_FALSE_ALARMS = 0.01  # for a whole table, by each kind of test
+_MOST_LISTED = 200
+
+
+def false_alarms(columns: int) -> float:
+    """How often chance alone may flag one column, so that it seldom flags any of them."""
+    return _FALSE_ALARMS / max(columns, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnDrift:
+    psi: Estimate
+    unseen: float  # NaN for numbers, which have no levels to be new
+    unseen_expected: float
+    missing: tuple[float, float]
+    # These three have level, train, test (shares) and psi, the largest change first.
+    movers: pd.DataFrame
+    new: pd.DataFrame
+    vanished: pd.DataFrame  # only levels that were too common to be absent by chance
+    renamed: tuple[str, str] | None  # a level that vanished, and one of its size that is new
+    gone_blank: bool
+    rates: pd.DataFrame | None = None  # see ``moved_rates``
+
+    @property
+    def by_unseen(self) -> str:
+        # New levels of one row each have no weight of evidence, so PSI's held-out value is blind
+        # to them.
+        if not (self.psi.exclusive_significant and self.unseen_expected < 1):
+            return "none"
+        replaced = (self.unseen - self.unseen_expected) / (1 - self.unseen_expected)
+        return band(replaced, UNSEEN_BANDS)
+
+    @property
+    def drift(self) -> str:
+        return (
+            "severe" if self.renamed or self.gone_blank else worst(self.psi.drift, self.by_unseen)
+        )
+
+
+def worst(*verdicts: str) -> str:
+    return max(verdicts, key=SEVERITY.index, default="none")
+
+
+def column_drift(
+    keys: Keys,
+    table: Floats,
+    psi: Estimate,
+    evidence: tuple[float, float],
+    unseen_expected: float,
+    alarms: float,
+) -> ColumnDrift:
+    """``table`` is levels × (train, test), in rows or their weight. ``evidence`` is how many
+    independent rows each side is worth. ``unseen_expected`` is NaN for the bins of a number."""
+    totals = table.sum(axis=0)
+    shares = table / np.where(totals > 0, totals, 1)
+    terms, change = divergence_terms(table), np.abs(shares[:, 1] - shares[:, 0])
+
+    def listed(places: np.ndarray) -> pd.DataFrame:
+        top = places[np.argsort(-change[places], kind="stable")[:_MOST_LISTED]]
+        found = {"train": shares[top, 0], "test": shares[top, 1], "psi": terms[top]}
+        return pd.DataFrame({"level": level_names(keys[top]), **found})
+
+    # How surprising it is, as a negative log probability, that all of a level is on one side.
+    worth = np.maximum(evidence, 1e-9)
+    surprise = shares * worth * -np.log(worth / worth.sum())
+    blank, labelled = pd.isna(keys), not np.isnan(unseen_expected)
+    gone, new = (labelled & (table[:, 1 - side] == 0) & table.any(axis=1) for side in (0, 1))
+    least = np.log(len(keys) / alarms)
+    pair = _renamed(shares, worth, surprise * np.column_stack([gone, new]) * ~blank[:, None], least)
+    before, after = shares[blank].sum(axis=0)
+    return ColumnDrift(
+        psi,
+        float(shares[new, 1].sum()) if labelled else np.nan,
+        unseen_expected,
+        (float(before), float(after)),
+        listed(np.flatnonzero(table.any(axis=1))),
+        listed(np.flatnonzero(new)),
+        listed(np.flatnonzero(gone & (surprise[:, 0] > least))),
+        pair and (level_names(keys[[pair[0]]])[0], level_names(keys[[pair[1]]])[0]),
+        bool(not table[~blank, 1].any() and surprise[~blank, 0].sum() > -np.log(alarms)),
+    )
+
+
+def _renamed(
+    shares: Floats, worth: Floats, surprise: Floats, least: float
+) -> tuple[int, int] | None:
+    """The largest level that vanished and the largest that is new, if they look like one."""
+    old, new = surprise.argmax(axis=0)
+    before, after = shares[old, 0], shares[new, 1]
+    if min(surprise[old, 0], surprise[new, 1]) <= 0 or after * worth[1] < 3:
+        return None
+    if surprise[old, 0] + surprise[new, 1] < least + np.log(len(shares)):
+        return None
+    error = np.sqrt((before + after) / 2 * (1 / worth).sum())
+    alike = abs(before - after) <= max(3 * error, min(before, after) / 2)
+    # Among thousands of small levels, some always come and go.
+    turnover = after < UNSEEN_BANDS["moderate"] and (surprise[:, 1] > least).sum() > 1
+    return (int(old), int(new)) if alike and not turnover else None
