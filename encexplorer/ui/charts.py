@@ -1,12 +1,10 @@
 """The look that all charts share.
 
-The colours are Okabe and Ito's, which colour-blind readers can tell apart, at a lightness that
-shows on the light and the dark theme. Choose one by its meaning. Leave backgrounds, fonts and
-grid lines unset: they then follow the theme.
+Choose a colour by its meaning. Leave backgrounds, fonts and grid lines unset: they then follow
+the theme.
 """
 
 import html
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,17 +12,26 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from encexplorer.ui.text import shorten
+from encexplorer.core.plotting import (
+    BAD,
+    CAUTION,
+    EVENT,
+    GOOD,
+    HELD_OUT,
+    MAX_POINTS,
+    MUTED,
+    NON_EVENT,
+    TRAIN,
+    VALUE,
+    distinct,
+    escaped,
+    faded,
+)
+from encexplorer.ui.chart_text import LEAST_WIDTH, fit_text
+from encexplorer.ui.text import escape, shorten
 
-VALUE = "#2383C4"  # The quantity that the chart is about.
-HELD_OUT = VALUE  # Validation or test rows: the honest number.
-TRAIN = "#CC79A7"  # Training rows.
-EVENT = "#E69F00"  # The event, and its rate.
-NON_EVENT = "#56B4E9"
-GOOD = "#009E73"  # Best, tied with the best, safe.
-CAUTION = "#C7B42E"  # Suspicious, moderate.
-BAD = "#D55E00"  # A leak, severe drift, an invalid score.
-MUTED = "#8C939D"  # Context: row counts, chance, baselines, reference lines.
+# Pages reach the colours through this module.
+__all__ = ["HELD_OUT", "faded"]
 
 # For things with no meaning of their own, such as classes or encodings side by side.
 SERIES = (VALUE, EVENT, GOOD, TRAIN, NON_EVENT, BAD, CAUTION, MUTED)
@@ -34,27 +41,32 @@ SEQUENTIAL = [[0.0, _QUIET], [1.0, VALUE]]
 DIVERGING = [[0.0, VALUE], [0.5, _QUIET], [1.0, EVENT]]  # Set zmid=0.
 ALARM = [[0.0, _QUIET], [1.0, BAD]]
 
-MAX_POINTS = 2_000
+# Columns that hold a chart wrap before they get too narrow, and the toolbar has its own strip.
+_STYLE = f"""<style>
+[data-testid=stColumn]:has(.stPlotlyChart) {{ min-width: min({LEAST_WIDTH + 10}px, 100%); }}
+.stPlotlyChart {{ margin-top: 8px; }}
+.stPlotlyChart .modebar-container {{ top: -24px !important; }}
+</style>"""
+_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "zoom2d", "resetScale2d"]]}
+_AXIS = {
+    "automargin": True,
+    "separatethousands": True,
+    "exponentformat": "none",
+    "title": {"font": {"size": 12}, "standoff": 10},
+}
 
 
 def label(text: object, most: int = 40) -> str:
     """A user's text for a Plotly title, tick, legend or hover, all of which read HTML."""
-    escaped = html.escape(shorten(text, most), quote=False)
-    return escaped.replace("%{", "%&#123;").replace("$", "&#36;")
+    return escaped(shorten(text, most))
 
 
-def labels(texts: Iterable[object], most: int = 30) -> list[str]:
-    """Axis labels that stay distinct when shortened, since Plotly merges equal ones.
+def labels(texts: Iterable[object], most: int = 200) -> list[str]:
+    """The categories of an axis. `show_chart` wraps long ones, and shows them in full on hover.
 
     Give their axis ``type="category"``, or labels that look like numbers make it numeric.
     """
-    seen: Counter[str] = Counter()
-    distinct = []
-    for text in texts:
-        short = label(text, most)
-        distinct.append(short + "\u200b" * seen[short])
-        seen[short] += 1
-    return distinct
+    return distinct(label(text, most) for text in texts)
 
 
 def cap_points(frame: pd.DataFrame, most: int = MAX_POINTS, by: str | None = None) -> pd.DataFrame:
@@ -66,12 +78,6 @@ def cap_points(frame: pd.DataFrame, most: int = MAX_POINTS, by: str | None = Non
     return frame.iloc[kept.index.sort_values()]
 
 
-def faded(colour: str, opacity: float = 0.25) -> str:
-    """A see-through version of one of the colours above, for bands and fills."""
-    red, green, blue = bytes.fromhex(colour[1:])
-    return f"rgba({red},{green},{blue},{opacity})"
-
-
 def ink() -> str:
     """The theme's text colour, for a mark that must stand out from every other colour."""
     return "#FAFAFA" if st.context.theme.type == "dark" else "#31333F"
@@ -80,20 +86,35 @@ def ink() -> str:
 def show_chart(
     figure: go.Figure, *, key: str, height: int | None = None, alt: str | None = None, **more: Any
 ) -> Any:
-    """Draw a figure in the shared look. What the figure sets itself is kept.
+    """Draw a figure in the shared look, with its text fitted. What it sets itself is kept.
 
     `alt` describes it to a screen reader. Other arguments go to `st.plotly_chart`.
     """
+    st.html(_STYLE)
+    if title := figure.layout.title.text:
+        st.markdown(f"**{escape(html.unescape(title))}**")  # Outside the chart, a title can wrap.
+    return st.plotly_chart(
+        finished(figure, height), key=key, config=_CONFIG, alt=alt or title, **more
+    )
+
+
+def finished(figure: go.Figure, height: int | None = None) -> go.Figure:
+    """A copy in the shared look: the figure itself may be a stored result."""
     own = figure.layout.to_plotly_json()
     own.pop("template", None)
-    figure.update_layout(
-        colorway=SERIES,
-        height=360,
-        margin={"l": 8, "r": 16, "t": 56 if figure.layout.title.text else 32, "b": 8},
-        legend={"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom", "title_text": ""},
-        hoverlabel={"namelength": -1},
-    )
-    figure.update_layout(own, **({"height": height} if height else {}))
-    figure.update_xaxes(automargin=True).update_yaxes(automargin=True)
-    config = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
-    return st.plotly_chart(figure, key=key, config=config, alt=alt, **more)
+    own.pop("title", None)
+    axes = {"xaxis", "yaxis", *(name for name in own if name[1:5] == "axis")}
+    # Slanted ticks run past the chart's edge.
+    layout = {name: _AXIS | {"autotickangles": [0, 90]} for name in axes} | {
+        "colorway": SERIES,
+        "height": 360,
+        "margin": {"l": 8, "r": 16, "t": 24, "b": 8},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "hoverlabel": {"namelength": -1},
+        "uniformtext": {"minsize": 9, "mode": "hide"},
+        "dragmode": False,  # A swipe then scrolls the page. The toolbar switches zooming on.
+    }
+    copy = go.Figure(figure.data, layout).update_layout(own, legend_title_text="")
+    copy.layout.height = height or copy.layout.height
+    fit_text(copy)
+    return copy

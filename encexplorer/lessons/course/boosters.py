@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from encexplorer.core.libraries import load_library
 from encexplorer.core.observations import read_observations
 from encexplorer.lessons.lesson import Control, Lesson, Result, fit_column, numbers, score, serve
 from encexplorer.pipeline.encoding import Encoding
@@ -16,8 +17,7 @@ CHOSEN, REST, SKIPPED = "Split off", "The rest", "Too small to sort"
 
 def _first_split(city: np.ndarray, y: np.ndarray, smoothing: int) -> np.ndarray:
     """The levels that LightGBM itself sends to the left in a tree of one split."""
-    import lightgbm
-
+    lightgbm = load_library("lightgbm")
     parameters = {"objective": "binary", "num_leaves": 2, "num_threads": 1, "verbosity": -1}
     parameters |= {"cat_smooth": smoothing, "min_data_per_group": 1, "force_row_wise": True}
     data = lightgbm.Dataset(city[:, None].astype(float), y, categorical_feature=[0])

@@ -15,6 +15,7 @@ def show_chooser() -> None:
     with left:
         answers = {question.name: ask(CHOOSER, question) for question in QUESTIONS}
     choice = choose(**answers)
+    assert choice.encoding and choice.rival  # Only advice on a table can say to drop a column.
     with right:
         verdict(f"Start with {bold(title_of(choice.encoding))}. {escape(choice.reason)}", "good")
         if answers["model"] == "scorecard" and answers["target"] != "binary":

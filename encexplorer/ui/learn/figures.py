@@ -23,14 +23,7 @@ def figures_of(lesson: Lesson, result: Result, settings: Mapping[str, Any]) -> F
 
 def _figure(title: str, x: str | None, y: str | None, *traces: Any, **layout: Any) -> go.Figure:
     figure = go.Figure(traces)
-    figure.update_layout(
-        title={"text": title, "y": 0.98, "yanchor": "top"},
-        xaxis_title=x,
-        yaxis_title=y,
-        yaxis_hoverformat=".3~f",
-        margin_t=76,
-        height=360,
-    )
+    figure.update_layout(title=title, xaxis_title=x, yaxis_title=y, yaxis_hoverformat=".3~f")
     return figure.update_layout(**layout)
 
 
@@ -41,7 +34,11 @@ def _line(name: str, x: Any, y: Any, colour: str, dash: str = "solid", dots: boo
 
 def _bars(name: str, x: Any, y: Any, colour: Any, shown: str = ".2f") -> Any:
     labels = {"texttemplate": f"%{{y:{shown}}}", "textposition": "outside", "cliponaxis": False}
-    return go.Bar(name=name, x=x, y=y, marker_color=colour, constraintext="none", **labels)
+    return go.Bar(name=name, x=x, y=y, marker_color=colour, **labels)
+
+
+def _rows(name: str, names: Any, values: Any, colour: str) -> Any:
+    return _bars(name, values, names, colour).update(orientation="h", texttemplate="%{x:.2f}")
 
 
 def _sweep(figure: go.Figure, steps: Sequence[int], chosen: int, log: bool = True) -> go.Figure:
@@ -86,7 +83,7 @@ def _one_hot(result: Result, levels: int, trees: int) -> Figures:
     apart, small = table["Levels told apart"] / x, table["Levels too small"] / x
     names = x.astype(str)
     fates = _figure(
-        "What the trees make of the one-hot levels",
+        "One-hot levels in the trees",
         "Levels",
         "Share of the levels",
         go.Bar(name="Told apart", x=names, y=apart, marker_color=GOOD),
@@ -165,7 +162,7 @@ def _shrinkage(result: Result, rows: int, strength: int) -> Figures:
         at = table.loc[x == rows, name].item()
         paths.add_hline(at, line=line, annotation_text=name, annotation_position=side)
     beliefs = _figure(
-        "The Beta posterior: what the true rate might be",
+        "Beta posterior of the true rate",
         "True rate of being late",
         "Density",
         xaxis={"tickformat": ".0%", "range": [0, 1]},
@@ -181,15 +178,14 @@ def _leakage(result: Result, many: int, few: int) -> Figures:
     figures = []
     for levels in (many, few):
         rows = result.table[result.table["Levels"] == levels]
-        names = rows["Scheme"].replace({"Leave-one-out": "Leave-<br>one-out"})
         figure = _figure(
             f"Random tags with {levels:,} levels",
-            None,
             "AUC (0.5 is guessing)",
-            _bars("Training", names, rows["Training AUC"], TRAIN),
-            _bars("Test", names, rows["Test AUC"], HELD_OUT),
-            yaxis_range=[0.5, 1.04],
-            xaxis_tickangle=0,
+            None,
+            _rows("Training", rows["Scheme"], rows["Training AUC"], TRAIN),
+            _rows("Test", rows["Scheme"], rows["Test AUC"], HELD_OUT),
+            xaxis={"range": [0.5, 1.1], "tickvals": [0.5, 0.75, 1], "hoverformat": ".3f"},
+            yaxis_autorange="reversed",
         )
         figures.append(figure)
     values = result.drawn["left_out"]
@@ -236,7 +232,7 @@ def _woe(result: Result, defaults: int, levels: int) -> Figures:
 
 def _drift(result: Result, new: int, risks: str) -> Figures:
     table, auc = result.table, result.drawn["auc"]
-    channels = table["Channel"].str.replace(" ", "<br>")
+    channels = table["Channel"]
     mix = _figure(
         "The mix of levels",
         None,
@@ -277,7 +273,7 @@ def _boosters(result: Result, smoothing: int, city: str) -> Figures:
         keys.add_trace(_bars(side, own["City"], own["Sort key"], colour))
     styles = zip(result.drawn["paths"], charts.SERIES, _DASHES, strict=False)
     paths = _figure(
-        "CatBoost: each row sees only the rows before it",
+        "CatBoost: only earlier rows count",
         f"{city} rows, in the order of the shuffle",
         "Encoded value",
         *(

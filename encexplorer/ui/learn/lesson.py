@@ -45,12 +45,12 @@ def show_lesson(lesson: Lesson) -> None:
         result = lesson.run(**settings)
     verdict(result.finding)
     figures = figures_of(lesson, result, settings)
-    for at, (column, figure) in enumerate(zip(st.columns(2, gap="large"), figures, strict=False)):
+    for at, (column, figure) in enumerate(zip(st.columns(2, gap="medium"), figures, strict=False)):
         with column:
-            show_chart(figure, key=f"{lesson.name}-{at}", alt=figure.layout.title.text)
+            show_chart(figure, key=f"{lesson.name}-{at}")
     st.success(f"**Takeaway.** {escape(lesson.takeaway)}", icon=":material/lightbulb:")
     for at, figure in enumerate(figures[2:], 2):
-        show_chart(figure, key=f"{lesson.name}-{at}", alt=figure.layout.title.text)
+        show_chart(figure, key=f"{lesson.name}-{at}")
     show_table(
         result.table,
         f"lesson {lesson.name}",

@@ -1,0 +1,112 @@
+"""Make a figure's text fit a chart of any width from `LEAST_WIDTH` pixels up.
+
+The server never learns a chart's width, so text is laid out for the narrowest. Plotly wraps
+nothing by itself. Texts here are Plotly's HTML, in which users' text is escaped already.
+"""
+
+import html
+import textwrap
+from typing import Any
+
+import plotly.graph_objects as go
+
+from encexplorer.core.plotting import escaped
+
+LEAST_WIDTH = 280
+_LETTER = 6.2  # pixels that a letter of a title takes, on average
+_LINE = 15
+_ROW_LETTERS, _COLUMN_LETTERS, _LEGEND_LETTERS = 18, 16, 36
+_BESIDE_NUMBERS = 45  # pixels left of a plot whose ticks are numbers
+_FRAME = 90  # pixels of a chart's height that go to the legend and the lower axis
+
+
+def wrapped(text: str, letters: float, most_lines: int | None = None) -> str:
+    """Text that has its own line breaks is left as it is."""
+    plain = html.unescape(text)
+    if "<" in text or len(plain) <= letters:
+        return text
+    lines = textwrap.wrap(plain, max(int(letters), 6))
+    if most_lines and len(lines) > most_lines:
+        rest = " ".join(lines[most_lines - 1 :])
+        lines[most_lines - 1 :] = [rest[: int(letters) - 1] + "…"]
+    return "<br>".join(map(escaped, lines))
+
+
+def fit_text(figure: go.Figure) -> None:
+    """Wrap ticks, axis titles and the legend, and make the chart tall enough for its rows."""
+    layout = figure.layout
+    beside: float = _BESIDE_NUMBERS
+    for axis in figure.select_yaxes():
+        if names := _categories(figure, axis):
+            ticks = _shorten(figure, axis, {n: wrapped(n, _ROW_LETTERS, 2) for n in names})
+            lines = [line for tick in ticks for line in tick.split("<br>")]
+            beside = max(beside, _LETTER * max(len(html.unescape(line)) for line in lines))
+            if len(lines) > len(ticks):
+                layout.height = max(layout.height, _FRAME + (2 * _LINE + 2) * len(ticks))
+        _wrap_title(axis, layout.height - _FRAME)
+    for axis in figure.select_xaxes():
+        names = _categories(figure, axis)
+        # Many names are turned upright, where a second line would touch the next name.
+        shape = (_COLUMN_LETTERS * 3 // 4, 2) if len(names) <= 5 else (_COLUMN_LETTERS, 1)
+        _shorten(figure, axis, {name: wrapped(name, *shape) for name in names})
+        _wrap_title(axis, LEAST_WIDTH + 20 - beside)
+    if beside > _BESIDE_NUMBERS:  # A legend that is wider than the plot may stand over the names.
+        layout.legend.update(x=1, xanchor="right")
+    for trace in figure.data:
+        if trace.name:
+            trace.name = wrapped(trace.name, _LEGEND_LETTERS)
+
+
+def _wrap_title(axis: Any, pixels: float) -> None:
+    if axis.title.text:
+        start, end = axis.domain or (0, 1)
+        axis.title.text = wrapped(axis.title.text, pixels * (end - start) / _LETTER)
+
+
+def _traces(figure: go.Figure, axis: Any) -> list[Any]:
+    letter, name = axis.plotly_name[0], axis.plotly_name.replace("axis", "")
+    return [
+        trace
+        for trace in figure.data
+        if letter in trace and (trace[f"{letter}axis"] or letter) == name
+    ]
+
+
+def _categories(figure: go.Figure, axis: Any) -> list[str]:
+    if axis.type not in (None, "category") or axis.ticktext is not None:
+        return []
+    columns = [trace[axis.plotly_name[0]] for trace in _traces(figure, axis)]
+    cells = (cell for column in columns if column is not None for cell in column)
+    return list(dict.fromkeys(cell for cell in cells if isinstance(cell, str)))
+
+
+def _shorten(figure: go.Figure, axis: Any, ticks: dict[str, str]) -> list[str]:
+    """Show each category as its tick, and in full on hover if the tick leaves something out."""
+    if changed := {name: tick for name, tick in ticks.items() if tick != name}:
+        axis.labelalias = changed
+    if any(tick.endswith("…") for tick in changed.values()):
+        for trace in _traces(figure, axis):
+            _name_on_hover(trace, axis.plotly_name[0])
+    return list(ticks.values())
+
+
+def _name_on_hover(trace: Any, letter: str) -> None:
+    # Plotly puts the tick, not the category, wherever a hover label names it.
+    if trace.hovertext is not None or trace[letter] is None:
+        return
+    if trace.type == "heatmap":
+        letters = "xy"
+        trace.hovertext = [[f"{_hover(y)}<br>{_hover(x)}" for x in trace.x] for y in trace.y]
+    else:
+        letters, trace.hovertext = letter, list(map(_hover, trace[letter]))
+    if template := trace.hovertemplate:
+        for each in letters:
+            for ending in ("<br>", ": ", ""):
+                template = template.replace(f"%{{{each}}}{ending}", "")
+        trace.hovertemplate = "%{hovertext}<br>" + template
+    elif trace.hoverinfo == "skip" and trace.type == "bar":
+        trace.hoverinfo = "text"
+
+
+def _hover(name: object) -> str:
+    return "" if name is None else wrapped(str(name), _LEGEND_LETTERS)
