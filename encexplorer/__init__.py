@@ -14,12 +14,17 @@ if TYPE_CHECKING:
     from encexplorer.pipeline.encoding import Encoding
     from encexplorer.pipeline.table_encoder import TableEncoder
     from encexplorer.reading.table import read_table
+    from encexplorer.sources import Bins, DatePart, Difference, Ratio
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Bins",
+    "DatePart",
+    "Difference",
     "EncexplorerError",
     "Encoding",
+    "Ratio",
     "TableEncoder",
     "compare",
     "diagnose",
@@ -31,6 +36,10 @@ __all__ = [
 
 # Imported on first use, so that a service that only unpickles an encoder loads little else.
 _HOMES = {
+    "Bins": "sources",
+    "DatePart": "sources",
+    "Difference": "sources",
+    "Ratio": "sources",
     "EncexplorerError": "errors",
     "Encoding": "pipeline.encoding",
     "TableEncoder": "pipeline.table_encoder",

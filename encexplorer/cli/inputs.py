@@ -8,7 +8,8 @@ import pandas as pd
 
 from encexplorer.cli.flags import reader_options
 from encexplorer.cli.output import notice
-from encexplorer.core.levels import ColumnCache, kind_of
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import kind_of
 from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.dataset.roles import Role, match_column, suggest_roles
 from encexplorer.errors import EncexplorerError, listing

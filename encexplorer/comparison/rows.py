@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from encexplorer.core.arrays import Floats, Ints, Matrix, require_dense_fits
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels
 from encexplorer.core.observations import Observations, read_weights
 from encexplorer.dataset.dataset import Dataset
@@ -20,6 +21,7 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.plans import Source, Steps, source_title
+from encexplorer.sources import as_source
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,9 @@ class Rows:
         numbers = {name: column[rows] for name, column in self.numbers.items()}
         return Rows(self.names, levels, numbers, self.observations.take(rows))
 
+    def table(self, names: Iterable[str]) -> ColumnCache:
+        return ColumnCache.of_levels({name: self.levels[name] for name in names})
+
     def seeded(self, seed: int) -> "Rows":
         return replace(self, observations=replace(self.observations, seed=seed % 2**32))
 
@@ -85,7 +90,7 @@ class Design:
             if isinstance(part, str):
                 self.sources.append((part,))
             else:
-                self.sources += [part.feature.source] * part.feature.codebook.width
+                self.sources += [part.feature.step.columns] * part.feature.codebook.width
 
     def training_matrix(self) -> Matrix:
         """The training rows under each encoding's scheme."""
@@ -94,12 +99,12 @@ class Design:
     def matrix(self, rows: Rows) -> Matrix:
         """Other rows, from the codebooks."""
         return self._join(
-            rows, lambda fit: fit.feature.encode([rows.levels[n] for n in fit.feature.source])
+            rows, lambda fit: fit.feature.encode(rows.table(fit.feature.step.columns))
         )
 
     def _fit(self, source: Source, encoding: Encoding) -> Fit:
         try:
-            return Fit(source, [self.train.levels[n] for n in source], encoding, self.observations)
+            return Fit(as_source(source), encoding, self.train.table(source), self.observations)
         except EncexplorerError as error:
             raise EncexplorerError(f"Column {source_title(source)!r}: {error}") from None
 

@@ -34,3 +34,8 @@ def gather(table: Matrix, positions: Ints) -> Matrix:
     if sparse.issparse(table):
         return table[positions]
     return np.ascontiguousarray(table.T).take(positions, axis=1, mode="wrap").T
+
+
+def finite_or_missing(values: Floats) -> Floats:
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values

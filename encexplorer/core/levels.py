@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.text import level_key
+from encexplorer.core.text import distinct_cells, level_key
 
 # None is the missing level. A level of crossed columns is a tuple of their keys.
 Key: TypeAlias = str | tuple[str | None, ...] | None
 Keys: TypeAlias = NDArray[np.object_]
 Kind: TypeAlias = Literal["text", "number", "boolean", "date"]
-T = TypeVar("T")
 
 
 def key_array(keys: Iterable[Key]) -> Keys:
@@ -37,7 +36,7 @@ class Levels:
 
     def take(self, rows: Ints) -> "Levels":
         """These rows alone. A level without a row among them is left out, so it is unseen."""
-        return _used_only(self.codes[rows], self.keys, self.order)
+        return used_levels(self.codes[rows], self.keys, self.order)
 
     def relabel(self, new_key: Callable[[Any], Key]) -> "Levels":
         """Rename every level. Levels that get the same key become one."""
@@ -55,11 +54,8 @@ def factorize(column: pd.Series) -> Levels:
         codes = column.array.codes.astype(np.intp)
         codes[codes < 0] = len(declared)
         order = tuple(declared) if column.dtype.ordered else None
-        return _used_only(codes, key_array([*declared, None]), order).relabel(level_key)
-    try:
-        codes, distinct = pd.factorize(column.array)
-    except TypeError:  # cells such as lists cannot be hashed
-        codes, distinct = pd.factorize(key_array(map(level_key, column)))
+        return used_levels(codes, key_array([*declared, None]), order).relabel(level_key)
+    codes, distinct = distinct_cells(column)
     is_text = isinstance(column.dtype, pd.StringDtype)
     keys = np.asarray(distinct, dtype=object) if is_text else key_array(distinct)
     if len(codes) and codes.min() < 0:
@@ -81,54 +77,22 @@ def cross(parts: Sequence[Levels]) -> Levels:
     return Levels(codes, key_array(zip(*columns, strict=True)))
 
 
-def _used_only(codes: Ints, keys: Keys, order: tuple[Key, ...] | None) -> Levels:
+def used_levels(codes: Ints, keys: Keys, order: tuple[Key, ...] | None) -> Levels:
+    """Without the keys that no row has."""
     used = np.bincount(codes, minlength=len(keys)) > 0
     if used.all():
         return Levels(codes, keys, order)
     return Levels((np.cumsum(used) - 1)[codes], keys[used], order)
 
 
-class ColumnCache:
-    """A table's columns, each factorized the first time it is asked for."""
-
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self.frame = frame
-        self._factorized: dict[str, Levels] = {}
-        self._derived: dict[Callable[..., Any], Any] = {}
-        self._cut_from: tuple[ColumnCache, Ints] | None = None
-
-    def __getitem__(self, name: str) -> Levels:
-        if name not in self._factorized:
-            if self._cut_from:
-                parent, rows = self._cut_from
-                self._factorized[name] = parent[name].take(rows)
-            else:
-                self._factorized[name] = factorize(self.frame[name])
-        return self._factorized[name]
-
-    def take(self, rows: Ints) -> "ColumnCache":
-        """Some rows of the table, whose codes are cut from this cache's."""
-        part = ColumnCache(self.frame.iloc[rows])
-        part._cut_from = (self, rows)
-        return part
-
-    def select(self, names: Sequence[str]) -> "ColumnCache":
-        """Some columns of the table, which share this cache's codes."""
-        part = ColumnCache(self.frame[list(names)])
-        part._factorized, part._cut_from = self._factorized, self._cut_from
-        return part
-
-    def once(self, describe: Callable[[pd.DataFrame], T]) -> T:
-        """``describe(frame)``, computed the first time only."""
-        if describe not in self._derived:
-            self._derived[describe] = describe(self.frame)
-        return self._derived[describe]
-
-
 def kind_of(column: pd.Series) -> Kind:
     """What the cells hold, whichever dtype holds them."""
-    categorical = isinstance(column.dtype, pd.CategoricalDtype)
-    found = types.infer_dtype(column.array.categories if categorical else column)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        found = types.infer_dtype(column.array.categories)
+    elif _is_arrow_dictionary(column):
+        found = types.infer_dtype(distinct_cells(column)[1])
+    else:
+        found = types.infer_dtype(column)
     if found == "boolean":
         return "boolean"
     if found in ("integer", "floating", "mixed-integer-float", "decimal"):
@@ -138,8 +102,12 @@ def kind_of(column: pd.Series) -> Kind:
 
 def is_categorical(column: pd.Series) -> bool:
     """Text, category and boolean columns are encoded unless the user names others."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if isinstance(column.dtype, pd.CategoricalDtype) or _is_arrow_dictionary(column):
         return True
     if column.dtype == object:
-        return kind_of(column) != "date"
+        return kind_of(column) != "date" and types.infer_dtype(column) != "decimal"
     return types.is_string_dtype(column.dtype) or types.is_bool_dtype(column.dtype)
+
+
+def _is_arrow_dictionary(column: pd.Series) -> bool:
+    return hasattr(getattr(column.dtype, "pyarrow_dtype", None), "index_type")

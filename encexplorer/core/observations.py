@@ -1,8 +1,8 @@
 """The training rows apart from their features: target, weights, groups, times and the seed."""
 
 import threading
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -27,19 +27,14 @@ class Observations:
     groups: Ints | None = None
     times: Ints | None = None
     seed: int = 0
+    #: For each of "target", "weight", "group" and "time" that was given, its column's name or "".
+    names: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.__dict__.update(_derived={}, _lock=threading.RLock())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Observations, (
-            self.size,
-            self.target,
-            self.weights,
-            self.groups,
-            self.times,
-            self.seed,
-        )
+        return Observations, tuple(getattr(self, one.name) for one in fields(self))
 
     @property
     def known_target(self) -> Target:
@@ -93,7 +88,9 @@ def read_observations(
         group_codes = factorize(as_column(groups, "groups", size)).codes
     if times is not None:
         time_ranks = rank_times(as_column(times, "times", size))
-    return Observations(size, target, weights, group_codes, time_ranks, _seed(random_state))
+    given = {"target": y, "weight": sample_weight, "group": groups, "time": times}
+    names = {role: _name(column) for role, column in given.items() if column is not None}
+    return Observations(size, target, weights, group_codes, time_ranks, _seed(random_state), names)
 
 
 def read_weights(column: pd.Series) -> Floats:
@@ -128,11 +125,19 @@ def rank_times(column: pd.Series) -> Ints:
     return pd.factorize(column, sort=True)[0]
 
 
+def _name(column: Any) -> str:
+    name = getattr(column, "name", None)
+    return "" if name is None else str(name)
+
+
 def _seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
     if random_state is None:
         return int(np.random.default_rng().integers(2**31))
     if not isinstance(random_state, Integral) or not 0 <= int(random_state) < 2**32:
         raise EncexplorerError(
-            f"The seed must be a whole number from 0 to {2**32 - 1}, not {random_state!r}."
+            f"The seed must be a RandomState or a whole number from 0 to {2**32 - 1}, "
+            f"not {random_state!r}."
         )
     return int(random_state)

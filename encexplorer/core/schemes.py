@@ -37,9 +37,9 @@ class Scheme:
         if self.name == "in_sample":
             return Tables(whole.codes, [Portion(len(whole.weight), [whole])])
         if self.name == "kfold":
-            return kfold_tables(whole, self._folds(observations))
+            return kfold_tables(whole, self.folds_of(observations))
         if self.name == "nested":
-            folds = self._folds(observations)
+            folds = self.folds_of(observations)
             inner = partial(self.inner_folds_of, observations, folds)
             reusable = self.shuffle and observations.times is None
             nested = NestedTables(whole, folds, inner, self.inner_folds, reusable)
@@ -59,7 +59,7 @@ class Scheme:
         if self.name == "in_sample":
             return [np.ones(observations.size, dtype=bool)]
         if self.name in ("kfold", "nested"):
-            folds = self._folds(observations)
+            folds = self.folds_of(observations)
             fold = int(folds.of_row[row])
             outer = folds.feeding(fold)
             if self.name == "kfold" or not outer.any():
@@ -83,7 +83,7 @@ class Scheme:
         inner[feeding] = contiguous_folds(observations.take(feeding), self.inner_folds)
         return inner
 
-    def _folds(self, observations: Observations) -> Folds:
+    def folds_of(self, observations: Observations) -> Folds:
         settings = (self.folds, self.shuffle)
         return observations.once(("folds", *settings), lambda: make_folds(observations, *settings))
 

@@ -4,13 +4,18 @@ The Python export carries this source, so it may import only NumPy, pandas and t
 library.
 """
 
+import contextlib
 import datetime
 import decimal
 import numbers
+import unicodedata
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
+
+_ONE_TYPE = ("string", "integer", "boolean", "decimal", "date")
 
 
 def level_key(value: object) -> str | None:
@@ -40,13 +45,39 @@ def tidy_label(label: str) -> str:
     return " ".join(label.split()).casefold()
 
 
+def trim_label(label: str) -> str:
+    """The label without padding, and with each accented letter in its one composed form."""
+    return unicodedata.normalize("NFC", label.strip())
+
+
 def clean_key(
-    key: str | None, merges: Mapping[str | None, str | None], normalize: bool
+    cell: object,
+    merges: Mapping[str | None, str | None],
+    normalize: bool = False,
+    trim: bool = False,
 ) -> str | None:
-    """The level that a key stands for once labels are merged."""
-    if normalize and key is not None and key not in merges:
-        key = tidy_label(key)
-    return merges.get(key, key)
+    """The level that a cell stands for. A label that ``merges`` lists is taken as it is."""
+    key = level_key(cell)
+    if key is not None and key not in merges:
+        key = tidy_label(key) if normalize else trim_label(key) if trim else key
+    return merges.get(key, None if trim and not key else key)
+
+
+def distinct_cells(column: pd.Series) -> tuple[np.ndarray, Any]:
+    """Each row's position among the distinct cells, or -1 where it is missing, and those cells."""
+    arrow = getattr(column.dtype, "pyarrow_dtype", None)
+    if hasattr(arrow, "index_type"):  # an Arrow dictionary
+        column = column.astype(pd.ArrowDtype(column.dtype.pyarrow_dtype.value_type))
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind == "f":
+        # Arrow would widen a 32-bit 0.1 to 0.10000000149.
+        column = pd.Series(column.to_numpy(column.dtype.numpy_dtype, na_value=np.nan))
+    mixed = column.dtype == object and pd.api.types.infer_dtype(column) not in _ONE_TYPE
+    if not mixed:
+        with contextlib.suppress(TypeError, NotImplementedError):
+            codes, cells = pd.factorize(column.array)
+            return codes, cells.to_numpy() if isinstance(cells, pd.Categorical) else cells
+    # Python takes True for 1, and cannot hash a list.
+    return pd.factorize(np.array([level_key(cell) for cell in column.array], dtype=object))
 
 
 def key_text(key: str | tuple[str | None, ...] | None) -> str:

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.levels import ColumnCache, Levels, factorize, kind_of
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import Levels, factorize, kind_of
 from encexplorer.core.observations import Observations, read_observations
-from encexplorer.core.presteps import LabelCleaner
 from encexplorer.core.target import Target, as_column, blank_rows
 from encexplorer.core.text import tidy_label
 from encexplorer.dataset.roles import Role, match_column, suggest_roles
@@ -193,7 +193,11 @@ class Dataset:
         return self.test
 
     def _merged(self, name: str, levels: Levels) -> Levels:
-        return LabelCleaner(normalize=name in self.setup.normalize)(levels)
+        return (
+            levels.relabel(lambda key: key and tidy_label(key))
+            if name in self.setup.normalize
+            else levels
+        )
 
     def _checked(self) -> "Dataset":
         if words := [name for name in self.numeric if not _holds_numbers(self.frame[name])]:

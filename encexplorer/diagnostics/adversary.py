@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.folds import make_folds
 from encexplorer.core.levels import Levels
 from encexplorer.core.observations import Observations
@@ -17,6 +18,7 @@ from encexplorer.diagnostics.splits import TrainTest
 from encexplorer.diagnostics.views import sample_rows
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Fit
+from encexplorer.sources import Column
 
 AUC_BANDS = {"severe": 0.8, "moderate": 0.6}
 FEWEST_ROWS = 20  # on each side
@@ -107,9 +109,14 @@ class _Judge:
                 X[:, at] = column.codes
                 native.append(at)
             else:  # LightGBM ignores rare levels, and they are where such a column drifts.
-                fit = Fit(("column",), [column.take(fitted)], Encoding("target"), own)
+                fit = Fit(
+                    Column("x"),
+                    Encoding("target"),
+                    ColumnCache.of_levels({"x": column.take(fitted)}),
+                    own,
+                )
                 X[fitted, at] = fit.training_values()[:, 0]
-                X[held, at] = fit.feature.encode([column.take(held)])[:, 0]
+                X[held, at] = fit.feature.look_up(column.take(held))[:, 0]
         self.model = lightgbm.train(
             _SETTINGS | {"seed": observations.seed % 2**31},
             lightgbm.Dataset(

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.stats import rankdata, wasserstein_distance
 
 from encexplorer.core.arrays import Floats, Ints, Matrix, to_dense
-from encexplorer.core.levels import Levels
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import Observations
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.leakage import auc, auc_margin
@@ -21,6 +21,7 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import Encoding, encoder_of
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.plans import Source, as_encodings
+from encexplorer.sources import as_source
 
 SCHEMES_SHOWN = tuple(Encoding("target", s) for s in ("in_sample", "loo", "kfold", "ordered"))
 SHIFTS_SHOWN = tuple(map(Encoding, ("label", "frequency", "target", "target:in_sample")))
@@ -79,9 +80,9 @@ def probe_values(dataset: Dataset, source: Source, encoding: Encoding) -> pd.Dat
     rows, observations, events, _ = _shuffled(dataset)
     held = np.arange(len(rows)) % 4 == 3
     fit = Fit(
-        source,
-        _columns(dataset, source, rows[~held]),
+        as_source(source),
         encoding,
+        _columns(dataset, source, rows[~held]),
         observations.take(np.flatnonzero(~held)),
     )
     values = np.empty(len(rows))
@@ -128,8 +129,8 @@ def _shuffled(dataset: Dataset) -> tuple[Ints, Observations, Ints, Ints]:
     return dataset.observations.once("shuffled target", compute)
 
 
-def _columns(dataset: Dataset, source: Source, rows: Ints) -> list[Levels]:
-    return [dataset.column(name).take(rows) for name in source]
+def _columns(dataset: Dataset, source: Source, rows: Ints) -> ColumnCache:
+    return ColumnCache.of_levels({name: dataset.column(name).take(rows) for name in source})
 
 
 def _probe(dataset: Dataset, source: Source, encoding: Encoding) -> Probe | None:
@@ -140,7 +141,7 @@ def _probe(dataset: Dataset, source: Source, encoding: Encoding) -> Probe | None
     if np.bincount(y, minlength=2).min() < 4:
         return None
     try:
-        fit = Fit(source, _columns(dataset, source, rows), encoding, observations)
+        fit = Fit(as_source(source), encoding, _columns(dataset, source, rows), observations)
         values = to_dense(fit.training_values()[picked])
     except EncexplorerError:  # Compare and Export say why it cannot be fitted.
         return None
@@ -177,9 +178,12 @@ def _shift(split: TrainTest, source: Source, encoding: Encoding) -> float | None
         return None
     observations = split.dataset.observations.take(split.train_rows)
     observations = replace(observations, weights=None if weights is None else weights[:size])
-    train, test = ([split.levels(name).take(rows) for name in source] for rows in sides)
+    train, test = (
+        ColumnCache.of_levels({name: split.levels(name).take(rows) for name in source})
+        for rows in sides
+    )
     try:
-        fit = Fit(source, train, encoding, observations)
+        fit = Fit(as_source(source), encoding, train, observations)
         if fit.feature.codebook.width * size > 50 * _MOST_ROWS * _MOST_OUTPUTS:
             encoded = fit.training_values(as_sparse=True), fit.feature.encode(test, True)
         else:

@@ -2,9 +2,9 @@
 
 from importlib import import_module
 
-from encexplorer.encoders.registry import ENCODERS
+from encexplorer.encoders.registry import ALL_ENCODERS, ENCODERS
 
-__all__ = ["ENCODERS"]
+__all__ = ["ALL_ENCODERS", "ENCODERS"]
 
 # In the order of the catalogue.
 for _family in (
@@ -19,5 +19,6 @@ for _family in (
     "random_effects",
     "distributions",
     "odds",
+    "numbers",
 ):
     import_module(f"{__name__}.{_family}")

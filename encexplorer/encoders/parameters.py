@@ -17,6 +17,7 @@ ParameterKind = Literal[
     "numbers",  # one or more such numbers
     "flag",
     "text",
+    "column",  # the name of another column
     "choice",  # one of choices
     "choices",  # one or more of choices
     "order",  # a list of levels
@@ -59,6 +60,7 @@ class Parameter:
             "numbers": f"one or more different numbers {span}",
             "flag": "True or False",
             "text": "text of one character or more",
+            "column": "the name of a column",
             "choice": f"one of {listing(self.choices)}",
             "choices": f"one or more of {listing(self.choices)}",
             "order": "a list of levels that names each once",
@@ -80,6 +82,9 @@ class Parameter:
                 return bool(value)
             case "text":
                 _require(isinstance(value, str) and value != "")
+                return str(value)
+            case "column":
+                _require(isinstance(value, str | int))
                 return str(value)
             case "choice":
                 return self.choices[self.choices.index(value)]

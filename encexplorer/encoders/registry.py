@@ -3,18 +3,32 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from encexplorer.core.arrays import Floats, Matrix
 from encexplorer.core.codebook import Codebook, TextFunction
-from encexplorer.core.levels import Key, Keys
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import Key, Keys, Levels
+from encexplorer.core.observations import Observations
 from encexplorer.core.statistics import LevelStats
 from encexplorer.core.target import TASKS, Task
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.encoders.working import Working
+
+Reads: TypeAlias = Literal["levels", "numbers", "dates"]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """For the few rules that need more than one source's sums: the training rows around it."""
+
+    levels: Levels
+    table: ColumnCache
+    observations: Observations
+    other_columns: Callable[[], tuple[list[Levels], list[Floats]]]  # encoded, and passed on
 
 
 @dataclass(frozen=True)
@@ -47,22 +61,26 @@ class Encoder:
     formula: str
     explanation: str
     neutral: str
-    rule: Callable[..., Coding]
+    rule: Callable[..., Any]  # gives a Coding if it reads levels, and otherwise sources
     parameters: tuple[Parameter, ...]
     tasks: tuple[Task, ...]  # empty for an encoder that does not use the target
     # The rule reads only its own level and fixed constants, as `loo` and `ordered` require.
     row_by_row: bool
+    reads: Reads
+    # Called once with the Surroundings and the parameters; its result replaces the parameters.
+    prepare: Callable[..., dict[str, Any]] | None
 
     @property
     def supervised(self) -> bool:
         return bool(self.tasks)
 
 
-ENCODERS: dict[str, Encoder] = {}
+ENCODERS: dict[str, Encoder] = {}  # those that need only one column's levels and the target
+ALL_ENCODERS: dict[str, Encoder] = {}  # and those for numbers, or that need more to be set up
 ANY_TASK = TASKS
 CLASS_TASKS: tuple[Task, ...] = ("binary", "multiclass")
 
-Rule = TypeVar("Rule", bound=Callable[..., Coding])
+Rule = TypeVar("Rule", bound=Callable[..., Any])
 
 
 def encoder(
@@ -73,15 +91,19 @@ def encoder(
     neutral: str = "0",
     tasks: tuple[Task, ...] = (),
     row_by_row: bool = False,
+    reads: Reads = "levels",
+    prepare: Callable[..., dict[str, Any]] | None = None,
+    needs_setup: bool = False,
 ) -> Callable[[Rule], Rule]:
     """Register a rule under its function's name. Its docstring is the explanation users read."""
 
     def register(rule: Rule) -> Rule:
         name = rule.__name__.rstrip("_")
         explanation = " ".join((inspect.getdoc(rule) or "").split())
-        ENCODERS[name] = Encoder(
-            name, title, family, formula, explanation, neutral, rule, parameters, tasks, row_by_row
-        )
+        about = name, title, family, formula, explanation, neutral
+        ALL_ENCODERS[name] = Encoder(*about, rule, parameters, tasks, row_by_row, reads, prepare)
+        if reads == "levels" and not needs_setup:
+            ENCODERS[name] = ALL_ENCODERS[name]
         return rule
 
     return register

@@ -1,16 +1,13 @@
 """Encoding a file of any length with a saved pipeline."""
 
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from encexplorer.core.levels import ColumnCache
+from encexplorer.core.columns import ColumnCache
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.export.kept import with_kept
-from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.plans import source_title
 from encexplorer.pipeline.table_encoder import TableEncoder
 from encexplorer.reading.files import Source
@@ -39,7 +36,6 @@ class Applier:
         required = set(self.fitted.required)
         self.kinds = {one.name: one.kind for one in self.fitted.inputs if one.name in required}
         self._reader_notices: list[str] = []
-        self._spellings = _training_spellings(self.fitted)
 
     @property
     def unseen_shares(self) -> dict[str, float]:
@@ -79,28 +75,21 @@ class Applier:
 
     def encode(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Rows that were read with ``like=self.kinds``."""
-        self.fitted.require_columns(frame)
+        self.fitted.require_columns(frame.columns)
         keep = [match_column(name, frame.columns) for name in self.keep]
-        rows = frame.copy(deep=False)
-        for name, spellings in self._spellings.items():
-            rows[name] = frame[name].map(spellings).fillna(frame[name])
-        levels = ColumnCache(rows)
+        levels = ColumnCache(frame)
         self._count_unseen(levels)
         if self.predict:
-            predictions = self._predictions(rows)
+            predictions = self._predictions(frame)
             kept = frame[keep].rename(columns=lambda n: f"{n}_original" if n in predictions else n)
             return pd.concat([kept, predictions], axis=1)
-        encoded = self.fitted.assemble(rows, partial(self._values, levels), as_sparse=False)
+        encoded = self.fitted.frame(levels)
         return with_kept(encoded, frame, keep, self.fitted)
-
-    def _values(self, levels: ColumnCache, position: int) -> Any:
-        feature = self.fitted.features[position]
-        return feature.encode([levels[name] for name in feature.source])
 
     def _count_unseen(self, levels: ColumnCache) -> None:
         unseen: dict[str, Any] = {}
         for feature in self.fitted.features:
-            own = feature.levels([levels[name] for name in feature.source])
+            own = feature.source.levels(levels)
             name = source_title(feature.source)
             unknown = feature.codebook.positions(own.keys) < 0
             unseen[name] = unseen.get(name, False) | unknown[own.codes]
@@ -117,20 +106,3 @@ class Applier:
         shares = pd.DataFrame(scores, rows.index, [f"probability_{c}" for c in self.fitted.classes])
         shares.insert(0, "prediction", self.encoder.classes_[scores.argmax(axis=1)])
         return shares
-
-
-def _training_spellings(fitted: FittedPlan) -> dict[str, dict[str, str]]:
-    """The reader trims cells. A pipeline fitted in Python may know a label only as " Private"."""
-    known: dict[str, set[Any]] = {one.name: set() for one in fitted.inputs if one.kind == "text"}
-    for feature in fitted.features:
-        for at, name in enumerate(feature.source):
-            if name in known:
-                keys = feature.codebook.keys
-                known[name].update(key[at] if isinstance(key, tuple) else key for key in keys)
-                known[name].update(feature.cleaner.merges)
-    found = {}
-    for name, labels in known.items():
-        read_as = {unicodedata.normalize("NFC", x.strip()): x for x in sorted(labels - {None})}
-        if changed := {read: label for read, label in read_as.items() if read not in labels}:
-            found[name] = changed
-    return found

@@ -78,7 +78,7 @@ def check_exports(encoder: TableEncoder, frame: pd.DataFrame) -> list[Check]:
 def _probe(fitted: FittedPlan, frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     count = min(len(frame), _MOST_ROWS, max(_MOST_CELLS // len(fitted.output_names), 1))
     known = frame.iloc[np.linspace(0, len(frame) - 1, count).astype(int)][fitted.required]
-    encoded = {name for feature in fitted.features for name in feature.source}
+    encoded = {name for feature in fitted.features for name in feature.source.columns}
     kinds = {one.name: one.kind for one in fitted.inputs}
     columns = {
         name: [*cells, _UNSEEN[kinds[name]] if name in encoded else None, None]

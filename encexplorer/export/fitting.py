@@ -10,6 +10,7 @@ import pandas as pd
 
 from encexplorer.comparison.models import LightGBM
 from encexplorer.core.arrays import Matrix, require_dense_fits
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import kind_of
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.roles import Role
@@ -18,8 +19,9 @@ from encexplorer.export.checks import Check, check_exports
 from encexplorer.export.kept import with_kept
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.fitted import FittedPlan
-from encexplorer.pipeline.model import SavedModel, model_inputs
-from encexplorer.pipeline.plans import DROP, resolve_plan
+from encexplorer.pipeline.model import SavedModel
+from encexplorer.pipeline.plan import parse_plan
+from encexplorer.pipeline.plans import DROP
 from encexplorer.pipeline.table_encoder import TableEncoder
 from encexplorer.tasks import Signal, stop_if
 
@@ -38,7 +40,7 @@ class Training:
 
     def training_table(self, keep: Iterable[str] = ()) -> pd.DataFrame:
         fitted, frame = self.encoder._fitted, self.dataset.frame
-        encoded = fitted.assemble(frame, lambda at: self.fits[at].training_values(), False)
+        encoded = fitted.frame(self.dataset.levels, lambda at: self.fits[at].training_values())
         # The target as it was understood, which may be tidier than the file's.
         rows = frame.copy(deep=False)
         rows[self.dataset.setup.target] = self.dataset.y.array
@@ -46,14 +48,17 @@ class Training:
 
     def first_rows(self, count: int) -> pd.DataFrame:
         """The top of the training table, without building the rest of a wide one."""
-        fitted, head = self.encoder._fitted, self.dataset.X.head(count)
-        served = fitted.values_of(head)
+        fitted, head = self.encoder._fitted, ColumnCache(self.dataset.X.head(count))
 
         def values(at: int) -> Matrix:
             supervised = fitted.features[at].encoding.scheme
-            return self.fits[at].training_values()[:count].copy() if supervised else served(at)
+            return (
+                self.fits[at].training_values()[:count].copy()
+                if supervised
+                else fitted.features[at].encode(head)
+            )
 
-        return fitted.assemble(head, values, False)
+        return fitted.frame(head, values)
 
     def test_table(self, keep: Iterable[str] = ()) -> pd.DataFrame:
         test = self.dataset.test
@@ -88,30 +93,30 @@ def fit_dataset(
     encoder = TableEncoder(
         plan, dataset.categorical, target.task, target.event, random_state=dataset.observations.seed
     )
-    steps = resolve_plan(plan, columns, dataset.categorical, complete=True)
-    fits = encoder._fit_steps(dataset.levels.select(columns), steps, dataset.observations)
+    parsed = parse_plan(plan, columns, dataset.categorical, complete=True)
+    fit = encoder._fit_plan(parsed, dataset.levels.select(columns), dataset.observations)
     if not encoder._fitted.blocks:
         raise EncexplorerError("The plan drops every column. Give at least one an encoding.")
     if model is not None:
         stop_if(cancel)
-        inputs = model_inputs(encoder._fitted, dataset.X, lambda at: fits[at].training_values())
+        inputs = fit.training_matrix()
         booster = model.fit(inputs, dataset.observations, cancel=cancel).model
         encoder._model = SavedModel(
             booster.model_to_string(), version("lightgbm"), kind_of(dataset.y)
         )
-    return Training(encoder, dataset, fits)
+    return Training(encoder, dataset, fit.fits)
 
 
 def saved_plan(fitted: FittedPlan, among: Collection[str] | None = None) -> dict[Any, Any]:
     """The plan that was fitted, for each column and cross; or those `among` some columns."""
-    crossed = {name for feature in fitted.features for name in feature.source}
+    crossed = {name for feature in fitted.features for name in feature.source.columns}
     plan: dict[Any, Any] = {
         one.name: [] if one.role == "encoded" else DROP
         for one in fitted.inputs
         if one.role != "passed" or one.name in crossed
     }
     for feature in fitted.features:
-        source = feature.source if len(feature.source) > 1 else feature.source[0]
+        source = feature.step.spelled()
         plan.setdefault(source, []).append(feature.encoding)
     return {
         key: choice

@@ -12,6 +12,7 @@ from encexplorer.core.ordering import sorted_order
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.plans import source_title
+from encexplorer.sources.clean import cleaned_key, listed_spellings
 
 Labels = tuple[str | None, ...]  # what a row holds, one label for each source column
 _MOST_ADDED_SPELLINGS = 1_000_000
@@ -19,23 +20,25 @@ _MOST_ADDED_SPELLINGS = 1_000_000
 
 def spelled_out(feature: Feature) -> tuple[list[Labels], Matrix]:
     """Every known spelling of every level, and its row of values."""
-    merges, parts = feature.cleaner.merges, len(feature.source)
+    sources = feature.source.level_parts
+    parts, listed = len(sources), list(map(listed_spellings, sources))
     merged_into = defaultdict(list)
-    for old, new in merges.items():
-        merged_into[new].append(old)
+    for part, merges in enumerate(listed):
+        for old, new in merges.items():
+            merged_into[part, new].append(old)
 
-    def spellings(label: str | None) -> list[str | None]:
-        itself = [label] if label not in merges and feature.cleaner.key(label) == label else []
-        return itself + merged_into.get(label, [])
+    def spellings(part: int, label: str | None) -> list[str | None]:
+        stays = label not in listed[part] and cleaned_key(sources[part], label) == label
+        return [label] * stays + merged_into.get((part, label), [])
 
     keys = feature.codebook.keys
     levels = [
-        (at, [spellings(label) for label in (keys[at] if parts > 1 else (keys[at],))])
+        (at, [spellings(*one) for one in enumerate(keys[at] if parts > 1 else (keys[at],))])
         for at in _reading_order(keys)
         if parts == 1 or isinstance(keys[at], tuple)
     ]
     counts = [prod(map(len, choices)) for _, choices in levels]
-    if sum(counts) > len(levels) + len(merges) + _MOST_ADDED_SPELLINGS:
+    if sum(counts) > len(levels) + sum(map(len, listed)) + _MOST_ADDED_SPELLINGS:
         raise EncexplorerError(
             f"The merged labels of {source_title(feature.source)!r} combine in {sum(counts):,} "
             "ways, too many for a lookup table. Merge them before crossing, or export to Python."
@@ -54,5 +57,6 @@ def _reading_order(keys: Keys) -> list[int]:
 
 def values_for(feature: Feature, labels: list[Labels]) -> Matrix:
     """What ``transform`` gives rows that hold these labels, known or not."""
-    cleaned = [tuple(map(feature.cleaner.key, row)) for row in labels]
-    return feature.codebook.table_for([row if len(row) > 1 else row[0] for row in cleaned])
+    return feature.codebook.table_for(
+        [feature.key(row if len(row) > 1 else row[0]) for row in labels]
+    )

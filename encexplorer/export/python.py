@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from scipy import sparse
-
 from encexplorer import __version__
 from encexplorer.core import text, text_functions
-from encexplorer.core.arrays import Matrix
 from encexplorer.export import standalone
-from encexplorer.pipeline.fitted import Block, FittedPlan
+from encexplorer.pipeline import serving
+from encexplorer.pipeline.fitted import FittedPlan
+from encexplorer.pipeline.steps import serving_steps
+from encexplorer.sources import one_row
 
 _HEADER = '''"""A fitted encoding of categorical columns, written by encexplorer {version}.
 
@@ -29,54 +29,62 @@ their own targets. The fitted numbers are in STEPS, at the end.
 
 _TRANSFORM = '''def transform(frame: pd.DataFrame) -> pd.DataFrame:
     """Encode a table. Columns are matched by name, and those not in STEPS are left out."""
-    return encode_table(frame, STEPS)'''
+    return encode_table(frame, STEPS)
 
-_LEGEND = """# The outputs, in order. A step without "levels" passes its column through.
+
+def transform_one(row: dict) -> dict:
+    """Encode one row, given as a dict from each column's name to its cell."""
+    return encode_row(row, _PREPARED)'''
+
+_LEGEND = """# The outputs, in order. A step without "level" or "number" passes its column through.
+# Those two are calls: a column's name, or a function with its arguments' calls and its settings.
 # A level's values are a list, or {position: value} for those that are not 0. None is missing.
 # Any other level gets "function" of its text where there is one, and otherwise "unseen"."""
 
 
 def to_python(fitted: FittedPlan) -> bytes:
-    functions = [f.codebook.function for f in fitted.features if f.codebook.function]
-    wanted = [text_functions.TEXT_FUNCTIONS[function.name].__name__ for function in functions]
-    imports, definitions = _source_of(["encode_table", *wanted])
-    steps = [line for block in fitted.blocks for line in _step(fitted, block)]
-    data = "\n".join([_LEGEND, "STEPS = [", *(f"    {line}" for line in steps), "]\n"])
+    steps = serving_steps(fitted)
+    wanted = [function.__name__ for step in steps for function in _functions(step)]
+    imports, definitions = _source_of(["encode_table", "encode_row", "prepare_rows", *wanted])
+    lines = [line for step in steps for line in _step(step)]
+    data = "\n".join([_LEGEND, "STEPS = [", *(f"    {line}" for line in lines), "]"])
     head = f"{_HEADER.format(version=__version__)}\n\n{imports}"
-    return "\n\n\n".join([head, _TRANSFORM, *definitions, data]).encode()
+    ending = f"{data}\n_PREPARED = prepare_rows(STEPS)\n"
+    return "\n\n\n".join([head, _TRANSFORM, *definitions, ending]).encode()
 
 
-def _step(fitted: FittedPlan, block: Block) -> Iterator[str]:
-    names = list(map(str, block.names))
-    if block.feature is None:
-        yield f"{{'columns': {names!r}}},"
-        return
-    feature = fitted.features[block.feature]
-    book, cleaner = feature.codebook, feature.cleaner
+def _functions(value: Any) -> Iterator[Any]:
+    """Those that a step, or one of its calls, names."""
+    if isinstance(value, dict):
+        for key in ("level", "number", "function"):
+            yield from _functions(value.get(key))
+    elif isinstance(value, tuple):
+        yield value[0]
+        for argument in value[1]:
+            yield from _functions(argument)
+    elif callable(value):
+        yield value
+
+
+def _step(step: dict[str, Any]) -> Iterator[str]:
     yield "{"
-    yield f"    'columns': {list(feature.source)!r},"
-    yield f"    'encoding': {str(feature.encoding)!r},"
-    yield from _entry("outputs", names)
-    if cleaner.merges:
-        yield from _entry("merges", dict(cleaner.merges))
-    if cleaner.normalize:
-        yield "    'normalize': True,"
-    if book.function:
-        yield f"    'function': {text_functions.TEXT_FUNCTIONS[book.function.name].__name__},"
-        yield from _entry("settings", dict(book.function.settings))
-    unseen = book.unseen[None, :]
-    unseen = sparse.csr_matrix(unseen) if sparse.issparse(book.values) else unseen
-    yield f"    'unseen': {_rows(unseen)[0]!r},"
-    yield "    'levels': {"
-    for key, row in zip(book.keys, _rows(book.values), strict=True):
-        yield f"        {key!r}: {row!r},"
-    yield "    },"
+    for name, value in step.items():
+        if name in ("level", "number", "function"):
+            yield f"    {name!r}: {_call(value)},"
+        else:
+            yield from _entry(name, value)
     yield "},"
+
+
+def _call(call: Any) -> str:
+    if isinstance(call, tuple):
+        return f"({call[0].__name__}, [{', '.join(map(_call, call[1]))}], {call[2]!r})"
+    return call.__name__ if callable(call) else repr(call)
 
 
 def _entry(name: str, value: Any) -> Iterator[str]:
     """On one line if it fits, and otherwise an item to a line."""
-    if len(line := f"    {name!r}: {value!r},") <= 96:
+    if len(line := f"    {name!r}: {value!r},") <= 96 or isinstance(value, str):
         yield line
         return
     is_dict = isinstance(value, dict)
@@ -84,13 +92,6 @@ def _entry(name: str, value: Any) -> Iterator[str]:
     for item in value:
         yield f"        {item!r}: {value[item]!r}," if is_dict else f"        {item!r},"
     yield f"    {'}' if is_dict else ']'},"
-
-
-def _rows(values: Matrix) -> list[Any]:
-    if not sparse.issparse(values):
-        return values.tolist()
-    rows = values.tolil()
-    return [dict(zip(*row, strict=True)) for row in zip(rows.rows, rows.data, strict=True)]
 
 
 def _source_of(wanted: list[str]) -> tuple[str, list[str]]:
@@ -114,7 +115,7 @@ def _carried() -> tuple[dict[str, str], dict[str, str]]:
     """For each top-level name of the carried modules, the source that imports or defines it."""
     imports: dict[str, str] = {}
     definitions: dict[str, str] = {}
-    for module in (standalone, text, text_functions):
+    for module in (standalone, serving, one_row, text, text_functions):
         source = inspect.getsource(module)
         for node in ast.parse(source).body:
             match node:

@@ -30,7 +30,7 @@ def plan_table(fitted: FittedPlan) -> pd.DataFrame:
 
 
 def what_it_does(fitted: FittedPlan) -> str:
-    sources = len({name for feature in fitted.features for name in feature.source})
+    sources = len({name for feature in fitted.features for name in feature.source.columns})
     width = sum(feature.codebook.width for feature in fitted.features)
     passed = sum(one.role == "passed" for one in fitted.inputs)
     return (

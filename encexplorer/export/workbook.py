@@ -17,6 +17,7 @@ from encexplorer.pipeline.encoding import title_of
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.plans import source_title
+from encexplorer.sources.clean import listed_spellings, normalizes
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS = 1_048_576, 16_384, 10_000_000
 _WIDEST_GRID_OF_ZEROS = 100
@@ -44,7 +45,7 @@ def to_workbook(fitted: FittedPlan) -> bytes:
 def require_workbook_fits(fitted: FittedPlan) -> None:
     for feature in fitted.features:
         book = feature.codebook
-        rows, width = len(book.keys) + len(feature.cleaner.merges) + 2, book.width
+        rows, width = len(book.keys) + len(listed_spellings(feature.source)) + 2, book.width
         if _as_list(feature):
             rows, width = rows + max(book.values.nnz - len(book.keys), 0), 2
         if rows > _MOST_ROWS or width > _MOST_COLUMNS - 100 or rows * width > _MOST_CELLS:
@@ -65,7 +66,7 @@ def _as_list(feature: Feature) -> bool:
 
 def _others(feature: Feature) -> str:
     then = "computed from its text" if feature.codebook.function else "given the unseen row"
-    first = "matched regardless of case and spacing, or else " * feature.cleaner.normalize
+    first = "matched regardless of case and spacing, or else " * normalizes(feature.source)
     return f"A label that is not listed is {first}{then}."
 
 
@@ -74,18 +75,18 @@ def _rows(feature: Feature, names: Sequence[str]) -> Iterator[list[Any]]:
     order = range(len(labels))
     heads = [[*row, "missing" if None in row else "level"] for row in labels]
     if _as_list(feature):
-        yield [*feature.source, "Row", "Output (all others are 0)", "Value"]
+        yield [*feature.source.columns, "Row", "Output (all others are 0)", "Value"]
         listed = values.tolil()
         for at in order:
             cells = zip([names[output] for output in listed.rows[at]], listed.data[at], strict=True)
             yield from ([*heads[at], *cell] for cell in [*cells] or [(None, 0)])
         unseen = [None, 0]
     else:
-        yield [*feature.source, "Row", *(names if len(names) > 1 else ["Value"])]
+        yield [*feature.source.columns, "Row", *(names if len(names) > 1 else ["Value"])]
         grid = to_dense(values)
         yield from ([*heads[at], *grid[at].tolist()] for at in order)
         unseen = feature.codebook.unseen.tolist()
-    blank = [None] * len(feature.source)
+    blank = [None] * len(feature.source.columns)
     if not feature.codebook.function:
         yield [*blank, "unseen", *unseen]
     elif len(blank) == 1 and (None,) not in labels:

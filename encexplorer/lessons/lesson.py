@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Matrix
-from encexplorer.core.levels import factorize
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import Observations
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Fit
+from encexplorer.sources import Column
 
 
 @dataclass(frozen=True)
@@ -76,12 +77,17 @@ def _simulated(lesson: Lesson, *values: Any) -> Result:
 
 
 def fit_column(encoding: Encoding, column: Any, observations: Observations) -> Fit:
-    return Fit(("level",), [factorize(pd.Series(np.asarray(column)))], encoding, observations)
+    return Fit(
+        Column("level"),
+        encoding,
+        ColumnCache(pd.DataFrame({"level": np.asarray(column)})),
+        observations,
+    )
 
 
 def serve(fit: Fit, column: Any) -> Matrix:
     """The values that new rows get."""
-    return fit.feature.encode([factorize(pd.Series(np.asarray(column)))])
+    return fit.feature.encode(ColumnCache(pd.DataFrame({"level": np.asarray(column)})))
 
 
 def score(number: float) -> str:

@@ -1,6 +1,5 @@
 """The saved form of a pipeline: plain lists, dicts, text and numbers, under a format version."""
 
-from collections.abc import Iterable, Mapping, Set
 from dataclasses import asdict
 from typing import Any
 
@@ -10,86 +9,104 @@ from scipy import sparse
 from encexplorer.core.arrays import Matrix
 from encexplorer.core.codebook import Codebook, TextFunction
 from encexplorer.core.levels import key_array
-from encexplorer.core.presteps import LabelCleaner
-from encexplorer.core.text import level_key
-from encexplorer.pipeline.encoding import Encoding
+from encexplorer.pipeline.distributions import Distribution
+from encexplorer.pipeline.encoding import Encoding, read_encoding, write_encoding
 from encexplorer.pipeline.features import Feature
-from encexplorer.pipeline.fitted import Block, FittedPlan, Input
+from encexplorer.pipeline.fitted import FittedPlan
+from encexplorer.pipeline.layout import Block, Input
+from encexplorer.pipeline.plain import read_plain, write_plain
+from encexplorer.pipeline.plan import Plan
+from encexplorer.sources import Source, read_source
 
 Document = dict[str, Any]
 
 
 def write_setting(value: Any) -> Any:
-    """A constructor argument as JSON data. Tags keep what JSON lacks: tuples and non-text keys."""
-    if isinstance(value, Encoding):
-        return {"encoding": _write_encoding(value)}
-    if isinstance(value, Mapping):
-        return {"dict": [[write_setting(k), write_setting(v)] for k, v in value.items()]}
-    if isinstance(value, tuple):
-        return {"tuple": list(map(write_setting, value))}
-    if hasattr(value, "tolist"):
-        return write_setting(value.tolist())
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        return list(map(write_setting, sorted(value, key=str) if isinstance(value, Set) else value))
-    # Anything else, such as a date given as the event, is a label: its key means the same.
-    return value if type(value) in (bool, int, float) else level_key(value)
+    """A constructor's argument as JSON data."""
+
+    def tagged(value: Any) -> Document | None:
+        if isinstance(value, Encoding):
+            return {"encoding": write_encoding(value)}
+        return {"source": value.document()} if isinstance(value, Source) else None
+
+    return write_plain(value, tagged)
 
 
 def read_setting(data: Any) -> Any:
-    match data:
-        case {"encoding": encoding}:
-            return _read_encoding(encoding)
-        case {"dict": pairs}:
-            return {read_setting(key): read_setting(value) for key, value in pairs}
-        case {"tuple": items}:
-            return tuple(map(read_setting, items))
-        case list():
-            return list(map(read_setting, data))
-    return data
+    return read_plain(data, encoding=read_encoding, source=read_source)
 
 
 def write_fitted(fitted: FittedPlan) -> Document:
+    features = [_write_feature(feature) for feature in fitted.features]
+    target = fitted.target_distribution
     return {
+        "plan": fitted.plan.to_json(),
         "inputs": [asdict(one) for one in fitted.inputs],
         "task": fitted.task,
         "classes": list(fitted.classes),
         "event": fitted.classes[1] if fitted.task == "binary" else None,
         "seed": fitted.seed,
-        "features": [_write_feature(feature) for feature in fitted.features],
-        "outputs": [
-            {"names": list(map(str, b.names)), "feature": b.feature} for b in fitted.blocks
+        "trained_with": dict(fitted.trained_with),
+        "features": features,
+        "outputs": [_write_block(block) for block in fitted.blocks],
+        "distributions": [
+            _write_distribution(*item, features) for item in fitted.distributions.items()
         ],
+        "target_distribution": target and target.to_json(),
     }
 
 
 def read_fitted(data: Document) -> FittedPlan:
+    target = data["target_distribution"]
     return FittedPlan(
+        Plan.from_json(data["plan"]),
         tuple(Input(**one) for one in data["inputs"]),
         tuple(map(_read_feature, data["features"])),
-        tuple(Block(tuple(block["names"]), block["feature"]) for block in data["outputs"]),
+        tuple(map(_read_block, data["outputs"])),
         data["task"],
         tuple(data["classes"]),
         data["seed"],
+        dict(data["trained_with"]),
+        dict(_read_distribution(one, data["features"]) for one in data["distributions"]),
+        None if target is None else Distribution.from_json(target),
     )
 
 
-def _write_encoding(encoding: Encoding) -> Document:
-    parameters = {key: write_setting(value) for key, value in encoding.parameters.items()}
-    return {"name": encoding.name, "scheme": encoding.scheme, "parameters": parameters}
+def _write_block(block: Block) -> Document:
+    return {
+        "names": list(map(str, block.names)),
+        "step": block.step.document(),
+        "feature": block.feature,
+        "number": block.number and block.number.document(),
+    }
 
 
-def _read_encoding(data: Document) -> Encoding:
-    parameters = {key: read_setting(value) for key, value in data["parameters"].items()}
-    return Encoding(data["name"], data["scheme"], **parameters)
+def _read_block(data: Document) -> Block:
+    number = None if data["number"] is None else read_source(data["number"])
+    return Block(tuple(data["names"]), read_source(data["step"]), data["feature"], number)
+
+
+def _write_distribution(source: Source, found: Distribution, features: list[Document]) -> Document:
+    data = {"source": source.document(), **found.to_json()}
+    for position, feature in enumerate(features):
+        if feature["levels"] == data.get("levels"):  # A long list of labels is stored only once.
+            del data["levels"]
+            return data | {"levels_of_feature": position}
+    return data
+
+
+def _read_distribution(data: Document, features: list[Document]) -> tuple[Source, Distribution]:
+    if "levels_of_feature" in data:
+        data = data | {"levels": features[data["levels_of_feature"]]["levels"]}
+    return read_source(data["source"]), Distribution.from_json(data)
 
 
 def _write_feature(feature: Feature) -> Document:
     book = feature.codebook
     return {
-        "columns": list(feature.source),
-        "encoding": _write_encoding(feature.encoding),
-        "merges": [list(pair) for pair in feature.cleaner.merges.items()],
-        "normalize": feature.cleaner.normalize,
+        "step": feature.step.document(),
+        "source": feature.source.document(),
+        "encoding": write_encoding(feature.encoding),
         "suffixes": list(map(str, feature.suffixes)),
         "levels": [list(key) if isinstance(key, tuple) else key for key in book.keys],
         "values": _write_values(book.values),
@@ -103,9 +120,9 @@ def _read_feature(data: Document) -> Feature:
     unseen = np.array(data["unseen"], dtype=float)
     values = _read_values(data["values"], (len(keys), len(unseen)))
     return Feature(
-        tuple(data["columns"]),
-        _read_encoding(data["encoding"]),
-        LabelCleaner(dict(data["merges"]), data["normalize"]),
+        read_source(data["step"]),
+        read_source(data["source"]),
+        read_encoding(data["encoding"]),
         Codebook(keys, values, unseen, data["function"] and TextFunction(**data["function"])),
         tuple(data["suffixes"]),
     )

@@ -5,11 +5,13 @@ from copy import deepcopy
 from typing import Any
 
 from encexplorer.core.schemes import Scheme
-from encexplorer.encoders import ENCODERS
+from encexplorer.encoders import ALL_ENCODERS
 from encexplorer.encoders.catalogue import DEFAULT_SCHEME, PRE_STEPS, PRESETS, SCHEMES, schemes_for
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.encoders.registry import Encoder
 from encexplorer.errors import EncexplorerError, listing, not_found
+from encexplorer.pipeline.plain import read_plain, write_plain
+from encexplorer.pipeline.spelling import read_call
 
 
 class Encoding:
@@ -26,10 +28,13 @@ class Encoding:
     __module__ = "encexplorer"
 
     def __init__(self, name: str, scheme: str | None = None, **parameters: Any) -> None:
+        if isinstance(name, str):
+            name, spelled = read_call(name)
+            scheme, parameters = scheme or spelled.pop("scheme", None), spelled | parameters
         if isinstance(name, str) and ":" in name and scheme is None:
             name, _, scheme = name.partition(":")
-        if not isinstance(name, str) or (name not in ENCODERS and name not in PRESETS):
-            raise not_found("encoder", name, [*ENCODERS, *PRESETS])
+        if not isinstance(name, str) or (name not in ALL_ENCODERS and name not in PRESETS):
+            raise not_found("encoder", name, [*ALL_ENCODERS, *PRESETS])
         self._name = name
         self._scheme = _checked_scheme(name, scheme)
         specs = specs_of(self)
@@ -103,7 +108,16 @@ def require_task(encoding: Encoding, task: str) -> None:
 def specs_of(encoding: Encoding) -> dict[str, Parameter]:
     """Every parameter that it takes: the encoder's, then the scheme's, then the pre-steps."""
     of_scheme = SCHEMES[encoding.scheme].parameters if encoding.scheme else ()
-    return {spec.name: spec for spec in (*encoder_of(encoding).parameters, *of_scheme, *PRE_STEPS)}
+    encoder = encoder_of(encoding)
+    cleaning = PRE_STEPS if encoder.reads == "levels" else ()
+    return {spec.name: spec for spec in (*encoder.parameters, *of_scheme, *cleaning)}
+
+
+def columns_read(encoding: Encoding) -> list[str]:
+    """The columns that its parameters name, beside those of the source that it is given."""
+    specs = encoder_of(encoding).parameters
+    given = (encoding._parameters.get(spec.name) for spec in specs if spec.kind == "column")
+    return [name for name in given if name is not None]
 
 
 def settings_of(encoding: Encoding) -> dict[str, Any]:
@@ -137,8 +151,24 @@ def with_parameters(encoding: Encoding, **changes: Any) -> Encoding:
     return Encoding(encoding.name, scheme, **(kept | changes))
 
 
+def write_encoding(encoding: Encoding) -> dict[str, Any]:
+    parameters = {key: write_plain(value) for key, value in encoding._parameters.items()}
+    return {"name": encoding.name, "scheme": encoding.scheme, "parameters": parameters}
+
+
+def read_encoding(data: Mapping[str, Any]) -> Encoding:
+    parameters = {key: read_plain(value) for key, value in data["parameters"].items()}
+    return Encoding(data["name"], data["scheme"], **parameters)
+
+
+def spelling_of(encoding: Encoding) -> str:
+    """Text that ``Encoding`` reads back as the same encoding, with no setting cut short."""
+    shown = ", ".join(f"{key}={value!r}" for key, value in encoding._parameters.items())
+    return f"{encoding._head}({shown})" if shown else encoding._head
+
+
 def _encoder(name: str) -> Encoder:
-    return ENCODERS[PRESETS[name].encoder if name in PRESETS else name]
+    return ALL_ENCODERS[PRESETS[name].encoder if name in PRESETS else name]
 
 
 def _defaults(encoding: Encoding) -> dict[str, Any]:

@@ -1,7 +1,6 @@
-"""The engine: one encoding, fitted to one column or cross."""
+"""The engine: one encoding, fitted to one source."""
 
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,67 +9,109 @@ from scipy import sparse
 
 from encexplorer.core.arrays import Floats, Ints, Matrix, gather
 from encexplorer.core.codebook import Codebook
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.fold_tables import Portion
-from encexplorer.core.levels import Levels, cross
+from encexplorer.core.levels import Key, Levels
 from encexplorer.core.observations import Observations
-from encexplorer.core.presteps import LabelCleaner, Pool
+from encexplorer.core.pooling import Pool
 from encexplorer.core.statistics import LevelStats
-from encexplorer.encoders.registry import Coding, Vocabulary
+from encexplorer.encoders.registry import Coding, Surroundings, Vocabulary
 from encexplorer.pipeline.encoding import Encoding, encoder_of, require_task, scheme_of, settings_of
-from encexplorer.pipeline.plans import Source
+from encexplorer.pipeline.plan import Plan
+from encexplorer.sources import Column, Cross, Source
+from encexplorer.sources.clean import as_in_training, cleaned_key, merged, pooled
+
+_NO_PLAN = Plan()
 
 
 @dataclass(frozen=True, eq=False)
 class Feature:
-    """What serving needs: clean each source column's labels, cross them, look them up."""
+    """What serving needs: find each row's level in ``source``, and look it up."""
 
-    source: Source
+    step: Source  # as the plan names it
+    source: Source  # as fitted: with its cleaning, edges and date formats
     encoding: Encoding
-    cleaner: LabelCleaner
     codebook: Codebook
     suffixes: tuple[str, ...]  # what tells its outputs apart
 
-    def levels(self, columns: Sequence[Levels]) -> Levels:
-        return cross([self.cleaner(column) for column in columns])
+    def key(self, label: object) -> Key:
+        """The level that a label stands for; for a cross, a tuple of labels."""
+        if isinstance(self.source, Cross) and isinstance(label, tuple):
+            return tuple(map(cleaned_key, self.source.parts, label))
+        return cleaned_key(self.source, label)
 
-    def encode(self, columns: Sequence[Levels], as_sparse: bool = False) -> Matrix:
+    def encode(self, table: ColumnCache, as_sparse: bool = False) -> Matrix:
         """Rows × outputs for new rows. A sparse codebook always gives a sparse result."""
-        levels = self.levels(columns)
+        return self.look_up(self.source.levels(table), as_sparse)
+
+    def look_up(self, levels: Levels, as_sparse: bool = False) -> Matrix:
         return _rows(self.codebook.table_for(levels.keys), levels.codes, as_sparse)
+
+
+def fit_source(
+    step: Source, encoding: Encoding, table: ColumnCache, observations: Observations, plan: Plan
+) -> Source:
+    """Labels are led back to their training spelling, merged, and then crossed.
+
+    A cross sees each of its columns as the plan's step for that column merges and pools it.
+    """
+    settings = settings_of(encoding)
+    named = [label for key in ("merge", "order", "mapping") for label in settings.get(key) or ()]
+
+    def fitted(part: Source) -> Source:
+        own = plan.cleaning(part) if part is not step else {}
+        if isinstance(part, Column):
+            source = as_in_training(part, table, [*named, *own.get("merge", ())])
+        else:
+            source = part.fit(table, observations)
+        source = merged(source, table, own.get("merge", {}), own.get("normalize", False))
+        source = pooled(source, table, observations, own.get("min_count", 0))
+        return merged(source, table, settings["merge"] or {}, settings["normalize"])
+
+    return step.map_parts(fitted) if isinstance(step, Cross) else fitted(step)
 
 
 class Fit:
     """Fits ``feature``, and can then give the training rows their values under the scheme.
 
-    ``columns`` holds the training rows' levels, one entry for each column of ``source``.
+    ``plan`` is the plan that the step belongs to. ``source`` is the step as fitted before, to keep.
     """
 
     def __init__(
         self,
-        source: Source,
-        columns: Sequence[Levels],
+        step: Source,
         encoding: Encoding,
+        table: ColumnCache,
         observations: Observations,
+        plan: Plan = _NO_PLAN,
+        source: Source | None = None,
     ) -> None:
         self.encoder, self.scheme = encoder_of(encoding), scheme_of(encoding)
         self.settings, self.observations = settings_of(encoding), observations
         if self.encoder.supervised:
             require_task(encoding, observations.known_target.task)
-        own = {spec.name: self.settings[spec.name] for spec in self.encoder.parameters}
-        self._rule = partial(self.encoder.rule, **own)
+        self._table, self._plan = table, plan
+        self._source_saw_target = source is None and step.uses_target
+        source = source or fit_source(step, encoding, table, observations, plan)
 
-        merge, normalize = self.settings["merge"] or {}, self.settings["normalize"]
-        cleaner = LabelCleaner.fit(columns, merge, normalize)
-        levels = cross([cleaner(column) for column in columns])
+        #: The levels that the codebook lists, and those that the rule sees, which are pooled.
+        self.source_levels = levels = source.levels(table)
         pool = Pool.find(levels, observations.weights, self.settings["min_count"])
-        #: The levels as the rule sees them: merged, crossed and pooled.
         self.levels = pool.gather(levels) if pool else levels
 
-        coding = self._learn_target() if self.encoder.supervised else self._learn_levels(cleaner)
+        own = {spec.name: self.settings[spec.name] for spec in self.encoder.parameters}
+        if self.encoder.prepare:
+            others = partial(self._other_columns, step)
+            own = self.encoder.prepare(
+                Surroundings(self.levels, table, observations, others), **own
+            )
+        self._rule = partial(self.encoder.rule, **own)
+
+        coding = self._learn_target() if self.encoder.supervised else self._learn_levels(source)
         self._codebook = codebook = _codebook(coding, self.levels)
         suffixes = tuple(coding.names or map(str, range(codebook.width)))
         self.feature = Feature(
-            source, encoding, cleaner, pool.spread(codebook) if pool else codebook, suffixes
+            step, source, encoding, pool.spread(codebook) if pool else codebook, suffixes
         )
 
     def training_values(self, as_sparse: bool = False) -> Matrix:
@@ -79,9 +120,11 @@ class Fit:
             book, keys = self._codebook, self.levels.keys
             table = book.values if book.keys is keys else book.table_for(keys)
             return _rows(table, self.levels.codes, as_sparse)
-        values = self._cross_fitted()
+        refit = self._source_saw_target and self.scheme.name != "in_sample"
+        values = self._refitting_the_source() if refit else self._cross_fitted()
         if self.settings["noise"]:
-            own_stream = zlib.crc32(repr((self.feature.source, self.feature.encoding)).encode())
+            titles = tuple(part.title for part in self.feature.step.level_parts)
+            own_stream = zlib.crc32(repr((titles, self.feature.encoding)).encode())
             generator = np.random.default_rng([self.observations.seed, own_stream])
             values += generator.normal(0, self.settings["noise"], values.shape)
         return sparse.csr_matrix(values) if as_sparse else values
@@ -91,14 +134,50 @@ class Fit:
         with np.errstate(divide="ignore", invalid="ignore"):  # empty entries divide by zero
             coding = self._rule(stats)
         neutral = np.full(coding.values.shape[1], coding.neutral, dtype=float)
+        if coding.function:  # It gives a level without rows a value from its text.
+            return replace(coding, neutral=neutral)
         values = np.where(stats.weight > 0, coding.values, neutral)
         return replace(coding, values=values, neutral=neutral)
 
-    def _learn_levels(self, cleaner: LabelCleaner) -> Coding:
+    def fold_fits(self) -> list[tuple[Ints, "Fit | None"]]:
+        """For a source that uses the target: each fold's rows, and this encoding on the source as
+        learned from the rows that may feed them. None where no row may."""
+        folds, observations = self.scheme.folds_of(self.observations), self.observations
+        step, encoding = self.feature.step, self.feature.encoding
+
+        def fit(feeding: Ints) -> Fit:
+            rows = self._table.take(feeding), observations.take(feeding)
+            source = fit_source(step, encoding, *rows, self._plan)
+            return Fit(step, encoding, self._table, observations, self._plan, source)
+
+        feedings = (np.flatnonzero(folds.feeding(fold)) for fold in range(len(folds.feeds)))
+        return [
+            (np.flatnonzero(folds.of_row == fold), fit(feeding) if len(feeding) else None)
+            for fold, feeding in enumerate(feedings)
+        ]
+
+    def _refitting_the_source(self) -> Floats:
+        values = np.tile(self._refitted.neutral, (self.observations.size, 1))
+        for rows, fit in self.fold_fits():
+            if fit:
+                values[rows] = fit._cross_fitted()[rows]
+        return values
+
+    def _other_columns(self, step: Source) -> tuple[list[Levels], list[Floats]]:
+        """The levels of the plan's other encoded columns, and the numbers that it passes on."""
+        table, plan = self._table, self._plan
+        names = [name for name in table.names if name not in step.columns]
+        planned = {name: plan.get(Column(name)) for name in names}
+        encoded = [n for n, own in planned.items() if own and encoder_of(own[0]).reads == "levels"]
+        passed = [n for n, own in planned.items() if own is None and table.holds_numbers(n)]
+        return [table[name] for name in encoded], list(map(table.numbers, passed))
+
+    def _learn_levels(self, source: Source) -> Coding:
         keys, weights = self.levels.keys, self.levels.counts(self.observations.weights)
         if not weights.all():
             keys, weights = keys[weights > 0], weights[weights > 0]
-        coding = self._rule(Vocabulary(keys, weights, self.levels.order, cleaner.key))
+        key_of = partial(cleaned_key, source)
+        coding = self._rule(Vocabulary(keys, weights, self.levels.order, key_of))
         return coding if coding.keys is not None else replace(coding, keys=keys)
 
     def _learn_target(self) -> Coding:

@@ -16,6 +16,8 @@ from encexplorer.core.text_functions import TEXT_FUNCTIONS
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPlan
+from encexplorer.sources import Clean, Column, Source
+from encexplorer.sources.one_row import evaluate
 
 _LONGEST_NGRAM = 64
 
@@ -53,33 +55,52 @@ def check_plan(fitted: FittedPlan) -> None:
     _require(_distinct_texts(fitted.classes), "its classes are not distinct names")
     _require(fitted.task != "binary" or len(fitted.classes) == 2, "it lacks a class")
     _require(type(fitted.seed) is int, "its seed is not a whole number")
+    computed = [f.source for f in fitted.features] + [b.number for b in fitted.blocks if b.number]
+    for source in [*fitted.plan, *computed, *(block.step for block in fitted.blocks)]:
+        _require(source.columns and set(source.columns) <= set(names), "it lacks an input column")
+    for source in computed:
+        _check_source(source)
     for feature in fitted.features:
-        _require(feature.source and set(feature.source) <= set(names), "it lacks an input column")
         _check_feature(feature)
 
     _require(_distinct_texts(fitted.output_names), "its output columns are not distinct names")
     widths = [(at, feature.codebook.width) for at, feature in enumerate(fitted.features)]
-    laid_out = [(b.feature, len(b.names)) for b in fitted.blocks if b.feature is not None]
-    passed = [block.names for block in fitted.blocks if block.feature is None]
+    laid_out = [(b.feature, len(b.names)) for b in fitted.blocks if b.kind == "encoded"]
+    passed = [block.step for block in fitted.blocks if block.kind == "passed"]
     _require(
         sorted(laid_out) == widths
         and all(type(position) is int for position, _ in laid_out)
-        and passed == [(one.name,) for one in fitted.inputs if one.role == "passed"],
+        and all(len(b.names) == 1 for b in fitted.blocks if b.kind != "encoded")
+        and all((b.feature, 1) in widths for b in fitted.blocks if b.kind == "distance")
+        and passed == [Column(one.name) for one in fitted.inputs if one.role == "passed"],
         "its output columns do not match its codebooks",
     )
 
 
+def _check_source(source: Source) -> None:
+    for node in source.walk():
+        _require(not node.uses_target, f"{source.title!r} was never fitted")
+        if isinstance(node, Clean):
+            labels = [*node.merges, *node.merges.values()]
+            _require(
+                all(label is None or isinstance(label, str) for label in labels)
+                and isinstance(node.normalize, bool)
+                and isinstance(node.trim, bool),
+                f"the merged labels of {source.title!r} are not labels",
+            )
+    evaluate(source.call(), dict.fromkeys(source.columns))  # Fails if a node lacks a part.
+
+
 def _check_feature(feature: Feature) -> None:
-    book, cleaner, parts = feature.codebook, feature.cleaner, len(feature.source)
-    about = f"the codebook of {feature.source[0]!r}"
-    labels = [*cleaner.merges, *cleaner.merges.values()]
+    book, parts = feature.codebook, len(feature.source.level_parts)
+    about = f"the codebook of {feature.step.title!r}"
+    labels: list[Any] = []
     for key in book.keys:
         crossed = isinstance(key, tuple) and len(key) == parts > 1
         labels += key if crossed else [key]
     _require(
         all(label is None or isinstance(label, str) for label in labels)
-        and len(set(book.keys)) == len(book.keys)
-        and isinstance(cleaner.normalize, bool),
+        and len(set(book.keys)) == len(book.keys),
         f"the levels in {about} are not distinct labels",
     )
     numbers = book.values.data if sparse.issparse(book.values) else book.values

@@ -15,12 +15,13 @@ from encexplorer.pipeline.document import (
     write_setting,
 )
 from encexplorer.pipeline.integrity import check_plan, checksum, refusing_damage
+from encexplorer.pipeline.migration import MIGRATIONS
 from encexplorer.pipeline.model import SavedModel
 
 if TYPE_CHECKING:
     from encexplorer.pipeline.table_encoder import TableEncoder
 
-FORMAT = 1
+FORMAT = 2
 
 
 def write_state(encoder: "TableEncoder") -> Document:
@@ -52,6 +53,8 @@ def read_state(encoder: "TableEncoder", document: Any) -> None:
                 "its content does not match its checksum "
                 "(after a deliberate edit, delete the entry 'checksum')"
             )
+        while document["format"] < FORMAT:
+            document = MIGRATIONS[document["format"]](document)
         for name in encoder._get_param_names():
             setattr(encoder, name, read_setting(document["settings"][name]))
         if document["set_output"]:
@@ -84,11 +87,11 @@ def _check_format(document: Any) -> None:
             "by the Export page, by 'encexplorer fit' or by save."
         )
     found = document["format"]
-    if type(found) is not int or found != FORMAT:
+    if type(found) is not int or found not in (*MIGRATIONS, FORMAT):
         newer = type(found) is int and found > FORMAT
         raise EncexplorerError(
             f"This pipeline is in format {found!r:.20}, and encexplorer {__version__} reads "
-            f"format {FORMAT}. {'Upgrade encexplorer' if newer else 'Export it again'}."
+            f"formats 1 to {FORMAT}. {'Upgrade encexplorer' if newer else 'Export it again'}."
         )
 
 

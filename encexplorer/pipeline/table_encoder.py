@@ -2,7 +2,8 @@
 
 import hashlib
 import warnings
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -10,17 +11,19 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from encexplorer.core.levels import ColumnCache
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import Observations, read_observations
 from encexplorer.core.text import level_key
-from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing
+from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing, not_found
 from encexplorer.pipeline.encoding import Encoding, with_parameters
-from encexplorer.pipeline.features import Fit
-from encexplorer.pipeline.fitted import FittedPlan, fit_plan
+from encexplorer.pipeline.fitted import FittedPlan
+from encexplorer.pipeline.fitting import PlanFit, Remainder, fit_plan
 from encexplorer.pipeline.frames import as_frame, categorical_columns, has_names
 from encexplorer.pipeline.model import SavedModel
-from encexplorer.pipeline.plans import Steps, resolve_plan
+from encexplorer.pipeline.plan import DROP, Plan, parse_plan
+from encexplorer.pipeline.serving import encode_row, prepare_rows
 from encexplorer.pipeline.state import read_state, write_state
+from encexplorer.pipeline.steps import serving_steps
 
 _ROW_METADATA = {"sample_weight": True, "groups": True, "times": True}
 
@@ -62,6 +65,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     # With metadata routing on, groups and times reach the scheme without being asked for.
     __metadata_request__fit = _ROW_METADATA
     _model: SavedModel | None = None
+    _prepared: Any = None  # the look-ups of transform_one, made when it is first called
 
     def __init__(
         self,
@@ -70,7 +74,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         task: str | None = None,
         positive: Any = None,
         sparse_output: bool = False,
-        random_state: int | None = 0,
+        random_state: Any = 0,
+        remainder: str = "passthrough",
+        safe_names: bool = False,
     ) -> None:
         self.plan = plan
         self.columns = columns
@@ -78,6 +84,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.positive = positive
         self.sparse_output = sparse_output
         self.random_state = random_state
+        self.remainder = remainder
+        self.safe_names = safe_names
 
     def fit(
         self,
@@ -100,18 +108,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         times: Any = None,
     ) -> Any:
         """Learn the codebooks, and encode each row from the rows that its scheme permits."""
-        frame, fits = self._fit(X, y, sample_weight=sample_weight, groups=groups, times=times)
-        as_sparse = self.sparse_output
-        encoded = self._fitted.assemble(
-            frame, lambda n: fits[n].training_values(as_sparse), as_sparse
-        )
+        fit = self._fit(X, y, sample_weight=sample_weight, groups=groups, times=times)
+        encoded = fit.training_matrix(True) if self.sparse_output else fit.training_frame()
         return self._like(X, encoded)
 
     def transform(self, X: Any) -> Any:
         """Encode new rows from the codebooks. Columns are matched by name."""
         check_is_fitted(self)
         frame = self._new_rows(X)
-        encoded = self._fitted.encode(frame, self.sparse_output)
+        table, fitted = ColumnCache(frame), self._fitted
+        encoded = (
+            fitted.matrix(table, as_sparse=True) if self.sparse_output else fitted.frame(table)
+        )
         if self._training and self._training == self._fingerprint(frame, self._training[0]):
             warnings.warn(
                 "These are the rows that the encoder was fitted on, so transform leaks their "
@@ -120,6 +128,28 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 stacklevel=3,
             )
         return self._like(X, encoded)
+
+    def transform_one(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """Encode one new row, as ``transform`` would but far quicker.
+
+        Parameters
+        ----------
+        row : dict
+            The row's cell for each column name. Other entries are ignored.
+
+        Returns
+        -------
+        dict
+            The value of each output, in order.
+        """
+        prepared = self._prepared
+        if prepared is None:
+            check_is_fitted(self)
+            prepared = self._prepared = prepare_rows(serving_steps(self._fitted))
+        try:
+            return encode_row(row, prepared)
+        except ValueError as error:
+            raise EncexplorerError(str(error)) from None
 
     @available_if(_carried_model)
     def predict(self, X: Any) -> np.ndarray:
@@ -131,6 +161,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """One column for each of ``classes_``. A binary target's event is the second."""
         return _carried_model(self).scores(self._fitted, self._new_rows(X))
+
+    @property
+    def plan_(self) -> dict[Any, Any]:
+        """The plan as fitted, spelled out as a dict that ``TableEncoder`` accepts."""
+        check_is_fitted(self)
+        dropped = {one.name: DROP for one in self._fitted.inputs if one.role == "dropped"}
+        return self._fitted.plan.spelled() | dropped
 
     @property
     def classes_(self) -> np.ndarray:
@@ -149,7 +186,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             if self._named and given != [one.name for one in fitted.inputs]:
                 raise EncexplorerError("input_features is not equal to feature_names_in_.")
             if not self._named:
-                return np.array(fitted.output_names_for(given), dtype=object)
+                return np.array(fitted.output_names_for(given, self.safe_names), dtype=object)
         return np.array(fitted.output_names, dtype=object)
 
     def set_params(self, **parameters: Any) -> Self:
@@ -162,40 +199,47 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             self.plan = with_parameters(one, **changes)
         return self
 
-    def _fit(self, X: Any, y: Any, **metadata: Any) -> tuple[pd.DataFrame, list[Fit]]:
+    def _fit(self, X: Any, y: Any, **metadata: Any) -> PlanFit:
         frame = as_frame(X)
         categorical = categorical_columns(frame, self.columns)
-        steps = resolve_plan(self.plan, list(frame.columns), categorical, self.columns is not None)
-        if not steps:
+        plan = parse_plan(self.plan, list(frame.columns), categorical, self.columns is not None)
+        if not plan:
             warnings.warn(
                 "The table has no categorical columns, so nothing is encoded. If some numbers "
                 "are really codes, name them with columns=.",
                 EncexplorerWarning,
                 stacklevel=3,
             )
-        supervised = any(encoding.scheme for step in steps.values() for encoding in step)
         observations = read_observations(
             len(frame),
-            y if supervised else None,
+            y if plan.uses_target else None,
             task=self.task,
             positive=self.positive,
             random_state=self.random_state,
             **metadata,
         )
-        return frame, self._fit_steps(ColumnCache(frame), steps, observations, has_names(X))
+        return self._fit_plan(plan, ColumnCache(frame), observations, has_names(X))
 
-    def _fit_steps(
-        self, levels: ColumnCache, steps: Steps, observations: Observations, named: bool = True
-    ) -> list[Fit]:
-        fitted, fits = fit_plan(levels, steps, observations)
-        self._adopt(fitted, named)
-        supervised = any(feature.encoding.scheme for feature in fitted.features)
-        self._training = self._fingerprint(levels.frame, observations.size) if supervised else None
-        return fits
+    def _fit_plan(
+        self,
+        plan: Plan,
+        table: ColumnCache,
+        observations: Observations,
+        named: bool = True,
+        remainder: Remainder | None = None,
+    ) -> PlanFit:
+        if self.remainder not in ("passthrough", "drop"):
+            raise not_found("remainder", self.remainder, ("passthrough", "drop"))
+        remainder = remainder or cast(Remainder, self.remainder)
+        fit = fit_plan(plan, table, observations, remainder, self.safe_names).with_distributions()
+        self._adopt(fit.fitted, named)
+        self._training = self._fingerprint(table.frame, table.size) if plan.uses_target else None
+        return fit
 
     def _adopt(self, fitted: FittedPlan, named: bool) -> None:
         self._fitted, self._named = fitted, named
         self.__dict__.pop("_model", None)  # it was trained on other values
+        self.__dict__.pop("_prepared", None)
         self.n_features_in_ = len(fitted.inputs)
         self.task_ = fitted.task
         self.positive_ = fitted.classes[1] if fitted.task == "binary" else None

@@ -9,13 +9,16 @@ import pandas as pd
 import streamlit as st
 
 from encexplorer.core.arrays import Floats
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Key, Keys, Levels, key_array
 from encexplorer.core.ordering import commonest_first, natural_order
-from encexplorer.core.presteps import LabelCleaner, Pool
+from encexplorer.core.pooling import Pool
 from encexplorer.core.text import key_text
 from encexplorer.core.text_functions import first_number
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.pipeline.encoding import Encoding, settings_of
+from encexplorer.sources import Clean, Column
+from encexplorer.sources.clean import merged
 
 GRIDS = ("order", "mapping", "merges")
 MOST_GRID_ROWS = 500
@@ -108,9 +111,7 @@ def _editor(grid: Grid, value: Any, key: str, report: Callable[[Any], None]) -> 
     )
 
 
-def _order_grid(
-    declared: Sequence[Key] | None, cleaner: LabelCleaner, rows: dict[Key, int]
-) -> Grid:
+def _order_grid(declared: Sequence[Key] | None, cleaner: Clean, rows: dict[Key, int]) -> Grid:
     if len(rows) > MOST_GRID_ROWS:
         hint = f"{len(rows):,} levels are too many to order by hand. Pool the rare ones first."
         return Grid({}, rows, "Rank", hint, dict, "Use the natural order")
@@ -133,7 +134,7 @@ def _order_grid(
     return Grid(cells, rows, "Rank", hint, edited, "Use the natural order", reorders=True)
 
 
-def _mapping_grid(encoding: Encoding, cleaner: LabelCleaner, rows: dict[Key, int]) -> Grid:
+def _mapping_grid(encoding: Encoding, cleaner: Clean, rows: dict[Key, int]) -> Grid:
     shown = _commonest(rows)
     if given := settings_of(encoding)["mapping"]:
         numbers: dict[Key, Any] = {cleaner.key(level): number for level, number in given.items()}
@@ -179,11 +180,13 @@ def _merge_grid(encoding: Encoding, levels: Levels, key: str) -> Grid:
 
 def _tidied(
     encoding: Encoding, levels: Levels, weights: Floats | None
-) -> tuple[LabelCleaner, dict[Key, int]]:
+) -> tuple[Clean, dict[Key, int]]:
     """The rows of each level that is left once labels are merged and pooled."""
     settings = settings_of(encoding)
-    cleaner = LabelCleaner.fit([levels], settings["merge"] or {}, settings["normalize"])
-    levels = cleaner(levels)
+    table = ColumnCache.of_levels({"x": levels})
+    source = merged(Column("x"), table, settings["merge"] or {}, settings["normalize"])
+    cleaner = source if isinstance(source, Clean) else Clean(source)
+    levels = cleaner.levels(table)
     if pool := Pool.find(levels, weights, settings["min_count"]):
         levels = pool.gather(levels)
     return cleaner, dict(zip(levels.keys, levels.counts().astype(int).tolist(), strict=True))

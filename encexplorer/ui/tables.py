@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from encexplorer.core.levels import ColumnCache, kind_of
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import kind_of
 from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.dataset.roles import Suggestion, suggest_roles
 from encexplorer.dataset.samples import SampleTable

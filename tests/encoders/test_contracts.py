@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 
 from encexplorer import Encoding
 from encexplorer.core.arrays import to_dense
-from encexplorer.core.levels import factorize
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import Observations
 from encexplorer.core.statistics import LevelStats
 from encexplorer.core.target import Target
 from encexplorer.encoders import ENCODERS
 from encexplorer.encoders.catalogue import schemes_for
 from encexplorer.pipeline.features import Fit
+from encexplorer.sources import Column
 from tests.encoders.helpers import encoder_for, table
 from tests.encoders.test_examples import EXAMPLES
 
@@ -58,7 +59,7 @@ class Case:
     observations: Observations
 
     def fit(self, encoding):
-        return Fit(("x",), [factorize(self.cells)], encoding, self.observations)
+        return Fit(Column("x"), encoding, ColumnCache(self.cells.to_frame("x")), self.observations)
 
     def take(self, rows):
         return Case(self.cells.iloc[rows], self.observations.take(rows))
@@ -87,7 +88,7 @@ def cases(draw, name, weighted=None):
 
 
 def lookup(fit, cells):
-    return to_dense(fit.feature.encode([factorize(pd.Series(cells, dtype="str"))]))
+    return to_dense(fit.feature.encode(ColumnCache(pd.DataFrame({"x": cells}, dtype="str"))))
 
 
 def assert_same(name, actual, expected):

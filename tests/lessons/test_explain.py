@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from encexplorer.core.levels import factorize
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import read_observations
 from encexplorer.encoders import ENCODERS
 from encexplorer.encoders.catalogue import schemes_for
@@ -15,6 +15,7 @@ from encexplorer.encoders.registry import Coding
 from encexplorer.lessons.explain import FEEDS, describe_feeding, explain_row
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Fit
+from encexplorer.sources import Column
 from tests.lessons import oracle
 
 SIZE = 90
@@ -45,7 +46,10 @@ CASES = [
 
 def fitted(encoding, level, y, **extras):
     return Fit(
-        ("x",), [factorize(pd.Series(level))], encoding, read_observations(len(y), y, **extras)
+        Column("x"),
+        encoding,
+        ColumnCache(pd.DataFrame({"x": level})),
+        read_observations(len(y), y, **extras),
     )
 
 

@@ -16,6 +16,7 @@ from encexplorer.core.observations import Observations
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.plans import Source
+from encexplorer.sources import as_source
 from encexplorer.tasks import Signal, stop_if
 
 Part: TypeAlias = tuple[Source, Encoding]
@@ -40,10 +41,10 @@ class Fold:
         if part not in self._blocks:
             source, encoding = part
             fit = Fit(
-                source, [self.train.levels[n] for n in source], encoding, self.train.observations
+                as_source(source), encoding, self.train.table(source), self.train.observations
             )
             train = to_dense(fit.training_values())
-            valid = to_dense(fit.feature.encode([self.valid.levels[n] for n in source]))
+            valid = to_dense(fit.feature.encode(self.valid.table(source)))
             # Single precision halves the memory, and is enough once a large offset is gone.
             offset = np.round(train[0])
             self._blocks[part] = (train - offset).astype("f4"), (valid - offset).astype("f4")

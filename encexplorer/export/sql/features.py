@@ -27,6 +27,7 @@ from encexplorer.export.sql.syntax import (
 )
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import Input
+from encexplorer.sources.clean import listed_spellings, normalizes
 
 SOURCE, KEYED = "src", "keyed"
 MOST_CASES = 50
@@ -36,15 +37,20 @@ def needs_python(feature: Feature, inputs: Mapping[str, Input], dialect: SqlDial
     """Why SQL cannot give this feature's unseen levels their values; None if it can."""
     if feature.codebook.function and not _hashes_in_sql(feature, inputs, dialect):
         return f"{feature.encoding.name} computes a new level's values from its text"
-    if feature.cleaner.normalize and any(inputs[name].kind == "text" for name in feature.source):
+    if normalizes(feature.source) and any(
+        inputs[name].kind == "text" for name in feature.source.columns
+    ):
         return "a new spelling may be a known level in another case or spacing"
     return None
 
 
 def _hashes_in_sql(feature: Feature, inputs: Mapping[str, Input], dialect: SqlDialect) -> bool:
-    function, kinds = feature.codebook.function, [inputs[name].kind for name in feature.source]
+    function, kinds = (
+        feature.codebook.function,
+        [inputs[name].kind for name in feature.source.columns],
+    )
     is_md5 = function is not None and function.name == "md5_buckets"
-    return is_md5 and dialect.has_md5 and kinds == ["text"] and not feature.cleaner.normalize
+    return is_md5 and dialect.has_md5 and kinds == ["text"] and not normalizes(feature.source)
 
 
 class Keyed:
@@ -68,7 +74,7 @@ class FeatureSql:
     ) -> None:
         self.feature, self.dialect, self.keyed = feature, dialect, keyed
         self.known_only = needs_python(feature, inputs, dialect) is not None
-        cells = [column(SOURCE, name, quoted=True) for name in feature.source]
+        cells = [column(SOURCE, name, quoted=True) for name in feature.source.columns]
         self.bucket = None
         if _hashes_in_sql(feature, inputs, dialect):
             label = as_text(cells[0], dialect, may_be_number=True)
@@ -77,7 +83,7 @@ class FeatureSql:
         labels, values = self._entries(inputs)
         self.keys = [
             key_of(inputs[name], cell, _present(row[at] for row in labels), dialect)
-            for at, (name, cell) in enumerate(zip(feature.source, cells, strict=True))
+            for at, (name, cell) in enumerate(zip(feature.source.columns, cells, strict=True))
         ]
         possible = [
             position
@@ -119,12 +125,12 @@ class FeatureSql:
 
     def _entries(self, inputs: Mapping[str, Input]) -> tuple[list[Labels], Matrix]:
         labels, values = spelled_out(self.feature)
-        source, function = self.feature.source, self.feature.codebook.function
-        if len(source) > 1 or not (function or self.feature.cleaner.normalize):
+        source, function = self.feature.source.columns, self.feature.codebook.function
+        if len(source) > 1 or not (function or normalizes(self.feature.source)):
             return labels, values
         # These are certain to be encoded as transform does, even if training never saw them.
         sure = [None, *(BOOLEAN_LABELS if inputs[source[0]].kind == "boolean" else ())]
-        extra = [(label,) for label in [*sure, *self.feature.cleaner.merges]]
+        extra = [(label,) for label in [*sure, *listed_spellings(self.feature.source)]]
         labels = list(dict.fromkeys([*labels, *extra]))
         values = values_for(self.feature, labels)
         if function and self.bucket is not None:
@@ -156,11 +162,11 @@ class FeatureSql:
             yield case(branches, self._otherwise(output))
 
     def _add_value(self, at: int) -> Sql:
-        return self.keyed.add(self.feature.source[at], self.keys[at].value)
+        return self.keyed.add(self.feature.source.columns[at], self.keys[at].value)
 
     def _add_missing(self, at: int) -> Sql:
         flag = case([(self.keys[at].is_missing.copy(), number(1))], number(0))
-        return self.keyed.add(f"{self.feature.source[at][:30]} missing", flag)
+        return self.keyed.add(f"{self.feature.source.columns[at][:30]} missing", flag)
 
     def _listed(self, rows: Sequence[int] | None) -> Sql:
         labels = self.labels if rows is None else [self.labels[row] for row in rows]

@@ -126,7 +126,7 @@ def lookup_table(
         notes.append("none in training")
     label = _unseen_label(first, new_label)
     keys.append(label if parts == 1 else (label,) * parts)
-    cleaned = first.fit.feature.cleaner.key(label)
+    cleaned = first.fit.feature.key(label)
     known = cleaned != label and first.fit.feature.codebook.positions([cleaned])[0] >= 0
     notes.append(f"counted as {key_text(cleaned)}" if known else "unseen")
 

@@ -9,12 +9,12 @@ import pandas as pd
 import streamlit as st
 
 from encexplorer.core.arrays import Floats, Ints, require_dense_fits, to_dense
-from encexplorer.core.levels import ColumnCache, Levels
 from encexplorer.core.text import key_text
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.limits import MAX_DENSE_MB, MEGABYTE
 from encexplorer.pipeline.features import Fit
-from encexplorer.pipeline.fitted import fit_plan
+from encexplorer.pipeline.fitting import fit_plan
+from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.plans import Steps, source_title
 from encexplorer.ui.encode import background
 from encexplorer.ui.encode.bench import Bench
@@ -46,7 +46,9 @@ class Preview:
 def encode_first_rows(dataset: Dataset, steps: Steps, job: Job) -> Preview:
     """Fitted on all rows. Rows and columns are cut before anything is made dense."""
     job.progress(0, 1, "fitting")
-    fitted, fits = fit_plan(_feature_levels(dataset), steps, dataset.observations)
+    table = dataset.levels.select(dataset.X.columns)
+    whole = fit_plan(Plan.of({k: tuple(v) for k, v in steps.items()}), table, dataset.observations)
+    fitted, fits = whole.fitted, whole.fits
     rows = np.arange(min(len(dataset.frame), KEPT_ROWS))
     training: dict[str, np.ndarray] = {}
     served, source_of = dict(training), {}
@@ -65,7 +67,7 @@ def encode_first_rows(dataset: Dataset, steps: Steps, job: Job) -> Preview:
         for at, output in enumerate(outputs):
             name = block.names[output]
             training[name], served[name] = trained[:, at], new[:, at]
-            source_of[name] = fit.feature.source
+            source_of[name] = fit.feature.step.columns
     widest = max(fitted.features, key=lambda feature: feature.codebook.width, default=None)
     return Preview(
         pd.DataFrame(training, index=rows),
@@ -76,19 +78,9 @@ def encode_first_rows(dataset: Dataset, steps: Steps, job: Job) -> Preview:
     )
 
 
-def _feature_levels(dataset: Dataset) -> ColumnCache:
-    """The features alone, so that outputs are named as in an export, with the shared codes."""
-
-    class Shared(ColumnCache):
-        def __getitem__(self, name: str) -> Levels:
-            return dataset.levels[name]
-
-    return Shared(dataset.X)
-
-
 def _first_rows(fit: Fit, dataset: Dataset, rows: Ints) -> tuple[Ints, Floats, Floats]:
     feature = fit.feature
-    levels = feature.levels([dataset.levels[name].take(rows) for name in feature.source])
+    levels = fit.source_levels.take(rows)
     table = feature.codebook.table_for(levels.keys)
     outputs = busiest_outputs(table[levels.codes[:MOST_OUTPUTS]], MOST_OUTPUTS)
     served = to_dense(table[:, outputs])[levels.codes]

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from encexplorer.core.arrays import Floats, Ints, Matrix
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Key, Keys, Levels, cross, key_array
 from encexplorer.core.ordering import commonest_first
 from encexplorer.core.statistics import LevelStats
@@ -19,6 +20,7 @@ from encexplorer.errors import listing
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.plans import Source
+from encexplorer.sources import as_source
 
 MOST_BUBBLES = 600
 _MOST_CROSS_FITTED_CELLS = 50_000_000
@@ -66,7 +68,7 @@ class Trial:
     def __init__(self, source: Source, encoding: Encoding, dataset: Dataset) -> None:
         self.encoding, self.columns = encoding, [dataset.levels[name] for name in source]
         started = time.thread_time()
-        self.fit = fit = Fit(source, self.columns, encoding, dataset.observations)
+        self.fit = fit = Fit(as_source(source), encoding, dataset.levels, dataset.observations)
         self.width = fit.feature.codebook.width
         affordable = dataset.observations.size * self.width <= _MOST_CROSS_FITTED_CELLS
         training = fit.training_values() if encoding.scheme and affordable else None
@@ -98,19 +100,19 @@ class Trial:
     def served(self, keys: Sequence[Key] | Keys) -> Matrix:
         """What new rows with these labels get, by the path that an exported pipeline takes."""
         parts = [keys] if len(self.columns) == 1 else list(zip(*keys, strict=True))
-        codes = np.arange(len(keys))
-        return self.fit.feature.encode([Levels(codes, key_array(part)) for part in parts])
+        cells = dict(zip(self.fit.feature.step.columns, map(key_array, parts), strict=True))
+        return self.fit.feature.encode(ColumnCache(pd.DataFrame(cells, dtype=object)))
 
     def level_values(self, at: Ints | slice) -> Matrix:
         """The same for some of the census's levels."""
         rows = self.census.example_rows[at]
-        return self.fit.feature.encode([column.take(rows) for column in self.columns])
+        return self.fit.feature.look_up(self.fit.source_levels.take(rows))
 
     def _left_out(self) -> list[str]:
         given = self.fit.settings.get("order") or self.fit.settings.get("mapping")
         if not given:
             return []
-        listed = set(map(self.fit.feature.cleaner.key, given))
+        listed = set(map(self.fit.feature.key, given))
         listed |= {None} if "order" in self.fit.settings else set()
         absent = [key_text(key) for key in self.census.keys if key not in listed]
         words = f"Left out of the grid in Settings, so encoded as unseen: {listing(absent, 3)}."

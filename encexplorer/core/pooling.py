@@ -1,43 +1,12 @@
-"""What happens to levels before an encoder sees them: merging labels and pooling rare ones."""
+"""Pooling rare levels before an encoder sees them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from encexplorer.core.arrays import Floats
 from encexplorer.core.codebook import Codebook
 from encexplorer.core.levels import Keys, Levels, key_array
-from encexplorer.core.text import clean_key, level_key, tidy_label
-
-
-@dataclass(frozen=True, eq=False)
-class LabelCleaner:
-    """Merges labels in each source column, before any crossing.
-
-    ``merges`` also lists every training spelling that ``normalize`` changed, so a reader that
-    cannot fold case still gets all known levels right.
-    """
-
-    merges: Mapping[str | None, str | None] = field(default_factory=dict)
-    normalize: bool = False
-
-    @classmethod
-    def fit(
-        cls, columns: Iterable[Levels], merge: Mapping[str | None, str | None], normalize: bool
-    ) -> "LabelCleaner":
-        if not normalize:
-            return cls(merge)
-        by_hand = {old and tidy_label(old): new and tidy_label(new) for old, new in merge.items()}
-        keys = (key for column in columns for key in column.keys)
-        spellings = {key: new for key in keys if (new := clean_key(key, by_hand, True)) != key}
-        return cls(by_hand | spellings, True)
-
-    def key(self, label: object) -> str | None:
-        return clean_key(level_key(label), self.merges, self.normalize)
-
-    def __call__(self, levels: Levels) -> Levels:
-        return levels.relabel(self.key) if self.merges or self.normalize else levels
 
 
 @dataclass(frozen=True, eq=False)

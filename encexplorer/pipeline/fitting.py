@@ -1,0 +1,167 @@
+"""Fitting a plan to training rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import pandas as pd
+
+from encexplorer.core.arrays import Matrix
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import Levels, key_array
+from encexplorer.core.observations import Observations
+from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.distributions import Distribution
+from encexplorer.pipeline.encoding import Encoding, encoder_of, settings_of
+from encexplorer.pipeline.features import Fit
+from encexplorer.pipeline.fitted import FittedPlan, each, factorize_all
+from encexplorer.pipeline.layout import Block, Input, Role, lay_out
+from encexplorer.pipeline.plan import Plan
+from encexplorer.sources import Clean, Column, Date, Source
+from encexplorer.sources.clean import as_in_training
+
+#: Which of the columns that no step replaces pass through: all, none, or those that hold numbers.
+Remainder = Literal["passthrough", "drop", "numbers"]
+
+
+@dataclass(frozen=True, eq=False)
+class PlanFit:
+    """A fitted plan with its training rows, which alone can be given their cross-fitted values."""
+
+    fitted: FittedPlan
+    fits: list[Fit]  # one for each feature
+    table: ColumnCache
+    observations: Observations
+
+    def training_values(self, feature: int) -> Matrix:
+        return self.fits[feature].training_values()
+
+    def training_matrix(self, as_sparse: bool = False) -> Matrix:
+        return self.fitted.matrix(self.table, self.training_values, as_sparse)
+
+    def training_frame(self) -> pd.DataFrame:
+        return self.fitted.frame(self.table, self.training_values)
+
+    def with_distributions(self) -> "PlanFit":
+        """With what later drift checks compare new rows to. Cross-validation does without."""
+        table, observations = self.table, self.observations
+        known = {fit.feature.source: fit.source_levels for fit in self.fits}
+
+        def describe(item: tuple[Source, str]) -> Distribution:
+            source, form = item
+            if isinstance(source, Date) and form == "dates":
+                return Distribution.of_dates(source.moments(table).isna(), observations)
+            if form == "numbers":
+                return Distribution.of_numbers(source.numbers(table), observations)
+            levels = known.get(source) or source.levels(table)
+            return Distribution.of_levels(levels, observations, keep_labels=form == "levels")
+
+        forms = list(dict(_described(self.fitted, table)).items())
+        found = dict(zip(dict(forms), each(describe, forms, table.size), strict=True))
+        fitted = replace(self.fitted, distributions=found, target_distribution=_of(observations))
+        return replace(self, fitted=fitted)
+
+
+def fit_plan(
+    plan: Plan,
+    table: ColumnCache,
+    observations: Observations,
+    remainder: Remainder = "passthrough",
+    safe_names: bool = False,
+    like: FittedPlan | None = None,
+) -> PlanFit:
+    """With ``like``, an earlier fit of this plan, its cleaning, edges and date parts are kept."""
+    coded = [pair for pair in plan.pairs if encoder_of(pair[1]).reads == "levels"]
+    kept = {(one.step, one.encoding): one.source for one in like.features} if like else {}
+    factorize_all(table, (step for step, _ in coded))
+
+    def fit(pair: tuple[Source, Encoding]) -> Fit:
+        try:
+            return Fit(*pair, table, observations, plan, kept.get(pair))
+        except EncexplorerError as error:
+            if str(error).startswith("Column "):
+                raise
+            raise EncexplorerError(f"Column {pair[0].title!r}: {error}") from None
+
+    fits = each(fit, coded, table.size)
+    features = tuple(one.feature for one in fits)
+    inputs = tuple(
+        Input(name, table.kind(name), role) for name, role in _roles(plan, table, remainder)
+    )
+    blocks = [Block((), Column(one.name)) for one in inputs if one.role == "passed"]
+    position = {pair: at for at, pair in enumerate(coded)}
+    for step, encoding in plan.pairs:
+        settings, encoder = settings_of(encoding), encoder_of(encoding)
+        if (at := position.get((step, encoding))) is not None:
+            blocks.append(Block((), step, at))
+            if settings.get("distance"):
+                blocks.append(Block((), step, at, Column(settings["of"])))
+        elif like:
+            blocks += [b for b in like.blocks if b.step == step and b.kind == "number"]
+        else:
+            numbers = encoder.rule(step.fit(table, observations), table, **settings)
+            blocks += [Block((), step, number=number) for number in numbers]
+    target = observations.target
+    fitted = FittedPlan(
+        plan,
+        inputs,
+        features,
+        lay_out(inputs, list(dict.fromkeys(blocks)), features, safe_names),
+        target.task if target else None,
+        target.classes if target else (),
+        observations.seed,
+        {"rows": table.size, **observations.names},
+    )
+    return PlanFit(fitted, fits, table, observations)
+
+
+def _roles(plan: Plan, table: ColumnCache, remainder: Remainder) -> Iterator[tuple[str, Role]]:
+    encoded = {step.columns[0] for step, _ in plan.pairs if len(step.columns) == 1}
+    for name in table.names:
+        passes = remainder == "passthrough" or (
+            remainder == "numbers" and table.holds_numbers(name)
+        )
+        if name in encoded:
+            yield name, "encoded"
+        else:
+            yield name, "passed" if passes and name not in plan else "dropped"
+
+
+def _described(fitted: FittedPlan, table: ColumnCache) -> Iterator[tuple[Source, str]]:
+    """Each source whose distribution is kept, and in which form: every input, every codebook's."""
+
+    def raw(source: Source) -> Iterator[tuple[Source, str]]:
+        if isinstance(source, Date | Column):
+            yield source, "dates" if isinstance(source, Date) else "numbers"
+        else:
+            yield from (found for part in source.parts for found in raw(part))
+
+    for block in fitted.blocks:
+        if block.number:
+            yield from raw(block.number)
+        elif block.kind == "passed" and isinstance(column := block.step, Column):
+            kind = table.kind(column.name)
+            if kind == "date":
+                yield Date.of(column, table), "dates"
+            elif kind == "number":
+                yield column, "numbers"
+            else:
+                yield as_in_training(column, table), "checksums" if kind == "text" else "levels"
+    for feature in fitted.features:
+        for step, part in zip(feature.step.level_parts, feature.source.level_parts, strict=True):
+            # A bare column stands for its numbers, so its levels go under an idle Clean.
+            if isinstance(step, Column):
+                yield part if isinstance(part, Clean) else Clean(part), "levels"
+            else:
+                yield from raw(part)
+        if not isinstance(feature.step, Column):
+            yield feature.source, "levels"
+
+
+def _of(observations: Observations) -> Distribution | None:
+    target = observations.target
+    if target is None:
+        return None
+    if target.task == "regression":
+        return Distribution.of_numbers(target.values, observations)
+    return Distribution.of_levels(Levels(target.values, key_array(target.classes)), observations)

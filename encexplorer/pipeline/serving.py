@@ -1,0 +1,63 @@
+"""Encoding one row from plain data, for ``transform_one`` and for the Python export.
+
+The Python export carries this source, so it may import only what is imported here.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from encexplorer.core.text import key_text
+from encexplorer.sources.one_row import evaluate, finite
+
+_MOST_REMEMBERED_VALUES = 200_000  # of one step
+
+
+def step_values(step: dict[str, Any], row: Mapping[str, Any]) -> Sequence[Any]:
+    """One step's outputs for one row."""
+    try:
+        if "level" not in step and "number" not in step:
+            return [row[step["columns"][0]]]
+        values = level_values(step, evaluate(step["level"], row)) if "level" in step else [0.0]
+        if "number" not in step:
+            return values
+        number = finite(evaluate(step["number"], row))
+        return [math.nan if number is None else number - values[0]]
+    except KeyError as error:
+        raise ValueError(f"The row lacks {error}, which the encoder was fitted with.") from None
+    except (TypeError, ValueError) as error:
+        names = " or ".join(map(repr, step["columns"]))
+        raise ValueError(f"Column {names} cannot be read as in training: {error}.") from None
+
+
+def level_values(step: dict[str, Any], key: Any) -> Sequence[float]:
+    values = step["levels"].get(key)
+    if values is None and key is not None and "function" in step:
+        return step["function"]([key_text(key)], **step["settings"])[0].tolist()
+    values = step["unseen"] if values is None else values
+    if isinstance(values, dict):
+        return [values.get(position, 0.0) for position in range(len(step["outputs"]))]
+    return values
+
+
+def prepare_rows(steps: Sequence[dict[str, Any]]) -> list[tuple[Any, ...]]:
+    """For each step: a column, and where it encodes only that one, room to remember its labels."""
+    return [
+        (step["columns"][0], {} if "level" in step and len(step["columns"]) == 1 else None, step)
+        for step in steps
+    ]
+
+
+def encode_row(row: Mapping[str, Any], prepared: Sequence[tuple[Any, ...]]) -> dict[str, Any]:
+    encoded: dict[str, Any] = {}
+    for column, remembered, step in prepared:
+        cell = row.get(column)
+        # Python takes True for 1, so other types of cell are never looked up as they are.
+        plain = remembered is not None and (type(cell) is str or type(cell) is int)
+        outputs = remembered.get(cell) if plain else None
+        if outputs is None:
+            outputs = dict(zip(step["outputs"], step_values(step, row), strict=True))
+            if plain and len(remembered) * len(outputs) < _MOST_REMEMBERED_VALUES:
+                remembered[cell] = outputs
+        encoded |= outputs
+    return encoded

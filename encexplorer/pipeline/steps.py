@@ -1,0 +1,43 @@
+"""A fitted plan as the plain data that `serving` works from."""
+
+from typing import Any
+
+from scipy import sparse
+
+from encexplorer.core.arrays import Matrix
+from encexplorer.core.text_functions import TEXT_FUNCTIONS
+from encexplorer.pipeline.features import Feature
+from encexplorer.pipeline.fitted import FittedPlan
+
+
+def serving_steps(fitted: FittedPlan) -> list[dict[str, Any]]:
+    steps = []
+    for block in fitted.blocks:
+        read = (*block.step.columns, *(block.number.columns if block.number else ()))
+        step: dict[str, Any] = {"columns": list(dict.fromkeys(read))}
+        step["outputs"] = list(map(str, block.names))
+        if block.number:
+            step["number"] = block.number.call()
+        if block.feature is not None:
+            step |= _lookup(fitted.features[block.feature])
+        steps.append(step)
+    return steps
+
+
+def _lookup(feature: Feature) -> dict[str, Any]:
+    book = feature.codebook
+    step: dict[str, Any] = {"encoding": str(feature.encoding), "level": feature.source.key_call()}
+    if book.function:
+        step["function"] = TEXT_FUNCTIONS[book.function.name]
+        step["settings"] = dict(book.function.settings)
+    unseen = book.unseen[None, :]
+    step["unseen"] = _rows(sparse.csr_matrix(unseen) if sparse.issparse(book.values) else unseen)[0]
+    return step | {"levels": dict(zip(book.keys, _rows(book.values), strict=True))}
+
+
+def _rows(values: Matrix) -> list[Any]:
+    """Each row as a list, or for a sparse table as {position: value}."""
+    if not sparse.issparse(values):
+        return values.tolist()
+    rows = values.tolil()
+    return [dict(zip(*row, strict=True)) for row in zip(rows.rows, rows.data, strict=True)]

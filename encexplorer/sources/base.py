@@ -1,0 +1,216 @@
+"""What every source can do, and the two that a plan spells without a class: a name and a tuple."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import MISSING, dataclass, fields, replace
+from typing import Any, Self, TypeAlias
+
+import pandas as pd
+
+from encexplorer.core.arrays import Floats
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import Levels, cross, factorize
+from encexplorer.core.observations import Observations
+from encexplorer.core.text import level_key
+from encexplorer.errors import EncexplorerError
+from encexplorer.sources.one_row import crossed
+
+#: A column's name, or a function of `one_row`, the calls that give its arguments, and settings.
+Call: TypeAlias = "str | tuple[Callable[..., Any], list[Call], dict[str, Any]]"
+
+_KINDS: dict[str, type["Source"]] = {}
+
+
+@dataclass(frozen=True, repr=False)
+class Source:
+    """A node is a frozen dataclass whose fields are sources or plain data.
+
+    It is computed only after ``fit``. A node that gives numbers defines ``numbers``, and one that
+    gives labels defines ``levels``.
+    """
+
+    def __init_subclass__(cls) -> None:
+        _KINDS[cls.__name__] = cls  # Saved pipelines hold these names.
+
+    @property
+    def title(self) -> str:
+        """As a page names it."""
+        return self.parts[0].title
+
+    @property
+    def name(self) -> str:
+        """What its outputs' names start with."""
+        return self.parts[0].name
+
+    @property
+    def parts(self) -> tuple["Source", ...]:
+        values = (getattr(self, field.name) for field in fields(self))
+        return tuple(value for value in values if isinstance(value, Source))
+
+    @property
+    def level_parts(self) -> tuple["Source", ...]:
+        """The sources whose labels make up one level: several for a cross, and otherwise itself."""
+        return (self,)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The table's columns that it reads."""
+        return tuple(dict.fromkeys(name for part in self.parts for name in part.columns))
+
+    @property
+    def uses_target(self) -> bool:
+        """Whether ``fit`` reads the target, so that it must be repeated inside each fold."""
+        return any(part.uses_target for part in self.parts)
+
+    def fit(self, table: ColumnCache, observations: Observations) -> "Source":
+        """The node with what it learns from the training rows."""
+        return self.map_parts(lambda part: part.fit(table, observations))
+
+    def numbers(self, table: ColumnCache) -> Floats:
+        """A float for each row, with NaN where it is missing."""
+        raise EncexplorerError(f"{self.title!r} gives labels, not numbers. Give it an encoder.")
+
+    def levels(self, table: ColumnCache) -> Levels:
+        return factorize(pd.Series(self.numbers(table), copy=False))
+
+    def call(self) -> Call:
+        """The same for one row, as ``transform_one`` and the Python export compute it."""
+        raise NotImplementedError
+
+    def key_call(self) -> Call:
+        """The call that gives one row's level."""
+        return level_key, [self.call()], {}
+
+    def map_parts(self, change: Callable[["Source"], "Source"]) -> Self:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{k: change(v) for k, v in values.items() if isinstance(v, Source)})
+
+    def renamed(self, new_name: Callable[[str], str]) -> "Source":
+        return self.map_parts(lambda part: part.renamed(new_name))
+
+    def walk(self) -> Iterator["Source"]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+    def spelled(self) -> Any:
+        """As a key of a plan."""
+        return self
+
+    def document(self) -> dict[str, Any]:
+        own = {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+        return {"kind": type(self).__name__} | own
+
+    def _set(self, **values: Any) -> None:
+        """For a constructor that checks its arguments."""
+        self.__dict__.update(values)
+
+    def __repr__(self) -> str:
+        arguments = []
+        for field in fields(self):
+            value = getattr(self, field.name)
+            shown = repr(value.spelled() if isinstance(value, Source) else value)
+            if field.default is MISSING:
+                arguments.append(shown)
+            elif value != field.default:
+                arguments.append(f"{field.name}={shown}")
+        return f"{type(self).__name__}({', '.join(arguments)})"
+
+
+@dataclass(frozen=True, repr=False)
+class Column(Source):
+    column: str
+
+    @property
+    def title(self) -> str:
+        return self.column
+
+    @property
+    def name(self) -> str:
+        return self.column
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    def numbers(self, table: ColumnCache) -> Floats:
+        return table.numbers(self.column)
+
+    def levels(self, table: ColumnCache) -> Levels:
+        return table[self.column]
+
+    def call(self) -> Call:
+        return self.column
+
+    def renamed(self, new_name: Callable[[str], str]) -> "Column":
+        return Column(new_name(self.column))
+
+    def spelled(self) -> str:
+        return self.column
+
+
+@dataclass(frozen=True, repr=False)
+class Cross(Source):
+    """One level for each combination of its sources' levels."""
+
+    sources: tuple[Source, ...]
+
+    @property
+    def parts(self) -> tuple[Source, ...]:
+        return self.sources
+
+    @property
+    def level_parts(self) -> tuple[Source, ...]:
+        return self.sources
+
+    @property
+    def title(self) -> str:
+        return " × ".join(part.title for part in self.sources)
+
+    @property
+    def name(self) -> str:
+        return "_x_".join(part.name for part in self.sources)
+
+    def levels(self, table: ColumnCache) -> Levels:
+        return cross([part.levels(table) for part in self.sources])
+
+    def call(self) -> Call:
+        return crossed, [part.call() for part in self.sources], {}
+
+    def key_call(self) -> Call:
+        return self.call()
+
+    def map_parts(self, change: Callable[[Source], Source]) -> Self:
+        return replace(self, sources=tuple(map(change, self.sources)))
+
+    def spelled(self) -> tuple[Any, ...]:
+        return tuple(part.spelled() for part in self.sources)
+
+
+def as_source(spelling: Any, name_of: Callable[[Any], str] = str) -> Source:
+    """From a column's name, a source, or a tuple of those to cross. `name_of` checks each name."""
+    if isinstance(spelling, Source):
+        return spelling if name_of is str else spelling.renamed(name_of)
+    if not isinstance(spelling, tuple):
+        return Column(name_of(spelling))
+    sources = [as_source(one, name_of) for one in spelling]
+    parts = [part for one in sources for part in one.level_parts]
+    if not parts or len(set(parts)) < len(parts):
+        raise EncexplorerError(f"The plan must name each column of {spelling!r} exactly once.")
+    return Cross(tuple(parts)) if len(parts) > 1 else parts[0]
+
+
+def read_source(data: Any) -> Source:
+    """The reverse of ``Source.document``."""
+    return _KINDS[data["kind"]](**{k: _restored(v) for k, v in data.items() if k != "kind"})
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Source):
+        return value.document()
+    return list(map(_plain, value)) if isinstance(value, tuple) else value
+
+
+def _restored(data: Any) -> Any:
+    if isinstance(data, dict):
+        return read_source(data)
+    return tuple(map(_restored, data)) if isinstance(data, list) else data

@@ -1,0 +1,139 @@
+"""Whatever changes a label between the file and the codebook."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import Levels
+from encexplorer.core.observations import Observations
+from encexplorer.core.pooling import Pool
+from encexplorer.core.text import clean_key, tidy_label, trim_label
+from encexplorer.sources.base import Call, Column, Source
+from encexplorer.sources.dates import Date, zone_of
+
+Merges: TypeAlias = Mapping[str | None, str | None]
+
+_NO_AND_YES = (("false", "f", "no", "n", "0", "0.0"), ("true", "t", "yes", "y", "1", "1.0"))
+
+
+@dataclass(frozen=True, repr=False)
+class Clean(Source):
+    """A label that ``merge`` lists is replaced. Any other is first trimmed, or normalized.
+
+    ``merge`` also lists each training spelling that trimming or normalizing would change, so a
+    database that can do neither still gets every known level right.
+    """
+
+    source: Source
+    merge: tuple[tuple[str | None, str | None], ...] = ()
+    normalize: bool = False  # ignore case and spacing
+    trim: bool = False  # ignore padding and Unicode form, and take a blank label as missing
+
+    @cached_property
+    def merges(self) -> Merges:
+        return dict(self.merge)
+
+    def key(self, label: object) -> str | None:
+        """What this node alone makes of a label."""
+        return clean_key(label, self.merges, self.normalize, self.trim)
+
+    def levels(self, table: ColumnCache) -> Levels:
+        levels = self.source.levels(table)
+        untouched = not (self.merge or self.normalize) and not _untrimmed(levels.keys)
+        return levels if untouched else levels.relabel(self.key)
+
+    def call(self) -> Call:
+        flags = {name: True for name in ("normalize", "trim") if getattr(self, name)}
+        return clean_key, [self.source.call()], {"merges": self.merges, **flags}
+
+    def key_call(self) -> Call:
+        return self.call()
+
+
+def cleaned_key(source: Source, label: object) -> str | None:
+    """The level that a label stands for after all the cleaning on top of a fitted source."""
+    if not isinstance(source, Clean):
+        return clean_key(label, {})
+    return source.key(cleaned_key(source.source, label))
+
+
+def listed_spellings(source: Source) -> Merges:
+    """Each label that a fitted source's cleaning lists, and the level that it ends as."""
+    listed = (label for node in source.walk() if isinstance(node, Clean) for label in node.merges)
+    return {label: cleaned_key(source, label) for label in listed}
+
+
+def normalizes(source: Source) -> bool:
+    return any(isinstance(node, Clean) and node.normalize for node in source.walk())
+
+
+def as_in_training(column: Column, table: ColumnCache, named: Iterable[str | None] = ()) -> Source:
+    """Lead other spellings of the training labels back to them. It merges no training levels.
+
+    `named` are further labels that must stay as they are, such as those of an order.
+    """
+    kind = table.kind(column.name)
+    if kind == "date":
+        zone = table.per_column("zone", column.name, zone_of)
+        return Date(column, zone=zone) if zone else column
+    keys = table[column.name].keys
+    merges = _truth_spellings([key for key in keys if key is not None]) if len(keys) <= 3 else {}
+    if kind == "text" and (padded := sorted({*_untrimmed(keys), *_untrimmed(named)})):
+        known = {*keys, *named}
+        merges |= {trim_label(key): key for key in padded if trim_label(key) not in known}
+        merges |= {key: key for key in padded}
+    return Clean(column, tuple(merges.items()), trim=True) if kind == "text" or merges else column
+
+
+def merged(source: Source, table: ColumnCache, merge: Merges, normalize: bool) -> Source:
+    """A fitted source with the user's merges. Merging a into b and b into c leaves only c."""
+    if normalize:
+        merge = {old and tidy_label(old): new and tidy_label(new) for old, new in merge.items()}
+    merges = {old: _last_of_chain(old, merge) for old in merge}
+    if normalize:
+        keys = source.levels(table).keys
+        merges |= {key: new for key in keys if (new := clean_key(key, merges, True)) != key}
+    return Clean(source, tuple(merges.items()), normalize) if merges or normalize else source
+
+
+def pooled(source: Source, table: ColumnCache, observations: Observations, count: int) -> Source:
+    """A fitted source whose levels with fewer than `count` rows are one."""
+    pool = count and Pool.find(source.levels(table), observations.weights, count)
+    return Clean(source, tuple((key, pool.key) for key in pool.members)) if pool else source
+
+
+def _last_of_chain(label: str | None, merge: Merges) -> str | None:
+    passed, last = {label}, merge[label]
+    while merge.get(last, last) != last:
+        if last in passed:  # Labels that replace each other in a ring are swapped, not merged.
+            return merge[label]
+        passed.add(last)
+        last = merge[last]
+    return last
+
+
+def _untrimmed(keys: Iterable[str | None]) -> list[str]:
+    labels = [key for key in keys if key is not None]
+    # The whole list at once, which is several times quicker when there is nothing to find.
+    composed = unicodedata.is_normalized("NFC", "\n".join(labels))
+    if composed and all(labels) and list(map(str.strip, labels)) == labels:
+        return []
+    return [label for label in labels if not label or trim_label(label) != label]
+
+
+def _truth_spellings(labels: list[str]) -> dict[str | None, str | None]:
+    """Where the labels are a word for no and one for yes, every other such word for each."""
+    sides = [[label for label in labels if tidy_label(label) in words] for words in _NO_AND_YES]
+    if sum(map(len, sides)) < len(labels) or max(map(len, sides)) > 1:
+        return {}
+    return {
+        spelling: label
+        for words, side in zip(_NO_AND_YES, sides, strict=True)
+        for label in side
+        for word in words
+        for spelling in (word, word.title(), word.upper())
+        if spelling != label
+    }

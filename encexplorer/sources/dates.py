@@ -1,0 +1,252 @@
+"""Dates, their parts, and a part's place on its circle."""
+
+import warnings
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from encexplorer.core.arrays import Floats
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import Levels, factorize, kind_of
+from encexplorer.core.observations import Observations
+from encexplorer.core.text import distinct_cells
+from encexplorer.errors import EncexplorerError, listing, not_found
+from encexplorer.sources.base import Call, Column, Source, as_source
+from encexplorer.sources.one_row import as_date, date_part, on_circle
+
+#: Each part, and after how many units it repeats.
+PERIODS: dict[str, float | None] = {
+    "year": None,
+    "quarter": 4,
+    "month": 12,
+    "week": 53,
+    "day": 31,
+    "day_of_year": 366,
+    "weekday": 7,
+    "hour": 24,
+    "minute_of_day": 1440,
+    "elapsed": None,
+}
+_DAY = np.timedelta64(86_400_000_000, "us")
+
+
+@dataclass(frozen=True, repr=False)
+class Date(Source):
+    """A column of dates as training had them: the `format` of their text, and their time zone."""
+
+    source: Source
+    format: str | None = None
+    zone: str | None = None
+
+    @classmethod
+    def of(cls, source: Source, table: ColumnCache) -> "Date":
+        if isinstance(source, Date):
+            return source
+        if not isinstance(source, Column):
+            raise EncexplorerError(f"{source.title!r} is not a column of dates.")
+        return table.per_column("date", source.name, _date_of)
+
+    def moments(self, table: ColumnCache) -> pd.DatetimeIndex:
+        read = partial(_moments, format=self.format, zone=self.zone)
+        return table.per_row(("moments", self.format, self.zone), self.source.name, read)
+
+    def instants(self, table: ColumnCache) -> np.ndarray:
+        """Microseconds on a clock that never changes."""
+        moments = self.moments(table)
+        return (moments.tz_convert(None) if self.zone else moments).to_numpy("M8[us]")
+
+    def levels(self, table: ColumnCache) -> Levels:
+        return factorize(pd.Series(self.moments(table)))
+
+    def call(self) -> Call:
+        return as_date, [self.source.call()], {"format": self.format, "zone": self.zone}
+
+
+@dataclass(frozen=True, repr=False, init=False)
+class DatePart(Source):
+    """One part of a date, to encode, to cross, or to pass on as a ``"number"``.
+
+    Parameters
+    ----------
+    source : str
+        The column of dates. Zoned times are read on the clock of the training rows' zone.
+    part : str
+        ``year``, ``quarter``, ``month``, ``week`` (ISO), ``day``, ``day_of_year``, ``weekday``
+        (Monday is 0), ``hour``, ``minute_of_day`` or ``elapsed`` (days since 1970).
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from encexplorer import DatePart, TableEncoder
+    >>> X = pd.DataFrame({"flown": pd.to_datetime(["2024-02-29", "2024-03-04"])})
+    >>> TableEncoder({DatePart("flown", "weekday"): "number"}).fit_transform(X)
+       flown_weekday
+    0            3.0
+    1            0.0
+    """
+
+    __module__ = "encexplorer"
+    source: Source
+    part: str
+
+    def __init__(self, source: Any, part: str) -> None:
+        if not isinstance(part, str) or part not in PERIODS:
+            raise not_found("part of a date called", part, PERIODS)
+        self._set(source=as_source(source), part=part)
+
+    @property
+    def title(self) -> str:
+        words = "days since 1970" if self.part == "elapsed" else self.part.replace("_", " ")
+        return f"{words} of {self.source.title}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.source.name}_{self.part}"
+
+    def fit(self, table: ColumnCache, observations: Observations) -> "DatePart":
+        return DatePart(Date.of(self.source, table), self.part)
+
+    def numbers(self, table: ColumnCache) -> Floats:
+        date = Date.of(self.source, table)
+        if self.part == "elapsed":
+            return days(date.instants(table) - np.datetime64(0, "us"))
+        clock = date.moments(table).tz_localize(None).to_numpy("M8[us]")
+        missing = np.isnat(clock)
+        microseconds = np.where(missing, 0, clock.view(np.int64)) if missing.any() else clock
+        values = _part_of(microseconds.view(np.int64), self.part)
+        values[missing] = np.nan
+        return values
+
+    def call(self) -> Call:
+        return date_part, [self.source.call()], {"part": self.part}
+
+
+@dataclass(frozen=True, repr=False)
+class Cycle(Source):
+    """The sine or cosine of a part that repeats, so that 23:00 lies beside midnight."""
+
+    source: Source
+    period: float
+    function: str  # "sin" or "cos"
+
+    def __post_init__(self) -> None:
+        if self.function not in ("sin", "cos"):
+            raise not_found("function", self.function, ("sin", "cos"))
+
+    @property
+    def title(self) -> str:
+        return f"{'sine' if self.function == 'sin' else 'cosine'} of {self.source.title}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.source.name}_{self.function}"
+
+    def numbers(self, table: ColumnCache) -> Floats:
+        return getattr(np, self.function)(2 * np.pi * self.source.numbers(table) / self.period)
+
+    def call(self) -> Call:
+        return on_circle, [self.source.call()], {"period": self.period, "function": self.function}
+
+
+def days(spans: np.ndarray) -> Floats:
+    """Time spans as days with their fraction, and NaN for NaT."""
+    return spans / _DAY
+
+
+def zone_of(column: pd.Series) -> str | None:
+    """The name of the dates' time zone, which is UTC where they have several or it has no name."""
+    zones = {str(getattr(cell, "tzinfo", None)) for cell in _some(column)}
+    if zones <= {"None"}:
+        return None
+    try:
+        (zone,) = zones
+        pd.Timestamp(0, tz=zone)
+    except (ValueError, KeyError):
+        return "UTC"
+    return zone
+
+
+def _some(column: pd.Series) -> Any:
+    present = column.dropna()
+    return present.iloc[:: len(present) // 1000 + 1] if column.dtype == object else present.head(1)
+
+
+def _part_of(microseconds: np.ndarray, part: str) -> Floats:
+    if part in ("hour", "minute_of_day"):
+        minutes = microseconds // 60_000_000 % 1440
+        return (minutes // 60 if part == "hour" else minutes).astype(float)
+    day = microseconds // 86_400_000_000
+    if not len(day):
+        return np.empty(0)
+    # The calendar is worked out for each day in the span, which are far fewer than the rows.
+    first, span = day.min(), np.ptp(day) + 1
+    each, position = (np.arange(span) + first, day - first) if span < len(day) else (day, ...)
+    dates = pd.DatetimeIndex(each.astype("M8[D]").astype("M8[s]"))
+    values = dates.isocalendar().week if part == "week" else getattr(dates, part)
+    return np.array(values, dtype=float)[position]
+
+
+def _date_of(column: pd.Series) -> Date:
+    source, kind = Column(column.name), kind_of(column)
+    if kind == "date" or column.isna().all():
+        # The reader notes how the file spelled them, so that raw text can be served later.
+        return Date(source, column.attrs.get("date_formats", {}).get(column.name), zone_of(column))
+    if kind != "text":
+        raise EncexplorerError(
+            f"Column {column.name!r} holds {kind}s, not dates. Convert it to dates first."
+        )
+    return Date(source, _format_of(column))
+
+
+def _format_of(column: pd.Series) -> str | None:
+    """How the text spells dates; None for ISO 8601. Day and month are never guessed."""
+    texts = pd.Series([key.strip() for key in factorize(column).keys if key and key.strip()])
+    readings = {}
+    with warnings.catch_warnings(action="ignore"):
+        guesses = [guess_datetime_format(t, first) for t in texts[:20] for first in (False, True)]
+    for format in dict.fromkeys(["ISO8601", *filter(None, guesses)]):
+        if not format.startswith("%Y") or "%d" not in format[:5]:  # nobody writes year, day, month
+            dates = pd.to_datetime(texts, format=format, errors="coerce", utc=True)
+            if dates.notna().all():
+                if format == "ISO8601":
+                    return None
+                readings[format] = tuple(dates)
+    if len(set(readings.values())) == 1:
+        return next(iter(readings))
+    why = "may have the day or the month first" if readings else "are not dates in one spelling"
+    raise EncexplorerError(
+        f"The cells of {column.name!r}, such as {listing(texts, 3)}, {why}. Convert the column "
+        "to dates first, with read_table or pandas.to_datetime."
+    )
+
+
+def _moments(column: pd.Series, format: str | None, zone: str | None) -> pd.DatetimeIndex:
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind == "M":
+        own_zone = getattr(column.dtype.pyarrow_dtype, "tz", None)
+        column = column.astype(pd.DatetimeTZDtype("us", own_zone) if own_zone else "M8[us]")
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        return pd.DatetimeIndex(column).tz_convert(zone)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "M" and zone in (None, "UTC"):
+        return pd.DatetimeIndex(column).tz_localize(zone)
+    codes, cells = distinct_cells(column)
+    cells = np.fromiter([*cells, None], dtype=object)
+    dates = np.full(len(cells), np.datetime64("NaT"), "M8[us]")
+    if zone in (None, "UTC"):  # most text is read in one call
+        text = [isinstance(cell, str) and len(cell.strip()) >= 8 for cell in cells]
+        read = pd.to_datetime(cells[text], format=format or "ISO8601", errors="coerce", utc=True)
+        dates[text] = read.tz_convert(None).to_numpy("M8[us]")
+    try:
+        for at in np.flatnonzero(np.isnat(dates)):
+            # Cells of mixed types arrive as their level keys, which are ISO 8601.
+            if (moment := as_date(cells[at], format, zone)) is not None:
+                dates[at] = moment.to_datetime64()
+    except ValueError as error:
+        raise EncexplorerError(
+            f"Column {column.name!r} cannot be read as in training: {error}. Convert it to dates."
+        ) from None
+    moments = pd.DatetimeIndex(dates[codes])
+    return moments.tz_localize("UTC").tz_convert(zone) if zone else moments
