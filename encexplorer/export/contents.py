@@ -18,11 +18,11 @@ class Origin:
 
     file: str = "table.csv"
     options: Mapping[str, Any] = field(default_factory=dict)
-    observations: SampleTable | None = None
+    sample: SampleTable | None = None
 
     @property
     def title(self) -> str:
-        return self.observations.title if self.observations else PurePath(self.file).name
+        return self.sample.title if self.sample else PurePath(self.file).name
 
 
 @dataclass(frozen=True, eq=False)

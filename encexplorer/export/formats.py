@@ -69,10 +69,8 @@ def _members(contents: Contents) -> dict[str, Callable[[], bytes]]:
     if training and training.dataset.test is not None:
         members["encoded_test.csv"] = lambda: table_file(training.test_table(keep), "csv")
         members["encoded_test.parquet"] = lambda: table_file(training.test_table(keep), "parquet")
-    if (
-        observations := contents.origin.observations
-    ):  # so that the command in the note runs as it stands
-        members[observations.path.name] = observations.path.read_bytes
+    if sample := contents.origin.sample:  # so that the command in the note runs as it stands
+        members[sample.path.name] = sample.path.read_bytes
     return members
 
 

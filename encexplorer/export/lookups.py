@@ -1,62 +1,85 @@
 """A feature as a plain lookup table, for readers that cannot merge labels by themselves."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from math import prod
+from typing import TypeVar
 
 import numpy as np
 
-from encexplorer.core.arrays import Matrix
-from encexplorer.core.levels import Keys
+from encexplorer.core.arrays import Ints
+from encexplorer.core.levels import Key
 from encexplorer.core.ordering import sorted_order
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.features import Feature
-from encexplorer.pipeline.plans import source_title
-from encexplorer.sources.clean import cleaned_key, listed_spellings
+from encexplorer.sources import Bins, Clean, Source
+from encexplorer.sources.clean import cleaned_key
 
-Labels = tuple[str | None, ...]  # what a row holds, one label for each source column
-_MOST_ADDED_SPELLINGS = 1_000_000
+T = TypeVar("T")
+Level = tuple[str | None, ...]  # one key for each part of the source
+_MOST_ADDED_ROWS = 1_000_000
 
 
-def spelled_out(feature: Feature) -> tuple[list[Labels], Matrix]:
-    """Every known spelling of every level, and its row of values."""
-    sources = feature.source.level_parts
-    parts, listed = len(sources), list(map(listed_spellings, sources))
-    merged_into = defaultdict(list)
-    for part, merges in enumerate(listed):
-        for old, new in merges.items():
-            merged_into[part, new].append(old)
-
-    def spellings(part: int, label: str | None) -> list[str | None]:
-        stays = label not in listed[part] and cleaned_key(sources[part], label) == label
-        return [label] * stays + merged_into.get((part, label), [])
-
+def reading_order(feature: Feature) -> list[int]:
+    """The codebook's rows as a person would sort them: bins by their edges, others by label."""
     keys = feature.codebook.keys
-    levels = [
-        (at, [spellings(*one) for one in enumerate(keys[at] if parts > 1 else (keys[at],))])
-        for at in _reading_order(keys)
-        if parts == 1 or isinstance(keys[at], tuple)
-    ]
-    counts = [prod(map(len, choices)) for _, choices in levels]
-    if sum(counts) > len(levels) + sum(map(len, listed)) + _MOST_ADDED_SPELLINGS:
-        raise EncexplorerError(
-            f"The merged labels of {source_title(feature.source)!r} combine in {sum(counts):,} "
-            "ways, too many for a lookup table. Merge them before crossing, or export to Python."
-        )
-    labels = [one for _, choices in levels for one in product(*choices)]
-    positions = np.repeat(np.array([position for position, _ in levels], dtype=np.intp), counts)
-    return labels, feature.codebook.values[positions]
-
-
-def _reading_order(keys: Keys) -> list[int]:
     try:
-        return sorted_order(keys).tolist()
+        order = sorted_order(keys).tolist()
     except UnicodeError:  # a label with a lone surrogate
-        return list(range(len(keys)))
+        order = list(range(len(keys)))
+    if isinstance(bins := uncleaned(feature.source), Bins):
+        place = {label: at for at, label in enumerate(bins.labels)}
+        order.sort(key=lambda row: place.get(keys[row], len(place)))
+    return order
 
 
-def values_for(feature: Feature, labels: list[Labels]) -> Matrix:
-    """What ``transform`` gives rows that hold these labels, known or not."""
-    return feature.codebook.table_for(
-        [feature.key(row if len(row) > 1 else row[0]) for row in labels]
-    )
+def known_levels(feature: Feature) -> list[Level]:
+    """In reading order, without a cross's pool, whose members are listed themselves."""
+    keys, crossed = feature.codebook.keys[reading_order(feature)], _is_crossed(feature)
+    return [key if crossed else (key,) for key in keys if isinstance(key, tuple) == crossed]
+
+
+def keys_of(levels: Iterable[Level]) -> list[Key]:
+    return [level if len(level) > 1 else level[0] for level in levels]
+
+
+def cleaning_of(source: Source) -> list[Clean]:
+    """The nodes on top of a source that change its labels, the outermost first."""
+    return [source, *cleaning_of(source.source)] if isinstance(source, Clean) else []
+
+
+def uncleaned(source: Source) -> Source:
+    return uncleaned(source.source) if isinstance(source, Clean) else source
+
+
+def merged_labels(source: Source) -> list[str | None]:
+    return [label for node in cleaning_of(source) for label in node.merges]
+
+
+def spellings(source: Source, keys: Iterable[str | None]) -> dict[str | None, list[str | None]]:
+    """For each key, the labels that are known to become it: itself, then those merged into it."""
+    found: dict[str | None, list[str | None]] = defaultdict(list)
+    wanted = dict.fromkeys(keys)
+    for label in dict.fromkeys([*wanted, None, "", *merged_labels(source)]):
+        found[cleaned_key(source, label)].append(label)
+    return {key: found[key] for key in wanted}
+
+
+def spelled_out(
+    feature: Feature, levels: Sequence[Level], choices: Sequence[Mapping[str | None, Sequence[T]]]
+) -> tuple[list[tuple[T, ...]], Ints]:
+    """A row for each way to spell each level, given each part's choices; and each row's level."""
+    each = [[own[key] for own, key in zip(choices, level, strict=True)] for level in levels]
+    counts = [prod(map(len, parts)) for parts in each]
+    if _is_crossed(feature) and sum(counts) > len(levels) + _MOST_ADDED_ROWS:
+        raise EncexplorerError(
+            f"The merged labels of {feature.step.title!r} combine in {sum(counts):,} ways, too "
+            "many for a lookup table. Merge them before crossing, or export to Python."
+        )
+    rows = [row for parts in each for row in product(*parts)]
+    return rows, np.repeat(np.arange(len(levels)), counts)
+
+
+def _is_crossed(feature: Feature) -> bool:
+    return len(feature.source.level_parts) > 1

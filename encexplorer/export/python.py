@@ -42,15 +42,16 @@ _LEGEND = """# The outputs, in order. A step without "level" or "number" passes 
 # Any other level gets "function" of its text where there is one, and otherwise "unseen"."""
 
 
-def to_python(fitted: FittedPlan) -> bytes:
+def to_python(fitted: FittedPlan, header: str = _HEADER, extra: str = "") -> bytes:
+    """`header` is the file's docstring, and `extra` the source of further functions."""
     steps = serving_steps(fitted)
     wanted = [function.__name__ for step in steps for function in _functions(step)]
     imports, definitions = _source_of(["encode_table", "encode_row", "prepare_rows", *wanted])
     lines = [line for step in steps for line in _step(step)]
     data = "\n".join([_LEGEND, "STEPS = [", *(f"    {line}" for line in lines), "]"])
-    head = f"{_HEADER.format(version=__version__)}\n\n{imports}"
+    head = f"{header.format(version=__version__)}\n\n{imports}"
     ending = f"{data}\n_PREPARED = prepare_rows(STEPS)\n"
-    return "\n\n\n".join([head, _TRANSFORM, *definitions, ending]).encode()
+    return "\n\n\n".join([head, *filter(None, [extra]), _TRANSFORM, *definitions, ending]).encode()
 
 
 def _functions(value: Any) -> Iterator[Any]:

@@ -63,7 +63,7 @@ def to_report(contents: Contents) -> bytes:
     return render(
         "report.html",
         name=contents.origin.title if dataset else None,
-        observations=contents.origin.observations,
+        sample=contents.origin.sample,
         purpose=what_it_does(fitted),
         leak=leak_warning(fitted),
         facts=_facts(contents, dataset),

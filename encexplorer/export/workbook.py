@@ -3,53 +3,82 @@
 import datetime
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any
 
+import pandas as pd
 import xlsxwriter
 from scipy import sparse
 
 from encexplorer.core.arrays import to_dense
 from encexplorer.errors import EncexplorerError
-from encexplorer.export.lookups import spelled_out
+from encexplorer.export.lookups import (
+    cleaning_of,
+    keys_of,
+    known_levels,
+    merged_labels,
+    spelled_out,
+    spellings,
+)
+from encexplorer.export.summary import computed_table, how_labels_match
 from encexplorer.pipeline.encoding import title_of
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPlan
-from encexplorer.pipeline.plans import source_title
-from encexplorer.sources.clean import listed_spellings, normalizes
+from encexplorer.sources import Source
+
+Sheets = dict[str, Iterable[Sequence[Any]]]  # each one's rows by its title, the heading first
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS = 1_048_576, 16_384, 10_000_000
 _WIDEST_GRID_OF_ZEROS = 100
-_INDEX = "Plan"
+_INDEX, _COMPUTED, _WOE = "Plan", "Computed columns", "WOE tables"
 
 
-def to_workbook(fitted: FittedPlan) -> bytes:
+def to_workbook(fitted: FittedPlan, woe_tables: Mapping[str, pd.DataFrame] | None = None) -> bytes:
+    return workbook_of(lookup_sheets(fitted, woe_tables))
+
+
+def lookup_sheets(
+    fitted: FittedPlan, woe_tables: Mapping[str, pd.DataFrame] | None = None
+) -> Sheets:
     require_workbook_fits(fitted)
-    blocks = [(b.names, fitted.features[b.feature]) for b in fitted.blocks if b.feature is not None]
-    titles = list(_sheet_names(source_title(feature.source) for _, feature in blocks))
+    names = {block.feature: block.names for block in fitted.blocks if block.kind == "encoded"}
+    titles = list(_sheet_names(feature.step.title for feature in fitted.features))
     index: list[list[Any]] = [["Sheet", "Column", "Encoding", "Levels", "Outputs", "Other levels"]]
-    for title, (names, feature) in zip(titles, blocks, strict=True):
-        about = [source_title(feature.source), title_of(feature.encoding)]
-        index.append([title, *about, len(feature.codebook.keys), len(names), _others(feature)])
+    sheets: Sheets = {_INDEX: index}
+    for at, (title, feature) in enumerate(zip(titles, fitted.features, strict=True)):
+        about = [feature.step.title, title_of(feature.encoding), len(feature.codebook.keys)]
+        index.append([title, *about, len(names[at]), _others(feature)])
+        sheets[title] = _rows(feature, names[at])
+    if len(computed := computed_table(fitted)):
+        index.append([_COMPUTED, None, "Worked out from each row", None, len(computed)])
+        sheets[_COMPUTED] = sheet_rows(computed)
+    if woe_tables:
+        index.append([_WOE, None, "Every column's counts in the training rows"])
+        sheets[_WOE] = sheet_rows(
+            pd.concat(woe_tables, names=["column", None]).reset_index("column")
+        )
+    return sheets
 
+
+def workbook_of(sheets: Sheets) -> bytes:
     file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+    with xlsxwriter.Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # same input, same file
-        _write_sheet(book, _INDEX, index)
-        for title, (names, feature) in zip(titles, blocks, strict=True):
-            _write_sheet(book, title, _rows(feature, names))
+        for title, rows in sheets.items():
+            _write_sheet(book, title, rows)
     return file.getvalue()
 
 
 def require_workbook_fits(fitted: FittedPlan) -> None:
     for feature in fitted.features:
         book = feature.codebook
-        rows, width = len(book.keys) + len(listed_spellings(feature.source)) + 2, book.width
+        merged = sum(len(merged_labels(part)) for part in feature.source.level_parts)
+        rows, width = len(book.keys) + merged + 2, book.width
         if _as_list(feature):
             rows, width = rows + max(book.values.nnz - len(book.keys), 0), 2
         if rows > _MOST_ROWS or width > _MOST_COLUMNS - 100 or rows * width > _MOST_CELLS:
-            raise _too_large(source_title(feature.source))
+            raise _too_large(feature.step.title)
 
 
 def _too_large(name: str) -> EncexplorerError:
@@ -66,27 +95,46 @@ def _as_list(feature: Feature) -> bool:
 
 def _others(feature: Feature) -> str:
     then = "computed from its text" if feature.codebook.function else "given the unseen row"
-    first = "matched regardless of case and spacing, or else " * normalizes(feature.source)
-    return f"A label that is not listed is {first}{then}."
+    return f"{how_labels_match(feature)} Any other label is {then}.".lstrip()
+
+
+def sheet_rows(table: pd.DataFrame) -> list[list[Any]]:
+    return [
+        list(table.columns),
+        *table.astype(object).where(table.notna(), None).to_numpy().tolist(),
+    ]
+
+
+def _labels(source: Source, keys: Iterable[str | None]) -> dict[str | None, list[str | None]]:
+    """Each key's own label and those that the user merged into it. Words tell of the rest."""
+    rules = (node.merges.items() for node in cleaning_of(source) if node.trim)
+    by_rule = {"", *(old for merges in rules for old, new in merges if old != new)}
+    return {
+        key: [label for label in labels if label == key or label not in by_rule]
+        for key, labels in spellings(source, keys).items()
+    }
 
 
 def _rows(feature: Feature, names: Sequence[str]) -> Iterator[list[Any]]:
-    labels, values = spelled_out(feature)
+    levels, parts = known_levels(feature), feature.source.level_parts
+    choices = [_labels(part, (level[at] for level in levels)) for at, part in enumerate(parts)]
+    labels, owners = spelled_out(feature, levels, choices)
+    values, titles = feature.codebook.table_for(keys_of(levels))[owners], [p.title for p in parts]
     order = range(len(labels))
     heads = [[*row, "missing" if None in row else "level"] for row in labels]
     if _as_list(feature):
-        yield [*feature.source.columns, "Row", "Output (all others are 0)", "Value"]
+        yield [*titles, "Row", "Output (all others are 0)", "Value"]
         listed = values.tolil()
         for at in order:
             cells = zip([names[output] for output in listed.rows[at]], listed.data[at], strict=True)
             yield from ([*heads[at], *cell] for cell in [*cells] or [(None, 0)])
         unseen = [None, 0]
     else:
-        yield [*feature.source.columns, "Row", *(names if len(names) > 1 else ["Value"])]
+        yield [*titles, "Row", *(names if len(names) > 1 else ["Value"])]
         grid = to_dense(values)
         yield from ([*heads[at], *grid[at].tolist()] for at in order)
         unseen = feature.codebook.unseen.tolist()
-    blank = [None] * len(feature.source.columns)
+    blank = [None] * len(parts)
     if not feature.codebook.function:
         yield [*blank, "unseen", *unseen]
     elif len(blank) == 1 and (None,) not in labels:
@@ -117,7 +165,9 @@ def _write_sheet(book: Any, title: str, rows: Iterable[Sequence[Any]]) -> None:
 
 
 def _sheet_names(titles: Iterable[str]) -> Iterator[str]:
-    taken = {_INDEX.lower(), "history"}  # Excel reserves the second
+    taken = {
+        name.lower() for name in (_INDEX, _COMPUTED, _WOE, "History")
+    }  # Excel reserves the last
     for title in titles:
         stem = re.sub(r"[^\w ×.-]", "_", title).strip()[:26] or "Column"
         candidates = (f"{stem} {number}" if number > 1 else stem for number in count(1))

@@ -1,7 +1,7 @@
 """Differences and ratios. A result that is not a finite number is missing."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.sources.base import Call, Column, Source, as_source
 from encexplorer.sources.dates import Date, days
 from encexplorer.sources.one_row import days_between, difference, ratio
+
+if TYPE_CHECKING:
+    from encexplorer.sql.syntax import Sql
+    from encexplorer.sql.table import SqlTable
 
 
 @dataclass(frozen=True, repr=False, init=False)
@@ -48,6 +52,10 @@ class Difference(Source):
     def name(self) -> str:
         return f"{self.first.name}_minus_{self.second.name}"
 
+    @property
+    def note(self) -> str:
+        return "It is in days, with the fraction." if isinstance(self.first, Date) else ""
+
     def fit(self, table: ColumnCache, observations: Observations) -> Source:
         if not any(isinstance(p, Column) and not table.holds_numbers(p.name) for p in self.parts):
             return super().fit(table, observations)
@@ -68,6 +76,13 @@ class Difference(Source):
     def call(self) -> Call:
         function = days_between if isinstance(self.first, Date) else difference
         return function, [self.first.call(), self.second.call()], {}
+
+    def sql(self, table: "SqlTable") -> "Sql":
+        if isinstance(self.first, Date) and isinstance(self.second, Date):
+            return self.first.in_sql(table).days_since(self.second.in_sql(table).microseconds)
+        return table.finite(
+            table.fill(":a - :b", a=self.first.sql(table), b=self.second.sql(table))
+        )
 
 
 @dataclass(frozen=True, repr=False, init=False)
@@ -105,6 +120,10 @@ class Ratio(Source):
     def name(self) -> str:
         return f"{self.numerator.name}_per_{self.denominator.name}"
 
+    @property
+    def note(self) -> str:
+        return "Dividing by zero gives a missing value."
+
     def numbers(self, table: ColumnCache) -> Floats:
         with np.errstate(all="ignore"):
             quotients = self.numerator.numbers(table) / self.denominator.numbers(table)
@@ -112,3 +131,7 @@ class Ratio(Source):
 
     def call(self) -> Call:
         return ratio, [self.numerator.call(), self.denominator.call()], {}
+
+    def sql(self, table: "SqlTable") -> "Sql":
+        above, below = self.numerator.sql(table), self.denominator.sql(table)
+        return table.finite(table.fill(":a / NULLIF(:b, 0)", a=above, b=below))

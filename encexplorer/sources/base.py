@@ -1,8 +1,8 @@
 """What every source can do, and the two that a plan spells without a class: a name and a tuple."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import MISSING, dataclass, fields, replace
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import pandas as pd
 
@@ -13,6 +13,11 @@ from encexplorer.core.observations import Observations
 from encexplorer.core.text import level_key
 from encexplorer.errors import EncexplorerError
 from encexplorer.sources.one_row import crossed
+
+if TYPE_CHECKING:
+    from encexplorer.sql.keys import SqlKey
+    from encexplorer.sql.syntax import Sql
+    from encexplorer.sql.table import SqlTable
 
 #: A column's name, or a function of `one_row`, the calls that give its arguments, and settings.
 Call: TypeAlias = "str | tuple[Callable[..., Any], list[Call], dict[str, Any]]"
@@ -40,6 +45,11 @@ class Source:
     def name(self) -> str:
         """What its outputs' names start with."""
         return self.parts[0].name
+
+    @property
+    def note(self) -> str:
+        """What a reader needs to know, beyond the title, to compute this node by hand."""
+        return ""
 
     @property
     def parts(self) -> tuple["Source", ...]:
@@ -79,6 +89,14 @@ class Source:
     def key_call(self) -> Call:
         """The call that gives one row's level."""
         return level_key, [self.call()], {}
+
+    def sql(self, table: "SqlTable") -> "Sql":
+        """``numbers`` as an expression of a query, with NULL where it is missing."""
+        raise EncexplorerError(f"SQL cannot compute {self.title!r}. Export to Python.")
+
+    def sql_key(self, table: "SqlTable", labels: Collection[str]) -> "SqlKey":
+        """How a query recognises these labels. It leaves merging and crossing to the lookup."""
+        return table.number_key(self.sql(table))
 
     def map_parts(self, change: Callable[["Source"], "Source"]) -> Self:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -140,6 +158,12 @@ class Column(Source):
 
     def call(self) -> Call:
         return self.column
+
+    def sql(self, table: "SqlTable") -> "Sql":
+        return table.number(self.column)
+
+    def sql_key(self, table: "SqlTable", labels: Collection[str]) -> "SqlKey":
+        return table.key(self.column, labels)
 
     def renamed(self, new_name: Callable[[str], str]) -> "Column":
         return Column(new_name(self.column))

@@ -1,8 +1,9 @@
 """A number cut into ranges."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +14,10 @@ from encexplorer.core.text import level_key
 from encexplorer.errors import EncexplorerError
 from encexplorer.sources.base import Call, Source, as_source
 from encexplorer.sources.one_row import bin_of
+
+if TYPE_CHECKING:
+    from encexplorer.sql.keys import SqlKey
+    from encexplorer.sql.table import SqlTable
 
 
 @dataclass(frozen=True, repr=False, init=False)
@@ -84,3 +89,7 @@ class Bins(Source):
     def call(self) -> Call:
         settings = {"edges": self.edges, "labels": self.labels, "special": self.special}
         return bin_of, [self.source.call()], settings
+
+    def sql_key(self, table: "SqlTable", labels: Collection[str]) -> "SqlKey":
+        assert isinstance(self.edges, tuple)
+        return table.range_key(self.source.sql(table), self.edges, self.labels, self.special)

@@ -1,10 +1,10 @@
 """Whatever changes a label between the file and the codebook."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels
@@ -13,6 +13,10 @@ from encexplorer.core.pooling import Pool
 from encexplorer.core.text import clean_key, tidy_label, trim_label
 from encexplorer.sources.base import Call, Column, Source
 from encexplorer.sources.dates import Date, zone_of
+
+if TYPE_CHECKING:
+    from encexplorer.sql.keys import SqlKey
+    from encexplorer.sql.table import SqlTable
 
 Merges: TypeAlias = Mapping[str | None, str | None]
 
@@ -52,22 +56,20 @@ class Clean(Source):
     def key_call(self) -> Call:
         return self.call()
 
+    def sql_key(self, table: "SqlTable", labels: Collection[str]) -> "SqlKey":
+        key = self.source.sql_key(table, labels)
+        if not self.trim:
+            return key
+        padded = _untrimmed(self.merges)
+        distinct = {label for label in padded if self.key(label) != self.key(trim_label(label))}
+        return key.trimmed(table, distinct, blank=self.key("") is None)
+
 
 def cleaned_key(source: Source, label: object) -> str | None:
     """The level that a label stands for after all the cleaning on top of a fitted source."""
     if not isinstance(source, Clean):
         return clean_key(label, {})
     return source.key(cleaned_key(source.source, label))
-
-
-def listed_spellings(source: Source) -> Merges:
-    """Each label that a fitted source's cleaning lists, and the level that it ends as."""
-    listed = (label for node in source.walk() if isinstance(node, Clean) for label in node.merges)
-    return {label: cleaned_key(source, label) for label in listed}
-
-
-def normalizes(source: Source) -> bool:
-    return any(isinstance(node, Clean) and node.normalize for node in source.walk())
 
 
 def as_in_training(column: Column, table: ColumnCache, named: Iterable[str | None] = ()) -> Source:
@@ -78,7 +80,7 @@ def as_in_training(column: Column, table: ColumnCache, named: Iterable[str | Non
     kind = table.kind(column.name)
     if kind == "date":
         zone = table.per_column("zone", column.name, zone_of)
-        return Date(column, zone=zone) if zone else column
+        return replace(Date.of(column, table), zone=zone)
     keys = table[column.name].keys
     merges = _truth_spellings([key for key in keys if key is not None]) if len(keys) <= 3 else {}
     if kind == "text" and (padded := sorted({*_untrimmed(keys), *_untrimmed(named)})):

@@ -1,9 +1,11 @@
 """Dates, their parts, and a part's place on its circle."""
 
+import re
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,12 @@ from encexplorer.errors import EncexplorerError, listing, not_found
 from encexplorer.sources.base import Call, Column, Source, as_source
 from encexplorer.sources.one_row import as_date, date_part, on_circle
 
+if TYPE_CHECKING:
+    from encexplorer.sql.dates import SqlDates
+    from encexplorer.sql.keys import SqlKey
+    from encexplorer.sql.syntax import Sql
+    from encexplorer.sql.table import SqlTable
+
 #: Each part, and after how many units it repeats.
 PERIODS: dict[str, float | None] = {
     "year": None,
@@ -31,6 +39,9 @@ PERIODS: dict[str, float | None] = {
     "minute_of_day": 1440,
     "elapsed": None,
 }
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_OFFSET = re.compile(r":\d\d[\d.]* ?(Z|[+-][\d:]+)$")
+_ISO_FORMAT = re.compile(r"%Y-%m-%d(.%H:%M(:%S(\.%f)?)?(%z|Z)?)?")
 _DAY = np.timedelta64(86_400_000_000, "us")
 
 
@@ -50,6 +61,11 @@ class Date(Source):
             raise EncexplorerError(f"{source.title!r} is not a column of dates.")
         return table.per_column("date", source.name, _date_of)
 
+    @property
+    def note(self) -> str:
+        form = f"Text in {self.title} is read as {self.format}." if self.format else ""
+        return f"{form} The clock is that of {self.zone}.".lstrip() if self.zone else form
+
     def moments(self, table: ColumnCache) -> pd.DatetimeIndex:
         read = partial(_moments, format=self.format, zone=self.zone)
         return table.per_row(("moments", self.format, self.zone), self.source.name, read)
@@ -64,6 +80,12 @@ class Date(Source):
 
     def call(self) -> Call:
         return as_date, [self.source.call()], {"format": self.format, "zone": self.zone}
+
+    def in_sql(self, table: "SqlTable") -> "SqlDates":
+        return table.dates(self.source.name, self.format, self.zone)
+
+    def sql_key(self, table: "SqlTable", labels: Collection[str]) -> "SqlKey":
+        return self.in_sql(table).key()
 
 
 @dataclass(frozen=True, repr=False, init=False)
@@ -107,6 +129,10 @@ class DatePart(Source):
     def name(self) -> str:
         return f"{self.source.name}_{self.part}"
 
+    @property
+    def note(self) -> str:
+        return {"weekday": "Monday is 0.", "week": "Weeks follow ISO 8601."}.get(self.part, "")
+
     def fit(self, table: ColumnCache, observations: Observations) -> "DatePart":
         return DatePart(Date.of(self.source, table), self.part)
 
@@ -123,6 +149,10 @@ class DatePart(Source):
 
     def call(self) -> Call:
         return date_part, [self.source.call()], {"part": self.part}
+
+    def sql(self, table: "SqlTable") -> "Sql":
+        assert isinstance(self.source, Date)
+        return table.let(self.name, self.source.in_sql(table).part(self.part))
 
 
 @dataclass(frozen=True, repr=False)
@@ -145,11 +175,19 @@ class Cycle(Source):
     def name(self) -> str:
         return f"{self.source.name}_{self.function}"
 
+    @property
+    def note(self) -> str:
+        return f"The angle is 2π × {self.source.title} ÷ {self.period:g}."
+
     def numbers(self, table: ColumnCache) -> Floats:
         return getattr(np, self.function)(2 * np.pi * self.source.numbers(table) / self.period)
 
     def call(self) -> Call:
         return on_circle, [self.source.call()], {"period": self.period, "function": self.function}
+
+    def sql(self, table: "SqlTable") -> "Sql":
+        template = f"{self.function.upper()}(:turn * :x / :period)"
+        return table.fill(template, turn=2 * np.pi, x=self.source.sql(table), period=self.period)
 
 
 def days(spans: np.ndarray) -> Floats:
@@ -186,7 +224,8 @@ def _part_of(microseconds: np.ndarray, part: str) -> Floats:
     first, span = day.min(), np.ptp(day) + 1
     each, position = (np.arange(span) + first, day - first) if span < len(day) else (day, ...)
     dates = pd.DatetimeIndex(each.astype("M8[D]").astype("M8[s]"))
-    values = dates.isocalendar().week if part == "week" else getattr(dates, part)
+    name = "day_of_week" if part == "weekday" else part
+    values = dates.isocalendar().week if part == "week" else getattr(dates, name)
     return np.array(values, dtype=float)[position]
 
 
@@ -194,32 +233,37 @@ def _date_of(column: pd.Series) -> Date:
     source, kind = Column(column.name), kind_of(column)
     if kind == "date" or column.isna().all():
         # The reader notes how the file spelled them, so that raw text can be served later.
-        return Date(source, column.attrs.get("date_formats", {}).get(column.name), zone_of(column))
+        format = column.attrs.get("date_formats", {}).get(column.name) or ""
+        zone = zone_of(column) or ("UTC" if "%z" in format else None)
+        return Date(source, None if _ISO_FORMAT.fullmatch(format) else format or None, zone)
     if kind != "text":
         raise EncexplorerError(
             f"Column {column.name!r} holds {kind}s, not dates. Convert it to dates first."
         )
-    return Date(source, _format_of(column))
-
-
-def _format_of(column: pd.Series) -> str | None:
-    """How the text spells dates; None for ISO 8601. Day and month are never guessed."""
     texts = pd.Series([key.strip() for key in factorize(column).keys if key and key.strip()])
-    readings = {}
+    has_offsets = any(map(_OFFSET.search, texts[:1000]))
+    return Date(source, _format_of(texts, column.name), "UTC" if has_offsets else None)
+
+
+def _format_of(texts: pd.Series, name: str) -> str | None:
+    """How the text spells dates; None for ISO 8601. Day and month are never guessed."""
+    readings: dict[str, tuple[Any, ...]] = {}
     with warnings.catch_warnings(action="ignore"):
         guesses = [guess_datetime_format(t, first) for t in texts[:20] for first in (False, True)]
-    for format in dict.fromkeys(["ISO8601", *filter(None, guesses)]):
+    # pandas also takes 2024/1/5 for ISO 8601, but a database must be told of that form.
+    is_strict = all(map(_ISO_DAY.match, texts[:1000]))
+    for format in dict.fromkeys([*["ISO8601"] * is_strict, *filter(None, guesses), "ISO8601"]):
         if not format.startswith("%Y") or "%d" not in format[:5]:  # nobody writes year, day, month
             dates = pd.to_datetime(texts, format=format, errors="coerce", utc=True)
             if dates.notna().all():
                 if format == "ISO8601":
-                    return None
+                    return next(iter(readings), None)
                 readings[format] = tuple(dates)
     if len(set(readings.values())) == 1:
         return next(iter(readings))
     why = "may have the day or the month first" if readings else "are not dates in one spelling"
     raise EncexplorerError(
-        f"The cells of {column.name!r}, such as {listing(texts, 3)}, {why}. Convert the column "
+        f"The cells of {name!r}, such as {listing(texts, 3)}, {why}. Convert the column "
         "to dates first, with read_table or pandas.to_datetime."
     )
 

@@ -1,9 +1,24 @@
 import pytest
 
-from tests.export.helpers import Database
+from tests.export.helpers import DATABASES, Database
+
+_SERVERS = {"postgres": "postgres_url", "spark": "spark"}
 
 
-@pytest.fixture(params=["sqlite", "duckdb", "postgres"])
+@pytest.fixture(
+    params=[
+        pytest.param(name, marks=[pytest.mark.xdist_group("spark")] * (name == "spark"))
+        for name in DATABASES
+    ]
+)
 def database(request, tmp_path):
-    url = request.getfixturevalue("postgres_url") if request.param == "postgres" else None
-    return Database(request.param, tmp_path, url)
+    server = _SERVERS.get(request.param)
+    return Database(request.param, tmp_path, server and request.getfixturevalue(server))
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from tests.spark import spark_session
+
+    with spark_session(tmp_path_factory.mktemp("spark")) as session:
+        yield session

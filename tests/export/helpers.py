@@ -30,7 +30,7 @@ AWKWARD = [
     '"""; raise SystemExit #',
     "<script>alert(1)</script>",
 ]
-UNSEEN = ["never seen", "07", "IT'S", "太原", "b|c 12", "7.0", "padded"]
+UNSEEN = ["never seen", "07", "IT'S", "太原", "b|c 12", "7.0", "pad ded"]
 
 
 def awkward_training(rows=120, task="binary"):
@@ -46,7 +46,7 @@ def awkward_training(rows=120, task="binary"):
 
 
 def awkward_rows():
-    labels = [*UNSEEN[:3], *AWKWARD, None, *UNSEEN[3:]]
+    labels = [*UNSEEN[:3], *AWKWARD, None, *UNSEEN[3:], "padded", "西安\u3000"]
     return pd.DataFrame({"label": labels, "row": np.arange(len(labels))})
 
 
@@ -67,11 +67,21 @@ def query_of(encoder, folder, **options):
     return (folder / "pipeline.sql").read_bytes().decode()
 
 
-class Database:
-    """Runs the SQL export on rows that have a column ``row``, whose order the result is put in."""
+DATABASES = ["sqlite", "duckdb", "postgres", "spark"]
+# Neither UTC nor a zone of the tests' data, so that a result which depends on it shows.
+SESSION_ZONE = "Asia/Kathmandu"
+_IN_SPARK = {"TEXT": "STRING", "DOUBLE PRECISION": "DOUBLE", "TIMESTAMPTZ": "TIMESTAMP"}
 
-    def __init__(self, dialect, folder, url=None):
-        self.dialect, self.folder, self.url = dialect, folder, url
+
+class Database:
+    """Runs the SQL export on rows that have a column ``row``, whose order the result is put in.
+
+    `server` is PostgreSQL's URL, or the Spark session.
+    """
+
+    def __init__(self, dialect, folder, server=None):
+        self.dialect, self.folder, self.server = dialect, folder, server
+        self.keeps_names = dialect != "spark"  # which cannot have both "a" and "A"
 
     def connect(self):
         if self.dialect == "sqlite":
@@ -79,30 +89,56 @@ class Database:
         if self.dialect == "duckdb":
             import duckdb
 
-            return duckdb.connect(config={"threads": 1})
-        import psycopg
+            connection = duckdb.connect(config={"threads": 1})
+        else:
+            import psycopg
 
-        return psycopg.connect(self.url)
+            connection = psycopg.connect(self.server)
+        connection.execute(f"SET TimeZone = '{SESSION_ZONE}'")
+        return connection
 
     def run(self, encoder, rows, types=None, **options):
         """`types` gives columns' SQL types; the default is TEXT."""
         query = query_of(encoder, self.folder, dialect=self.dialect, **options)
+        return self.select(query, rows, types, options.get("table", "source"))
+
+    def select(self, query, rows, types=None, table="source"):
         types = dict.fromkeys(rows.columns, "TEXT") | {"row": "INTEGER"} | (types or {})
+
+        def stored(cell, kind):
+            return None if cell is pd.NA or (kind == "TEXT" and pd.isna(cell)) else cell
+
+        cells = [list(map(stored, row, types.values())) for row in rows.astype(object).to_numpy()]
+        run = self._in_spark if self.dialect == "spark" else self._connected
+        return run(query, table, types, cells).sort_values("row").reset_index(drop=True)
+
+    def _connected(self, query, table, types, cells):
         columns = ", ".join(f"{quoted(name)} {kind}" for name, kind in types.items())
-        table = quoted(options.get("table", "source"))
-        mark = "%s" if self.dialect == "postgres" else "?"
-        row = f"({', '.join([mark] * len(types))})"
-        cells = [None if cell is pd.NA else cell for cell in rows.astype(object).to_numpy().ravel()]
-        cells = [
-            None if kind == "TEXT" and pd.isna(cell) else cell
-            for cell, kind in zip(cells, [*types.values()] * len(rows), strict=True)
-        ]
+        row = f"({', '.join(['%s' if self.dialect == 'postgres' else '?'] * len(types))})"
         with closing(self.connect()) as connection:
-            connection.execute(f"CREATE TEMPORARY TABLE {table} ({columns})")
-            connection.execute(f"INSERT INTO {table} VALUES {', '.join([row] * len(rows))}", cells)
-            cursor = connection.execute(query)
-            found = pd.DataFrame(cursor.fetchall(), columns=[one[0] for one in cursor.description])
-        return found.sort_values("row").reset_index(drop=True)
+            connection.execute(f"CREATE TEMPORARY TABLE {quoted(table)} ({columns})")
+            insert = f"INSERT INTO {quoted(table)} VALUES {', '.join([row] * len(cells))}"
+            connection.execute(insert, [cell for row in cells for cell in row])
+            return fetched(connection.execute(query))
+
+    def _in_spark(self, query, table, types, cells):
+        """Through text that Spark casts itself, as Python would use this machine's time zone."""
+        path = self.folder / "rows.parquet"
+        texts = [[None if cell is None else str(cell) for cell in row] for row in cells]
+        pd.DataFrame(texts, dtype="string").rename(columns=str).to_parquet(path)
+        frame = self.server.read.schema(", ".join(f"`{at}` STRING" for at in range(len(types))))
+        casts = [f"CAST(`{at}` AS {_IN_SPARK.get(k, k)})" for at, k in enumerate(types.values())]
+        frame = frame.parquet(str(path)).selectExpr(*casts).toDF(*types)
+        frame.createOrReplaceTempView(f"`{table}`")
+        return collected(self.server.sql(query))
+
+
+def fetched(cursor):
+    return pd.DataFrame(cursor.fetchall(), columns=[one[0] for one in cursor.description])
+
+
+def collected(frame):
+    return pd.DataFrame(frame.collect(), columns=frame.columns)
 
 
 def quoted(name):

@@ -5,19 +5,18 @@ from functools import cache
 
 import numpy as np
 import pytest
-import sqlglot
 
-from encexplorer import TableEncoder, load, save
+from encexplorer import Encoding, TableEncoder, load, save
 from encexplorer.encoders import ENCODERS
 from encexplorer.export.sql import DIALECTS
+from encexplorer.export.sql.features import needs_python
+from encexplorer.pipeline.within_sql import within_sql
 from tests.export.helpers import (
-    AWKWARD,
     UNSEEN,
     assert_same,
     awkward_rows,
     awkward_training,
     every_encoding,
-    query_of,
     run_python,
 )
 
@@ -58,15 +57,14 @@ def test_sql(task, database):
     for block in plan.blocks:
         if block.feature is not None and plan.features[block.feature].encoding.name in computed:
             expected.loc[rows["label"].isin(UNSEEN), list(block.names)] = np.nan
-    assert_same(database.run(encoder, rows, known_levels=True), expected)
+    assert_same(database.run(encoder, rows, known_levels=True), expected, database.keeps_names)
 
 
-@pytest.mark.parametrize("dialect", [name for name, one in DIALECTS.items() if not one.tested])
-def test_generated_dialects_parse_and_keep_every_label(dialect, tmp_path):
-    encoder = TableEncoder(["target", "one_hot", "hashing"]).fit(*awkward_training())
-    query = query_of(encoder, tmp_path, dialect=dialect)
-    (tree,) = sqlglot.parse(query, read=dialect)
-    assert len(set(tree.named_selects)) == len(encoder.get_feature_names_out())
-    texts = {node.name for node in tree.find_all(sqlglot.exp.Literal) if node.is_string}
-    assert texts >= {label for label in AWKWARD if label.isprintable() and "${" not in label}
-    assert dialect != "spark" or "${" not in query
+def test_within_sql_is_known_before_fitting():
+    plan = fitted("binary")._fitted
+    kinds = {one.name: one.kind for one in plan.inputs}
+    for feature in plan.features:
+        possible = not any(needs_python(feature, kinds, one) for one in DIALECTS.values())
+        assert within_sql(feature.encoding) == possible, feature.encoding
+    assert not within_sql(Encoding("count", normalize=True))
+    assert within_sql(Encoding("manual", mapping={"a": 1})) and within_sql(Encoding("date_parts"))

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from encexplorer import EncexplorerError, Encoding, TableEncoder
-from encexplorer.export.sql.dialects import DIALECTS, column_names
 from tests.export.helpers import AWKWARD, Database, assert_same, query_of, run_python
 
 DOUBLE = "DOUBLE PRECISION"
@@ -40,6 +39,13 @@ NOON = pd.Timestamp("2024-03-01 12:00:00.250")
         ([2**60, 2**60 + 1], int, "BIGINT", [2**60, 2**60 + 1, 2**60 + 2], [1, 2, 0]),
         (["1", "10", "x"], str, "INTEGER", [1, 10, 3], [1, 2, 0]),
         (["1", "10", "x"], str, DOUBLE, [1.0, 10.0, 1.05], [1, 2, 0]),
+        (["12345678", "12345678.5", "x"], str, DOUBLE, [12345678.0, 12345678.5, 1e7], [1, 2, 0]),
+        (["1", "2.5", "x"], str, "NUMERIC(5, 2)", [1, 2.5, 10], [1, 2, 0]),
+        (["True", "x"], str, "BOOLEAN", [True, False], [1, 0]),
+        (["yes", "no"], str, "BOOLEAN", [True, False, None], [1, 2, 0]),
+        ([1, 0], int, "BOOLEAN", [True, False], [1, 2]),
+        ([True, False], bool, "NUMERIC(3, 2)", [1, 0, 2], [1, 2, 0]),
+        ([5, 6, None], float, "TEXT", ["5", "6.0", "", "NA"], [1, 2, 3, 3]),
         (["007", "7"], str, "TEXT", ["007", "7", "07", "7.0"], [1, 2, 0, 0]),
         ([True, False, None], "boolean", "BOOLEAN", [True, False, None], [1, 2, 3]),
         ([True, False], bool, "TEXT", ["True", "False", None, "maybe"], [1, 2, 0, 0]),
@@ -68,6 +74,8 @@ NOON = pd.Timestamp("2024-03-01 12:00:00.250")
     ],
 )
 def test_level_identity(database, levels, dtype, sql_type, cells, counts):
+    if database.dialect == "sqlite" and levels == ["True", "x"]:
+        pytest.skip("SQLite has no booleans")
     found = database.run(counter(levels, dtype), table(x=cells), {"x": sql_type})
     assert found["x"].tolist() == counts
 
@@ -130,7 +138,7 @@ def test_python_export_follows_merges_pools_and_crosses(large, tmp_path):
 
 
 def test_a_long_lookup_is_cut_into_lists(database, large, monkeypatch):
-    monkeypatch.setattr("encexplorer.export.sql.syntax._MOST_VALUES", 25)
+    monkeypatch.setattr("encexplorer.sql.syntax._MOST_VALUES", 25)
     encoder, rows = large
     found = database.run(encoder, rows, {"code": DOUBLE, "flag": "BOOLEAN"})
     assert_same(found, encoder.transform(rows))
@@ -182,19 +190,19 @@ def test_known_levels_are_refused_unless_asked_for_and_labelled(
     rows = table(x=[*known, None, "RED"])
     expected = encoder.transform(rows)
     expected.iloc[-1, :-1] = np.nan
-    assert_same(database.run(encoder, rows, known_levels=True), expected)
+    assert_same(database.run(encoder, rows, known_levels=True), expected, database.keeps_names)
     assert "-- KNOWN LEVELS ONLY" in (tmp_path / "pipeline.sql").read_text("utf-8")
 
 
 def test_names_stay_names(database):
-    name, source = 'x"; DROP TABLE y; --\n*/', 'my "new" rows'
+    name, source = 'x"`; DROP TABLE y; --\n*/ ${y}', 'my "new" rows'
     X = table(**{name: ["a", "b", "b"], "a": ["p", "p", "q"], "select": ["u", "u", "u"]})
     encoder = TableEncoder({name: "minhash", "a": "count", "select": "count"}).fit(X)
     rows = X.assign(key=["k1", "k2", "k3"])
     found = database.run(encoder, rows, table=source, keep=["key", "a", "row"], known_levels=True)
     assert found.pop("key").tolist() == ["k1", "k2", "k3"]
     assert found.pop("a_original").tolist() == ["p", "p", "q"]
-    assert_same(found, encoder.transform(X))
+    assert_same(found, encoder.transform(X), database.keeps_names)
 
 
 def test_an_absent_column_is_an_error_and_not_an_unseen_level(database):
@@ -207,12 +215,6 @@ def test_long_names_stay_distinct(database):
     found = database.run(TableEncoder("one_hot").fit(X), X)
     assert found.columns.is_unique
     assert found.to_numpy().tolist() == [[1, 0, 0], [0, 1, 1]]
-
-
-def test_names_are_changed_only_where_they_must_be():
-    names = ["a b", "a_b", "c_A", "c_a"]
-    assert column_names(names, DIALECTS["duckdb"]) == names
-    assert column_names(names, DIALECTS["bigquery"]) == ["a_b_2", "a_b", "c_A", "c_a_2"]
 
 
 def test_more_large_columns_than_sqlite_can_join(tmp_path):

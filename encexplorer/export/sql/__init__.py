@@ -1,6 +1,12 @@
 """The SQL export: one query over one table."""
 
-from encexplorer.export.sql.dialects import DIALECTS
-from encexplorer.export.sql.query import SqlOptions, beyond_sql, to_sql
+from encexplorer.export.sql.query import (
+    QueryTooLong,
+    SqlOptions,
+    beyond_sql,
+    to_sql,
+    to_sql_and_lookups,
+)
+from encexplorer.sql.dialects import DIALECTS
 
-__all__ = ["DIALECTS", "SqlOptions", "beyond_sql", "to_sql"]
+__all__ = ["DIALECTS", "QueryTooLong", "SqlOptions", "beyond_sql", "to_sql", "to_sql_and_lookups"]

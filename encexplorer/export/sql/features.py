@@ -1,108 +1,148 @@
 """One feature in SQL: CASE expressions for a few levels, and a join for many."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 from sqlglot import exp
 
 from encexplorer.core.arrays import Matrix, to_dense
-from encexplorer.export.lookups import Labels, spelled_out, values_for
-from encexplorer.export.sql.dialects import SqlDialect
-from encexplorer.export.sql.keys import BOOLEAN_LABELS, as_text, key_of
-from encexplorer.export.sql.syntax import (
+from encexplorer.core.levels import Kind
+from encexplorer.export.lookups import (
+    Level,
+    cleaning_of,
+    keys_of,
+    known_levels,
+    merged_labels,
+    spelled_out,
+    spellings,
+    uncleaned,
+)
+from encexplorer.pipeline.features import Feature
+from encexplorer.sources import Column, Source
+from encexplorer.sql.dialects import SqlDialect
+from encexplorer.sql.keys import Value
+from encexplorer.sql.syntax import (
     Sql,
     all_of,
     any_of,
     case,
     column,
     fill,
-    named,
     number,
     one_of,
     values_table,
 )
-from encexplorer.pipeline.features import Feature
-from encexplorer.pipeline.fitted import Input
-from encexplorer.sources.clean import listed_spellings, normalizes
+from encexplorer.sql.table import SqlTable
 
-SOURCE, KEYED = "src", "keyed"
 MOST_CASES = 50
+_MOST_SPELLINGS_IN_A_CASE = 100
 
 
-def needs_python(feature: Feature, inputs: Mapping[str, Input], dialect: SqlDialect) -> str | None:
+def needs_python(feature: Feature, kinds: Mapping[str, Kind], dialect: SqlDialect) -> str | None:
     """Why SQL cannot give this feature's unseen levels their values; None if it can."""
-    if feature.codebook.function and not _hashes_in_sql(feature, inputs, dialect):
+    if feature.codebook.function and not _hashes_in_sql(feature, kinds, dialect):
         return f"{feature.encoding.name} computes a new level's values from its text"
-    if normalizes(feature.source) and any(
-        inputs[name].kind == "text" for name in feature.source.columns
-    ):
+    if any(_ignores_case(part) and _is_text(part, kinds) for part in feature.source.level_parts):
         return "a new spelling may be a known level in another case or spacing"
     return None
 
 
-def _hashes_in_sql(feature: Feature, inputs: Mapping[str, Input], dialect: SqlDialect) -> bool:
-    function, kinds = (
-        feature.codebook.function,
-        [inputs[name].kind for name in feature.source.columns],
-    )
+def _hashes_in_sql(feature: Feature, kinds: Mapping[str, Kind], dialect: SqlDialect) -> bool:
+    function, source = feature.codebook.function, feature.source
     is_md5 = function is not None and function.name == "md5_buckets"
-    return is_md5 and dialect.has_md5 and kinds == ["text"] and not normalizes(feature.source)
+    return is_md5 and dialect.has_md5 and _is_text(source, kinds) and not _ignores_case(source)
 
 
-class Keyed:
-    """The inner query, which reads each source column once for all the outputs that use it."""
+def _is_text(source: Source, kinds: Mapping[str, Kind]) -> bool:
+    return isinstance(uncleaned(source), Column) and kinds[source.name] == "text"
 
-    def __init__(self) -> None:
-        self.columns: dict[str, Sql] = {}
 
-    def add(self, about: str, value: Sql) -> Sql:
-        stem = re.sub(r"[^a-z0-9]+", "_", about.lower())[:40].strip("_0123456789") or "cell"
-        new = named(value.copy(), f"{stem}_{len(self.columns) + 1}")
-        kept: Sql = self.columns.setdefault(value.sql("duckdb"), new)
-        return column(KEYED, kept.alias)
+def _ignores_case(source: Source) -> bool:
+    return any(node.normalize for node in cleaning_of(source))
+
+
+class _Part:
+    """One part of a feature's source. `choices` has the values of each key; None is missing."""
+
+    def __init__(
+        self, source: Source, keys: Iterable[str | None], table: SqlTable, also: Sequence[str] = ()
+    ) -> None:
+        self.name, self.table = source.name, table
+        labels = spellings(source, keys)
+        present = {label for own in labels.values() for label in own if label is not None}
+        self.key = source.sql_key(table, {*present, *also})
+        self._value = self.key.value
+        owners: dict[Value | None, str | None] = {}  # A value listed twice would double its rows.
+        for key, own in labels.items():
+            for label in own:
+                for value in [None] if label is None else self.key.values_of(label):
+                    owners.setdefault(value, key)
+        self.choices: dict[str | None, list[Value | None]] = {key: [] for key in labels}
+        for value, key in owners.items():
+            self.choices[key].append(value)
+
+    def respell(self, most: float) -> None:
+        """Give a key with up to `most` spellings only one, so that no lookup repeats them."""
+        groups = {k: [one for one in own if one is not None] for k, own in self.choices.items()}
+        groups = {key: own for key, own in groups.items() if 2 < len(own) <= most}
+        if not 0 < len(groups) <= MOST_CASES:
+            return
+        value, literal = self.table.let(self.name, self._value), self.table.literal
+        tests = [(one_of(value, [*map(literal, own)]), literal(own[0])) for own in groups.values()]
+        self._value = case(tests, value)
+        for key, own in groups.items():
+            self.choices[key] = [own[0], *[None] * (None in self.choices[key])]
+
+    @cached_property
+    def value(self) -> Sql:
+        return self.table.let(self.name, self._value)
+
+    @cached_property
+    def is_missing(self) -> Sql:
+        if self.key.missing is None:
+            return fill(":x IS NULL", x=self.value)
+        flag = case([(self.key.missing, number(1))], number(0))
+        return one_of(self.table.let(f"{self.name[:30]} missing", flag), [number(1)])
+
+    def holds(self, values: Sequence[Value | None]) -> Sql:
+        present = [self.table.literal(one) for one in values if one is not None]
+        tests = [one_of(self.value, present)] if present else []
+        return any_of(tests + [self.is_missing.copy()] * (None in values))
 
 
 class FeatureSql:
     """``outputs`` gives one expression for each output, and they may need ``join``."""
 
-    def __init__(
-        self, feature: Feature, inputs: Mapping[str, Input], dialect: SqlDialect, keyed: Keyed
-    ) -> None:
-        self.feature, self.dialect, self.keyed = feature, dialect, keyed
-        self.known_only = needs_python(feature, inputs, dialect) is not None
-        cells = [column(SOURCE, name, quoted=True) for name in feature.source.columns]
-        self.bucket = None
-        if _hashes_in_sql(feature, inputs, dialect):
-            label = as_text(cells[0], dialect, may_be_number=True)
-            digest = fill("MD5(:x)", x=label)
-            self.bucket = keyed.add("bucket", _remainder(digest, feature.codebook.width))
-        labels, values = self._entries(inputs)
-        self.keys = [
-            key_of(inputs[name], cell, _present(row[at] for row in labels), dialect)
-            for at, (name, cell) in enumerate(zip(feature.source.columns, cells, strict=True))
+    def __init__(self, feature: Feature, table: SqlTable) -> None:
+        self.feature, self.table = feature, table
+        self.known_only = needs_python(feature, table.kinds, table.dialect) is not None
+        hashed = _hashes_in_sql(feature, table.kinds, table.dialect)
+        levels, sources = self._levels(), feature.source.level_parts
+        # Any label is hashed, so the query must be ready for numbers and booleans.
+        self.parts = [
+            _Part(source, (level[at] for level in levels), table, ("1", "True") * hashed)
+            for at, source in enumerate(sources)
         ]
-        possible = [
-            position
-            for position, row in enumerate(labels)
-            if all(
-                one is None or one in key.labels for one, key in zip(row, self.keys, strict=True)
-            )
-        ]
-        self.labels = [labels[position] for position in possible]
-        self.values = values[possible]
+        for part in self.parts * (not hashed):
+            part.respell(np.inf if len(sources) > 1 else _MOST_SPELLINGS_IN_A_CASE)
+        self.rows, owners = spelled_out(feature, levels, [part.choices for part in self.parts])
+        self.values = feature.codebook.table_for(keys_of(levels))[owners]
+        self.bucket = self._hash() if hashed else None
         self.join: Sql = None
-        self._value, self._missing = cache(self._add_value), cache(self._add_missing)
+        self.lookup: list[list[Value]] = []  # the columns of the table that it joins
 
-    def outputs(self, lookup: str | None) -> list[Sql]:
-        """With a name for the lookup table, the levels are joined and not listed in CASEs."""
+    def outputs(self, lookup: str | None, stored: bool = False) -> list[Sql]:
+        """With a name for the lookup table, the levels are joined and not listed in CASEs.
+
+        A `stored` lookup is a table of the database, and any other is written into the query.
+        """
         if lookup is None:
             return list(self._cases(self.values, self._listed))
         if not sparse.issparse(self.values):
-            found = self._join(lookup, self.values.tolist())
+            found = self._join(lookup, self.values.T.tolist(), stored)
             return [
                 exp.Coalesce(this=value, expressions=[self._otherwise(output)])
                 for output, value in enumerate(found)
@@ -114,7 +154,7 @@ class FeatureSql:
             numbers.setdefault((*outputs, *values), len(numbers))
             for outputs, values in zip(rows.rows, rows.data, strict=True)
         ]
-        (pattern,) = self._join(lookup, [[one] for one in patterns])
+        (pattern,) = self._join(lookup, [patterns], stored)
 
         def among(wanted: Sequence[int] | None) -> Sql:
             if wanted is None:
@@ -123,23 +163,26 @@ class FeatureSql:
 
         return list(self._cases(self.values[np.unique(patterns, return_index=True)[1]], among))
 
-    def _entries(self, inputs: Mapping[str, Input]) -> tuple[list[Labels], Matrix]:
-        labels, values = spelled_out(self.feature)
-        source, function = self.feature.source.columns, self.feature.codebook.function
-        if len(source) > 1 or not (function or normalizes(self.feature.source)):
-            return labels, values
+    def _levels(self) -> list[Level]:
+        feature, source = self.feature, self.feature.source
+        levels = known_levels(feature)
+        if len(source.level_parts) > 1 or not (feature.codebook.function or _ignores_case(source)):
+            return levels
         # These are certain to be encoded as transform does, even if training never saw them.
-        sure = [None, *(BOOLEAN_LABELS if inputs[source[0]].kind == "boolean" else ())]
-        extra = [(label,) for label in [*sure, *listed_spellings(self.feature.source)]]
-        labels = list(dict.fromkeys([*labels, *extra]))
-        values = values_for(self.feature, labels)
-        if function and self.bucket is not None:
-            # Only those that were merged, pooled or missing differ from their own hash.
-            hashed = function([row[0] for row in labels], values.shape[1], as_sparse=True)
-            differs = (sparse.csr_matrix(values) != hashed).getnnz(axis=1) > 0
-            rows = np.flatnonzero(differs | [row[0] is None for row in labels])
-            return [labels[row] for row in rows], values[rows]
-        return labels, values
+        flags = ["False", "True"] * (self.table.kinds.get(source.name) == "boolean")
+        sure = [(feature.key(label),) for label in [None, *flags, *merged_labels(source)]]
+        return list(dict.fromkeys([*levels, *sure]))
+
+    def _hash(self) -> Sql:
+        """Each row's bucket. Only labels that were merged, pooled or missing stay listed."""
+        book, labels = self.feature.codebook, [row[0] for row in self.rows]
+        assert book.function is not None
+        hashed = book.function(labels, book.width, as_sparse=True)
+        differs = (sparse.csr_matrix(self.values) != hashed).getnnz(axis=1) > 0
+        kept = np.flatnonzero(differs | [label is None for label in labels])
+        self.rows, self.values = [self.rows[row] for row in kept], self.values[kept]
+        digest = self.table.let("digest", fill("MD5(:x)", x=self.parts[0].value), costly=True)
+        return self.table.let("bucket", _remainder(digest, book.width))
 
     def _otherwise(self, output: int) -> Sql:
         if self.bucket is not None:
@@ -161,57 +204,46 @@ class FeatureSql:
                 branches.append((among(None), number(usual)))
             yield case(branches, self._otherwise(output))
 
-    def _add_value(self, at: int) -> Sql:
-        return self.keyed.add(self.feature.source.columns[at], self.keys[at].value)
+    def _listed(self, positions: Sequence[int] | None) -> Sql:
+        rows = self.rows if positions is None else [self.rows[at] for at in positions]
+        if len(self.parts) == 1:
+            return self.parts[0].holds([row[0] for row in rows])
+        return any_of(
+            all_of(part.holds([one]) for part, one in zip(self.parts, row, strict=True))
+            for row in rows
+        )
 
-    def _add_missing(self, at: int) -> Sql:
-        flag = case([(self.keys[at].is_missing.copy(), number(1))], number(0))
-        return self.keyed.add(f"{self.feature.source.columns[at][:30]} missing", flag)
-
-    def _listed(self, rows: Sequence[int] | None) -> Sql:
-        labels = self.labels if rows is None else [self.labels[row] for row in rows]
-
-        def holds(at: int, wanted: Sequence[str | None]) -> Sql:
-            if wanted == [None]:
-                return one_of(self._missing(at), [number(1)])
-            return one_of(self._value(at), [self.keys[at].literal(str(one)) for one in wanted])
-
-        if len(self.keys) > 1:
-            return any_of(all_of(holds(at, [one]) for at, one in enumerate(row)) for row in labels)
-        present = [row[0] for row in labels if row[0] is not None]
-        groups: list[Sequence[str | None]] = [present, [None] * (len(present) < len(labels))]
-        return any_of(holds(0, group) for group in groups if group)
-
-    def _join(self, lookup: str, values: list[list[float]]) -> list[Sql]:
-        """Set ``join``, and return the lookup's columns of values.
+    def _join(self, name: str, outputs: list[list[Value]], stored: bool) -> list[Sql]:
+        """Set ``join`` and ``lookup``, and return the lookup's columns of outputs.
 
         Only plain equalities make a fast join, and NULL equals nothing. So a missing cell is
         joined on a flag, with any label standing in for its value.
         """
-        ours, theirs = [], []
-        for at, key in enumerate(self.keys):
-            labels = [row[at] for row in self.labels]
-            stand_in = min(key.labels, default=None)
-            if None in labels:
-                ours.append(self._missing(at).copy())
-                theirs.append([number(label is None) for label in labels])
+        ours, literal = [], self.table.literal
+        keys: list[list[Value]] = []
+        for part, values in zip(self.parts, zip(*self.rows, strict=True), strict=True):
+            stand_in = next((one for one in values if one is not None), None)
+            if None in values:
+                ours.append(case([(part.is_missing.copy(), number(1))], number(0)))
+                keys.append([int(one is None) for one in values])
             if stand_in is not None:
-                value = self._value(at).copy()
-                if None in labels:
-                    value = case([(one_of(ours[-1], [number(1)]), key.literal(stand_in))], value)
-                elif self.dialect.name == "sqlite":  # it builds no index against a bare CAST
+                value = part.value.copy()
+                if None in values:
+                    value = case([(part.is_missing.copy(), literal(stand_in))], value)
+                elif self.table.dialect.name == "sqlite":  # it builds no index against a bare CAST
                     value = exp.Coalesce(this=value, expressions=[exp.Null()])
                 ours.append(value)
-                theirs.append([key.literal(stand_in if one is None else one) for one in labels])
-        theirs += [list(map(number, output)) for output in zip(*values, strict=True)]
-        table, columns = values_table(lookup, list(zip(*theirs, strict=True)))
+                keys.append([stand_in if one is None else one for one in values])
+        self.lookup = keys + outputs
+        columns = [column(name, f"column{at + 1}") for at in range(len(self.lookup))]
+        if stored:
+            table = self.table.beside(f"_{name}", name)
+        else:
+            cells = [map(literal, own) for own in keys] + [map(number, own) for own in outputs]
+            table = values_table(name, list(zip(*cells, strict=True)))
         on = all_of(one_of(left, [right]) for left, right in zip(columns, ours, strict=False))
         self.join = exp.Join(this=table, side="LEFT", on=on)
         return columns[len(ours) :]
-
-
-def _present(labels: Iterable[str | None]) -> set[str]:
-    return {label for label in labels if label is not None}
 
 
 def _remainder(digest: Sql, buckets: int) -> Sql:

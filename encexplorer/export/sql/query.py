@@ -4,23 +4,18 @@ import re
 import textwrap
 from dataclasses import dataclass
 
-from sqlglot import ErrorLevel, exp
+import pandas as pd
 
 from encexplorer import __version__
-from encexplorer.errors import EncexplorerError, listing, not_found
+from encexplorer.core.levels import Kind
+from encexplorer.core.text import key_text
+from encexplorer.errors import EncexplorerError, listing
 from encexplorer.export.kept import kept_names
-from encexplorer.export.sql.dialects import DIALECTS, SqlDialect, column_names
-from encexplorer.export.sql.features import (
-    KEYED,
-    MOST_CASES,
-    SOURCE,
-    FeatureSql,
-    Keyed,
-    needs_python,
-)
-from encexplorer.export.sql.syntax import Sql, column, named, number
+from encexplorer.export.sql.features import MOST_CASES, FeatureSql, needs_python
 from encexplorer.pipeline.fitted import FittedPlan
-from encexplorer.pipeline.plans import source_title
+from encexplorer.sql.dialects import SqlDialect, column_names, dialect_named
+from encexplorer.sql.syntax import Sql, as_float, sum_of
+from encexplorer.sql.table import SqlTable, checked_table_name
 
 _MOST_JOINS = 60  # SQLite joins at most 64 tables
 
@@ -31,21 +26,81 @@ class SqlOptions:
     table: str = "source"
     keep: tuple[str, ...] = ()  # columns to copy in front of the outputs, such as the row's key
     known_levels: bool = False
+    #: For a scorecard, whose outputs are whole points: the name of their sum, and its base.
+    total: tuple[str, int] | None = None
 
     def __post_init__(self) -> None:
-        _dialect(self.dialect)
-        _table(self.table)
+        dialect_named(self.dialect)
+        checked_table_name(self.table)
+
+
+class QueryTooLong(EncexplorerError):
+    """With its lookups written out, the query is more than the database takes."""
 
 
 def beyond_sql(fitted: FittedPlan, dialect: str) -> dict[str, str]:
-    """The columns whose unseen levels this dialect cannot encode, each with the reason."""
-    inputs, database = {one.name: one for one in fitted.inputs}, _dialect(dialect)
-    reasons = ((f.source, needs_python(f, inputs, database)) for f in fitted.features)
-    return {source_title(source): reason for source, reason in reasons if reason}
+    """The steps whose unseen levels this dialect cannot encode, each with the reason."""
+    kinds, database = _kinds(fitted), dialect_named(dialect)
+    reasons = ((f.step.title, needs_python(f, kinds, database)) for f in fitted.features)
+    return {title: reason for title, reason in reasons if reason}
 
 
 def to_sql(fitted: FittedPlan, options: SqlOptions) -> bytes:
-    dialect, partial = _dialect(options.dialect), beyond_sql(fitted, options.dialect)
+    dialect = dialect_named(options.dialect)
+    if (most := dialect.longest_query) is None:
+        return _script(fitted, options, stored=False)[0]
+    # The labels alone often settle it, and a query of millions of them takes minutes to write.
+    books = [f.codebook for f in fitted.features if not f.codebook.function]
+    least = sum(len(key_text(key)) for b in books if len(b.keys) > MOST_CASES for key in b.keys)
+    if least > most or len(query := _script(fitted, options, stored=False)[0]) > most:
+        raise QueryTooLong(
+            f"The query would be longer than the {most:,} characters that {dialect.title} takes. "
+            "Export a .zip instead: it holds a short query, and lookup tables to load beside your "
+            "table. Or pool rare levels with min_count, or use hashing."
+        )
+    return query
+
+
+def to_sql_and_lookups(
+    fitted: FittedPlan, options: SqlOptions
+) -> tuple[bytes, dict[str, pd.DataFrame]]:
+    """A query that joins tables of the database, and those tables by name."""
+    query, lookups = _script(fitted, options, stored=True)
+    dialect = dialect_named(options.dialect)
+    if dialect.longest_query and len(query) > dialect.longest_query:
+        raise EncexplorerError(
+            f"Even without its lookup tables, the query is longer than {dialect.title} takes. "
+            "Use a narrower encoding, such as target or one_hot with max_levels."
+        )
+    return query, lookups
+
+
+def select_outputs(
+    fitted: FittedPlan, table: SqlTable, stored: bool = False
+) -> tuple[list[Sql], list[FeatureSql]]:
+    """An expression for each output, and the features whose ``join`` they need."""
+    features = [FeatureSql(feature, table) for feature in fitted.features]
+    largest = sorted(features, key=lambda one: -len(one.rows))[:_MOST_JOINS]
+    joined = [one for one in features if one in largest and len(one.rows) > MOST_CASES]
+    values = [
+        one.outputs(f"lookup_{joined.index(one) + 1}" if one in joined else None, stored)
+        for one in features
+    ]
+    outputs = []
+    for block in fitted.blocks:
+        own = [] if block.feature is None else values[block.feature]
+        if block.number:
+            number = table.finite(block.number.sql(table))
+            outputs.append(table.fill(":x - :usual", x=number, usual=own[0]) if own else number)
+        else:
+            outputs += map(as_float, own) if own else [table.cell(block.step.name)]
+    return outputs, joined
+
+
+def _script(
+    fitted: FittedPlan, options: SqlOptions, stored: bool
+) -> tuple[bytes, dict[str, pd.DataFrame]]:
+    dialect, partial = dialect_named(options.dialect), beyond_sql(fitted, options.dialect)
     if partial and not options.known_levels:
         raise EncexplorerError(
             f"{dialect.title} cannot encode unseen levels of {listing(partial, 3)}, because "
@@ -54,15 +109,29 @@ def to_sql(fitted: FittedPlan, options: SqlOptions) -> bytes:
             "--known-levels)."
         )
     kept = kept_names(options.keep, fitted)
-    wanted = [*kept.values(), *fitted.output_names]
+    wanted = [*kept.values(), *fitted.output_names, *(options.total or ())[:1]]
     _check_width(len(wanted), dialect)
     try:
         names = column_names(wanted, dialect)
-        query = _query(fitted, dialect, _table(options.table), list(kept), names)
-        # The only thing dropped is the lookups' column names in SQLite, which are its defaults.
-        body = query.sql(dialect.name, pretty=True, copy=False, unsupported_level=ErrorLevel.IGNORE)
+        table = SqlTable(options.table, _kinds(fitted), dialect)
+        outputs, joined = select_outputs(fitted, table, stored)
+        if options.total:
+            outputs = _with_total(outputs, options.total[1], table)
+        selected = dict(zip(names, [*map(table.cell, kept), *outputs], strict=True))
+        body = table.select(selected, [feature.join for feature in joined])
+        lookups = {
+            f"{options.table}_lookup_{number}": _frame(feature)
+            for number, feature in enumerate(joined * stored, 1)
+        }
         renamed = [(old, new) for old, new in zip(wanted, names, strict=True) if old != new]
-        return f"{_comment(dialect, list(partial), renamed)}\n{body}\n".encode()
+        comment = _comment(
+            "scorecard" if options.total else "fitted encoding",
+            dialect,
+            list(partial),
+            list(lookups),
+            renamed,
+        )
+        return f"{comment}\n{body}\n".encode(), lookups
     except UnicodeEncodeError as error:
         raise EncexplorerError(
             f"A label or name holds {error.object[error.start]!a}, which is not a character, so "
@@ -70,51 +139,18 @@ def to_sql(fitted: FittedPlan, options: SqlOptions) -> bytes:
         ) from None
 
 
-def _query(
-    fitted: FittedPlan, dialect: SqlDialect, table: Sql, keep: list[str], names: list[str]
-) -> Sql:
-    inputs, keyed = {one.name: one for one in fitted.inputs}, Keyed()
-    features = [FeatureSql(feature, inputs, dialect, keyed) for feature in fitted.features]
-    largest = sorted(features, key=lambda one: -len(one.labels))[:_MOST_JOINS]
-    joined = [one for one in largest if len(one.labels) > MOST_CASES]
-
-    def copied(name: str) -> Sql:
-        return keyed.add(name, column(SOURCE, name, quoted=True))
-
-    outputs = list(map(copied, keep))
-    for block in fitted.blocks:
-        if block.feature is None:
-            outputs.append(copied(block.names[0]))
-            continue
-        feature = features[block.feature]
-        values = feature.outputs(f"lookup_{block.feature + 1}" if feature in joined else None)
-        outputs += [exp.Cast(this=value, to=exp.DataType.build("double")) for value in values]
-
-    inner = exp.Select(expressions=[*keyed.columns.values()] or [named(number(1), "one")])
-    outer = exp.Select(
-        expressions=[named(v, name, quoted=True) for v, name in zip(outputs, names, strict=True)],
-        joins=[feature.join for feature in features if feature in joined],
-    )
-    return outer.from_(inner.from_(table, copy=False).subquery(KEYED, copy=False), copy=False)
+def _with_total(outputs: list[Sql], base: int, table: SqlTable) -> list[Sql]:
+    points = [table.fill("CAST(:x AS INTEGER)", x=value) for value in outputs]
+    return [*points, sum_of([table.literal(int(base)), *(one.copy() for one in points)])]
 
 
-def _dialect(name: str) -> SqlDialect:
-    key = str(name).lower().replace("postgresql", "postgres")
-    if key not in DIALECTS:
-        raise not_found("SQL dialect", name, DIALECTS)
-    return DIALECTS[key]
+def _kinds(fitted: FittedPlan) -> dict[str, Kind]:
+    return {one.name: one.kind for one in fitted.inputs}
 
 
-def _table(name: str) -> Sql:
-    parts = str(name).split(".")
-    if len(parts) > 3 or not all(parts) or "\0" in str(name):
-        raise EncexplorerError(
-            f"{name!r} cannot name a table. Write table, schema.table or database.schema.table, "
-            "without quotes."
-        )
-    identifiers = [exp.to_identifier(part, quoted=True) for part in reversed(parts)]
-    places = dict(zip(("this", "db", "catalog"), identifiers, strict=False))
-    return exp.Table(**places, alias=exp.TableAlias(this=exp.to_identifier(SOURCE)))
+def _frame(feature: FeatureSql) -> pd.DataFrame:
+    """In upper case, which Snowflake needs and the others ignore."""
+    return pd.DataFrame({f"COLUMN{at}": own for at, own in enumerate(feature.lookup, 1)})
 
 
 def _check_width(width: int, dialect: SqlDialect) -> None:
@@ -128,18 +164,33 @@ def _check_width(width: int, dialect: SqlDialect) -> None:
         )
 
 
-def _comment(dialect: SqlDialect, partial: list[str], renamed: list[tuple[str, str]]) -> str:
+def _comment(
+    what: str,
+    dialect: SqlDialect,
+    partial: list[str],
+    lookups: list[str],
+    renamed: list[tuple[str, str]],
+) -> str:
     def harmless(name: str) -> str:
         return re.sub(r"[^\w ,.<>=()×+-]", "?", name)
 
     paragraphs = [
-        f"A fitted encoding for {dialect.title}, written by encexplorer {__version__}. It is for "
+        f"A {what} for {dialect.title}, written by encexplorer {__version__}. It is for "
         "new rows. It gives one row for each row of the table, in no set order."
     ]
     if partial:
         paragraphs.append(
             "KNOWN LEVELS ONLY. A label that training never saw gives NULL in the outputs of: "
             + ", ".join(map(harmless, partial))
+        )
+    if lookups:
+        paragraphs.append(
+            "First load each Parquet file that came with it, as a table of the file's name: "
+            + ", ".join(map(harmless, lookups))
+        )
+    if dialect.bare_names:
+        paragraphs.append(
+            "If the table's names were created in quotes, export for the dialect snowflake_quoted."
         )
     paragraphs += [
         f"Renamed to suit {dialect.title}: {harmless(old)} is {harmless(new)}"

@@ -1,5 +1,6 @@
 """Small builders of sqlglot's syntax trees. Users' text enters a query only through these."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache, reduce
@@ -16,14 +17,28 @@ _FRAGILE = re.compile(r"([\x00-\x1f]|\$(?=\{))")
 _MOST_VALUES = 16_000
 
 
-def fill(template: str, **parts: Sql) -> Sql:
-    """A fixed piece of DuckDB's SQL, with each ``:name`` replaced by a copy of that part."""
-    return exp.replace_placeholders(_parsed(template), **parts)
+def fill(template: str, dialect: str = "duckdb", /, **parts: Sql) -> Sql:
+    """A fixed piece of SQL, with each ``:name`` replaced by a copy of that part."""
+
+    def put(node: Sql) -> Sql:
+        if not isinstance(node, exp.Placeholder):
+            return node
+        part = parts[node.name].copy()
+        loose = isinstance(part, exp.Binary | exp.AtTimeZone | exp.Predicate)
+        beside_operator = isinstance(node.parent, exp.Binary | exp.AtTimeZone | exp.Not | exp.In)
+        return exp.Paren(this=part) if loose and beside_operator else part
+
+    return _parsed(template, dialect).transform(put)
 
 
 @cache
-def _parsed(template: str) -> Sql:
-    return sqlglot.parse_one(template, read="duckdb")
+def _parsed(template: str, dialect: str) -> Sql:
+    return sqlglot.parse_one(template, read=dialect)
+
+
+def verbatim(code: str) -> Sql:
+    """For our own constants, where sqlglot would rewrite an escape."""
+    return exp.Var(this=code)
 
 
 def text(label: str) -> Sql:
@@ -42,9 +57,31 @@ def number(value: float) -> Sql:
     return exp.Literal(this=digits if whole or "e" in digits else f"{digits}e0", is_string=False)
 
 
-def column(table: str, name: str, quoted: bool = False) -> Sql:
+def exact_in_sqlite(value: float) -> Sql:
+    """SQLite reads some decimals one bit off, but scales whole numbers by powers of two exactly."""
+    if math.isinf(value):
+        return exp.Literal(this="9e999" if value > 0 else "-9e999", is_string=False)
+    if abs(value) < 2**31 and value * 16 % 1 == 0:
+        return number(value)
+    fraction, power = math.frexp(value)
+    result, power = fill(f"CAST({int(fraction * 2**53)} AS DOUBLE)"), power - 53
+    while power:
+        step = min(abs(power), 62)
+        factor = exp.Literal.number(2**step)
+        if power > 0:
+            result, power = exp.Mul(this=result, expression=factor), power - step
+        else:
+            result, power = exp.Div(this=result, expression=factor, typed=True), power + step
+    return result
+
+
+def as_float(value: Sql) -> Sql:
+    return exp.Cast(this=value, to=exp.DataType.build("double"))
+
+
+def column(table: str, name: "str | Sql") -> Sql:
     """Always with its table: SQLite takes a lone quoted name that it cannot find for text."""
-    return exp.Column(this=exp.to_identifier(name, quoted), table=exp.to_identifier(table))
+    return exp.Column(this=exp.to_identifier(name), table=exp.to_identifier(table))
 
 
 def named(value: Sql, name: str, quoted: bool = False) -> Sql:
@@ -66,13 +103,17 @@ def any_of(conditions: Iterable[Sql]) -> Sql:
     return reduce(lambda left, right: exp.Or(this=left, expression=right), conditions)
 
 
-def case(branches: Iterable[tuple[Sql, Sql]], otherwise: Sql) -> Sql:
+def sum_of(terms: Sequence[Sql]) -> Sql:
+    return _balanced(exp.Add, terms)
+
+
+def case(branches: Iterable[tuple[Sql, Sql]], otherwise: Sql = None) -> Sql:
     ifs = [exp.If(this=condition, true=value) for condition, value in branches]
-    return exp.Case(ifs=ifs, default=otherwise) if ifs else otherwise
+    return exp.Case(ifs=ifs, default=otherwise) if ifs else otherwise or exp.Null()
 
 
-def values_table(name: str, rows: Sequence[Sequence[Sql]]) -> tuple[Sql, list[Sql]]:
-    """A table of constants to join, and its columns."""
+def values_table(name: str, rows: Sequence[Sequence[Sql]]) -> Sql:
+    """A table of constants to join."""
     # SQLite gives the columns of VALUES these names, and accepts no others.
     names = [f"column{at + 1}" for at in range(len(rows[0]))]
     parts = [
@@ -88,7 +129,7 @@ def values_table(name: str, rows: Sequence[Sequence[Sql]]) -> tuple[Sql, list[Sq
     if len(parts) > 1:
         selects = [exp.select("*").from_(part, copy=False) for part in parts]
         table = exp.union(*selects, distinct=False, copy=False).subquery(name, copy=False)
-    return table, [column(name, one) for one in names]
+    return table
 
 
 def _balanced(join: Any, pieces: Sequence[Sql]) -> Sql:

@@ -1,0 +1,131 @@
+"""Level identity in SQL. A column is compared as the kind of thing that it held in training.
+
+So where it held numbers, ``1``, ``1.0`` and ``'1'`` are one level whatever the column's SQL type,
+and where it held text, ``'007'`` and ``'7'`` are two.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from encexplorer.core.text import level_key, trim_label
+from encexplorer.sql import cells
+from encexplorer.sql.syntax import Sql, case, fill, one_of, text
+
+if TYPE_CHECKING:
+    from encexplorer.sql.table import SqlTable
+
+Value: TypeAlias = str | int | float
+
+_WHOLE = re.compile(r"-?\d+", re.ASCII)
+_NUMERAL = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class SqlKey:
+    """How to recognise a source's labels: a row has a label where `value` is one of its values."""
+
+    value: Sql  # NULL for a missing cell, and for one that is not of the column's kind
+    values_of: Callable[[str], list[Value]]  # none for a label that no cell can have
+    missing: Sql = None  # the test for a missing cell, where a NULL value does not tell
+    is_text: bool = False
+
+    def trimmed(self, table: "SqlTable", distinct: Collection[str], blank: bool) -> "SqlKey":
+        """Ignoring padding and Unicode form, except in labels that are `distinct` as they stand.
+
+        With `blank`, a label of nothing but padding is missing.
+        """
+        if not self.is_text:
+            return self
+        composes = table.dialect.compose is not None
+
+        def forms(label: str) -> list[str]:
+            return list(dict.fromkeys([label, label if composes else _decomposed(label)]))
+
+        def values_of(label: str) -> list[Value]:
+            if not self.values_of(label):
+                return []
+            if label in distinct:
+                return [f" {label}"]  # which no trimmed label can equal
+            if label == trim_label(label):
+                return [*forms(label)] if label or not blank else []
+            reached = composes or label.strip() in forms(trim_label(label))
+            return [] if reached else [label.strip()]
+
+        value = cells.trimmed(table, self.value)
+        value = fill("NULLIF(:x, '')", x=value) if blank else value
+        if kept := [text(label) for label in sorted(distinct) if self.values_of(label)]:
+            value = case([(one_of(self.value, kept), fill("' ' || :x", x=self.value))], value)
+        return replace(self, value=value, values_of=values_of)
+
+
+def of_column(table: "SqlTable", name: str, labels: Collection[str]) -> SqlKey:
+    cell, kind = table.cell(name), table.kinds[name]
+    if kind == "date":
+        return table.dates(name, None, None).key()
+    has_words = "true" in labels or "false" in labels  # among the spellings of yes and no
+    if kind == "boolean" and not has_words:
+        value = table.fill(cells.TRUTH, x=cell, yes="True", no="False")
+        return SqlKey(value, lambda label: [label], fill(":x IS NULL", x=cell))
+    missing = None if kind == "text" else cells.is_blank(table, cell)
+    # Floats would round long identifiers into one another.
+    if kind == "number" and not has_words and not any(map(_is_long, labels)):
+        return replace(of_number(cells.try_number(table, cell)), missing=missing)
+    numbers = any(map(_NUMERAL.fullmatch, labels))
+    booleans = any(word in labels and word.lower() not in labels for word in ("True", "False"))
+    value = cells.as_text(table, cell, numbers, booleans)
+    if missing:
+        value = case([(fill("NOT :x", x=missing), value)])
+
+    def values_of(label: str) -> list[Value]:
+        return [label] if table.dialect.holds_nul or "\0" not in label else []
+
+    return SqlKey(table.let(name, value) if numbers else value, values_of, is_text=True)
+
+
+def of_number(value: Sql) -> SqlKey:
+    return SqlKey(value, lambda label: [float(one) for one in read_label(label, _number)])
+
+
+def of_ranges(
+    table: "SqlTable",
+    value: Sql,
+    edges: Sequence[float],
+    labels: Sequence[str],
+    special: Iterable[float],
+) -> SqlKey:
+    tests = [
+        *(
+            (table.fill(":x = :y", x=value, y=code), level_key(code))
+            for code in map(float, special)
+        ),
+        *(
+            (table.fill(":x < :y", x=value, y=float(edge)), label)
+            for edge, label in zip(edges, labels, strict=False)
+        ),
+        (fill(":x IS NOT NULL", x=value), labels[-1]),
+    ]
+    return SqlKey(case((test, text(str(label))) for test, label in tests), lambda label: [label])
+
+
+def read_label(label: str, read: Callable[[str], Any]) -> list[Any]:
+    """The value that has this label. The name of a merged group, for one, is no value's."""
+    try:
+        value = read(label)
+    except ValueError:
+        return []
+    return [value] if level_key(value) == label else []
+
+
+def _number(label: str) -> float:
+    return int(label) if _WHOLE.fullmatch(label) else float(label)
+
+
+def _is_long(label: str) -> bool:
+    return _WHOLE.fullmatch(label) is not None and float(label) != int(label)
+
+
+def _decomposed(label: str) -> str:
+    return unicodedata.normalize("NFD", label)
