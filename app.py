@@ -3,9 +3,9 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from encexplorer.ui.server import keep_browser_offline, stay_offline
+from encexplorer.ui.server import keep_browser_offline, lifespan, stay_offline
 from encexplorer.ui.shell import draw
-from encexplorer.ui.visitors import lifespan
+from encexplorer.ui.visitors import give_cookie
 from encexplorer.ui.widgets import show_error
 
 
@@ -18,6 +18,6 @@ stay_offline()
 app = st.App(
     main,
     lifespan=lifespan,
-    middleware=[Middleware(keep_browser_offline)],
+    middleware=[Middleware(keep_browser_offline), Middleware(give_cookie)],
     on_script_error=show_error,
 )

@@ -2,12 +2,26 @@
 
 import argparse
 import os
+from pathlib import Path
 
 from encexplorer.cli.output import notice
+from encexplorer.errors import EncexplorerError
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     app = parser.add_argument_group("the app")
+    app.add_argument(
+        "--open", metavar="FILE", type=Path, help="start every visitor on this table or project"
+    )
+    app.add_argument(
+        "--target", dest="open_target", metavar="COLUMN", help="with --open: the column to predict"
+    )
+    app.add_argument(
+        "--store",
+        metavar="DIR",
+        type=Path,
+        help="keep visitors' projects and tables in this folder (default: write nothing)",
+    )
     app.add_argument(
         "--host",
         default="127.0.0.1",
@@ -19,7 +33,17 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from encexplorer.ui.server import LOOPBACK, SCHEDULER_VARIABLE, serve
+    from encexplorer.ui.visitors import VISITORS
+    from encexplorer.workspace.opening import open_for_all
+    from encexplorer.workspace.store import Store
+    from encexplorer.workspace.visitors import KEEP_SECONDS, MAX_MEMORY_MB, MAX_VISITORS
 
+    for limit in (KEEP_SECONDS, MAX_VISITORS, MAX_MEMORY_MB):
+        _ = limit.value  # A bad one is refused now, and not on each visitor's page.
+    if args.open_target and not args.open:
+        raise EncexplorerError("--target names a column of the table in --open. Give both.")
+    VISITORS.opened = args.open and open_for_all(args.open, args.open_target)
+    VISITORS.store = args.store and Store(args.store)
     if args.scheduler:
         os.environ[SCHEDULER_VARIABLE] = args.scheduler
     if args.host not in LOOPBACK:

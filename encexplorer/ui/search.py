@@ -70,7 +70,7 @@ def _show_result(space: Workspace, found: Recommendation, remarks: list[str]) ->
     proven = interval is not None and interval.low > 0
     verdict(escape(found.verdict), "caution" if doubtful else "good" if proven else "info")
     st.markdown(f"**The plan:** {escape(shorten(describe_plan(found.plan), 300))}.")
-    if space.plan == found.plan:
+    if space.old_plan == found.plan:
         st.caption(":material/check: This is now your plan. Change it on Encode, or export it.")
     else:
         st.button(

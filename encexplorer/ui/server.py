@@ -2,18 +2,22 @@
 
 import os
 import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit import net_util
+from streamlit import config, net_util
 
 from encexplorer.dataset.locations import asset_root
 from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_FILE_MB
+from encexplorer.ui.visitors import sweeping
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 EVERY_INTERFACE = ("0.0.0.0", "::")
 SCHEDULER_VARIABLE = "ENCEXPLORER_SCHEDULER"
+ALLOWED_HOSTS_VARIABLE = "STREAMLIT_SERVER_ALLOWED_HOSTS"
 CONTENT_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
 
 
@@ -45,6 +49,21 @@ def keep_browser_offline(app: ASGIApp) -> ASGIApp:
     return guarded
 
 
+def answer_to_local_names_only() -> None:
+    """Otherwise a web page could reach the app by pointing its own name at this machine."""
+    named = config.get_option("server.allowedHosts") or ALLOWED_HOSTS_VARIABLE in os.environ
+    if config.get_option("server.address") in LOOPBACK and not named:
+        config.set_option("server.allowedHosts", list(LOOPBACK))
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    """What holds while the server runs, whether `encexplorer` or `streamlit run` started it."""
+    answer_to_local_names_only()
+    async with sweeping():
+        yield
+
+
 def options(host: str, port: int | None) -> list[str]:
     """The flags for ``streamlit run``. They win over any configuration file."""
     flags = [
@@ -54,9 +73,6 @@ def options(host: str, port: int | None) -> list[str]:
     ]
     if port is not None:
         flags.append(f"--server.port={port}")
-    if host in LOOPBACK and "STREAMLIT_SERVER_ALLOWED_HOSTS" not in os.environ:
-        # Otherwise a web page could reach the app by pointing its own name at this machine.
-        flags += [f"--server.allowedHosts={name}" for name in LOOPBACK]
     if host in EVERY_INTERFACE:
         flags.append(f"--browser.serverAddress={socket.gethostname()}")  # Only for the banner.
     return flags

@@ -1,13 +1,19 @@
-"""What surrounds every page: navigation, the sidebar and the error boundary."""
+"""What surrounds every page: navigation, the visitor's workspace and the error boundary."""
+
+from contextlib import suppress
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
-from encexplorer.pipeline.plans import describe_plan
+from encexplorer.errors import EncexplorerError
+from encexplorer.ui import links, sidebar
 from encexplorer.ui.routes import HOME, ROUTES
-from encexplorer.ui.state import Workspace, workspace
-from encexplorer.ui.text import counted, escape, shorten
+from encexplorer.ui.state import KEY, TabGuard
 from encexplorer.ui.uploads import open_new_uploads
-from encexplorer.ui.widgets import boundary, show_refusal
+from encexplorer.ui.visitors import VISITORS, show_waiting_page, this_visit
+from encexplorer.ui.widgets import attempt, boundary, show_refusal
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.visitors import Visit
 
 # Streamlit's own margins and headings leave a laptop little room for the verdict and picture.
 _STYLE = """<style>
@@ -15,7 +21,13 @@ _STYLE = """<style>
 [data-testid=stMain] h1 { font-size: 2.1rem; padding-bottom: 0; }
 [data-testid=stMain] h3 { font-size: 1.35rem; }
 [data-testid=stHeader] { background: transparent; }
-[data-testid=stSidebarUserContent] p { margin-bottom: 0.5rem; line-height: 1.35; }
+[data-testid=stSidebar] [data-testid=stMarkdown] p:not(:last-child) { margin-bottom: 0.5rem; }
+[data-testid=stSidebar] [data-testid=stMarkdown] p { line-height: 1.35; }
+[data-testid=stElementContainer]:has([data-testid=stHtml] > script:only-child) { display: none; }
+@media (max-width: 640px) {
+  [data-testid=stMainBlockContainer] { padding: 3.5rem 1rem 3rem; }
+  [data-testid=stHeader] { background: Canvas; }
+}
 </style>"""
 _BARS = '<path fill="#2383C4" d="M0 10h4v8H0zM7 0h4v18H7zM14 6h4v12h-4z"/>'
 _NAME = (
@@ -35,34 +47,33 @@ def draw() -> None:
     st.set_page_config(page_title=f"{page.title} · encexplorer")
     st.logo(_SVG.format(140, _BARS + _NAME))
     st.html(_STYLE)
+    visit = this_visit()
+    if not visit.admitted:
+        show_waiting_page()
+        return
+    attempt(VISITORS.workspace_of, visit)
+    space = VISITORS.workspace_of(visit)
+    with space.lock:
+        _draw_page(page, visit, space)
+
+
+def _draw_page(page: StreamlitPage, visit: Visit, space: Workspace) -> None:
+    new_tab = st.session_state.get(KEY) is not space
+    st.session_state[KEY] = space
+    TabGuard.catch_up(space)
+    if new_tab:
+        links.follow_address(visit, space)
     show_refusal()
+    open_new_uploads(space)
+    # Before the page, which may be slow or stop early, and after, as it may have made an edit.
+    with suppress(EncexplorerError):
+        VISITORS.keep(visit)
+    history = space.history
+    sidebar.draw(visit, space)
     with boundary():
-        space = workspace()
-        open_new_uploads(space)
-        summary = st.sidebar.empty()
-        # Drawn before the page, which may be slow or stop early, and after, as it may have
-        # changed the plan.
-        summary.markdown(_summary(space))
-        with boundary():
-            page.run()
-        summary.markdown(_summary(space))
-
-
-def _summary(space: Workspace) -> str:
-    dataset = space.dataset
-    target = dataset.target
-    setup, plan = space.setup, space.plan
-    facts = {
-        "Table": f"{shorten(space.name)} · {counted(len(dataset.frame), 'row')}",
-        "Test table": space.test and shorten(space.test.name),
-        "Target": shorten(setup.target),
-        "Task": target.task.capitalize(),
-        "Event": shorten(target.event) if target.task == "binary" else None,
-        "Group": setup.group and shorten(setup.group),
-        "Time": setup.time and shorten(setup.time),
-        "Weight": setup.weight and shorten(setup.weight),
-        "Encoding plan": shorten(describe_plan(plan), 200) if plan else "Nothing to encode",
-    }
-    return "\n\n".join(
-        f":gray[:small[{name}]]  \n{escape(fact)}" for name, fact in facts.items() if fact
-    )
+        page.run()
+    if space.history is not history:
+        st.rerun()
+    links.write_address(visit, space, page.url_path or HOME)
+    with boundary():
+        VISITORS.keep(visit)

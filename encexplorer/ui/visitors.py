@@ -1,4 +1,4 @@
-"""Notice when a visitor has left, stop their jobs and give their memory back.
+"""Find each tab's visitor by a cookie, keep those past the cap waiting, and notice who has left.
 
 Streamlit has no hook for a departure, and expires a session only when some other one arrives or
 leaves: the last class of the day would stay in memory all night.
@@ -7,64 +7,93 @@ leaves: the last class of the day would stay in memory all night.
 import asyncio
 import ctypes
 import gc
+import re
+import secrets
 import sys
-import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from itertools import count
 
 import pyarrow as pa
+import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from encexplorer.limits import Limit
+from encexplorer.ui.state import KEY
+from encexplorer.ui.text import counted
+from encexplorer.ui.widgets import verdict
+from encexplorer.workspace.store import KEEP_DAYS
+from encexplorer.workspace.visitors import Visit, Visitors
 
-# How long work is kept after the connection drops, in case it comes back.
-KEEP_SECONDS = Limit("keep_seconds", 120)
-# Jobs go sooner, because others are waiting for their cores.
-JOB_GRACE_SECONDS = 15
+COOKIE = "encexplorer_visitor"
 SWEEP_SECONDS = 1.0
+SWEEPS_AN_HOUR = 3_600
+WAITING_SECONDS = 3
 # A cancelled task lets go of its data only when it next checks, so memory is returned twice.
 RELEASE_AFTER_SECONDS = (1, 15)
 
-
-class Belongings(Protocol):
-    def cancel_jobs(self) -> None: ...
-
-
-@dataclass
-class _Visit:
-    belongings: Belongings
-    last_seen: float
-
-
-class Visitors:
-    """Who is here, by Streamlit session."""
-
-    def __init__(self) -> None:
-        self._visits: dict[str, _Visit] = {}
-        self.watched = False
-
-    def arrive(self, session: str, belongings: Belongings) -> None:
-        if self.watched:  # With no sweeper, as under AppTest, an entry would never go.
-            self._visits[session] = _Visit(belongings, time.monotonic())
-
-    def sweep(self, is_connected: Callable[[str], bool], now: float, keep: float) -> list[str]:
-        """Cancel the jobs of absent visitors; forget and return those gone for `keep` seconds."""
-        gone = []
-        for session, visit in self._visits.copy().items():
-            if is_connected(session):
-                visit.last_seen = now
-                continue
-            if now - visit.last_seen >= min(JOB_GRACE_SECONDS, keep):
-                visit.belongings.cancel_jobs()
-            if now - visit.last_seen >= keep:
-                del self._visits[session]
-                gone.append(session)
-        return gone
-
-
 VISITORS = Visitors()
+
+
+def _token(cookie: object) -> str | None:
+    return cookie if isinstance(cookie, str) and re.fullmatch(r"[\w-]{43}", cookie) else None
+
+
+def give_cookie(app: ASGIApp) -> ASGIApp:
+    """Middleware that sends an unguessable token with the page, or renews the one it has."""
+
+    async def with_cookie(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_cookie(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                request, headers = HTTPConnection(scope), MutableHeaders(scope=message)
+                if "text/html" in request.headers.get("accept", "") + headers.get(
+                    "content-type", ""
+                ):
+                    headers.append("Set-Cookie", _cookie(request))
+            await send(message)
+
+        await app(scope, receive, send_with_cookie)
+
+    return with_cookie
+
+
+def _cookie(request: HTTPConnection) -> str:
+    token = _token(request.cookies.get(COOKIE)) or secrets.token_urlsafe(32)
+    secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+    # Under Strict, a link from another site would arrive without the cookie and replace it.
+    flags = "Path=/; HttpOnly; SameSite=Lax" + "; Secure" * secure
+    return f"{COOKIE}={token}; Max-Age={KEEP_DAYS * 86_400}; {flags}"
+
+
+def session_id() -> str:
+    context = get_script_run_ctx()
+    return context.session_id if context else ""
+
+
+def this_visit() -> Visit:
+    """A browser that refuses cookies keeps its work only while the tab stays open."""
+    if not VISITORS.swept:  # As under AppTest: with nothing to drop it, a visit must not be filed.
+        return Visit("", 0, admitted=True, space=st.session_state.get(KEY))
+    own = st.session_state.setdefault("token", secrets.token_urlsafe(32))
+    return VISITORS.arrive(_token(st.context.cookies.get(COOKIE)) or own, session_id())
+
+
+def show_waiting_page() -> None:
+    st.title("The app is full just now")
+    st.fragment(_wait_for_a_place, run_every=WAITING_SECONDS)()
+
+
+def _wait_for_a_place() -> None:
+    visit = this_visit()
+    if visit.admitted:
+        st.rerun()
+    ahead = VISITORS.ahead_of(visit)
+    place = f"You are waiting behind {counted(ahead, 'other visitor')}" if ahead else "You are next"
+    kept = " Your project is kept meanwhile." if visit.space else ""
+    verdict(f"{place}. Leave this tab open, and it will let you in when there is room.{kept}")
 
 
 def release_memory() -> None:
@@ -75,22 +104,29 @@ def release_memory() -> None:
         trim(0)
 
 
-async def _sweep_for_ever(keep: float) -> None:
-    while True:
+async def _sweep_for_ever() -> None:
+    loop = asyncio.get_running_loop()
+    releases: list[asyncio.TimerHandle] = []
+    for sweeps in count():
         await asyncio.sleep(SWEEP_SECONDS)
         server = runtime.get_instance()
-        gone = VISITORS.sweep(server.is_active_session, time.monotonic(), keep)
-        for session in gone:
-            server.close_session(session)  # Drops its state, uploads and downloads.
-        for delay in RELEASE_AFTER_SECONDS if gone else ():
-            asyncio.get_running_loop().call_later(delay, release_memory)
+        closed, freed = VISITORS.sweep(server.is_active_session)
+        for session in closed:
+            server.close_session(session)  # Drops its widgets, uploads and downloads.
+        if freed:
+            for release in releases:  # A class that leaves together needs it only once.
+                release.cancel()
+            releases = [loop.call_later(delay, release_memory) for delay in RELEASE_AFTER_SECONDS]
+        if VISITORS.store and sweeps % SWEEPS_AN_HOUR == 0:
+            with suppress(OSError):
+                VISITORS.store.delete_abandoned()
 
 
 @asynccontextmanager
-async def lifespan(app: object) -> AsyncIterator[None]:
+async def sweeping() -> AsyncIterator[None]:
     """Sweep while the server runs, on its event loop: a session may be closed only there."""
-    sweeper = asyncio.create_task(_sweep_for_ever(KEEP_SECONDS.value))
-    VISITORS.watched = True
+    sweeper = asyncio.create_task(_sweep_for_ever())
+    VISITORS.swept = True
     try:
         yield
     finally:

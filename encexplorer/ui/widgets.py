@@ -11,14 +11,13 @@ from typing import Any, Literal
 import pandas as pd
 import streamlit as st
 
-from encexplorer.errors import EncexplorerError
 from encexplorer.ui.routes import ROUTES
 from encexplorer.ui.text import escape
+from encexplorer.workspace.jobs import EXPECTED, explain
 
-EXPECTED = (EncexplorerError, MemoryError)
-UNEXPECTED = "Something went wrong in encexplorer itself"
 MAX_SHOWN_ROWS = 1_000
 _REFUSAL = "refusal"
+_COUNTS = ("rows", "events", "levels", "distinct", "width", "count", "outputs", "columns", "weight")
 
 
 def verdict(markdown: str, tone: Literal["info", "good", "caution", "bad"] = "info") -> None:
@@ -59,7 +58,9 @@ def show_table(
     `download` if given. Other arguments go to `st.dataframe`, whose result is returned.
     """
     shown = frame.head(most).rename(columns=str)
-    config = {column: _rounded(cells) for column, cells in shown.items() if cells.dtype.kind == "f"}
+    config = {
+        column: _rounded(cells) for column, cells in shown.items() if cells.dtype.kind in "fiu"
+    }
     for column, given in (column_config or {}).items():
         settings = st.column_config.Column(given) if isinstance(given, str) else given
         if settings is not None and column in config and not settings.get("type_config"):
@@ -78,12 +79,17 @@ def show_table(
 def _rounded(cells: pd.Series) -> Any:
     sizes = cells.dropna().abs()
     if (sizes == sizes.round()).all():
-        style = "%.0f"
+        style = "%,.0f" if _is_count(cells) else "%.0f"
     elif 1e-12 < sizes.max() < 0.01:  # They would all read 0.000. Anything less is round-off.
         style = "%.3g"
     else:
-        style = "%.1f" if sizes.median() >= 100 else "%.3f"
+        style = "%,.1f" if sizes.median() >= 100 else "%.3f"
     return st.column_config.NumberColumn(format=style)
+
+
+def _is_count(cells: pd.Series) -> bool:
+    """A year or a code in the user's own rows takes no thousands separator."""
+    return str(cells.name).casefold().endswith(_COUNTS)
 
 
 def _is_mixed(cells: pd.Series) -> bool:
@@ -112,7 +118,7 @@ def download_csv(frame: pd.DataFrame, name: str, label: str = "Download CSV") ->
 
 
 def page_link(page: str, markdown: str, **more: Any) -> None:
-    """A link to "data", "encode", "diagnose", "compare", "export" or "learn"."""
+    """A link to one of the `ROUTES`, such as "data"."""
     route = ROUTES[page]
     st.page_link(route.file, label=markdown, **{"icon": route.icon, **more})
 
@@ -132,18 +138,6 @@ def controlled(key: str, value: object) -> str:
     """
     st.session_state[key] = value
     return key
-
-
-def explain(error: BaseException) -> str:
-    """Any exception as a sentence for the user, in plain text."""
-    if isinstance(error, EncexplorerError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this. Try fewer rows or a narrower encoding."
-    return (
-        f"{UNEXPECTED} ({type(error).__name__}). Your table and choices are kept. "
-        "The details are in the server's log."
-    )
 
 
 def show_error(error: BaseException) -> bool:

@@ -28,22 +28,22 @@ def refuse_outside_hosts(event, args):
 
 
 def watch_lifetimes():
-    from encexplorer.ui.jobs import Job
-    from encexplorer.ui.tables import LoadedTable
+    from encexplorer.workspace import Run
+    from encexplorer.workspace.tables import Reading
 
-    read, run = LoadedTable.of_upload, Job._run
+    read, work = Reading.table, Run._work
 
-    def of_upload(upload, like=None):
-        weakref.finalize(upload, report, f"watched: freed the bytes of {upload.name}")
-        loaded = read(upload, like)
-        weakref.finalize(loaded.frame, report, f"watched: freed the rows of {upload.name}")
-        return loaded
+    def read_table(reading, like):
+        name, table = reading.file.name, read(reading, like)
+        weakref.finalize(reading.file, report, f"watched: freed the bytes of {name}")
+        weakref.finalize(table.frame, report, f"watched: freed the rows of {name}")
+        return table
 
-    def run_job(job, work):
-        run(job, work)
-        report(f"watched: job {job.name} {job.state}")
+    def run_job(run, function, args):
+        work(run, function, args)
+        report(f"watched: job {function.__name__} {run.state}")
 
-    LoadedTable.of_upload, Job._run = of_upload, run_job
+    Reading.table, Run._work = read_table, run_job
 
 
 if __name__ == "__main__":

@@ -157,11 +157,10 @@ def test_the_app_starts_on_loopback_unless_told_otherwise(cli, monkeypatch):
     assert os.environ["ENCEXPLORER_SCHEDULER"] == "tcp://127.0.0.1:8786"
 
 
-def test_the_server_sends_no_statistics_and_answers_to_local_names_only():
+def test_the_server_sends_no_statistics():
     local, opened = server.options("127.0.0.1", None), server.options("0.0.0.0", None)
-    assert {"--server.address=127.0.0.1", "--server.allowedHosts=localhost"} <= set(local)
+    assert "--server.address=127.0.0.1" in local
     assert "--browser.gatherUsageStats=false" in set(local) & set(opened)
-    assert not any("allowedHosts" in flag for flag in opened)
 
 
 def test_a_taken_or_impossible_port_is_explained(cli):

@@ -17,8 +17,9 @@ from streamlit.testing.v1 import AppTest
 
 from encexplorer.dataset.dataset import Setup
 from encexplorer.ui.routes import HOME, ROUTES
-from encexplorer.ui.state import KEY, Workspace
-from encexplorer.ui.widgets import UNEXPECTED
+from encexplorer.ui.state import KEY
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.jobs import UNEXPECTED
 
 PATIENCE_SECONDS = 120
 
@@ -63,7 +64,9 @@ def space_of(app):
 def finish_jobs(app):
     """Wait for the background jobs, and any that they lead to, and draw the page again."""
     app.run()
-    while running := [job for job in space_of(app).jobs.values() if job.running]:
+    while running := space_of(app).running + [
+        job for job in space_of(app).jobs.values() if job.running
+    ]:
         assert all(job.wait(PATIENCE_SECONDS) for job in running), "A job did not finish."
         app.run()
     return app.run()

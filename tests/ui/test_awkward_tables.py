@@ -10,7 +10,7 @@ from encexplorer.dataset.dataset import Setup
 from encexplorer.dataset.samples import SAMPLES
 from encexplorer.ui.compare.choices import Choices
 from encexplorer.ui.state import Workspace
-from encexplorer.ui.widgets import UNEXPECTED
+from encexplorer.workspace.jobs import UNEXPECTED
 from tests.ui.harness import PATIENCE_SECONDS, find, go, open_page, text_of
 
 ROWS = 60

@@ -4,7 +4,7 @@ import threading
 import pandas as pd
 import pytest
 
-from encexplorer.ui import tables, uploads
+from encexplorer.workspace import tables, uploads
 from tests.ui.harness import find, open_page, space_of, text_of
 
 LOANS = "day,city,branch,bad\n" + "".join(
@@ -58,7 +58,7 @@ def test_the_event_can_be_set_and_a_bad_task_springs_back(app):
     ],
 )
 def test_a_bad_upload_is_explained_and_the_work_stays(app, content, words):
-    space_of(app).assign("purpose", "count")
+    space_of(app).set_plan({"purpose": "count"})
     dataset, plan = space_of(app).dataset, space_of(app).plan
     upload(app, content)
     assert words in text_of(app.main)
@@ -72,7 +72,7 @@ def test_a_table_of_numbers_can_be_opened_anyway_and_given_roles(app):
     assert "no categorical columns" in text_of(app.main)
     find(app.multiselect, "Columns to change").set_value(["x", "z"]).run()
     find(app.button, "Set the role").click().run()
-    assert list(space_of(app).plan) == ["x", "z"]
+    assert space_of(app).plan.columns == ("x", "z")
 
 
 def test_the_overrides_rescue_a_file_that_could_not_be_read(app):
@@ -86,7 +86,7 @@ def test_the_overrides_rescue_a_file_that_could_not_be_read(app):
 
 def test_reading_the_same_file_another_way_keeps_the_choices(app):
     upload(app, "day;city;y\n01/02/2024;a;1\n03/04/2024;b;0\n")
-    space_of(app).assign("city", "count")
+    space_of(app).set_plan({"city": "count"})
     for order, month in (("Day first", 2), ("Month first", 1)):
         find(app.selectbox, "Date order").set_value(order).run()
         assert space_of(app).dataset.frame["day"][0].month == month
@@ -100,7 +100,7 @@ def test_codes_lookalikes_and_the_date_are_one_click_away(app):
     space = space_of(app)
     assert space.dataset.categorical == ["city", "branch"]
     assert "differ only in case" not in text_of(app.main)
-    assert (space.setup.normalize, space.setup.time) == (("city",), "day")
+    assert (space.plan.cleaning("city"), space.setup.time) == ({"normalize": True}, "day")
     find(app.selectbox, "Time column").set_value(None).run()
     assert space.setup.time is None
 

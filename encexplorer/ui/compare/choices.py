@@ -68,7 +68,7 @@ def chosen_contenders(space: Workspace) -> list[Contender]:
     chosen = _choices()
     model, options = _model(chosen), _options(space)
     contenders = [contender_for(space, options[name], model) for name in _names(space)]
-    own = make_contender(space.plan, space.dataset, model)
+    own = make_contender(space.old_plan, space.dataset, model)
     return with_distinct_names(contenders + [own] * (own not in contenders))
 
 
@@ -78,7 +78,7 @@ def contender_for(space: Workspace, choice: Any, model: Model) -> Contender:
 
 def dropped_columns(space: Workspace) -> list[str]:
     """A column that the plan drops may be a leak, so no contender gets it back."""
-    dropped = [key for key, how in space.plan.items() if how == "drop" and isinstance(key, str)]
+    dropped = [key for key, how in space.old_plan.items() if how == "drop" and isinstance(key, str)]
     return dropped if len(dropped) < len(space.dataset.categorical) else []
 
 

@@ -198,7 +198,7 @@ def _use_encoder(space: Workspace, result: Comparison) -> None:
             on_click=attempt,
             args=(space.set_plan, contender.plan),
         )
-        if make_contender(space.plan, space.dataset, contender.model) == contender:
+        if make_contender(space.old_plan, space.dataset, contender.model) == contender:
             st.markdown(":green[:material/check_circle: This is your plan now.]")
     if contender.leaky_schemes:
         verdict(f"{_named(contender)} leaks the target into its training rows.", "caution")

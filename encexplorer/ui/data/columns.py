@@ -1,18 +1,19 @@
 """Column roles, and the one-click mends that the table invites."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 import streamlit as st
 
-from encexplorer.core.text import level_key
+from encexplorer.core.text import level_key, tidy_label
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.reading.labels import MOST_LABELS, lookalike_labels
 from encexplorer.ui.data.files import show_preview
 from encexplorer.ui.glossary import HELP
-from encexplorer.ui.state import Workspace
 from encexplorer.ui.text import bold_list, escape, shorten
 from encexplorer.ui.widgets import attempt, show_table
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.tables import LoadedTable
 
 ROLES = {
     "categorical": "Categorical",
@@ -44,7 +45,7 @@ def check_columns(space: Workspace) -> None:
             ),
             "Examples": st.column_config.Column(width=440),
         }
-        overview = space.memo("overview", lambda: _overview(space))
+        overview = space.cached(_overview, space.train, space.dataset, _merged(space))
         show_table(overview, "column_roles", column_config=config, most=len(overview))
     with rows:
         show_preview(space.train, "first_rows")
@@ -76,24 +77,31 @@ def _offer_codes(space: Workspace) -> None:
 
 
 def _offer_merge(space: Workspace) -> None:
-    def merge(names: list[str]) -> None:
-        space.change_setup(normalize=tuple(names))
+    def merge(names: Sequence[str], wanted: bool) -> None:
+        plan = space.plan
+        for name in names:
+            plan = plan.with_cleaning(name, normalize=wanted)
+        space.set_plan(plan, "Merge labels" if wanted else "Keep labels apart")
 
-    merged = list(space.setup.normalize)
-    alike = space.train.levels.once(_lookalikes)
-    if apart := [n for n in space.dataset.categorical if n in alike and n not in merged]:
+    merged, alike = _merged(space), space.train.levels.once(_lookalikes)
+    if apart := [name for name in alike if space.plan.get(name) and name not in merged]:
         with st.container(horizontal=True, vertical_alignment="center"):
             words = (
                 f"Some labels in {bold_list(apart, 3)} differ only in case or spacing, such as "
                 f"{bold_list(alike[apart[0]][:2])}."
             )
             st.markdown(words, width="content")
-            _button("Merge them", "merge", merge, merged + apart)
+            _button("Merge them", "merge", merge, apart, True)
     if merged:
         with st.container(horizontal=True, vertical_alignment="center"):
             words = f"Case and spacing are ignored in {bold_list(merged)}, in your export too."
             st.markdown(words, width="content")
-            _button("Undo", "unmerge", merge, [])
+            _button("Keep them apart", "unmerge", merge, merged, False)
+
+
+def _merged(space: Workspace) -> list[str]:
+    plan = space.plan
+    return [name for name in space.dataset.categorical if plan.cleaning(name).get("normalize")]
 
 
 def _lookalikes(frame: pd.DataFrame) -> dict[str, list[str]]:
@@ -134,12 +142,13 @@ def _change_roles(space: Workspace) -> None:
         st.button("Set the role", on_click=apply, disabled=not chosen)
 
 
-def _overview(space: Workspace) -> pd.DataFrame:
-    overview = space.train.levels.once(_describe).copy()
-    overview.insert(1, "Role", [_role(space.dataset, name) for name in overview["Column"]])
-    for name in set(space.setup.normalize) & set(space.dataset.categorical):
-        merged = sum(key is not None for key in space.dataset.column(name).keys)
-        overview.loc[overview["Column"] == name, "Distinct"] = merged
+def _overview(train: LoadedTable, dataset: Dataset, merged: list[str]) -> pd.DataFrame:
+    overview = train.levels.once(_describe).copy()
+    overview.insert(1, "Role", [_role(dataset, name) for name in overview["Column"]])
+    for name in set(dataset.categorical) & {*dataset.setup.roles, *merged}:
+        labels = {key for key in dataset.levels[name].keys if key is not None}
+        count = len(set(map(tidy_label, labels)) if name in merged else labels)
+        overview.loc[overview["Column"] == name, "Distinct"] = count
     return overview
 
 

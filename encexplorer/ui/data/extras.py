@@ -1,12 +1,15 @@
 """The group, time and weight columns, and the seed."""
 
+from collections.abc import Iterable
+
+import pandas as pd
 import streamlit as st
 
 from encexplorer.ui.data.target import setup_box
 from encexplorer.ui.glossary import HELP
-from encexplorer.ui.state import Workspace
 from encexplorer.ui.text import bold
 from encexplorer.ui.widgets import attempt, controlled
+from encexplorer.workspace import Workspace
 
 LARGEST_SEED = 2**31 - 1
 
@@ -15,7 +18,7 @@ def choose_helpers(space: Workspace) -> None:
     _offer_time(space)
     setup, roles = space.setup, space.dataset.roles
     numbers = [name for name in roles if space.train.frame[name].dtype.kind in "iuf"]
-    dates_first = sorted(roles, key=lambda name: roles[name] != "date")
+    dates_first = sorted(_complete(space, roles), key=lambda name: roles[name] != "date")
     with st.expander("Groups, time, weights and seed", icon=":material/settings:"):
         row = st.container(horizontal=True)
         for field, names in {"group": [*roles], "time": dates_first, "weight": numbers}.items():
@@ -41,8 +44,19 @@ def choose_helpers(space: Workspace) -> None:
         )
 
 
+def _complete(space: Workspace, names: Iterable[str]) -> list[str]:
+    """A row without a time cannot be put in order, and whether it has one may be a leak."""
+    blanks = space.dataset.levels.once(_columns_with_blanks)
+    return [name for name in names if name not in blanks]
+
+
+def _columns_with_blanks(frame: pd.DataFrame) -> set[str]:
+    return {str(name) for name, cells in frame.items() if cells.hasnans}
+
+
 def _offer_time(space: Workspace) -> None:
-    date = next((name for name, role in space.dataset.roles.items() if role == "date"), None)
+    dates = [name for name, role in space.dataset.roles.items() if role == "date"]
+    date = next(iter(_complete(space, dates)), None)
     if date is None or space.setup.time:
         return
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -7,8 +7,8 @@ import streamlit as st
 
 from encexplorer.reading.options import ENCODINGS, SEPARATORS
 from encexplorer.reading.table import Dialect
-from encexplorer.ui.tables import Upload
 from encexplorer.ui.widgets import controlled
+from encexplorer.workspace.tables import Reading
 
 AUTOMATIC = "Automatic"
 _FORMATS = {"delimited": "text", "excel": "Excel", "parquet": "Parquet", "jsonl": "JSON"}
@@ -35,11 +35,11 @@ def describe_dialect(dialect: Dialect) -> str:
 
 
 def override_widgets(
-    key: str, upload: Upload, dialect: Dialect | None, change: Callable[[str, Any], None]
+    key: str, reading: Reading, dialect: Dialect | None, change: Callable[[str, Any], None]
 ) -> None:
     """One box for each option that applies. After a failed read, the file's name must tell."""
-    options = upload.options
-    excel = dialect.format == "excel" if dialect else upload.name.lower().endswith(_WORKBOOKS)
+    options, file_name = reading.options, reading.file.name.lower()
+    excel = dialect.format == "excel" if dialect else file_name.endswith(_WORKBOOKS)
     text = dialect.format == "delimited" if dialect else not excel
     sheets = {name: name for name in dialect.sheets} if dialect else {}
     encodings = {name: name.upper() for name in ENCODINGS}

@@ -10,9 +10,9 @@ import streamlit as st
 from encexplorer.core.target import TASKS, Target
 from encexplorer.ui import charts
 from encexplorer.ui.glossary import HELP
-from encexplorer.ui.state import Workspace
 from encexplorer.ui.text import bold, counted
 from encexplorer.ui.widgets import attempt, controlled, notices, verdict
+from encexplorer.workspace import Workspace
 
 MOST_BARS = 8
 
@@ -20,14 +20,14 @@ MOST_BARS = 8
 def show_verdict(space: Workspace) -> None:
     dataset, target, name = space.dataset, space.dataset.target, bold(space.setup.target)
     if target.task == "binary":
-        share = space.memo("event share", target.values.mean)
+        share = target.values.mean()
         percent = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
         goal = f"whether {name} is {bold(target.event)} ({percent} of rows)"
     elif target.task == "multiclass":
         goal = f"{name}, one of {len(target.classes)} classes"
     else:
         goal = f"the number {name}"
-    size = f"{bold(space.name)} has {counted(len(dataset.frame), 'row')}"
+    size = f"{bold(space.name)} has {counted(dataset.observations.size, 'row')}"
     if not dataset.categorical:
         verdict(
             f"{size} but no categorical columns to encode. If some numbers are really codes, "
@@ -57,7 +57,7 @@ def choose_target(space: Workspace) -> None:
     binary = target.task == "binary"
     left, right = st.columns(2, gap="large")
     with left:
-        names = list(space.train.frame.columns)
+        names = list(space.train.frame)
         setup_box(space, "target", "Target", names, space.setup.target, help=HELP["target"])
         with st.container(horizontal=True):
             setup_box(
@@ -81,7 +81,7 @@ def choose_target(space: Workspace) -> None:
             )
         notices(space.dataset.notices)
     with right:
-        figure = space.memo("target chart", lambda: _distribution(target, space.setup.target))
+        figure = _distribution(target, space.setup.target)
         charts.show_chart(figure, key="target-chart", alt="How the target is distributed")
 
 

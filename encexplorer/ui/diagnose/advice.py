@@ -27,7 +27,7 @@ def show_advice(study: Study) -> None:
     if not advice:
         st.markdown("There is no categorical column to encode. The Data page sets the roles.")
         return
-    plan = space.plan
+    plan = space.old_plan
     open_ = {
         n: each
         for n, each in advice.items()
@@ -70,7 +70,7 @@ def show_advice(study: Study) -> None:
 def apply(space: Workspace, advice: dict[str, Advice]) -> None:
     categorical = set(space.dataset.categorical)
     space.set_plan(
-        space.plan
+        space.old_plan
         | {n: (each.encoding or "drop") for n, each in advice.items() if n in categorical}
     )
     for name in advice.keys() - categorical:

@@ -46,7 +46,7 @@ class Study:
             )
             first = self.chosen(f"first {time}", [usual, *range(1, len(self.periods.names))])
         self.choice = SplitChoice(kind, time, first)
-        self.planned = probes.planned_pairs(space.plan)
+        self.planned = probes.planned_pairs(space.old_plan)
 
     # Choices outlive a change of tab or page, and end with the Dataset.
 

@@ -27,7 +27,7 @@ def drop(space: Workspace, name: str) -> None:
 
 
 def show_findings(study: Study, diagnosis: Diagnosis, complete: bool) -> None:
-    dropped = {name for name, choice in study.space.plan.items() if choice == DROP}
+    dropped = {name for name, choice in study.space.old_plan.items() if choice == DROP}
     findings = [f for f in diagnosis.findings if not (f.columns and set(f.columns) <= dropped)]
     serious, others = (sum(f.severity == kind for f in findings) for kind in ("bad", "caution"))
     so_far = "" if complete else " so far"

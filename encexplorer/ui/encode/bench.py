@@ -41,7 +41,7 @@ class Bench:
         """The plan, with no encodings for a dropped column."""
         return {
             key if isinstance(key, tuple) else (key,): as_encodings(how)
-            for key, how in self.space.plan.items()
+            for key, how in self.space.old_plan.items()
         }
 
     @property

@@ -15,7 +15,6 @@ from encexplorer.pipeline.table_encoder import TableEncoder
 from encexplorer.reading.table import read_table
 from encexplorer.ui.export.work import download, result_of
 from encexplorer.ui.jobs import Job
-from encexplorer.ui.plan import checked_choices
 from encexplorer.ui.state import Workspace
 from encexplorer.ui.text import bold, escape, shorten
 from encexplorer.ui.widgets import attempt, boundary, notices, verdict
@@ -63,7 +62,7 @@ def _offer_plan(space: Workspace, encoder: TableEncoder, source: str) -> None:
     plan = saved_plan(fitted)
     st.markdown(f"The plan of {source}: {escape(shorten(describe_plan(plan), 300))}.")
     features = [one.name for one in fitted.inputs]
-    if space.plan != plan or set(space.dataset.X.columns) != set(features):
+    if space.old_plan != plan or set(space.dataset.X.columns) != set(features):
         st.button(
             "Restore this plan",
             on_click=attempt,
@@ -87,7 +86,6 @@ def restore(space: Workspace, encoder: TableEncoder) -> None:
     )
     dataset = space.train.dataset(setup, space.test)
     plan = saved_plan(fitted, among=dataset.categorical)
-    checked_choices(plan, dataset)  # refuses before anything is changed
     space.change_setup(roles=setup.roles, seed=setup.seed, normalize=())
     space.set_plan(plan)
 

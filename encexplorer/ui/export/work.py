@@ -46,7 +46,7 @@ def result_of(
 
 
 def prepare(space: Workspace) -> Prepared | None:
-    dataset, plan = space.dataset, space.plan
+    dataset, plan = space.dataset, space.old_plan
     dataset.require_categorical()
     model = LightGBM() if st.session_state.get(MODEL_KEY) else None
 

@@ -1,17 +1,18 @@
 """One bounded pool of threads for all visitors, shared fairly."""
 
 import threading
-from collections import deque
+import time
+from collections import Counter, deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError, Executor, Future
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import joblib
 
 T = TypeVar("T")
-Task = tuple[Future, Callable[[], Any]]
+_Call: TypeAlias = tuple[Future, Callable[[], Any], float]  # with its expected seconds
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,22 @@ class Lane(Executor):
     def __init__(self, pool: "FairPool", visitor: Hashable) -> None:
         self.pool = pool
         self.visitor = visitor
-        self.tasks: deque[Task] = deque()
+        self.tasks: deque[_Call] = deque()
+        self.running = 0
+        self.seconds = 0.0  # that its finished tasks took
         self.closed = False
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        return self.submit_with_cost(0.0, partial(fn, *args, **kwargs))
+
+    def submit_with_cost(self, seconds: float, fn: Callable[..., T], /, *args: Any) -> Future[T]:
         future: Future[T] = Future()
-        self.pool.enqueue(self, (future, partial(fn, *args, **kwargs)))
+        self.pool.enqueue(self, (future, partial(fn, *args), seconds))
         return future
 
     def close(self) -> None:
         """Cancel the tasks that have not started. A later `submit` raises CancelledError."""
-        for future, _ in self.pool.withdraw(self):
+        for future, _, _ in self.pool.withdraw(self):
             future.cancel()
             future.set_running_or_notify_cancel()  # Without this, `as_completed` waits for ever.
 
@@ -49,69 +55,66 @@ class Lane(Executor):
 
 
 class FairPool:
-    """Visitors take turns, and so do each visitor's jobs: a long job delays nobody for long."""
+    """The next task is from the job that will have had the least time once that task is done.
 
-    def __init__(self, workers: int) -> None:
+    A job submits its quick tasks first, so everyone's quick tasks come before anyone's slow ones,
+    and a preview does not wait for a comparison. A visitor with several jobs gets one share.
+    """
+
+    def __init__(self, workers: int, clock: Callable[[], float] = time.thread_time) -> None:
         self.workers = workers
+        self._clock = clock
         self._changed = threading.Condition()
-        # Both levels are in turn order: whoever was served goes to the back.
-        self._waiting: dict[Hashable, deque[Lane]] = {}
-        self._running: list[Lane] = []
+        self._busy: dict[Lane, None] = {}  # those with a task waiting or running, oldest first
         self._threads = 0
 
     def lane(self, visitor: Hashable) -> Lane:
         return Lane(self, visitor)
 
-    def enqueue(self, lane: Lane, task: Task) -> None:
+    @property
+    def visitors(self) -> set[Hashable]:
+        """Those who have work in the pool."""
+        with self._changed:
+            return {lane.visitor for lane in self._busy}
+
+    def enqueue(self, lane: Lane, task: _Call) -> None:
         with self._changed:
             if lane.closed:
                 raise CancelledError
-            if not lane.tasks:
-                self._waiting.setdefault(lane.visitor, deque()).append(lane)
+            self._busy[lane] = None
             lane.tasks.append(task)
             if self._threads < self.workers:
                 self._threads += 1
                 threading.Thread(target=self._serve, name="encexplorer-pool", daemon=True).start()
             self._changed.notify()
 
-    def withdraw(self, lane: Lane) -> list[Task]:
+    def withdraw(self, lane: Lane) -> list[_Call]:
         with self._changed:
             lane.closed = True
             tasks = list(lane.tasks)
             lane.tasks.clear()
-            if tasks:
-                self._waiting[lane.visitor].remove(lane)
-                if not self._waiting[lane.visitor]:
-                    del self._waiting[lane.visitor]
+            self._release_if_idle(lane)
             return tasks
 
     def queue(self, lane: Lane) -> Queue:
-        with self._changed:
-            visitors = {*self._waiting, *(busy.visitor for busy in self._running)}
-            others = len(visitors - {lane.visitor})
-            return Queue(self._running.count(lane), len(lane.tasks), others, self.workers)
+        others = len(self.visitors - {lane.visitor})
+        return Queue(lane.running, len(lane.tasks), others, self.workers)
 
     def _serve(self) -> None:
         while True:
             # A call of its own, so that an idle worker holds nothing of its last task.
             self._run(*self._take())
 
-    def _take(self) -> tuple[Lane, Task]:
+    def _take(self) -> tuple[Lane, _Call]:
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting)
-            visitor = next(iter(self._waiting))
-            lanes = self._waiting.pop(visitor)
-            lane = lanes.popleft()
-            task = lane.tasks.popleft()
-            if lane.tasks:
-                lanes.append(lane)
-            if lanes:
-                self._waiting[visitor] = lanes
-            self._running.append(lane)
-            return lane, task
+            waiting = self._changed.wait_for(lambda: [lane for lane in self._busy if lane.tasks])
+            jobs = Counter(lane.visitor for lane in waiting)
+            lane = min(waiting, key=lambda one: (one.seconds + one.tasks[0][2]) * jobs[one.visitor])
+            lane.running += 1
+            return lane, lane.tasks.popleft()
 
-    def _run(self, lane: Lane, task: Task) -> None:
-        future, call = task
+    def _run(self, lane: Lane, task: _Call) -> None:
+        (future, call, _), started = task, self._clock()
         try:
             if future.set_running_or_notify_cancel():
                 future.set_result(call())
@@ -119,7 +122,13 @@ class FairPool:
             future.set_exception(error)
         finally:
             with self._changed:
-                self._running.remove(lane)
+                lane.running -= 1
+                lane.seconds += self._clock() - started
+                self._release_if_idle(lane)
+
+    def _release_if_idle(self, lane: Lane) -> None:
+        if not (lane.tasks or lane.running):
+            self._busy.pop(lane, None)
 
 
 POOL = FairPool(joblib.cpu_count())

@@ -1,0 +1,38 @@
+"""On a sample or the opened table, the page's address is a link that shows others the same."""
+
+import json
+
+import streamlit as st
+
+from encexplorer.ui.visitors import VISITORS, session_id
+from encexplorer.ui.widgets import attempt
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.opening import LINK_PARAMETERS, follow_link, link_to
+from encexplorer.workspace.visitors import Visit
+
+# Learn has readable links of its own, and Monitor shows only uploads.
+_UNLINKED = ("learn", "monitor")
+# Not st.query_params, whose every change would be one more stop for the Back button.
+_REPLACE_ADDRESS = """<script>{
+  const [url, link, page] = [new URL(location.href), %s, %s];
+  for (const name in link) url.searchParams[link[name] ? "set" : "delete"](name, link[name]);
+  history.replaceState(history.state, "", url);
+}</script>"""
+
+
+def follow_address(visit: Visit, space: Workspace) -> None:
+    """In a new tab. The address of a tab that was reloaded may be older than the project."""
+    link = {name: st.query_params[name] for name in LINK_PARAMETERS if name in st.query_params}
+    if not link or link in visit.links.values():
+        return
+    public = VISITORS.opened.project.files if VISITORS.opened else []
+    before, had_work = space.project, space.history.to_undo or space.project.uploads
+    if attempt(follow_link, space, link, public) and had_work and space.project != before:
+        st.toast("You followed a link. **Undo** brings your own project back.", duration="long")
+
+
+def write_address(visit: Visit, space: Workspace, page: str) -> None:
+    link = {} if page in _UNLINKED else link_to(space, page)
+    visit.links[session_id()] = link
+    parameters = json.dumps({name: link.get(name) for name in LINK_PARAMETERS})
+    st.html(_REPLACE_ADDRESS % (parameters, json.dumps(page)), unsafe_allow_javascript=True)

@@ -1,0 +1,86 @@
+"""Opening a saved project, a link, or the file that the server is started on."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from encexplorer.errors import EncexplorerError
+from encexplorer.reading.options import Budget
+from encexplorer.workspace import saving
+from encexplorer.workspace.project import Project
+from encexplorer.workspace.tables import LoadedTable, Reading, TableFile
+from encexplorer.workspace.uploads import Slot, offer
+from encexplorer.workspace.workspace import Workspace
+
+LINK_PARAMETERS = ("sample", "view")
+MOST_LINK_CHARACTERS = 7_000  # Proxies refuse an address of 8 kB.
+_MOST_LINK_BYTES = 1_000_000
+
+
+def receive(space: Workspace, slot: Slot, file: TableFile) -> None:
+    """A test file has a layout of its own, but its dates are in the training file's order."""
+    if saving.is_project(file.content):
+        open_saved(space, [file])
+    else:
+        day_first = space.train.options.get("day_first") if slot == "test" else None
+        offer(space, slot, Reading(file).with_options(day_first=day_first))
+
+
+def open_saved(space: Workspace, files: Sequence[TableFile]) -> None:
+    """One of the files is the project. Any others are tables that were not saved in it."""
+    saved = next((file for file in files if saving.is_project(file.content)), files[0])
+    project, view = saving.read_project(saved.content, [*space.files, *files])
+    space.edit(f"Open {saved.name}", project)
+    space.view = view
+
+
+def link_to(space: Workspace, page: str) -> dict[str, str]:
+    """The parameters of an address that shows others this page. An upload has none."""
+    project = space.project
+    if project.uploads:
+        return {}
+    link = {"sample": space.sample.name} if space.sample else {}
+    view = space.view.starting(f"{page}.")
+    if view or not space.sample or project != Project.of_sample(space.sample.name):
+        link["view"] = saving.pack(saving.write_project(project, view))
+    return link if len(link.get("view", "")) <= MOST_LINK_CHARACTERS else {}
+
+
+def follow_link(space: Workspace, link: Mapping[str, str], public: Iterable[TableFile]) -> None:
+    """It is an edit, so Undo brings the visitor's own project back."""
+    if "view" in link:
+        try:
+            with saving.explaining_damage("link"):
+                content = saving.unpack(link["view"], _MOST_LINK_BYTES) or b""
+            project, view = saving.read_project(content, public)
+        except EncexplorerError as error:
+            raise EncexplorerError(
+                "The link cannot be followed. It is cut short, or for a table that this server "
+                "does not have open."
+            ) from error
+        space.edit("Follow a link", project)
+        space.change_view(view)
+    elif "sample" in link:
+        space.edit("Follow a link", Project.of_sample(link["sample"]))
+
+
+def open_for_all(path: Path, target: str | None = None) -> Workspace:
+    """What every visitor starts from: a table, or a project whose tables are in it or beside it."""
+    file = _public_file(path)
+    if not saving.is_project(file.content):
+        table = LoadedTable.read(Reading(file))
+        setup = table.setup_for(target) if target else table.guess_setup(insisted=True)
+        return Workspace(Project(table.reading, setup))
+    with saving.explaining_damage("project file"):
+        document = json.loads(file.content)
+        entries = [document[slot] for slot in ("train", "test") if document[slot]]
+        beside = [path.with_name(Path(one["name"]).name) for one in entries if "name" in one]
+    tables = [_public_file(one) for one in beside if one.is_file()]
+    project, view = saving.read_project(file.content, tables)
+    project = saving.made_public(project)
+    return Workspace(project.with_setup(target=target) if target else project, view)
+
+
+def _public_file(path: Path) -> TableFile:
+    Budget().check_file(path.stat().st_size)
+    return TableFile(path.name, path.read_bytes(), public=True)

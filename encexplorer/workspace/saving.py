@@ -1,0 +1,158 @@
+"""A project as one JSON file of plain data, with or without its tables.
+
+Every later release must open every earlier version: tests/workspace/project_1 holds the first.
+"""
+
+import base64
+import json
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, fields, replace
+from typing import Any, get_args
+
+from encexplorer.dataset.dataset import Setup
+from encexplorer.dataset.roles import Role
+from encexplorer.dataset.samples import SAMPLES
+from encexplorer.errors import EncexplorerError, not_found
+from encexplorer.limits import MAX_FILE_MB, MEGABYTE
+from encexplorer.pipeline.plan import Plan
+from encexplorer.reading.options import Options
+from encexplorer.workspace.project import Project
+from encexplorer.workspace.settings import Settings, read_value, write_value
+from encexplorer.workspace.tables import Reading, TableFile, sample_file
+
+FORMAT = "encexplorer project"
+VERSION = 1
+
+_START = re.compile(rb'\A.{0,16}"format":\s*"%b"' % FORMAT.encode(), re.DOTALL)
+_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, RecursionError, zlib.error)
+
+
+def is_project(content: bytes) -> bool:
+    return bool(_START.match(content))
+
+
+def write_project(project: Project, view: Settings, with_tables: bool = False) -> bytes:
+    def table(reading: Reading) -> dict[str, Any]:
+        file = reading.file
+        if file.sample:
+            return {"sample": file.sample.name}
+        entry = {"name": file.name, "sha256": file.digest, "options": dict(reading.options)}
+        return entry | ({"content": pack(file.content)} if with_tables else {})
+
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "setup": {k: v for k, v in asdict(project.setup).items() if k != "normalize"},
+        "plan": project.plan.to_json(),
+        "settings": {name: write_value(value) for name, value in project.settings.items()},
+        "view": {name: write_value(value) for name, value in view.items()},
+        "train": table(project.train),
+        "test": project.test and table(project.test),
+    }
+    return json.dumps(document).encode()
+
+
+def read_project(content: bytes, files: Iterable[TableFile] = ()) -> tuple[Project, Settings]:
+    """The project and its view. A table that was not saved in it must be among `files`."""
+    known = list(files)
+    with explaining_damage("project file"):
+        document = json.loads(content)
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise EncexplorerError(
+                "This file is not a saved project. To restore the plan of a saved pipeline, "
+                "use the Export page."
+            )
+        if document["version"] > VERSION:
+            raise EncexplorerError(
+                "The project was saved by a later release of encexplorer. Upgrade to open it."
+            )
+        settings, view = (
+            Settings({name: read_value(data) for name, data in document[part].items()})
+            for part in ("settings", "view")
+        )
+        train = _reading(document["train"], known)
+        test = None if document["test"] is None else _reading(document["test"], known)
+        plan = Plan.from_json(document["plan"])
+        if not all(isinstance(name, str) for source in plan for name in source.columns):
+            raise TypeError("A column's name is not text.")
+        return Project(train, _setup(document["setup"]), test, plan, settings), view
+
+
+def made_public(project: Project) -> Project:
+    """The same, with files that all visitors may share."""
+
+    def public(reading: Reading) -> Reading:
+        file = reading.file
+        return reading if file.public else replace(reading, file=replace(file, public=True))
+
+    return replace(project, train=public(project.train), test=project.test and public(project.test))
+
+
+def pack(content: bytes) -> str:
+    return base64.urlsafe_b64encode(zlib.compress(content)).decode()
+
+
+def unpack(text: str, most_bytes: int) -> bytes | None:
+    """None if it holds more than that."""
+    unpacker = zlib.decompressobj()
+    content = unpacker.decompress(base64.urlsafe_b64decode(text), most_bytes + 1)
+    if len(content) <= most_bytes and not unpacker.eof:
+        raise ValueError("It is cut short.")
+    return content if len(content) <= most_bytes else None
+
+
+@contextmanager
+def explaining_damage(what: str) -> Iterator[None]:
+    try:
+        yield
+    except EncexplorerError:
+        raise
+    except _DAMAGE:
+        raise EncexplorerError(f"The {what} is damaged or incomplete. Get another copy.") from None
+
+
+def _reading(entry: Mapping[str, Any], known: list[TableFile]) -> Reading:
+    if name := entry.get("sample"):
+        if name not in SAMPLES:
+            raise not_found("sample", name, SAMPLES)
+        return Reading(sample_file(name))
+    Options(**entry["options"])  # Refuses any other argument of `read_table`, such as a limit.
+    file = next((file for file in known if file.digest == entry["sha256"]), None)
+    if file and not file.name:  # The store holds bare contents.
+        file = replace(file, name=str(entry["name"]))
+    return Reading(file or _saved_file(entry, known), Settings(entry["options"]))
+
+
+def _saved_file(entry: Mapping[str, Any], known: list[TableFile]) -> TableFile:
+    name = str(entry["name"])
+    if "content" not in entry:
+        namesake = any(file.name == name for file in known)
+        raise EncexplorerError(
+            f"The project is for another table, {name!r}, which was not saved in it. "
+            + "The file of that name here has other contents. " * namesake
+            + "Open the project together with that file."
+        )
+    content = unpack(entry["content"], MAX_FILE_MB.value * MEGABYTE)
+    if content is None:
+        raise EncexplorerError(
+            f"The project's table is over the limit of {MAX_FILE_MB.value:,} MB. "
+            f"To open it, {MAX_FILE_MB.how_to_raise}."
+        )
+    file = TableFile(name, content)
+    if file.digest != entry["sha256"]:
+        raise ValueError("The table is not the one that was saved.")
+    return file
+
+
+def _setup(data: Mapping[str, Any]) -> Setup:
+    setup, usual = Setup(**data), Setup("")
+    for field in fields(Setup):
+        value, default = getattr(setup, field.name), getattr(usual, field.name)
+        if not isinstance(value, str | None if default is None else type(default)):
+            raise TypeError(field.name)
+    if not set(setup.roles.values()) <= set(get_args(Role)):
+        raise ValueError("roles")
+    return setup

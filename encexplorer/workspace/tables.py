@@ -1,0 +1,190 @@
+"""A table as the app holds it: its file, how that is read, and the rows that come of it."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import kind_of
+from encexplorer.dataset.dataset import Dataset, Setup
+from encexplorer.dataset.roles import Suggestion, suggest_roles
+from encexplorer.dataset.samples import SAMPLES, SampleTable
+from encexplorer.errors import EncexplorerError
+from encexplorer.reading.table import Dialect, Table, read_table
+from encexplorer.workspace.settings import Settings
+from encexplorer.workspace.sharing import key_of, shared
+
+# The likeliest first: "default" and "class" are often features too.
+TARGET_NAMES = ("target", "label", "y", "outcome", "survived", "churn", "bad", "default", "class")
+MOST_GUESSES = 30
+
+
+class DoubtfulTable(EncexplorerError):
+    """Probably the wrong file, but the visitor may open it anyway."""
+
+
+@dataclass(frozen=True, eq=False)
+class TableFile:
+    """Equal only to itself, so two visitors' uploads share nothing, however alike they are.
+
+    A `public` file is one that the server offers to all: a sample, or the one it was started on.
+    `frame` stands in for `content` where the rows came from Python.
+    """
+
+    name: str
+    content: bytes = field(default=b"", repr=False)
+    public: bool = False
+    sample: SampleTable | None = None
+    frame: pd.DataFrame | None = field(default=None, repr=False)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+
+def sample_file(name: str) -> TableFile:
+    one = SAMPLES[name]
+    return shared(
+        (sample_file, name), lambda: TableFile(one.title, one.path.read_bytes(), True, one)
+    )
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A file, with the options of `read_table` that the visitor has set."""
+
+    file: TableFile
+    options: Settings = field(default_factory=Settings)
+
+    def with_options(self, **options: Any) -> "Reading":
+        return replace(self, options=self.options.changed(options))
+
+    def table(self, like: dict[str, Any] | None) -> Table:
+        file = self.file
+        if file.frame is not None:
+            return Table(file.frame, [], Dialect("frame"))
+        name = file.sample.path.name if file.sample else file.name
+        return read_table(file.content, name=name, like=like, **self.options)
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedTable:
+    reading: Reading
+    table: Table
+    levels: ColumnCache
+
+    @classmethod
+    def read(cls, reading: Reading, like: "LoadedTable | None" = None) -> "LoadedTable":
+        """Read once for all who ask. A test table's columns take the kinds of those in `like`."""
+        kinds = like.levels.once(_kinds) if like else None
+
+        def load() -> LoadedTable:
+            table = reading.table(kinds)
+            return cls(reading, table, ColumnCache(table.frame))
+
+        return shared(key_of(cls, (reading, kinds)), load)
+
+    @property
+    def name(self) -> str:
+        """The file's name, or the sample's title."""
+        return self.reading.file.name
+
+    @property
+    def sample(self) -> SampleTable | None:
+        return self.reading.file.sample
+
+    @property
+    def upload(self) -> Reading | None:
+        """The reading of a file that is no sample, whose options the visitor may change."""
+        return self.reading if self.reading.file.content and not self.sample else None
+
+    @property
+    def options(self) -> Settings:
+        return self.reading.options
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self.table.frame
+
+    @property
+    def suggestions(self) -> dict[str, Suggestion]:
+        return self.levels.once(suggest_roles)
+
+    def dataset(self, setup: Setup, test: "LoadedTable | None" = None) -> Dataset:
+        return Dataset.from_table(self.frame, setup, test and test.frame, self.levels)
+
+    def guess_setup(self, insisted: bool = False) -> Setup:
+        """With the likeliest usable target. Raises DoubtfulTable, unless the visitor insisted."""
+        if self.frame.shape[1] < 2:
+            raise EncexplorerError(
+                "The file was read as a single column, but a target and at least one feature are "
+                "needed. If it has more, set the separator, the header row or the sheet."
+            )
+        likeliest, *others = self._likely_targets()
+        try:
+            dataset = self.dataset(Setup(likeliest))
+        except EncexplorerError as error:
+            why = f"{likeliest!r} cannot be the target. {error}"
+            dataset = self._first_usable(others, why)
+            # A last column of free text was never meant as the target; a constant one may be.
+            meant = likeliest.casefold() in TARGET_NAMES or self.frame[likeliest].nunique() < 2
+            if meant and not insisted:
+                raise DoubtfulTable(f"{why} To do so, open it anyway.") from None
+        codes = any(self.suggestions[name].maybe_categorical for name in dataset.numeric)
+        if not (dataset.categorical or codes or insisted):
+            raise DoubtfulTable(
+                f"With {dataset.setup.target!r} as the target, it has no categorical columns to "
+                "encode. If some of its numbers are really codes, or the target is another "
+                "column, open it anyway and say so."
+            )
+        return dataset.setup
+
+    def setup_for(self, target: str) -> Setup:
+        return self.dataset(Setup(target)).setup
+
+    def _likely_targets(self) -> list[str]:
+        """By name, and then from the last column to the first."""
+        ranks = {name: rank for rank, name in enumerate(TARGET_NAMES)}
+
+        def unlikeliness(name: str) -> tuple[int, bool]:
+            feature = self.suggestions[name].role in ("categorical", "numeric")
+            return ranks.get(name.casefold(), len(ranks)), not feature
+
+        last_first = reversed(self.suggestions)
+        return sorted(last_first, key=unlikeliness)[:MOST_GUESSES]
+
+    def _first_usable(self, targets: list[str], why_not: str) -> Dataset:
+        for name in targets:
+            with suppress(EncexplorerError):
+                return self.dataset(Setup(name))
+        raise EncexplorerError(f"No usable target was found. {why_not}")
+
+
+def overlap_warning(train: LoadedTable, test: LoadedTable) -> str | None:
+    """If the test table repeats training rows, beyond how often those repeat each other."""
+    columns = [name for name in train.frame if name in test.frame]
+    trained, tested = (_row_hashes(table.frame[columns]) for table in (train, test))
+    repeated = tested.isin(trained)
+    if len(trained) == len(tested) and (np.sort(trained) == np.sort(tested)).all():
+        cause = "The test table holds the same rows as the training table."
+    elif repeated.sum() >= 10 and repeated.mean() > trained.duplicated(keep=False).mean() + 0.25:
+        cause = f"{repeated.sum():,} of the {len(tested):,} test rows are also training rows."
+    else:
+        return None
+    advice = "Choose another sheet" if len(test.table.dialect.sheets) > 1 else "Use other rows"
+    return f"{cause} Test scores will be too good, and drift will be hidden. {advice}."
+
+
+def _row_hashes(frame: pd.DataFrame) -> pd.Series:
+    # One blank cell would make a column of whole numbers floats in only one of the tables.
+    numbers = dict.fromkeys(frame.select_dtypes("number"), float)
+    return pd.util.hash_pandas_object(frame.astype(numbers), index=False)
+
+
+def _kinds(frame: pd.DataFrame) -> dict[str, Any]:
+    return {str(name): kind_of(cells) for name, cells in frame.items()}

@@ -1,0 +1,101 @@
+"""From a received file to the table in use. Until it is accepted, the project is untouched."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+from encexplorer.dataset.dataset import Setup
+from encexplorer.errors import EncexplorerError
+from encexplorer.limits import MEGABYTE
+from encexplorer.workspace.jobs import EXPECTED, Job, Run, explain
+from encexplorer.workspace.tables import DoubtfulTable, LoadedTable, Reading
+from encexplorer.workspace.workspace import Workspace
+
+Slot: TypeAlias = Literal["train", "test"]
+SLOTS: tuple[Slot, ...] = ("train", "test")
+
+# Larger files take turns in the pool, so that a class cannot unpack all of them at once.
+SMALL_FILE_BYTES = 2 * MEGABYTE
+
+
+@dataclass(eq=False)
+class Pending:
+    """A file that is not in use: not read yet, or refused and open to other options."""
+
+    reading: Reading
+    insisted: bool = False
+    refusal: str = ""
+    read: LoadedTable | None = None  # Set if it could be read, though not used.
+    may_insist: bool = False
+
+
+def offer(space: Workspace, slot: Slot, reading: Reading, insisted: bool = False) -> None:
+    space.pending[slot] = Pending(reading, insisted)
+
+
+def reading_job(space: Workspace, slot: Slot) -> Job[LoadedTable] | None:
+    """The job that reads the file on offer, unless there is none or it has been refused."""
+    pending = space.pending.get(slot)
+    if pending is None or pending.refusal:
+        return None
+    like = space.train if slot == "test" else None
+    return space.job("upload", _read, pending.reading, like, keep=1)
+
+
+def settle(space: Workspace, slot: Slot, job: Job[LoadedTable]) -> None:
+    """Once the job has ended: put its table to use, or note why not."""
+    pending = space.pending[slot]
+    pending.read, error = job.result, job.error
+    job.forget()
+    try:
+        if pending.read is None:
+            raise EncexplorerError(error or "The reading was interrupted. Upload the file again.")
+        if slot == "train":
+            _open_train(space, pending.read, pending.insisted)
+        else:
+            space.set_test(pending.reading)
+        del space.pending[slot]
+    except Exception as error:
+        pending.refusal, pending.may_insist = explain(error), isinstance(error, DoubtfulTable)
+        if not isinstance(error, EXPECTED):
+            raise
+
+
+def _read(run: Run, reading: Reading, like: LoadedTable | None) -> LoadedTable:
+    if len(reading.file.content) <= SMALL_FILE_BYTES:
+        return LoadedTable.read(reading, like)
+    return run.queued(LoadedTable.read, reading, like)
+
+
+def _open_train(space: Workspace, train: LoadedTable, insisted: bool) -> None:
+    if train.reading.file is not space.project.train.file:
+        space.open(train.reading, train.guess_setup(insisted))
+        space.pending.pop("test", None)
+        return
+    # The same file, read another way: carry on with as much of the project as still fits.
+    label, project = f"Read {train.name} another way", replace(space.project, train=train.reading)
+    project = replace(project, setup=_setup_that_fits(train, project.setup, insisted))
+    try:
+        space.edit(label, project)
+    except EncexplorerError as error:
+        if project.test is None:
+            raise
+        space.edit(label, replace(project, test=None))
+        space.pending["test"] = Pending(project.test, refusal=str(error))
+
+
+def _setup_that_fits(train: LoadedTable, old: Setup, insisted: bool) -> Setup:
+    with suppress(EncexplorerError):
+        return train.dataset(old).setup
+    try:
+        setup = train.dataset(Setup(old.target, old.task, old.positive)).setup
+    except EncexplorerError:
+        setup = train.guess_setup(insisted)
+    # One choice at a time, so that a column which is gone costs only the choices about it.
+    for name, role in old.roles.items():
+        with suppress(EncexplorerError):
+            setup = train.dataset(replace(setup, roles={**setup.roles, name: role})).setup
+    for name in ("group", "time", "weight", "seed"):
+        with suppress(EncexplorerError):
+            setup = train.dataset(replace(setup, **{name: getattr(old, name)})).setup
+    return setup

@@ -1,0 +1,155 @@
+"""Whose workspace is whose, who may come in, and when a workspace is dropped.
+
+A visitor is a browser, known by the token in its cookie. Each of its open tabs is a session.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import psutil
+
+from encexplorer.errors import EncexplorerError
+from encexplorer.limits import MEGABYTE, Limit
+from encexplorer.workspace.pool import POOL
+from encexplorer.workspace.project import Project
+from encexplorer.workspace.settings import Settings
+from encexplorer.workspace.store import Store
+from encexplorer.workspace.workspace import Workspace
+
+KEEP_SECONDS = Limit("keep_seconds", 3_600)
+MAX_VISITORS = Limit("max_visitors", 50)
+MAX_MEMORY_MB = Limit("max_memory_mb", int(0.75 * psutil.virtual_memory().total / MEGABYTE))
+# Long enough for a reload or a blip in the network. Then the place and the cores go to others.
+GRACE_SECONDS = 30
+
+_log = logging.getLogger(__name__)
+
+
+def megabytes_in_use() -> float:
+    return psutil.Process().memory_info().rss / MEGABYTE
+
+
+@dataclass(eq=False)
+class Visit:
+    token: str
+    last_seen: float
+    sessions: dict[str, float] = field(default_factory=dict)  # when each was last connected
+    links: dict[str, dict[str, str]] = field(default_factory=dict)  # in each session's address
+    admitted: bool = False
+    space: Workspace | None = None
+    stored: tuple[Project, Settings] | None = None
+    lock: threading.RLock = field(default_factory=threading.RLock)
+
+
+class Visitors:
+    def __init__(
+        self,
+        opened: Workspace | None = None,
+        store: Store | None = None,
+        clock: Callable[[], float] = time.monotonic,
+        memory: Callable[[], float] = megabytes_in_use,
+    ) -> None:
+        """`opened` is what every visitor starts from, in place of the first sample."""
+        self.opened, self.store = opened, store
+        self.swept = False  # whether anything calls `sweep`
+        self._clock, self._memory = clock, memory
+        self._visits: dict[str, Visit] = {}
+        self._waiting: dict[Visit, None] = {}  # in order of arrival
+        self._lock = threading.Lock()
+
+    def arrive(self, token: str, session: str) -> Visit:
+        """Note that a page is being drawn, and let the visitor in if it is their turn."""
+        with self._lock:
+            visit = self._visits.setdefault(token, Visit(token, 0))
+            visit.last_seen = visit.sessions[session] = self._clock()
+            if not visit.admitted:
+                self._waiting[visit] = None
+                inside = sum(other.admitted for other in self._visits.values())
+                room = inside + self.ahead_of(visit) < MAX_VISITORS.value
+                if room and (not inside or visit.space or self.has_memory_for(0)):
+                    visit.admitted = True
+                    del self._waiting[visit]
+            return visit
+
+    def ahead_of(self, visit: Visit) -> int:
+        return next((at for at, other in enumerate(list(self._waiting)) if other is visit), 0)
+
+    def has_memory_for(self, megabytes: float) -> bool:
+        """A visitor who has the server to themselves is never held back."""
+        return len(self._visits) < 2 or self._memory() + megabytes <= MAX_MEMORY_MB.value
+
+    def fresh(self) -> Workspace:
+        if self.opened is None:
+            return Workspace.of_sample()
+        return Workspace(self.opened.project, self.opened.view)
+
+    def workspace_of(self, visit: Visit) -> Workspace:
+        """From memory, from the store, or new. A stored one that fails is reported once."""
+        with visit.lock:
+            if visit.space is None:
+                visit.space = space = self.fresh()
+                visit.stored = space.project, space.view
+                try:
+                    if self.store and (found := self.store.load(visit.token, space.project.files)):
+                        visit.space = Workspace(*found)
+                        visit.stored = None  # Saving it again restarts its days on disk.
+                except (EncexplorerError, OSError) as error:
+                    raise EncexplorerError(
+                        f"Your stored project cannot be opened. {error} Your next edit replaces it."
+                    ) from error
+            return visit.space
+
+    def keep(self, visit: Visit) -> None:
+        """Bring the store up to date."""
+        with visit.lock:
+            if not (self.store and (space := visit.space)):
+                return
+            if (state := (space.project, space.view)) != visit.stored:
+                try:
+                    self.store.save(visit.token, *state)
+                except OSError as error:
+                    _log.warning("A project could not be stored: %s", error)
+                    raise EncexplorerError(
+                        f"The server could not store your project ({error.strerror}), so it will "
+                        "not outlive a restart. Save it from the sidebar."
+                    ) from None
+                visit.stored = state
+
+    def start_over(self, visit: Visit) -> None:
+        fresh = self.fresh()
+        self.workspace_of(visit).start_over(fresh.project, fresh.view)
+        visit.stored = fresh.project, fresh.view
+        if self.store:
+            self.store.delete(visit.token)
+
+    def sweep(self, is_connected: Callable[[str], bool]) -> tuple[list[str], bool]:
+        """Returns the sessions to close, and whether anything was let go."""
+        now, keep = self._clock(), KEEP_SECONDS.value
+        grace, closed, freed = min(GRACE_SECONDS, keep), [], False
+        with self._lock:
+            for visit in list(self._visits.values()):
+                for session, seen in list(visit.sessions.items()):
+                    if is_connected(session):
+                        visit.last_seen = visit.sessions[session] = now
+                    elif now - seen >= grace:
+                        del visit.sessions[session]
+                        visit.links.pop(session, None)
+                        closed.append(session)
+                if not visit.sessions:
+                    freed |= self._see_to_absent(visit, expired=now - visit.last_seen >= keep)
+        return closed, freed or bool(closed)
+
+    def _see_to_absent(self, visit: Visit, expired: bool) -> bool:
+        visit.admitted = False
+        self._waiting.pop(visit, None)
+        space = visit.space
+        # A long search may finish while its visitor is away, unless others need the cores.
+        if space and (expired or POOL.visitors - {space.visitor}):
+            space.stop_jobs()
+        if expired or space is None:
+            del self._visits[visit.token]
+            return True
+        return not self.has_memory_for(0) and space.free_memory()

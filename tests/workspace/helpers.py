@@ -1,0 +1,72 @@
+"""Small tables and jobs for the tests of a workspace."""
+
+import threading
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.opening import receive
+from encexplorer.workspace.tables import TableFile
+from encexplorer.workspace.uploads import offer, reading_job, settle
+
+
+def loans(rows=120, seed=0):
+    """`leak` gives `bad` away, `city` says a little about it, and the rest is noise."""
+    random = np.random.default_rng(seed)
+    city = random.choice(["Rome", "rome", "Oslo", "Bern"], rows)
+    bad = (random.random(rows) < np.where(city == "Oslo", 0.8, 0.3)).astype(int)
+    columns = {
+        "day": (pd.Timestamp("2024-01-01") + pd.to_timedelta(range(rows), "D")).astype(str),
+        "city": city,
+        "shop": random.choice(list("abc"), rows),
+        "leak": np.where(bad, "closed", "open"),
+        "customer": random.integers(0, rows // 3, rows),
+        "amount": random.normal(size=rows).round(3),
+        "weight": random.integers(1, 40, rows) / 10,
+        "bad": bad,
+    }
+    return pd.DataFrame(columns)
+
+
+def csv_file(frame, name="loans.csv"):
+    return TableFile(name, frame.to_csv(index=False).encode())
+
+
+def upload(space, file, slot="train"):
+    """As the Data page does it. Returns the refusal, if any."""
+    receive(space, slot, file)
+    return _settled(space, slot)
+
+
+def read_again(space, slot="train", **options):
+    offer(space, slot, getattr(space.project, slot).with_options(**options))
+    return _settled(space, slot)
+
+
+def _settled(space, slot):
+    if job := reading_job(space, slot):
+        assert job.start().wait(30)
+        settle(space, slot, job)
+    return space.pending[slot].refusal if slot in space.pending else None
+
+
+def uploaded(frame=None, name="loans.csv"):
+    space = Workspace.of_sample()
+    assert upload(space, csv_file(loans() if frame is None else frame, name)) is None
+    return space
+
+
+class Gate:
+    """A job's argument that holds the job up until it is opened, and counts the runs."""
+
+    def __init__(self):
+        self.opened, self.runs = threading.Event(), 0
+
+
+def count_rows(run, dataset, gate):
+    gate.runs += 1
+    run.partial = "so far"
+    while not (gate.opened.wait(0.005) or run.cancelled.is_set()):
+        pass
+    return [dataset.observations.size]

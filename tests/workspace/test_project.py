@@ -1,0 +1,241 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from encexplorer import EncexplorerError, Encoding
+from encexplorer.core import columns
+from encexplorer.dataset.dataset import Setup
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.history import MOST_UPLOADS
+from encexplorer.workspace.results import MOST_CACHED
+from encexplorer.workspace.settings import Settings
+from tests.workspace.helpers import csv_file, loans, upload, uploaded
+
+FRAME = pd.DataFrame(
+    {
+        "city": ["Rome", "rome ", "Oslo", "Bern"] * 10,
+        "shop": ["a", "b"] * 20,
+        "branch": [1, 2, 3, 4, 5] * 8,
+        "price": [0.5 * row for row in range(40)],
+        "y": [1, 1, 0, 0] * 10,
+    }
+)
+
+
+@pytest.fixture
+def space():
+    return Workspace.of_frame(FRAME, Setup("y"))
+
+
+def names(space):
+    return {key.spelled(): [e.name for e in how] or "drop" for key, how in space.plan.items()}
+
+
+def assign(space, source, choice):
+    space.set_plan(space.plan.with_step(source, choice))
+
+
+def test_the_plan_is_complete_and_follows_the_roles(space):
+    assert names(space) == {"city": ["target"], "shop": ["target"]}
+    assign(space, "shop", ["woe", Encoding("count")])
+    assign(space, ("city", "shop"), "count")
+    space.set_role(["branch"], "categorical")
+    space.set_role(["shop"], "ignored")
+    assert names(space) == {"city": ["target"], "branch": ["target"]}
+    assign(space, "city", "label")
+    space.set_role(["shop"], "categorical")
+    assert names(space) == {
+        "city": ["label"],
+        "shop": ["woe", "count"],
+        "branch": ["target"],
+        ("city", "shop"): ["count"],
+    }
+
+
+def test_a_dropped_column_stays_dropped_until_the_plan_is_replaced(space):
+    assign(space, "shop", "drop")
+    assign(space, "city", "label")
+    assert names(space) == {"city": ["label"], "shop": "drop"}
+    space.set_plan({"shop": "count"})
+    assert names(space) == {"city": ["target"], "shop": ["count"]}
+
+
+def test_a_dropped_cross_leaves_the_plan(space):
+    assign(space, ("city", "shop"), "count")
+    assign(space, ("city", "shop"), "drop")
+    assert list(names(space)) == ["city", "shop"]
+
+
+def test_an_encoding_that_does_not_suit_a_new_task_gives_way(space):
+    assign(space, "city", "woe")
+    space.change_setup(target="price")
+    assert names(space)["city"] == ["target"]
+    with pytest.raises(EncexplorerError, match="binary"):
+        assign(space, "city", "woe")
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        lambda space: space.change_setup(target="absent"),
+        lambda space: space.change_setup(target="city", task="regression"),
+        lambda space: space.set_role(["city"], "numeric"),
+        lambda space: assign(space, "city", "absent"),
+        lambda space: space.open_sample("absent"),
+        lambda space: assign(space, ("city", "city"), "count"),
+        lambda space: space.set_plan({"city": "count", "absent": "count"}),
+    ],
+)
+def test_a_refused_choice_changes_nothing(space, choice):
+    assign(space, "city", "label")
+    dataset = space.dataset
+    with pytest.raises(EncexplorerError):
+        choice(space)
+    assert (space.dataset, space.history.to_undo) == (dataset, "Change the plan")
+    assert names(space) == {"city": ["label"], "shop": ["target"]}
+
+
+def test_dropping_a_column_takes_its_crosses_and_outlasts_an_adopted_plan(space):
+    assign(space, ("city", "shop"), "count")
+    space.drop("shop")
+    space.drop("price")
+    assert names(space) == {"city": ["target"], "shop": "drop", "price": "drop"}
+    space.adopt_plan({"city": "woe", "shop": "woe", ("city", "shop"): "woe"})
+    assert names(space) == {"city": ["woe"], "shop": "drop", "price": "drop"}
+
+
+def test_a_resting_cross_does_not_bring_a_dropped_column_back(space):
+    assign(space, ("city", "shop"), "count")
+    space.set_role(["city"], "ignored")
+    space.drop("shop")
+    space.set_role(["city"], "categorical")
+    assert space.plan.columns == ("city",)
+
+
+@pytest.mark.parametrize("targets", [["price"], ["shop", "y"], ["price", "branch", "y"]])
+def test_an_ignored_column_stays_ignored_when_the_target_changes(space, targets):
+    space.set_role(["shop"], "ignored")
+    space.drop("city")
+    for target in targets:
+        space.change_setup(target=target)
+    assert space.dataset.roles["shop"] == "ignored"
+    assert not {"shop", "city"} & set(space.plan.columns)
+
+
+def test_the_target_can_be_ignored_before_another_is_chosen(space):
+    space.set_role(["y"], "ignored")
+    space.change_setup(target="price")
+    assert space.dataset.roles["y"] == "ignored"
+
+
+def test_every_kind_of_edit_can_be_undone_and_redone():
+    space = uploaded()
+    edits = [
+        lambda: space.set_plan(space.plan.using("woe"), "Use for all"),
+        lambda: space.drop("leak"),
+        lambda: space.change_setup(weight="weight"),
+        lambda: space.change_settings({"compare.folds": 3}),
+        lambda: upload(space, csv_file(loans(seed=1), "later.csv"), "test"),
+        lambda: upload(space, csv_file(loans(60, seed=2), "other.csv")),
+        lambda: space.open_sample("portal_rodents"),
+    ]
+
+    def state():
+        return space.project, space.plan, space.name, space.dataset.observations.size
+
+    states = [state()]
+    for edit in edits:
+        edit()
+        states.append(state())
+        assert states[-1] != states[-2]
+    for earlier in states[-2::-1]:
+        space.undo()
+        assert state() == earlier
+    assert (space.history.to_undo, space.history.to_redo) == ("Open loans.csv", "Use for all")
+    for later in states[1:]:
+        space.redo()
+        assert state() == later
+
+
+def test_an_edit_that_changes_nothing_is_no_step_and_one_that_does_ends_redo(space):
+    space.drop("shop")
+    space.undo()
+    space.change_setup(seed=0)
+    space.set_plan("target")
+    space.change_view({"encode.tab": "plan"})
+    assert (space.history.to_undo, space.history.to_redo) == (None, "Drop shop")
+    space.drop("city")
+    assert (space.history.to_undo, space.history.to_redo) == ("Drop city", None)
+
+
+def test_several_edits_are_one_step_or_none(space):
+    first = space.project
+    with pytest.raises(EncexplorerError), space.one_step("Both"):
+        space.change_setup(seed=5)
+        space.change_setup(target="absent")
+    assert (space.project, space.setup.seed) == (first, 0)
+    with space.one_step("Both"):
+        space.change_setup(seed=5)
+        space.drop("city")
+    assert (space.history.to_undo, space.setup.seed, space.plan.dropped) == ("Both", 5, ("city",))
+    space.undo()
+    assert space.project == first
+
+
+def test_the_history_holds_only_the_last_few_uploads(space):
+    for number in range(MOST_UPLOADS + 2):
+        upload(space, csv_file(loans(30, number), f"{number}.csv"))
+    assert sorted(file.name for file in space.history.files) == [f"{n}.csv" for n in (2, 3, 4, 5)]
+
+
+def test_another_table_keeps_only_the_choices_that_suit_any(space):
+    space.change_settings({"compare.folds": 3, "scorecard.pdo": 40})
+    space.change_view({"learn.answers": ["trees"], "encode.column": "city"})
+    space.open_sample("german_credit")
+    assert (space.settings, space.view) == ({"compare.folds": 3}, {"learn.answers": ("trees",)})
+
+
+def test_a_setting_of_the_wrong_type_gives_way_to_the_default():
+    settings = Settings({"folds": "three", "rate": 1, "metric": "r2", "flag": True})
+    assert (settings.get("folds", 5), settings.get("flag", 5)) == (5, 5)
+    assert (settings.get("rate", 0.1), settings.get("metric", "auc", ["auc"])) == (1, "auc")
+
+
+def fresh_list(*_):
+    return []
+
+
+def test_a_result_is_found_again_by_exactly_what_it_read(space):
+    def results():
+        by_plan = space.cached(fresh_list, space.dataset, space.plan)
+        return id(space.cached(fresh_list, space.dataset)), id(by_plan)
+
+    first = results()
+    space.drop("city")
+    assert results()[0] == first[0] and results()[1] not in first
+    space.change_setup(seed=1)
+    assert set(results()).isdisjoint(first)
+    space.undo()
+    space.undo()
+    assert results() == first
+
+
+def test_a_function_that_could_read_anything_is_refused(space):
+    with pytest.raises(TypeError, match="module-level"):
+        space.cached(lambda: space.plan)
+
+
+def test_the_result_used_longest_ago_is_forgotten(space):
+    first, second = (space.cached(fresh_list, key) for key in (0, 1))
+    for key in [*range(2, MOST_CACHED), 0, "one more"]:
+        space.cached(fresh_list, key)
+    assert space.cached(fresh_list, 0) is first
+    assert space.cached(fresh_list, 1) is not second
+
+
+def test_a_change_of_setup_does_not_factorize_a_column_again(space, monkeypatch):
+    space.dataset.levels["city"]
+    monkeypatch.setattr(columns, "factorize", pytest.fail)
+    space.edit("Both", replace(space.project, setup=Setup("price", seed=3)))
+    assert len(space.dataset.levels["city"].keys) == 4

@@ -1,0 +1,156 @@
+"""Projects as files and as links."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from encexplorer import EncexplorerError, Encoding
+from encexplorer.sources import Column, DatePart
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.opening import follow_link, link_to, open_for_all, open_saved
+from encexplorer.workspace.saving import write_project
+from encexplorer.workspace.tables import TableFile
+from tests.workspace.helpers import csv_file, loans, read_again, upload, uploaded
+
+# Saved by the first release that had projects. Never write these again.
+VERSION_1 = Path(__file__).with_name("project_1")
+PLAN = {
+    DatePart("day", "weekday"): Encoding("one_hot"),
+    "city": Encoding("m_estimate", m=10, normalize=True),
+    "shop": [Encoding("ordinal", order=["c", "a", "b"]), Encoding("count")],
+    "leak": "drop",
+    ("city", "shop"): Encoding("target", scheme="ordered"),
+}
+SETTINGS = {"compare.folds": 3, "compare.variants": (Encoding("woe"),), "scorecard.pdo": 40.0}
+VIEW = {"encode.column": Column("city"), "encode.cards": {Column("city"): (Encoding("count"),)}}
+
+
+def full_workspace():
+    space = uploaded()
+    read_again(space, header_row=1)
+    upload(space, csv_file(loans(40, seed=1), "later.csv"), "test")
+    space.change_setup(positive="0", weight="weight", group="customer", time="day", seed=7)
+    space.set_role(["amount"], "ignored")
+    space.set_plan(PLAN)
+    space.change_settings(SETTINGS)
+    space.change_view(VIEW)
+    return space
+
+
+def assert_is_the_full_project(space):
+    setup = space.setup
+    assert (space.name, space.dataset.observations.size) == ("loans.csv", 120)
+    assert (space.test.name, len(space.dataset.test)) == ("later.csv", 40)
+    assert (setup.target, space.dataset.target.event, setup.seed) == ("bad", "0", 7)
+    assert (setup.weight, setup.group, setup.time) == ("weight", "customer", "day")
+    assert (space.dataset.roles["amount"], space.train.options) == ("ignored", {"header_row": 1})
+    assert (space.plan.spelled(), space.settings, space.view) == (PLAN, SETTINGS, VIEW)
+
+
+def saved(space, with_tables=True):
+    return TableFile("loans.project.json", write_project(space.project, space.view, with_tables))
+
+
+@pytest.mark.parametrize("with_tables", [True, False])
+def test_a_project_opens_elsewhere_as_it_was_saved(with_tables):
+    space, elsewhere = full_workspace(), Workspace.of_sample()
+    tables = [TableFile(one.name, one.content) for one in space.project.files if not with_tables]
+    open_saved(elsewhere, [*tables, saved(space, with_tables)])
+    assert_is_the_full_project(elsewhere)
+    elsewhere.undo()
+    assert elsewhere.name == "German credit"
+
+
+@pytest.mark.parametrize("name", ["with_tables.json", "without_tables.json"])
+def test_version_1_still_opens(name):
+    assert_is_the_full_project(open_for_all(VERSION_1 / name))
+
+
+def test_a_project_without_its_table_holds_no_row():
+    assert b"2024-" not in (content := saved(uploaded(), with_tables=False).content)
+    assert "content" not in json.loads(content)["train"]
+
+
+def changed(path, value):
+    def change(content):
+        part = document = json.loads(content)
+        *parents, last = path
+        for key in parents:
+            part = part[key]
+        part[last] = value
+        return json.dumps(document).encode()
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda content: content[: len(content) // 2], "damaged"),
+        (lambda content: b"", "damaged"),
+        (lambda content: b"\x80\x04K\x01.", "damaged"),  # a pickle
+        (lambda content: b'{"fitted": {}}', "not a saved project"),
+        (changed(["version"], 2), "later release"),
+        (changed(["train", "content"], "eJwDAAAAAAE="), "damaged"),
+        (changed(["train", "options"], {"max_file_mb": 10**9}), "damaged"),
+        (changed(["setup", "seed"], None), "damaged"),
+        (changed(["setup", "roles"], {"city": "king"}), "damaged"),
+        (changed(["setup", "target"], "absent"), "no column 'absent'"),
+        (changed(["plan", 1, "source", "column"], ["city"]), "damaged"),
+        (changed(["plan", 1, "encodings", 0, "name"], "absent"), "no encoder 'absent'"),
+        (changed(["settings"], {"a": {"pickle": "x"}}), "damaged"),
+        (changed(["test"], {"sample": "absent"}), "no sample 'absent'"),
+    ],
+)
+def test_a_damaged_project_is_explained_and_changes_nothing(damage, words):
+    space = Workspace.of_sample()
+    history, content = space.history, (VERSION_1 / "with_tables.json").read_bytes()
+    with pytest.raises(EncexplorerError, match=words):
+        open_saved(space, [TableFile("loans.project.json", damage(content))])
+    assert (space.history, space.name, space.view) == (history, "German credit", {})
+
+
+def test_a_project_for_another_table_is_explained_and_changes_nothing():
+    space = uploaded(loans(seed=9))
+    history = space.history
+    with pytest.raises(EncexplorerError, match=r"another table, 'loans.csv'.* other contents"):
+        open_saved(space, [saved(uploaded(), with_tables=False)])
+    assert space.history is history
+
+
+def test_a_saved_table_over_the_limit_is_refused(monkeypatch):
+    project = saved(uploaded())
+    monkeypatch.setenv("ENCEXPLORER_MAX_FILE_MB", "0")
+    with pytest.raises(EncexplorerError, match="over the limit"):
+        open_saved(Workspace.of_sample(), [project])
+
+
+def test_a_link_carries_the_project_and_that_pages_view():
+    teacher, student = Workspace.of_sample("portal_rodents"), uploaded()
+    assert link_to(teacher, "encode") == {"sample": "portal_rodents"}
+    teacher.set_plan(teacher.plan.using("count"))
+    teacher.change_settings({"compare.folds": 3})
+    teacher.change_view({"encode.column": Column("sex"), "learn.answers": ["trees"]})
+    follow_link(student, link_to(teacher, "encode"), [])
+    assert (student.project, student.view) == (teacher.project, {"encode.column": Column("sex")})
+    assert student.dataset is teacher.dataset
+    student.undo()
+    assert student.name == "loans.csv"
+
+
+def test_no_link_tells_of_an_upload():
+    space = Workspace.of_sample()
+    upload(space, csv_file(space.train.frame.tail(50), "mine.csv"), "test")
+    assert space.test
+    assert link_to(space, "encode") == link_to(uploaded(), "encode") == {}
+
+
+def test_a_link_to_the_opened_table_works_only_where_that_is_open():
+    teacher, student = open_for_all(VERSION_1 / "with_tables.json"), Workspace.of_sample()
+    link = link_to(teacher, "encode")
+    for broken, public in ((link, []), ({"view": link["view"][:-8]}, teacher.project.files)):
+        with pytest.raises(EncexplorerError, match="link cannot be followed"):
+            follow_link(student, broken, public)
+    follow_link(student, link, teacher.project.files)
+    assert_is_the_full_project(student)
