@@ -75,6 +75,22 @@ def optimal_edges(
     return column.edges_at(cuts)
 
 
+def quantile_edges(values: Floats, weights: Floats | None, bins: int) -> tuple[float, ...]:
+    """Edges that make bins of about equal weight. Equal values stay together."""
+    counted = np.isfinite(values) if weights is None else np.isfinite(values) & (weights > 0)
+    if weights is None:
+        distinct, sizes = np.unique(values[counted], return_counts=True)
+    else:
+        distinct, position = np.unique(values[counted], return_inverse=True)
+        sizes = np.bincount(position, weights[counted])
+    if len(distinct) < 2:
+        return ()
+    running = np.cumsum(sizes)
+    starts = running.searchsorted(running[-1] * np.arange(1, bins) / bins, "right")
+    # Where the lowest value fills a quantile, such as 0 in a column of debts, cut just above it.
+    return tuple(distinct[np.unique(np.maximum(starts, 1))].tolist())
+
+
 def grid_edges(values: Floats, observations: Observations, cells: int) -> tuple[float, ...]:
     """Round edges that make about this many cells, whatever the target."""
     column = _SortedColumn(values, observations, Criterion.of(observations))
@@ -305,7 +321,7 @@ class _Programme:
             before_turn = self._solved(earlier) if earlier else []
             layers = [np.full_like(self.worth, -np.inf)]
             layers[0][:, 0] = self.worth[:, 0]
-            for count in range(1, min(self.max_bins, self.worth.shape[1] - 1)):
+            for count in range(1, min(self.max_bins, len(self.worth[0]) - 1)):
                 layer = self.worth + self._best_before(layers[-1], direction)
                 if count < len(before_turn):
                     np.maximum(layer, before_turn[count], out=layer)

@@ -3,26 +3,88 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.binning import TRENDS, optimal_edges, quantile_edges
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels, key_array, used_levels
 from encexplorer.core.observations import Observations
 from encexplorer.core.text import level_key
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.sources.base import Call, Source, as_source
 from encexplorer.sources.one_row import bin_of
 
 if TYPE_CHECKING:
     from encexplorer.sql.keys import SqlKey
     from encexplorer.sql.table import SqlTable
+MOST_BINS = 10_000
+_MOST_COMPARED = 64  # Up to here, comparing with every edge is quicker than a binary search.
+
+
+def special_codes(codes: Any) -> tuple[float, ...]:
+    return tuple(dict.fromkeys(_finite_numbers(() if codes is None else codes, "Special codes")))
+
+
+def _edges(edges: Any) -> tuple[float, ...] | str | None:
+    if edges is None or (isinstance(edges, str) and edges == "quantile"):
+        return edges
+    if isinstance(edges, str | Real):
+        raise EncexplorerError(
+            f"edges must be a list of numbers, 'quantile' or None, not {edges!r}. To set the "
+            "number of bins, use max_bins."
+        )
+    numbers = _finite_numbers(edges, "Edges")
+    for low, high in pairwise(numbers):
+        if low >= high:
+            raise EncexplorerError(
+                f"Edges must be in rising order with none repeated, but {level_key(high)} follows "
+                f"{level_key(low)}."
+            )
+    return numbers
+
+
+def _finite_numbers(given: Any, what: str) -> tuple[float, ...]:
+    try:
+        # Through text, so that a 32-bit 0.1 is 0.1, as it is in a column.
+        items = [given] if isinstance(given, str | Real) else given
+        numbers = tuple(float(str(item)) + 0.0 for item in items)
+    except (TypeError, ValueError):
+        raise EncexplorerError(f"{what} must be a list of numbers, not {given!r:.80}.") from None
+    if not np.isfinite(numbers).all():
+        raise EncexplorerError(
+            f"{what} must be finite numbers. The outer bins already reach to infinity, and missing "
+            "values have a bin of their own."
+        )
+    return numbers
 
 
 @dataclass(frozen=True, repr=False, init=False)
 class Bins(Source):
-    """Ranges that are closed on the left. Missing and each special code are bins of their own."""
+    """A number as ranges that are closed on the left, such as ``[25, 40)``.
+
+    Parameters
+    ----------
+    source : str or source
+        A numeric column, or a ``Ratio``, ``Difference`` or ``DatePart``.
+    edges : list of float, "quantile" or None
+        By default, those that say most about the target: the highest IV, or for regression the
+        most variance explained. ``"quantile"`` makes ``max_bins`` bins of about equal size.
+    special : list of float
+        Codes such as -9999. Each gets a bin of its own, as missing values do.
+    max_bins, min_share
+        The most ranges, and the smallest share of all rows that an optimal range may hold.
+    monotonic : "auto", "ascending", "descending", "peak", "valley" or None
+        How the event rate or mean target must run from the lowest range to the highest.
+
+    Examples
+    --------
+    >>> Bins("age", edges=[25, 40]).labels
+    ['(-inf, 25)', '[25, 40)', '[40, inf)']
+    """
 
     __module__ = "encexplorer"
     source: Source
@@ -41,12 +103,18 @@ class Bins(Source):
         min_share: float = 0.05,
         monotonic: str | None = "auto",
     ) -> None:
-        if not (edges is None or (isinstance(edges, str) and edges == "quantile")):
-            edges = tuple(map(float, edges))
-            if not np.isfinite(edges).all() or (np.diff(edges) <= 0).any():
-                raise EncexplorerError(f"The edges {edges} must be finite and in rising order.")
-        self._set(source=as_source(source), edges=edges, special=tuple(map(float, special)))
-        self._set(max_bins=max_bins, min_share=min_share, monotonic=monotonic)
+        if not isinstance(max_bins, Integral) or not 1 <= int(max_bins) <= MOST_BINS:
+            raise EncexplorerError(
+                f"max_bins must be a whole number from 1 to {MOST_BINS:,}, not {max_bins!r}."
+            )
+        if not isinstance(min_share, Real) or not 0 <= float(min_share) <= 1:
+            raise EncexplorerError(
+                f"min_share must be a share from 0 to 1, such as 0.05 for 5%, not {min_share!r}."
+            )
+        if monotonic not in (None, "auto", *TRENDS):
+            raise not_found("trend", monotonic, ("auto", *TRENDS))
+        self._set(source=as_source(source), edges=_edges(edges), special=special_codes(special))
+        self._set(max_bins=int(max_bins), min_share=float(min_share), monotonic=monotonic)
 
     @property
     def title(self) -> str:
@@ -62,29 +130,47 @@ class Bins(Source):
         ends = pairwise(map(level_key, [-np.inf, *self.edges, np.inf]))
         return [f"{'(' if low == '-inf' else '['}{low}, {high})" for low, high in ends]
 
+    @property
+    def keys(self) -> list[str | None]:
+        """Every bin's level: the ranges, then the special codes, then missing."""
+        return [*self.labels, *map(level_key, self.special), None]
+
     def fit(self, table: ColumnCache, observations: Observations) -> "Bins":
-        source = self.source.fit(table, observations)
+        bins = replace(self, source=self.source.fit(table, observations))
         if isinstance(self.edges, tuple):
-            return replace(self, source=source)
-        if self.edges is None:
-            raise EncexplorerError("Give the edges, or edges='quantile'.")
-        numbers = source.numbers(table)
-        weights = np.ones(table.size) if observations.weights is None else observations.weights
-        usual = np.isfinite(numbers) & ~np.isin(numbers, self.special) & (weights > 0)
-        values, position = np.unique(numbers[usual], return_inverse=True)
-        running = np.cumsum(np.bincount(position, weights[usual]))
-        cuts = running[-1:] * np.arange(1, self.max_bins)[:, None] / self.max_bins
-        starts = np.unique(np.searchsorted(running, cuts.ravel(), side="right"))
-        return replace(self, source=source, edges=tuple(values[starts[starts > 0]]))
+            return bins
+        values = bins.ordinary(table)
+        if self.edges == "quantile":
+            return replace(bins, edges=quantile_edges(values, observations.weights, self.max_bins))
+        edges = optimal_edges(values, observations, self.max_bins, self.min_share, self.monotonic)
+        return replace(bins, edges=edges)
+
+    def ordinary(self, table: ColumnCache) -> Floats:
+        """The numbers, with NaN for the special codes too."""
+        numbers = self.source.numbers(table)
+        return (
+            np.where(np.isin(numbers, self.special), np.nan, numbers) if self.special else numbers
+        )
+
+    def positions(self, table: ColumnCache) -> Ints:
+        """Each row's place in ``keys``."""
+        assert isinstance(self.edges, tuple)
+        numbers, ranges = self.source.numbers(table), len(self.edges) + 1
+        if ranges > _MOST_COMPARED:
+            codes = np.searchsorted(self.edges, numbers, side="right")
+        else:
+            passed = np.zeros(len(numbers), dtype=np.uint8)
+            for edge in self.edges:
+                passed += (numbers >= edge).view(np.uint8)
+            codes = passed.astype(np.intp)
+        for position, code in enumerate(self.special, ranges):
+            codes[numbers == code] = position
+        codes[np.isnan(numbers)] = ranges + len(self.special)
+        return codes
 
     def levels(self, table: ColumnCache) -> Levels:
-        numbers = self.source.numbers(table)
-        order = (*self.labels, *map(level_key, self.special))
-        codes = np.searchsorted(np.array(self.edges, dtype=float), numbers, side="right")
-        for position, code in enumerate(self.special, len(self.labels)):
-            codes[numbers == code] = position
-        codes[np.isnan(numbers)] = len(order)
-        return used_levels(codes, key_array([*order, None]), order)
+        keys = self.keys
+        return used_levels(self.positions(table), key_array(keys), tuple(keys[:-1]))
 
     def call(self) -> Call:
         settings = {"edges": self.edges, "labels": self.labels, "special": self.special}
