@@ -1,73 +1,74 @@
-"""CPU time and peak memory of reading large CSV files: python -m benchmarks.reading"""
+"""`read_table` against pyarrow on CSV files of 1,000,000 mixed rows.
 
+    python -m benchmarks.reading [--rows 1000000]
+
+The two take turns, and each figure is the best of three. It fails above 3 times pyarrow's time.
+"""
+
+import argparse
 import gzip
-import resource
-import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from encexplorer import read_table
 from encexplorer.dataset.samples import SAMPLES
-from encexplorer.reading.streaming import read_chunks
 
-MILLION = 1_000_000
-RUNS = [
-    ("flights", 1, "whole"),
-    ("distinct", 1, "whole"),
-    ("flights", 1, "chunks"),
-    ("flights", 4, "chunks"),
-]
+ALLOWED_RATIO = 3
 
 
-def write(path: str, table: str, millions: str) -> None:
-    """The flights sample over and over, or a table where most cells differ from all others."""
-    rows = int(millions) * MILLION
-    if table == "flights":
-        header, *lines = gzip.decompress(SAMPLES["nyc_flights"].path.read_bytes()).splitlines(True)
-        Path(path).write_bytes(header + b"".join((lines * (rows // len(lines) + 1))[:rows]))
-        return
+def write_flights(path: Path, rows: int) -> None:
+    """The flights sample over and over: a date, three numbers and six labels."""
+    header, *lines = gzip.decompress(SAMPLES["nyc_flights"].path.read_bytes()).splitlines(True)
+    path.write_bytes(header + b"".join((lines * (rows // len(lines) + 1))[:rows]))
+
+
+def write_distinct(path: Path, rows: int) -> None:
+    """Most cells differ from all others. All text is quoted, and a tenth of x0 is blank."""
     rng = np.random.default_rng(0)
     columns = {"time": pd.to_datetime(rng.integers(0, 10**9, rows), unit="s")}
     columns |= {f"x{n}": rng.normal(size=rows) for n in range(4)}
-    columns |= {
-        f"c{n}": np.char.add("k", rng.integers(0, 10**n, rows).astype(str)) for n in range(2, 7)
-    }
-    pd.DataFrame(columns).to_csv(path, index=False)
+    columns["x0"][rng.random(rows) < 0.1] = np.nan
+    for n in range(2, 7):
+        columns[f"c{n}"] = np.char.add("k", rng.integers(0, 10**n, rows).astype(str))
+    pyarrow.csv.write_csv(pa.Table.from_pandas(pd.DataFrame(columns)), path)
 
 
-def read(path: str, how: str) -> None:
-    start = time.process_time()
-    if how == "whole":
-        rows = len(read_table(path).frame)
-    else:
-        like = {"date": "date", "hour": "number", "distance": "number"}
-        rows = sum(len(frame) for frame, _ in read_chunks(path, like=like))
-    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    size = Path(path).stat().st_size / MILLION
+def seconds(read: Callable[[], object]) -> tuple[float, float]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    read()
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
+def compare(path: Path) -> float:
+    readers = lambda: read_table(path), lambda: pyarrow.csv.read_csv(path).to_pandas()
+    ours, theirs = np.min([list(map(seconds, readers)) for _ in range(3)], axis=0)
+    wall, cpu = ours / theirs
     print(
-        f"{rows:,} rows, {size:.0f} MB, {how}: {seconds:.1f} s, peak {peak * 1024 / MILLION:.0f} MB"
+        f"{path.stem}, {path.stat().st_size / 1e6:.0f} MB: {ours[0]:.2f} s against "
+        f"{theirs[0]:.2f} s, {wall:.1f} times; in CPU time {cpu:.1f} times",
+        flush=True,
     )
+    return wall
 
 
-def main() -> None:
-    # Each step has its own process, so that one's peak does not hide the next's.
+def main() -> int:
+    parser = argparse.ArgumentParser(description="read_table against pyarrow.csv.read_csv.")
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    rows, ratios = parser.parse_args().rows, []
     with tempfile.TemporaryDirectory() as folder:
-        path = f"{folder}/table.csv"
-        for table, millions, how in RUNS:
-            subprocess.run(
-                [sys.executable, __file__, "write", path, table, str(millions)], check=True
-            )
-            print(table, end=": ", flush=True)
-            subprocess.run([sys.executable, __file__, "read", path, how], check=True)
+        for name, write in {"flights": write_flights, "distinct": write_distinct}.items():
+            write(path := Path(folder, f"{name}.csv"), rows)
+            ratios.append(compare(path))
+    return int(max(ratios) > ALLOWED_RATIO)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 1:
-        main()
-    else:
-        {"write": write, "read": read}[sys.argv[1]](*sys.argv[2:])
+    sys.exit(main())

@@ -1,29 +1,38 @@
 """``encexplorer apply``: encode a file of any length with a saved pipeline."""
 
 import argparse
-from typing import Any
+import os
+import sys
+from contextlib import redirect_stdout, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from encexplorer.cli.flags import add_json_flag, add_reader_flags, names, reader_options
-from encexplorer.cli.output import notice, one_line, print_json, print_table, progress_bar
+from encexplorer.cli.output import notice, print_json, print_lines, print_table, progress_bar
+
+if TYPE_CHECKING:
+    from encexplorer.export.applying import Applier
 
 
 def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     parser = subparsers.add_parser(
         "apply",
         help="encode a file with a saved pipeline",
-        description="Encode FILE a chunk at a time. Columns are matched by name, and each is read "
-        "as it was in training.",
+        description="Encode FILE a chunk at a time. Each row of FILE gives one row. Columns are "
+        "matched by name, and each is read as it was in training.",
     )
     parser.add_argument("pipeline", metavar="PIPELINE", help="a saved .json, .pkl or .zip")
     parser.add_argument("file", metavar="FILE", help="a CSV, Excel, Parquet or JSON Lines table")
-    parser.add_argument("--out", required=True, metavar="FILE", help="ends in .csv or .parquet")
+    parser.add_argument(
+        "--out", required=True, metavar="FILE", help="ends in .csv or .parquet; or a pipe or device"
+    )
     parser.add_argument(
         "--keep",
         type=names,
         action="extend",
         default=[],
         metavar="A,B",
-        help="copy these columns too, such as the row's key",
+        help="copy these columns exactly as they are, such as the row's key",
     )
     parser.add_argument(
         "--predict", action="store_true", help="write the model's predictions, not the encoding"
@@ -34,17 +43,29 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> None:
-    import pandas as pd
-
     from encexplorer.export.applying import Applier
-    from encexplorer.export.files import by_suffix, load, refuse_to_overwrite, whole_file
+    from encexplorer.export.files import by_suffix, is_stream, load, refuse_to_overwrite, whole_file
     from encexplorer.export.tables import CHUNK_WRITERS
 
-    write = by_suffix(args.out, CHUNK_WRITERS)
-    refuse_to_overwrite(args.out, args.file)
+    unnamed = is_stream(args.out) and Path(args.out).suffix.lower() not in CHUNK_WRITERS
+    write = by_suffix("stream.csv" if unnamed else args.out, CHUNK_WRITERS)
+    refuse_to_overwrite(args.out, args.file, args.pipeline)
     applier = Applier(load(args.pipeline), args.keep, args.predict)
     with whole_file(args.out) as file, progress_bar("Encoding", unit="%") as progress:
         write(applier.chunks(args.file, progress, **reader_options(args)), file)
+    with redirect_stdout(sys.stderr if _is_stdout(args.out) else sys.stdout):
+        _report(applier, args)
+
+
+def _is_stdout(path: str) -> bool:
+    with suppress(OSError, ValueError):
+        return os.path.samestat(Path(path).stat(), os.fstat(sys.stdout.fileno()))
+    return False
+
+
+def _report(applier: "Applier", args: argparse.Namespace) -> None:
+    import pandas as pd
+
     for text in applier.notices:
         notice(text)
     share = applier.rows_with_unseen / applier.rows
@@ -54,7 +75,7 @@ def run(args: argparse.Namespace) -> None:
             {"out": args.out, "rows": applier.rows, "unseen_share": share, "columns": columns}
         )
         return
-    print(one_line(f"Wrote {args.out}. {applier.verdict}"))
+    print_lines([f"Wrote {args.out}. {applier.verdict}"])
     if counts := {name: count for name, count in applier.unseen.items() if count}:
         table = pd.DataFrame({"column": list(counts), "unseen rows": list(counts.values())})
         print_table(table.assign(share=table["unseen rows"] / applier.rows))

@@ -46,12 +46,15 @@ def add_dataset_flags(parser: argparse.ArgumentParser, *, test: bool = False) ->
     add = parser.add_argument_group("columns and task").add_argument
     several: dict[str, Any] = {"type": names, "action": "extend", "default": [], "metavar": "A,B"}
     add("--categorical", **several, help="encode these too, besides those detected")
+    add("--numeric", **several, help="read these as numbers, such as 85 for '85 kg'")
+    add("--date", **several, help="read these as dates, such as Excel's day number 45300")
     add("--drop", **several, help="leave these out")
     add("--task", choices=("binary", "multiclass", "regression"), help="(default: detected)")
     add("--positive", metavar="CLASS", help="the event (default: 1, true, yes or the rarer class)")
     add("--group", metavar="COLUMN", help="rows of one group never feed or validate each other")
     add("--time", metavar="COLUMN", help="encode and train from earlier rows only")
     add("--weight", metavar="COLUMN", help="how much each row counts")
+    add("--expand", action="store_true", help="repeat each row as often as its --weight says")
     add("--seed", type=whole_number(0), default=0, help="fixes every shuffle (default: 0)")
     add_reader_flags(parser)
     add_limit_flags(parser)

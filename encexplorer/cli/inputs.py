@@ -4,8 +4,6 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-import pandas as pd
-
 from encexplorer.cli.flags import reader_options
 from encexplorer.cli.output import notice
 from encexplorer.core.columns import ColumnCache
@@ -13,7 +11,14 @@ from encexplorer.core.levels import kind_of
 from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.dataset.roles import Role, match_column, suggest_roles
 from encexplorer.errors import EncexplorerError, listing
-from encexplorer.reading.table import read_table
+from encexplorer.reading.table import Table, read_table
+
+_ROLE_OF_FLAG: dict[str, Role] = {
+    "categorical": "categorical",
+    "numeric": "numeric",
+    "date": "date",
+    "drop": "ignored",
+}
 
 
 def dataset_from_args(
@@ -24,7 +29,8 @@ def dataset_from_args(
     `preset` gives roles for the file's columns, which the flags can still change.
     """
     options = reader_options(args)
-    frame = _read(args.file, options)
+    table = _read(args.file, options)
+    frame = table.frame
     test = None
     if getattr(args, "test", None):
         kinds = {str(name): kind_of(cells) for name, cells in frame.items()}
@@ -34,47 +40,62 @@ def dataset_from_args(
         args.target,
         task=args.task,
         positive=args.positive,
-        roles=(preset(list(frame.columns)) if preset else {}) | _roles(args, frame),
+        roles=(preset(list(frame.columns)) if preset else {}) | _roles(args, list(frame.columns)),
         group=args.group,
         time=args.time,
         weight=args.weight,
         seed=args.seed,
+        expand=args.expand,
     )
     levels = ColumnCache(frame)
-    dataset = Dataset.from_table(frame, setup, test, levels)
-    for text in (*dataset.notices, *_assumptions(dataset, levels)):
+    dataset = Dataset.from_table(table, setup, test, levels)
+    for text in (*dataset.notices, *_assumptions(dataset, table, levels, args)):
         notice(text)
     return dataset
 
 
-def _read(path: str, options: dict[str, Any], about: str = "") -> pd.DataFrame:
+def _read(path: str, options: dict[str, Any], about: str = "") -> Table:
     try:
         table = read_table(path, **options)
     except EncexplorerError as error:
         raise EncexplorerError(f"{about}{error}") from None
     for text in table.notices:
         notice(about + text)
-    return table.frame
+    return table
 
 
-def _roles(args: argparse.Namespace, frame: pd.DataFrame) -> dict[str, Role]:
-    categorical = [match_column(name, frame.columns) for name in args.categorical]
-    dropped = [match_column(name, frame.columns) for name in args.drop]
-    if both := [name for name in categorical if name in dropped]:
-        raise EncexplorerError(f"{listing(both)} cannot be in both --categorical and --drop.")
-    roles: dict[str, Role] = dict.fromkeys(categorical, "categorical")
-    return roles | dict.fromkeys(dropped, "ignored")
+def _roles(args: argparse.Namespace, columns: list[str]) -> dict[str, Role]:
+    flags: dict[str, str] = {}
+    for flag in _ROLE_OF_FLAG:
+        for name in (match_column(name, columns) for name in getattr(args, flag)):
+            if flags.setdefault(name, flag) != flag:
+                raise EncexplorerError(f"{name!r} cannot be in both --{flags[name]} and --{flag}.")
+    return {name: _ROLE_OF_FLAG[flag] for name, flag in flags.items()}
 
 
-def _assumptions(dataset: Dataset, levels: ColumnCache) -> list[str]:
+def _assumptions(
+    dataset: Dataset, table: Table, levels: ColumnCache, args: argparse.Namespace
+) -> list[str]:
     setup, target = dataset.setup, dataset.target
     settled = {*setup.roles, setup.target, setup.group, setup.time, setup.weight}
+    if getattr(args, "whole_table", False):
+        settled.update(dataset.dates)
     unsettled = {n: s for n, s in levels.once(suggest_roles).items() if n not in settled}
     event = f"; the event is {target.event!r}" if target.event is not None else ""
     lines = [f"The task is {target.task}{event}."]
-    for role, why in {"id": "IDs", "date": "dates", "ignored": "empty"}.items():
+    for kind, flag in {"number": "--numeric", "date": "--date"}.items():
+        if names := [
+            n for n, offer in table.offers.items() if offer.kind == kind and n in unsettled
+        ]:
+            lines.append(f"To convert {listing(names)}, use {flag}.")
+    unsettled = {name: found for name, found in unsettled.items() if name not in table.offers}
+    for role, what in {
+        "id": "Left out of the features as IDs",
+        "date": "Left out of the features as dates",
+        "ignored": "Left out of the features as empty",
+    }.items():
         if names := [name for name, found in unsettled.items() if found.role == role]:
-            lines.append(f"Left out of the features as {why}: {listing(names)}.")
+            lines.append(f"{what}: {listing(names)}.")
     if codes := [name for name, found in unsettled.items() if found.maybe_categorical]:
         lines.append(f"Read as numbers: {listing(codes)}. Name any codes in --categorical.")
     return lines

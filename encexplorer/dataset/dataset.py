@@ -1,7 +1,7 @@
 """A table made ready for work: rows with a target, a role for each column, shared level codes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 from uuid import uuid4
@@ -15,10 +15,13 @@ from encexplorer.core.levels import Levels, factorize, kind_of
 from encexplorer.core.observations import Observations, read_observations
 from encexplorer.core.target import Target, as_column, blank_rows
 from encexplorer.core.text import tidy_label
+from encexplorer.dataset.conversions import converted, expanded, kinds_for_roles
 from encexplorer.dataset.roles import Role, match_column, suggest_roles
-from encexplorer.dataset.targets import clean_target
+from encexplorer.dataset.targets import clean_target, known_targets
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.frames import as_frame, categorical_columns
+from encexplorer.pipeline.plan import Plan
+from encexplorer.reading.table import Dialect, Table
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Setup:
     weight: str | None = None
     seed: int = 0
     normalize: tuple[str, ...] = ()  # columns whose labels are merged regardless of case or spacing
+    expand: bool = False  # the weights are counts, and each row is repeated that often
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,24 +57,40 @@ class Dataset:
     @classmethod
     def from_table(
         cls,
-        frame: pd.DataFrame,
+        table: Table | pd.DataFrame,
         setup: Setup,
-        test: pd.DataFrame | None = None,
+        test: Table | pd.DataFrame | None = None,
         levels: ColumnCache | None = None,
     ) -> "Dataset":
         """From a whole table, as the app and the command line have it.
 
-        ``levels`` is a cache for ``frame`` that outlives a change of setup.
+        A column is read again where the role that it was given needs that. ``levels`` is a cache
+        for the table's frame that outlives a change of setup.
         """
-        levels = levels or ColumnCache(frame)
-        setup = _with_exact_names(setup, list(frame.columns))
+        table = _as_table(table)
+        levels = levels or ColumnCache(table.frame)
+        setup = _with_exact_names(setup, list(table.frame.columns))
         roles = {name: found.role for name, found in levels.once(suggest_roles).items()}
         roles |= setup.roles
         if setup.weight:
             roles[setup.weight] = "ignored"
         del roles[setup.target]
 
-        y, notices = clean_target(frame[setup.target])
+        kinds = kinds_for_roles(table, setup.roles)
+        if kinds.get(setup.target) != "number":
+            kinds.pop(setup.target, None)
+        frame, notices = converted(table, kinds)
+        test_frame = None if test is None else converted(_as_table(test), kinds, lenient=True)[0]
+        if setup.expand:
+            if not setup.weight:
+                raise EncexplorerError("To expand the table, name its counts as the weight.")
+            frame = expanded(frame, setup.weight)
+            notices.append(f"{len(table.frame):,} counted rows were expanded to {len(frame):,}.")
+        if kinds or setup.expand:
+            levels = ColumnCache(frame)
+
+        y, about_target = clean_target(frame[setup.target])
+        notices += about_target
         blank = blank_rows(y)
         if blank.all():
             raise EncexplorerError(
@@ -86,12 +106,13 @@ class Dataset:
             y,
             task=setup.task,
             positive=setup.positive,
-            sample_weight=frame[setup.weight] if setup.weight else None,
+            sample_weight=frame[setup.weight] if setup.weight and not setup.expand else None,
             groups=frame[setup.group] if setup.group else None,
             times=frame[setup.time] if setup.time else None,
             random_state=setup.seed,
         )
-        return cls(frame, y, roles, observations, setup, levels, test, tuple(notices))._checked()
+        dataset = cls(frame, y, roles, observations, setup, levels, test_frame, tuple(notices))
+        return dataset._checked()
 
     @classmethod
     def from_arrays(
@@ -125,10 +146,22 @@ class Dataset:
     def numeric(self) -> list[str]:
         return [name for name, role in self.roles.items() if role == "numeric"]
 
+    @property
+    def dates(self) -> list[str]:
+        """A plan may take parts or differences of these. They never pass through as they are."""
+        return [name for name, role in self.roles.items() if role == "date"]
+
     @cached_property
     def X(self) -> pd.DataFrame:
         """The features: the categorical and numeric columns, in the table's order."""
         return self.frame[[name for name, role in self.roles.items() if role in _FEATURE_ROLES]]
+
+    def table_for(self, plan: Plan) -> ColumnCache:
+        """The columns to fit a plan on: the features, and the dates that it reads."""
+        read = set(plan.columns)
+        return self.levels.select(
+            [name for name, role in self.roles.items() if role in _FEATURE_ROLES or name in read]
+        )
 
     @property
     def fit_arguments(self) -> dict[str, Any]:
@@ -164,18 +197,7 @@ class Dataset:
         name = self.setup.target
         if self.test is None or name not in self.test or name in self.roles:
             return None
-        if self.target.task == "regression":
-            values = self.numbers(name, test=True)
-            rows = np.flatnonzero(~np.isnan(values))
-        else:
-            classes = self.target.classes
-            position = {tidy_label(label): at for at, label in enumerate(classes)}
-            position |= {label: at for at, label in enumerate(classes)}
-            found = factorize(self.test[name])
-            known = [position.get(k, position.get(tidy_label(k or ""), -1)) for k in found.keys]
-            values = np.array(known)[found.codes]
-            rows = np.flatnonzero(values >= 0)
-        target = Target(self.target.task, values[rows], self.target.classes)
+        rows, target = known_targets(self.test[name], self.target.task, self.target.classes)
         return (rows, target) if len(rows) else None
 
     def require_categorical(self) -> None:
@@ -200,7 +222,7 @@ class Dataset:
         )
 
     def _checked(self) -> "Dataset":
-        if words := [name for name in self.numeric if not _holds_numbers(self.frame[name])]:
+        if words := [name for name in self.numeric if not self.levels.holds_numbers(name)]:
             raise EncexplorerError(
                 f"{listing(words)} cannot be numeric, because not every cell is a number. "
                 "Make such a column categorical, or ignore it."
@@ -228,7 +250,8 @@ def _with_exact_names(setup: Setup, columns: Sequence[str]) -> Setup:
             f"{target!r} is the target, so it cannot also be the group, time or weight column."
         )
     roles = {match_column(name, columns): role for name, role in setup.roles.items()}
-    return Setup(target, setup.task, setup.positive, roles, *helpers, setup.seed, setup.normalize)
+    group, time, weight = helpers
+    return replace(setup, target=target, roles=roles, group=group, time=time, weight=weight)
 
 
 def _plain_role(column: pd.Series) -> Role:
@@ -236,8 +259,5 @@ def _plain_role(column: pd.Series) -> Role:
     return "date" if kind == "date" else "ignored" if kind == "text" else "numeric"
 
 
-def _holds_numbers(column: pd.Series) -> bool:
-    kind = kind_of(column)
-    if kind != "text":
-        return kind != "date"
-    return bool(pd.to_numeric(column.dropna(), errors="coerce").notna().all())
+def _as_table(table: Table | pd.DataFrame) -> Table:
+    return table if isinstance(table, Table) else Table(table, [], Dialect("frame"))

@@ -7,12 +7,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from encexplorer.core.levels import kind_of
+from encexplorer.core.levels import factorize, kind_of
+from encexplorer.reading import dates
 from encexplorer.reading.names import match_column
 
-__all__ = ["Role", "Suggestion", "match_column", "suggest_roles"]
+__all__ = ["ROLE_OF_KIND", "Role", "Suggestion", "match_column", "suggest_roles"]
 
 Role = Literal["categorical", "numeric", "date", "id", "ignored"]
+ROLE_OF_KIND: dict[str, Role] = {"text": "categorical", "number": "numeric", "date": "date"}
 
 ID_WORDS = frozenset({"id", "uuid", "guid", "key", "index", "idx", "rowid", "rownames", "unnamed"})
 CODE_WORDS = ID_WORDS | {"code", "cd", "zip", "zipcode", "postcode", "type", "category", "class"}
@@ -20,7 +22,6 @@ NUMBER_WORDS = frozenset({"no", "nr", "number", "num"})
 NEARLY_UNIQUE = 0.95
 ENOUGH_ROWS = 30  # in fewer rows, any column may be free of repeats by chance
 FEW_CODES = 12
-DATE_NUMBERS = ((20_000, 60_000), (1900_01_01, 2100_12_31))  # spreadsheet serials, and yyyymmdd
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,6 @@ class Suggestion:
     role: Role
     reason: str = ""
     maybe_categorical: bool = False  # whole numbers that may be codes
-
-
-_DATE = Suggestion(
-    "date", "It holds dates, so it is left out of the features. It can be the time column."
-)
 
 
 def suggest_roles(frame: pd.DataFrame) -> dict[str, Suggestion]:
@@ -46,11 +42,17 @@ def _suggest(name: str, series: pd.Series) -> Suggestion:
         return Suggestion("ignored", "It has no values, so it is left out.")
     kind = kind_of(series)
     if kind == "date":
-        return _DATE
+        return Suggestion(
+            "date", "It holds dates, which count only where the plan takes parts of them."
+        )
     if kind == "number":
+        if how := dates.as_numbers(name, values):
+            return Suggestion(
+                "ignored", f"It looks like {how}, and is left out until you make it a date."
+            )
         return _suggest_for_numbers(_words(name), values.to_numpy())
     if kind == "text" and len(values) > 2:
-        distinct = values.nunique() / len(values)
+        distinct = len(factorize(values).keys) / len(values)
         named = _is_named_id(_words(name)) and distinct >= NEARLY_UNIQUE
         # A sparse column's few values say little, and whether it is filled may say much.
         if named or (len(values) >= max(ENOUGH_ROWS, len(series) / 2) and distinct >= 0.99):
@@ -62,15 +64,13 @@ def _suggest_for_numbers(words: list[str], values: np.ndarray) -> Suggestion:
     if values.dtype.kind == "f" and not (np.isfinite(values) & (values == np.floor(values))).all():
         return Suggestion("numeric")
     low, high = values.min(), values.max()
-    if "date" in words and any(start <= low and high <= end for start, end in DATE_NUMBERS):
-        return _DATE
     distinct = len(pd.unique(values))
     if len(values) > 2 and distinct >= NEARLY_UNIQUE * len(values):
         # "price_index" is a measure, but "index" alone numbers the rows.
         if _is_named_id(words) and (len(words) == 1 or words[-1] != "index"):
             return _identifier("Its name says so and nearly every row has its own number")
         counts_rows = low in (0, 1) and high - low == distinct - 1
-        if len(values) >= ENOUGH_ROWS and counts_rows and (np.diff(values) == 1).all():
+        if len(values) >= ENOUGH_ROWS and counts_rows and distinct == len(values):
             return _identifier("It numbers the rows")
     if words and words[-1] in CODE_WORDS - {"index"} and distinct > 2:
         reason = "Its name suggests that these whole numbers are codes. If so, make it categorical."

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pandas as pd
+
 from encexplorer.dataset.locations import asset_root
 from encexplorer.dataset.roles import Role
+from encexplorer.errors import not_found
 from encexplorer.reading.table import Table, read_table
 
 
@@ -151,3 +154,34 @@ _SAMPLES = [
 ]
 
 SAMPLES: dict[str, SampleTable] = {sample.name: sample for sample in _SAMPLES}
+
+
+def read_sample(name: str) -> tuple[pd.DataFrame, pd.Series]:
+    """Read one of the tables that come with the package.
+
+    Parameters
+    ----------
+    name : str
+        "german_credit", "nyc_flights", "college_earnings", "portal_rodents" or "ames_housing".
+
+    Returns
+    -------
+    X : DataFrame
+        Every column but the target. Numbers that are codes have the ``category`` dtype.
+    y : Series
+        The target.
+
+    Examples
+    --------
+    >>> from encexplorer import read_sample
+    >>> X, y = read_sample("german_credit")
+    >>> X.shape, y.name
+    ((1000, 20), 'credit')
+    """
+    if name not in SAMPLES:
+        raise not_found("sample", name, SAMPLES)
+    sample = SAMPLES[name]
+    codes = [column for column, role in sample.roles.items() if role == "categorical"]
+    frame = sample.read().frame.astype(dict.fromkeys(codes, "category"))
+    frame = frame.dropna(subset=sample.target, ignore_index=True)
+    return frame, frame.pop(sample.target)

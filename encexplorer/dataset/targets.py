@@ -1,20 +1,78 @@
 """Tidy a target column before its classes are counted."""
 
+import re
+
+import numpy as np
 import pandas as pd
 
+from encexplorer.core.arrays import Ints
+from encexplorer.core.levels import factorize
+from encexplorer.core.target import Target, Task
+from encexplorer.core.text import tidy_label
 from encexplorer.errors import listing
-from encexplorer.reading.labels import merge_lookalikes
+from encexplorer.reading.labels import lookalike_labels
+from encexplorer.reading.spellings import BOOLEANS, MISSING_WORDS
+
+# As a class of damage, of a parcel or of a test result. Beside yes and no they are blanks.
+MAY_BE_CLASSES = frozenset({"none", "missing", "-", "--", "–", "—"})
 
 
 def clean_target(series: pd.Series) -> tuple[pd.Series, list[str]]:
-    """Make one class, in its commonest spelling, of classes that differ in case or padding."""
+    """Make one class of those that differ in case or padding, and blanks of words such as NA."""
     if pd.api.types.is_numeric_dtype(series):
         return series, []
-    merged, groups = merge_lookalikes(series)
+    series, groups = merge_lookalikes(series)
+    notices = []
+    if groups:
+        changes = "; ".join(f"{listing(group[1:], 3)} as {group[0]!r}" for group in groups[:5])
+        more = f", and {len(groups) - 5:,} more" if len(groups) > 5 else ""
+        notices.append(
+            "Target classes that differ only in case or spacing were counted as one: "
+            f"{changes}{more}."
+        )
+    if blanks := _words_for_blank([one for one in series.unique() if isinstance(one, str)]):
+        series = series.mask(series.isin(blanks))
+        notices.append(f"Targets that say {listing(blanks)} were read as missing.")
+    return series, notices
+
+
+def merge_lookalikes(series: pd.Series) -> tuple[pd.Series, list[list[str]]]:
+    """Give lookalikes their commonest spelling. Also returns the groups, that spelling first."""
+    counts = series.value_counts(sort=False)
+    groups = lookalike_labels(counts[counts > 0].sort_values(ascending=False, kind="stable").index)
     if not groups:
-        return series, []
-    changes = "; ".join(f"{listing(group[1:], 3)} as {group[0]!r}" for group in groups[:5])
-    more = f", and {len(groups) - 5:,} more" if len(groups) > 5 else ""
-    return merged, [
-        f"Target classes that differ only in case or spacing were counted as one: {changes}{more}."
-    ]
+        return series, groups
+    spelling = pd.Series({label: group[0] for group in groups for label in group[1:]})
+    merged = series.mask(series.isin(spelling.index), series.astype(object).map(spelling))
+    if isinstance(merged.dtype, pd.CategoricalDtype):
+        merged = merged.cat.remove_categories(spelling.index)
+    return merged, groups
+
+
+def known_targets(column: pd.Series, task: Task, classes: tuple[str, ...]) -> tuple[Ints, Target]:
+    """The rows that have a usable target, and that target in training's terms."""
+    if task == "regression":
+        values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        rows = np.flatnonzero(np.isfinite(values))
+    else:
+        position = {tidy_label(label): at for at, label in enumerate(classes)}
+        truths = {BOOLEANS.get(label): at for label, at in position.items()}
+        if len(classes) == 2 and set(truths) == {0, 1}:  # yes, true and 1 are one class
+            position |= {word: truths[truth] for word, truth in BOOLEANS.items()}
+        position |= {label: at for at, label in enumerate(classes)}
+        found = factorize(column)
+        known = [position.get(key, position.get(tidy_label(key or ""), -1)) for key in found.keys]
+        values = np.array(known, dtype=np.intp)[found.codes]
+        rows = np.flatnonzero(values >= 0)
+    return rows, Target(task, values[rows], classes)
+
+
+def _words_for_blank(labels: list[str]) -> list[str]:
+    words = [label for label in labels if label and label.lower() in MISSING_WORDS]
+    classes = [label for label in labels if label.lower() not in MISSING_WORDS]
+    if len(classes) < 2:
+        return []
+    if len(classes) == 2 and all(label.lower() in BOOLEANS for label in classes):
+        return words
+    regions = all(re.fullmatch("[A-Z]{2,5}", label) for label in classes)  # EU, APAC and NA
+    return [w for w in words if w.lower() not in MAY_BE_CLASSES and not (regions and w == "NA")]

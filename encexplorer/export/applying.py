@@ -1,29 +1,70 @@
-"""Encoding a file of any length with a saved pipeline."""
+"""Encoding a file of any length with a saved pipeline: one row out for each row in."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.text import trim_label
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.export.kept import with_kept
-from encexplorer.pipeline.plans import source_title
+from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.table_encoder import TableEncoder
-from encexplorer.reading.files import Source
-from encexplorer.reading.names import match_column
-from encexplorer.reading.streaming import read_chunks
+from encexplorer.reading.files import Source as File
+from encexplorer.reading.options import Options
+from encexplorer.reading.streaming import Chunks
+from encexplorer.sources import Source
+from encexplorer.sources.clean import Clean
+from encexplorer.sources.dates import Date
 
 _MANY_UNSEEN = 0.2
 _CELLS_PER_CHUNK = 1_000_000
 _MOST_ROWS_PER_CHUNK = 50_000
 
 
+def read_rows(
+    encoder: TableEncoder,
+    file: File,
+    *,
+    also: Mapping[str, str] | None = None,
+    copy: Sequence[str] | None = (),
+    optional: bool = False,
+    name: str | None = None,
+    **options: Any,
+) -> Chunks:
+    """A file's chunks, with the pipeline's inputs read as in training. `options` are the reader's.
+
+    `also` has the kinds of further columns to read. With `optional`, an input may be absent, and
+    one that has changed its kind comes as text.
+    """
+    fitted = encoder._fitted
+    kinds, day_first = dict(also or {}) | input_kinds(fitted), {}
+    for date in (node for node in _nodes(fitted) if isinstance(node, Date)):
+        if date.zone:  # the reader would drop the offsets that the source needs
+            kinds[date.columns[0]] = "text"
+        elif date.format and not date.format.startswith("%Y"):
+            day_first[date.columns[0]] = date.format.startswith("%d")
+    width = max(len(fitted.output_names), len(kinds), 1)
+    rows = min(max(_CELLS_PER_CHUNK // width, 10), _MOST_ROWS_PER_CHUNK)
+    require = None if optional else fitted.require_columns
+    return Chunks(file, kinds, Options(**options), name, copy, rows, day_first, require)
+
+
+def input_kinds(fitted: FittedPlan) -> dict[str, str]:
+    """What `read_table` takes as `like`, to read a file as the training table was read."""
+    required = set(fitted.required)
+    return {one.name: one.kind for one in fitted.inputs if one.name in required}
+
+
 class Applier:
-    """Encodes one file, and counts what it meets. The counts are complete once it is read."""
+    """Encodes one file, and counts what it meets. The counts are complete once it is read.
+
+    `keep` names the columns to copy. With None, those are all that the pipeline does not read.
+    """
 
     def __init__(
-        self, encoder: TableEncoder, keep: Sequence[str] = (), predict: bool = False
+        self, encoder: TableEncoder, keep: Sequence[str] | None = (), predict: bool = False
     ) -> None:
         if predict and encoder._model is None:
             raise EncexplorerError(
@@ -32,10 +73,10 @@ class Applier:
         self.encoder, self.fitted = encoder, encoder._fitted
         self.keep, self.predict = keep, predict
         self.rows = self.rows_with_unseen = 0
-        self.unseen = {source_title(feature.source): 0 for feature in self.fitted.features}
-        required = set(self.fitted.required)
-        self.kinds = {one.name: one.kind for one in self.fitted.inputs if one.name in required}
+        self.unseen = {feature.step.title: 0 for feature in self.fitted.features}
+        self.kinds = input_kinds(self.fitted)
         self._reader_notices: list[str] = []
+        self._untrimmed = _labels_of_untrimmed_columns(self.fitted)
 
     @property
     def unseen_shares(self) -> dict[str, float]:
@@ -61,41 +102,44 @@ class Applier:
         return self._reader_notices + [warning] * bool(strange)
 
     def chunks(
-        self, source: Source, progress: Callable[..., None] | None = None, **options: Any
+        self, source: File, progress: Callable[..., None] | None = None, **options: Any
     ) -> Iterator[pd.DataFrame]:
         """The encoded rows of a file. `options` are the reader's."""
-        width = max(len(self.fitted.output_names), len(self.kinds), 1)
-        rows = min(max(_CELLS_PER_CHUNK // width, 10), _MOST_ROWS_PER_CHUNK)
-        reader = read_chunks(source, like=self.kinds, chunk_rows=rows, **options)
-        for frame, done in reader:
-            yield self.encode(frame)
+        reader = read_rows(self.encoder, source, copy=self.keep, **options)
+        for frame, copies, done in reader:
+            yield self.encode(frame, copies)
             if progress:
                 progress(int(done * 100), 100, f"{self.rows:,} rows")
         self._reader_notices = reader.notices
 
-    def encode(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Rows that were read with ``like=self.kinds``."""
+    def encode(self, frame: pd.DataFrame, copies: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Rows that were read with ``like=self.kinds``, behind the `copies` of some columns."""
         self.fitted.require_columns(frame.columns)
-        keep = [match_column(name, frame.columns) for name in self.keep]
-        levels = ColumnCache(frame)
-        self._count_unseen(levels)
+        copies = frame[list(self.keep or ())] if copies is None else copies
+        rows = frame.copy(deep=False)
+        for name, known in self._untrimmed.items():
+            rows[name] = _trimmed_unless_known(frame[name], known)
+        table = ColumnCache(rows)
+        self._count_unseen(table)
         if self.predict:
-            predictions = self._predictions(frame)
-            kept = frame[keep].rename(columns=lambda n: f"{n}_original" if n in predictions else n)
-            return pd.concat([kept, predictions], axis=1)
-        encoded = self.fitted.frame(levels)
-        return with_kept(encoded, frame, keep, self.fitted)
+            scores = self._predictions(rows)
+            kept = copies.rename(columns=lambda n: f"{n}_original" if n in scores else n)
+            return pd.concat([kept, scores], axis=1)
+        encoded = self.fitted.frame(table)
+        for block in self.fitted.blocks:
+            if block.kind == "passed" and block.step.name in copies:
+                encoded[block.names[0]] = copies[block.step.name]
+        return with_kept(encoded, copies, copies.columns, self.fitted)
 
-    def _count_unseen(self, levels: ColumnCache) -> None:
+    def _count_unseen(self, table: ColumnCache) -> None:
         unseen: dict[str, Any] = {}
         for feature in self.fitted.features:
-            own = feature.source.levels(levels)
-            name = source_title(feature.source)
-            unknown = feature.codebook.positions(own.keys) < 0
-            unseen[name] = unseen.get(name, False) | unknown[own.codes]
+            levels, name = feature.source.levels(table), feature.step.title
+            unknown = feature.codebook.positions(levels.keys) < 0
+            unseen[name] = unseen.get(name, False) | unknown[levels.codes]
         for name, rows in unseen.items():
             self.unseen[name] += int(rows.sum())
-        self.rows += len(levels.frame)
+        self.rows += table.size
         self.rows_with_unseen += int(pd.DataFrame(unseen).any(axis=1).sum())
 
     def _predictions(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -106,3 +150,31 @@ class Applier:
         shares = pd.DataFrame(scores, rows.index, [f"probability_{c}" for c in self.fitted.classes])
         shares.insert(0, "prediction", self.encoder.classes_[scores.argmax(axis=1)])
         return shares
+
+
+def _nodes(fitted: FittedPlan) -> Iterator[Source]:
+    sources = [one.source for one in fitted.features] + [one.number for one in fitted.blocks]
+    return (node for source in sources if source for node in source.walk())
+
+
+def _labels_of_untrimmed_columns(fitted: FittedPlan) -> dict[str, set[str]]:
+    """The known labels of each text column that the pipeline does not trim, as in format 1."""
+    texts = {one.name for one in fitted.inputs if one.kind == "text"}
+    known: dict[str, set[Any]] = {}
+    for feature in fitted.features:
+        for at, part in enumerate(feature.source.level_parts):
+            cleaning = [node for node in part.walk() if isinstance(node, Clean)]
+            is_column = len(cleaning) + 1 == len(list(part.walk())) and part.name in texts
+            if is_column and not any(node.trim for node in cleaning):
+                labels = known.setdefault(part.name, set())
+                labels.update(k[at] if isinstance(k, tuple) else k for k in feature.codebook.keys)
+                labels.update(label for node in cleaning for label in node.merges)
+    return {name: labels - {None} for name, labels in known.items()}
+
+
+def _trimmed_unless_known(cells: pd.Series, known: set[str]) -> pd.Series:
+    spelling = {
+        trim_label(label): label for label in sorted(known) if trim_label(label) not in known
+    }
+    new = {cell: trim_label(cell) for cell in cells.dropna().unique() if cell not in known}
+    return cells.map(lambda c: spelling.get(new[c], new[c] or None) if c in new else c)

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import signal
+import threading
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -85,27 +87,63 @@ def refuse_to_overwrite(path: str, *inputs: str | None) -> None:
         raise EncexplorerError(f"Writing {path!r} would overwrite the input. Choose another name.")
 
 
+def is_stream(path: str | os.PathLike[str]) -> bool:
+    """Whether `path` is a pipe or a device, which is written to and must never be replaced."""
+    path = Path(path)
+    names_a_descriptor = path.as_posix().startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    return names_a_descriptor or (path.exists() and not path.is_file() and not path.is_dir())
+
+
 @contextmanager
 def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only if the block ends well."""
-    final = Path(path).resolve()
-    draft = final.with_name(f".{uuid4().hex}.part")
     try:
-        with draft.open("xb") as file:
-            try:
-                if final.is_file():
-                    shutil.copymode(final, draft)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-                file.close()
-                draft.replace(final)
-            finally:
-                with suppress(OSError):  # on a full disk even closing fails
-                    file.close()
-                draft.unlink(missing_ok=True)
+        with Path(path).open("ab") if is_stream(path) else _draft_of(Path(path).resolve()) as file:
+            yield file
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise EncexplorerError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def _draft_of(final: Path) -> Iterator[BinaryIO]:
+    draft = final.with_name(f".{uuid4().hex}.part")
+    with _removed_on_termination(draft), draft.open("xb") as file:
+        try:
+            if final.is_file():
+                shutil.copymode(final, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            file.close()
+            draft.replace(final)
+        finally:
+            with suppress(OSError):  # on a full disk even closing fails
+                file.close()
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _removed_on_termination(draft: Path) -> Iterator[None]:
+    """SIGTERM and SIGHUP end a process without running its `finally` blocks."""
+
+    def end(number: int, _: object) -> None:
+        with suppress(OSError):
+            draft.unlink()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    may_handle = threading.current_thread() is threading.main_thread()
+    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    unhandled = [one for one in known if may_handle and signal.getsignal(one) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, end)
+    try:
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _json_in_zip(path: str | os.PathLike[str]) -> bytes:

@@ -1,7 +1,8 @@
 """One column's cells, and the values that they can be read as."""
 
+from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,160 +10,194 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from encexplorer.core.text import level_key
-from encexplorer.reading import spellings
-from encexplorer.reading.spellings import matches
+from encexplorer.reading import dates, spellings
+from encexplorer.reading.spellings import EXACT_INTEGERS, MISSING, matches
 
-PROBE = 1_000  # distinct cells looked at before a whole column is parsed
-
-# The two readings that a kind's spelling can have: decimal marks, and "day first" or not.
-READINGS: dict[str, tuple[Any, ...]] = {
-    "number": (".", ","),
-    "date": (False, True),
-    "boolean": (None,),
-}
+PROBE = 1_000  # cells looked at before a whole column is parsed
+REPEAT_PROBE = 20_000  # rows that show whether cells repeat enough to be worked on once each
+READINGS = {"number": (".", ","), "date": (False, True)}  # decimal marks, and "day first" or not
 _AMBIGUOUS = {"number": "[.,]", "date": r"^\D*\d\d?[-/. ]+\d"}
+_CLEAR_POINT = r"\.(?:\d\d?|\d{4,})\b|^-?0\."
+_PLAIN = {  # how a cell starts if pyarrow's cast may read it, and the types to try
+    "number": (r"^-?(?:[1-9]|0\.|0$)", (pa.int64(), pa.float64())),
+    "date": (r"^(?:1[6-9]|2\d|99)\d\d-", (pa.timestamp("us"), pa.timestamp("us", "UTC"))),
+}
+
+
+class Typed(NamedTuple):
+    kind: str
+    values: pd.Series
+    missing_words: list[str]
+    has_point: bool = False
+
+
+def read_typed(column: pa.ChunkedArray, kinds: list[str], allow_point: bool) -> Typed | None:
+    """A column that has one of `kinds` as its type, or that pyarrow can cast to one in a step."""
+    if column.type != pa.large_string():
+        is_key = len(kinds) > 1 and pa.types.is_integer(column.type) and _is_huge(column)
+        own = own_kind(column)
+        return Typed(own, _series(column, own), []) if own in kinds and not is_key else None
+    for kind in (kind for kind in kinds if kind in _PLAIN):
+        for arrow_type in _PLAIN[kind][1]:
+            with suppress(pa.ArrowInvalid):
+                _cast(column[:PROBE], kind, arrow_type)
+                values, words = _cast(column, kind, arrow_type)
+                has_point = arrow_type == pa.float64()
+                if values.null_count == len(values) or _is_huge(values):
+                    break
+                if not has_point or (allow_point and _has(column[:REPEAT_PROBE], _CLEAR_POINT)):
+                    return Typed(kind, _series(values, kind), words, has_point)
+    return None
+
+
+def _cast(column: pa.ChunkedArray, kind: str, to: pa.DataType) -> tuple[pa.ChunkedArray, list[str]]:
+    """The values, and the words that stood for missing ones."""
+    fits = pc.match_substring_regex(column, _PLAIN[kind][0])
+    others = column.filter(pc.invert(fits)).unique()
+    if not matches(others, MISSING).all():
+        raise pa.ArrowInvalid
+    return (pc.if_else(fits, column, None) if len(others) else column).cast(to), others.to_pylist()
 
 
 class Cells:
     """One column of text, as its distinct cells and a code for each row."""
 
-    def __init__(self, column: pa.ChunkedArray) -> None:
-        encoded = column.cast(pa.large_string()).fill_null("").combine_chunks().dictionary_encode()
-        self.codes = encoded.indices.to_numpy()
-        trimmed = pc.utf8_trim_whitespace(pc.utf8_rtrim(encoded.dictionary, "\0"))
+    def __init__(self, column: pa.ChunkedArray, kinds: list[str]) -> None:
+        self.kinds = kinds if column.type == pa.large_string() else ["date"]  # that it may have
+        if own_kind(column):
+            distinct = column.unique().drop_null()
+            keys = pa.array(map(level_key, distinct.to_pylist()), pa.large_string())
+            column = keys.take(pc.index_in(column, distinct))
+        column = column.cast(pa.large_string()).fill_null("")
+        if len(column[:REPEAT_PROBE].unique()) > 0.9 * REPEAT_PROBE:
+            cells, self.codes = column.combine_chunks(), np.arange(len(column))
+        else:
+            chunks = column.dictionary_encode().chunks
+            cells, self.codes = chunks[-1].dictionary, np.concatenate([c.indices for c in chunks])
+        self._column, self._cells = column, cells
+        cells = pc.ascii_rtrim(cells, "\0")
+        trimmed = pc.utf8_trim_whitespace(cells)
         if pc.any(pc.starts_with(trimmed, '="')).as_py():  # ="007" keeps its zeros in Excel
-            trimmed = pc.replace_substring_regex(trimmed, '^="(.*)"$', r"\1")
-        texts = pd.Series(trimmed, dtype="str")
-        accented = ~np.asarray(pc.string_is_ascii(trimmed))
-        if accented.any():  # macOS writes é as two characters
-            texts[accented] = texts[accented].str.normalize("NFC")
-        self.texts = texts
-        self._accented = accented
-        self._found: dict[str, bool] = {}
+            cells = pc.replace_substring_regex(cells, r'^\s*="(.*)"\s*$', r"\1")
+            trimmed = pc.utf8_trim_whitespace(cells)
+        self._untrimmed, self.texts = cells, pd.Series(trimmed, dtype="str")
+        if (accented := ~np.asarray(pc.string_is_ascii(trimmed))).any():
+            self.texts[accented] = self.texts[accented].str.normalize("NFC")  # macOS splits é
         self._parsed: dict[tuple[str, Any], pd.Series] = {}
 
     @cached_property
-    def counts(self) -> pd.Series:
-        return pd.Series(np.bincount(self.codes, minlength=len(self.texts)))
-
-    @cached_property
     def is_missing(self) -> np.ndarray:
-        return matches(self.texts, spellings.MISSING)
+        return matches(self.texts, MISSING)
 
     @cached_property
     def filled(self) -> pd.Series:
         """The texts that do not stand for a missing number or date."""
         filled = self.texts[~self.is_missing]
-        wide = self._accented[~self.is_missing]
-        if wide.any():
-            wide[wide] = matches(filled[wide], ".*[０-９].*")
+        if (wide := matches(filled, ".*[０-９].*")).any():
             filled[wide] = filled[wide].str.translate(spellings.FULL_WIDTH)
         return filled
 
+    @cached_property
+    def unit(self) -> str | None:
+        """The unit that follows the number in nearly every row, as in 85㎡."""
+        found = pc.extract_regex(pa.array(self.filled), spellings.MEASURE)
+        units = pd.Series(pc.struct_field(found, "unit"), self.filled.index, dtype="str").dropna()
+        unit = units.mode()[0] if len(units) else None
+        return unit if self.rows(units[units == unit]) >= 0.9 * self.rows(self.filled) else None
+
+    def leave_off_unit(self) -> None:
+        """A number without the unit is spoiled, since 950 beside 12K is on another scale."""
+        bare = self.filled.str.removesuffix(self.unit).str.rstrip()
+        self.filled = bare.where((bare != self.filled) | (bare == "0"), bare + " (no unit)")
+
     def parsed(self, kind: str, reading: Any) -> pd.Series:
         """`filled` as values of `kind`, missing where one is not. Numbers stay exact, as text."""
+        if kind == "boolean":
+            return self.filled.str.lower().map(spellings.BOOLEANS)
         if (kind, reading) not in self._parsed:
-            if kind == "number":
-                values = spellings.plain_numbers(self.filled, reading)
-            elif kind == "date":
-                values = spellings.parse_dates(self.filled, reading)
-            else:
-                values = self.filled.str.lower().map(spellings.BOOLEANS | {"1": 1.0, "0": 0.0})
-            self._parsed[kind, reading] = values
+            parse = spellings.plain_numbers if kind == "number" else dates.parse
+            self._parsed[kind, reading] = parse(self.filled, reading)
         return self._parsed[kind, reading]
 
     def best_readings(self, kind: str) -> list[Any]:
         """The readings that make sense of most rows; none if the choice changes nothing."""
-        if kind == "boolean" or not self.has(_AMBIGUOUS[kind]):
+        if kind not in READINGS or not self.has(_AMBIGUOUS[kind]):
             return []
-        if kind == "number" and not self.has(",") and self.has(r"\.(?:\d\d?|\d{4,})\b"):
+        if kind == "number" and not self.has(",") and self.has(_CLEAR_POINT):
             return ["."]  # the usual case, seen without parsing twice
         first, second = (self.parsed(kind, reading) for reading in READINGS[kind])
-        if first.equals(second):
-            return []
-        lead = self.rows(first.dropna()) - self.rows(second.dropna())
-        return list(READINGS[kind]) if lead == 0 else [READINGS[kind][lead < 0]]
+        if lead := self.rows(first.dropna()) - self.rows(second.dropna()):
+            return [READINGS[kind][lead < 0]]
+        return [] if first.equals(second) else list(READINGS[kind])
 
     def contrary(self, kind: str, reading: Any) -> pd.Series:
         """The texts that make sense only in the other reading."""
-        other = READINGS[kind][0] if reading != READINGS[kind][0] else READINGS[kind][-1]
+        other = next((one for one in READINGS.get(kind, ()) if one != reading), None)
         return self.filled[self.parsed(kind, reading).isna() & self.parsed(kind, other).notna()]
 
     def has(self, pattern: str) -> bool:
-        if pattern not in self._found:
-            found = pc.match_substring_regex(pa.array(self.filled), pattern)
-            self._found[pattern] = bool(pc.any(found).as_py())
-        return self._found[pattern]
+        return _has(pa.array(self.filled), pattern)
 
     def rows(self, some: pd.Series) -> int:
-        return int(self.counts.to_numpy()[some.index].sum())
+        return int(np.bincount(self.codes, minlength=len(self.texts))[some.index].sum())
 
     def likely_kind(self) -> str:
         """The only kind worth trying, judged from the first few distinct cells."""
-        probe = self.filled.iloc[:PROBE]
-        if probe.empty:
+        if not matches(self.texts[:PROBE], r"(?i)\PL*\d.*|.*\d\D+\d.*|true|false|-?inf.*").any():
             return "text"
+        probe, kind = self.filled.iloc[:PROBE], "text"
         if matches(probe, "(?i:true|false)").all():
-            return "boolean"
-        if spellings.may_be_date(probe).mean() > 0.5:
-            return "date"
-        numeric = matches(probe, r"[^\p{L}]*\d.*|-?(?i:inf.*)").mean() > 0.5
-        return "number" if numeric and not matches(self.filled, spellings.CODE).any() else "text"
+            kind = "boolean"
+        elif matches(probe, spellings.DATE).mean() > 0.5:
+            kind = "date"
+        elif matches(probe, r"\PL*\d.*|-?(?i:inf.*)").mean() > 0.5:
+            kind = "text" if matches(self.filled, spellings.CODE).any() else "number"
+        return kind if kind in self.kinds and len(probe) else "text"
 
-    def spread(self, values: pd.Series) -> pd.Series:
-        """One value for each row, from values indexed like `texts`."""
-        return pd.Series(values.reindex(self.texts.index).array.take(self.codes))
+    def as_text(self, trim: bool) -> pd.Series:
+        texts = pa.array(self.texts) if trim else self._untrimmed
+        texts = pc.if_else(pc.equal(texts, ""), None, texts)
+        same = texts.equals(self._cells)
+        return pd.Series(
+            self._column.combine_chunks() if same else texts.take(self.codes), dtype="str"
+        )
 
-    def as_text(self) -> pd.Series:
-        return self.spread(self.texts[self.texts != ""])
-
-    def as_numbers(self, plain: pd.Series) -> pd.Series:
-        if not matches(plain, r"-?\d{1,19}").all():
-            return self.spread(spellings.to_floats(plain))
-        try:
-            whole = pd.Series(pc.cast(pa.array(plain), pa.int64()), plain.index, dtype="Int64")
-        except pa.ArrowInvalid:  # past 64 bits
-            return self.spread(spellings.to_floats(plain))
-        return _narrowest(self.spread(whole))
-
-
-def _narrowest(whole: pd.Series) -> pd.Series:
-    """Plain NumPy numbers, unless a blank would force floats that round the others."""
-    if not whole.hasnans:
-        return whole.astype(whole.dtype.numpy_dtype)
-    return whole if (whole.abs() > spellings.EXACT_INTEGERS).any() else whole.astype(float)
+    def as_kind(self, kind: str, parsed: pd.Series) -> pd.Series:
+        """One value for each row."""
+        values = pa.array(parsed.reindex(self.texts.index), from_pandas=True)
+        if kind == "number" and matches(parsed.dropna(), r"-?\d{1,19}").all():
+            with suppress(pa.ArrowInvalid):  # past 64 bits
+                return _series(values.cast(pa.int64()).take(self.codes), kind)
+        arrow_type = {"number": pa.float64(), "boolean": pa.bool_()}.get(kind, values.type)
+        return _series(values.cast(arrow_type).take(self.codes), kind)
 
 
-def has_long_integers(column: pa.ChunkedArray) -> bool:
-    if not pa.types.is_integer(column.type):
-        return False
-    ends = pc.min_max(column).as_py().values()
-    return any(abs(end or 0) > spellings.EXACT_INTEGERS for end in ends)
-
-
-def own_kind(column: pa.ChunkedArray) -> str | None:
-    if pa.types.is_boolean(column.type):
-        return "boolean"
+def own_kind(column: pa.ChunkedArray) -> str:
+    """The kind that a Parquet column's type gives it; none for text."""
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return "number"
-    return "date" if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type) else None
+    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        return "date"
+    return "boolean" if pa.types.is_boolean(column.type) else ""
 
 
-def spelled_out(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    distinct = column.unique().drop_null()
-    texts = [None if pd.isna(value) else level_key(value) for value in distinct.to_pylist()]
-    return pa.array(texts, pa.large_string()).take(pc.index_in(column, distinct))
+def _has(cells: pa.Array, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
 
 
-def to_series(column: pa.ChunkedArray, kind: str) -> pd.Series:
+def _is_huge(column: pa.ChunkedArray) -> bool:
+    """Whether it has numbers past those that a float holds exactly."""
+    ends = pc.min_max(column).as_py().values() if own_kind(column) == "number" else []
+    return any(abs(end or 0) >= EXACT_INTEGERS for end in ends)
+
+
+def _series(column: pa.ChunkedArray, kind: str) -> pd.Series:
+    """Plain NumPy values, unless a blank would force floats on booleans or long integers."""
+    nullable = {pa.bool_(): pd.BooleanDtype()}
     if kind == "date":
-        return column.cast(pa.timestamp("us"), safe=False).to_pandas()
-    if kind == "boolean":
-        return column.to_pandas().astype("boolean" if column.null_count else bool)
-    if column.type == pa.uint64() and has_long_integers(column):
-        return column.to_pandas()
-    if pa.types.is_integer(column.type):
-        return _narrowest(
-            column.cast(pa.int64()).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
-        )
-    return column.to_pandas()
+        column = column.cast(pa.timestamp("us"), safe=False)
+    elif _is_huge(column):
+        nullable[pa.int64()] = pd.Int64Dtype()
+    elif pa.types.is_integer(column.type):
+        column = column.cast(pa.int64())
+    return column.to_pandas(types_mapper=nullable.get if column.null_count else None)

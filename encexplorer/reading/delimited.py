@@ -4,53 +4,143 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
-from typing import IO, Any
+from typing import TextIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 
 from encexplorer.errors import EncexplorerError
-from encexplorer.reading.files import BLOCK, FORMATS, LONGEST_LINE, Content, read_lines
-from encexplorer.reading.layout import HEAD_ROWS, Grid, Row
+from encexplorer.reading.files import FORMATS, LONGEST_LINE, read_lines
+from encexplorer.reading.layout import HEAD_ROWS, LINE, Grid, Row
 from encexplorer.reading.options import SEPARATORS, Budget, Dialect, Options, RawTable
 
+BLOCK_CHARACTERS = 4_000_000
+END = "\ud800"  # which decoded text cannot hold
 SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
 CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a]")
+# Payment services pad each cell with a tab, so that Excel leaves long numbers alone.
+PADDING_TABS = re.compile(r'\t+(?="?[,;|]|"\s*$)|(?<=[,;|])\t+|(?<=[,;|]")\t+(?!")')
 
 
 def read_delimited(
-    content: Content, text: IO[str], options: Options, budget: Budget, notices: list[str]
+    text: TextIO, start: str, options: Options, budget: Budget, notices: list[str]
 ) -> RawTable:
+    """`start` is a copy of the first part of `text`."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    head = text.read(BLOCK)
-    if len(CONTROLS.findall(head)) > len(head) / 20 + 1:
+    if len(CONTROLS.findall(start[:50_000])) > len(start[:50_000]) / 20 + 1:
         raise EncexplorerError(f"The file is not text. Set the encoding, or save it as {FORMATS}.")
-    hint = SEPARATOR_LINE.match(head)
-    separator = options.separator or (hint[1] if hint else _find_separator(head, notices))
-    # Checked before the line is read to its end, which may be very far.
-    budget.check_shape(0, len(next(_parse(io.StringIO(head, newline=""), separator))))
-    rest = read_lines(text)
-    lines = chain(io.StringIO(head + next(rest, ""), newline=""), rest)
-    rows = islice(_numbered_rows(lines, separator, notices), bool(hint), None)
-    dialect = Dialect("delimited", options.encoding, separator, options.header_row)
-    grid = Grid(rows, dialect, budget, notices)
-    return RawTable(dialect, grid.names, grid.batches(), content.fraction_read)
+    hint = SEPARATOR_LINE.match(start)
+    separator = options.separator or (hint[1] if hint else _find_separator(start, notices))
+    parser = _Parser(text, separator, notices)
+    head = islice(parser.rows("", parser.is_spaced(start)), bool(hint), None)
+    dialect = Dialect("delimited", text.encoding, separator, options.header_row)
+    grid = Grid(head, dialect, budget, notices)
+
+    def batches(wanted: list[int]) -> Iterator[pa.Table]:
+        yield from grid.tables(grid.head, wanted)
+        while block := text.read(BLOCK_CHARACTERS):
+            block += next(read_lines(text), "")
+            spaced = parser.is_spaced(block)
+            table = None if spaced else parser.table(block, len(grid.names), wanted)
+            yield from grid.tables(parser.rows(block, spaced), wanted) if table is None else [table]
+        grid.report()
+
+    return RawTable(dialect, grid.names, batches, grid=grid)
 
 
-def _parse(lines: Iterable[str], separator: str) -> Any:
-    # The blank last line comes back as an empty row, unless an open quote swallows it.
-    return csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=True)
+class _Parser:
+    """pyarrow parses a block that has one full row on each line.
+
+    It cannot pad a short row or give a line's number, so any other block goes row by row.
+    """
+
+    def __init__(self, text: TextIO, separator: str, notices: list[str]) -> None:
+        self.text, self.separator, self.notices = text, separator, notices
+        self.line = 0  # the last one read
+        self._warned = False
+
+    def is_spaced(self, block: str) -> bool:
+        """Whether spaces stand between a separator and an opening quote."""
+        mark = re.escape(self.separator)
+        opening = rf'{mark} +"(?:[^"{mark}\r\n]|"[{mark}\r\n])'
+        return self.separator == " " or (
+            '"' in block and ' "' in block and bool(re.search(opening, block))
+        )
+
+    def table(self, block: str, width: int, wanted: list[int]) -> pa.Table | None:
+        # A quote that is left open would swallow the added row.
+        data = f'{block}\n""{self.separator * (width - 1)}'.encode()
+        ends = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")) - 1 or block.count("\r")
+        lines = int(ends) + (block[-1] not in "\r\n")
+        names, kept = list(map(str, range(width))), list(map(str, wanted))
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(data),
+                pyarrow.csv.ReadOptions(column_names=names),
+                pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values='"' in block),
+                pyarrow.csv.ConvertOptions(
+                    default_column_type=pa.large_string(), include_columns=kept, check_utf8=False
+                ),
+            )
+        except ValueError:
+            return None
+        if len(table) != lines + 1:
+            return None
+        self.line += lines
+        numbers = np.arange(self.line - lines, self.line) + 1
+        return table.slice(0, lines).append_column(LINE, pa.array(numbers))
+
+    def rows(self, block: str, spaced: bool) -> Iterator[Row]:
+        """The rows that start in `block`, or without one all that are left."""
+        lines, before = list(io.StringIO(block, newline="")), self.line
+        # Only a row whose quote is still open goes on to swallow the mark after the last line.
+        source = chain(lines, read_lines(self.text), [END])
+        reader = csv.reader(source, delimiter=self.separator, skipinitialspace=spaced)
+        try:
+            for cells in reader:
+                if cells == [END]:
+                    return
+                if cells and cells[-1].endswith(END):
+                    raise csv.Error
+                first, self.line = self.line + 1, before + reader.line_num
+                if self.line > first and not self._warned:
+                    self._check_quote(first, cells)
+                yield first, cells
+                if block and reader.line_num >= len(lines):
+                    return
+        except csv.Error:
+            raise EncexplorerError(
+                f"A cell on line {self.line + 1:,} never ends. "
+                "Close or remove its opening quote, and check that the file is complete."
+            ) from None
+
+    def _check_quote(self, first: int, cells: list[str]) -> None:
+        inside = sum(cell.count(self.separator) for cell in cells if "\n" in cell or "\r" in cell)
+        if inside >= (self.line - first) * max(len(cells) - 1, 1):
+            self._warned = True
+            self.notices.append(
+                f"A quoted cell runs from line {first:,} to line {self.line:,}. If those are "
+                "separate rows, remove the stray quote."
+            )
 
 
-def _find_separator(head: str, notices: list[str]) -> str:
+def _find_separator(start: str, notices: list[str]) -> str:
     """The separator that splits most rows into the same number of cells."""
+    lines = list(islice(io.StringIO(start, newline=""), 10 * HEAD_ROWS))
 
     def agreement(separator: str, least: int) -> float:
-        rows = filter(any, _parse(io.StringIO(head, newline=""), separator))
-        widths = [len(cells) for cells in islice(rows, HEAD_ROWS)]
-        split = Counter(width for width in widths if width >= least)
-        if not split or split.total() < min(len(widths) / 2, len(widths) - 3):
+        bare = (PADDING_TABS.sub("", line) for line in lines) if separator == "\t" else lines
+        reader = csv.reader(bare, delimiter=separator, skipinitialspace=True)
+        rows = list(islice(filter(any, reader), HEAD_ROWS))
+        split = Counter(len(cells) for cells in rows if len(cells) >= least)
+        if not split or split.total() < min(len(rows) / 2, len(rows) - 3):
             return 0
-        return max(split.values()) / len(widths)
+        if separator == "\t" and all(sum(map(bool, cells)) < 2 for cells in rows):
+            return 0
+        return max(split.values()) / len(rows)
 
     # On a tie the comma loses to the tab and semicolon: it may be the decimal mark.
     scores = {mark: agreement(mark, 2) for mark in SEPARATORS.values() if mark != " "}
@@ -65,32 +155,3 @@ def _find_separator(head: str, notices: list[str]) -> str:
         return " "
     notices.append("Only one column was found. If the file has more, set the separator.")
     return ","
-
-
-def _numbered_rows(lines: Iterable[str], separator: str, notices: list[str]) -> Iterator[Row]:
-    reader = _parse(lines, separator)
-    start, end, cells, warned = 1, 0, [""], False
-    try:
-        for cells in reader:
-            start, end = end + 1, reader.line_num
-            if end > start and not warned and _swallows_rows(cells, separator, end - start):
-                warned = True
-                notices.append(
-                    f"A quoted cell runs from line {start:,} to line {end:,}. If those are "
-                    "separate rows, remove the stray quote."
-                )
-            yield start, cells
-    except csv.Error:  # a cell past the field size limit
-        start = end + 1
-    else:
-        if not cells:
-            return
-    raise EncexplorerError(
-        f"A cell on line {start:,} never ends. Close or remove its opening quote, "
-        "and check that the file is complete."
-    )
-
-
-def _swallows_rows(cells: list[str], separator: str, extra_lines: int) -> bool:
-    inside = sum(cell.count(separator) for cell in cells if "\n" in cell or "\r" in cell)
-    return inside >= extra_lines * max(len(cells) - 1, 1)

@@ -1,6 +1,5 @@
 """Tell a table's header from the titles above it and the rows below it."""
 
-import re
 from collections import Counter
 from statistics import median
 
@@ -10,7 +9,6 @@ Row = tuple[int, list[str]]  # the line that a row starts on, and its cells
 
 TITLE_ROWS = 20
 SHORT_TITLE_ROWS = 5
-RULE = re.compile(r":?-{3,}:?")
 
 
 def typed_columns(rows: list[list[str]]) -> set[int]:
@@ -51,16 +49,19 @@ def find_top(head: list[Row], typed: set[int], has_header: bool) -> int:
     return max(named, key=lambda at: len(set(rows[at]) - {""}) + _is_indexed(rows[at]))
 
 
-def is_units(cells: list[str], below: list[list[str]], typed: set[int]) -> bool:
-    """Whether the row under the header is a rule, or has words where the others have numbers."""
-    if any(cells) and all(RULE.fullmatch(cell) for cell in cells if cell):
-        return True
-    units = [cell for at, cell in enumerate(cells) if at in typed and cell]
-    others = {(at, cell) for at, cell in enumerate(cells) if at not in typed and cell}
-    if len(below) < 2 or not units or not all(is_word(cell) or cell == "-" for cell in units):
-        return False
-    recurs = any(others.intersection(enumerate(row)) for row in below)
-    return not others or (sum(map(is_word, units)) > 1 and not recurs)
+def grouped_names(upper: Row, lower: Row, typed: set[int]) -> list[str] | None:
+    """Names such as sales_2023, where only the row above tells the lower row's names apart."""
+    (line, groups), (next_line, cells) = upper, lower
+    counts = Counter(filter(None, cells))
+    if next_line != line + 1 or len(counts) == counts.total() or not is_names(cells, typed):
+        return None
+    names, group = [], ""
+    for above, name in zip(groups + [""] * len(cells), cells, strict=False):
+        group = above or (group if counts[name] > 1 else "")  # a merged cell fills only its first
+        names.append("_".join(dict.fromkeys(filter(None, (name, group)))))
+    filled = list(filter(None, names))
+    is_grouped = len(set(groups) - {""}) <= len(names) - 2  # unlike names above a row of units
+    return names if is_grouped and len(set(filled)) == len(filled) else None
 
 
 def _below_title_block(head: list[Row], typed: set[int]) -> int:

@@ -1,219 +1,156 @@
-"""Find the table in a grid of text rows: its header, and the rows around it that are not data."""
+"""Find the table in a grid of text rows, and make columns of the rows below its header."""
 
-import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile
 
 import numpy as np
 import pyarrow as pa
 
 from encexplorer.errors import EncexplorerError, listing
-from encexplorer.reading.headers import Row, find_top, is_names, is_units, typed_columns
+from encexplorer.reading.headers import Row, find_top, grouped_names, typed_columns
 from encexplorer.reading.options import Budget, Dialect
-from encexplorer.reading.spellings import is_word
+from encexplorer.reading.spellings import is_note, is_word
 
 HEAD_ROWS = 100
-FOOTER_ROWS = 5
 BATCH_CELLS = 200_000
-TOTAL = re.compile(r"(?i)((grand )?totals?|totale|sum|summe|gesamt|итого|合计|合計|总计|総計):?")
+LINE = "line"  # beside a batch's columns, which are named by position
 
 
 class Grid:
-    """The rows of a delimited file or a sheet, as named columns of text."""
+    """A delimited file or a sheet. It takes its first rows from `rows`, and leaves the rest."""
 
     def __init__(
         self, rows: Iterable[Row], dialect: Dialect, budget: Budget, notices: list[str]
     ) -> None:
         self.notices = notices
-        self._rows = iter(rows)
+        self.blank_lines_are_rows = False
+        self._short: list[int] = []  # the first few lines with too few cells, and their number
+        self._short_count = 0
         wanted = dialect.header_row
-        if wanted:
-            self._rows = dropwhile(lambda row: row[0] < wanted, self._rows)
-        head: list[Row] = []
-        self._empty_lines: list[int] = []
-        for line, cells in self._rows:
+        first_rows: list[Row] = []
+        filled: list[Row] = []
+        for line, cells in rows:
             budget.check_shape(0, len(cells))
-            if any(map(str.strip, cells)) or (head and cells == [""]):
-                head.append((line, [cell.strip() for cell in cells]))
-            elif len(cells) > 1:
-                self._empty_lines.append(line)
-            if len(head) == HEAD_ROWS:
+            if line >= (wanted or 0) - 1:
+                first_rows.append((line, cells))
+                if any(map(str.strip, cells)) or (filled and cells == [""]):
+                    filled.append((line, [cell.strip() for cell in cells]))
+            if len(filled) == HEAD_ROWS:
                 break
-        if wanted and (not head or head[0][0] != wanted):
+        if wanted and wanted not in dict(filled):
             raise EncexplorerError(f"Line {wanted:,} has no column names. Set another header row.")
-        if not head:
+        if not filled:
             raise EncexplorerError("The file is empty. Choose a file with a header and rows.")
-        self._typed = typed_columns([cells for _, cells in head])
-        top = 0 if wanted else find_top(head, self._typed, wanted != 0)
-        if top:
-            notices.append(
-                f"The table starts on line {head[top][0]:,}. The text above it was skipped "
-                f"({_excerpt(head[0][1])}). If that is wrong, set the header row."
-            )
+        self.typed = typed_columns([cells for _, cells in filled])
+        top = int(filled[0][0] < wanted) if wanted else find_top(filled, self.typed, wanted != 0)
         self.header: list[str] = []
-        self._has_names = False
-        self._head = head[top:]
-        if wanted != 0:
-            dialect.header_row, self.header = self._head.pop(0)
-            self._check_header(dialect.header_row, announce=wanted is None)
-            self._skip_units()
-        usual = Counter(len(cells) for _, cells in self._head).most_common(1)
-        self.width = max(len(self.header), usual[0][0] if usual else 0)
-        if self.header and self.width > len(self.header):
-            self._fit_short_header()
-        self.names = self.header + [""] * (self.width - len(self.header))
+        self.names: list[str] = []
+        start = top if wanted == 0 else self._take_header(filled, top, dialect)
+        if start and not wanted:
+            notices.append(
+                f"The table starts on line {filled[start][0]:,}. The text above it was skipped "
+                f"({excerpt(filled[0][1])}). If that is wrong, set the header row."
+            )
+        first_line = dialect.header_row + 1 if dialect.header_row else filled[top][0]
+        self.head = [row for row in first_rows if row[0] >= first_line]
+        body = [cells for line, cells in filled if line >= first_line]
+        if wanted == 0:
+            self.names = [""] * Counter(map(len, body)).most_common(1)[0][0]
+        elif wanted is None:
+            self._doubt_header(body, first_line - 1)
+        self._allow_row_labels(body)
 
-    def _check_header(self, line: int, announce: bool) -> None:
-        over = [self.header[at] for at in self._typed if at < len(self.header) and self.header[at]]
-        recurring = sum(
-            any(cells[at : at + 1] == [name] for _, cells in self._head)
-            for at, name in enumerate(self.header)
-            if name
-        )
-        self._has_names = any(map(is_word, over))
-        if announce and not self._has_names and (over or recurring > len(self.header) / 2):
+    def _take_header(self, filled: list[Row], top: int, dialect: Dialect) -> int:
+        """Set the names, which may fill two rows. Returns the position of the first."""
+        for upper in (top - 1,) if dialect.header_row else (top - 1, top):
+            pair = filled[upper : upper + 2] if upper >= 0 else []
+            if len(pair) == 2 and (names := grouped_names(pair[0], pair[1], self.typed)):
+                (dialect.header_row, self.header), self.names = pair[1], names
+                self.notices.append(
+                    f"Lines {pair[0][0]:,} and {pair[1][0]:,} both hold names, which were joined: "
+                    f"{listing((name for name in names if name not in self.header), 3)}."
+                )
+                return upper
+        dialect.header_row, self.header = filled[top]
+        self.names = self.header
+        return top
+
+    @property
+    def has_names(self) -> bool:
+        """Whether the header cannot be a row of data, having words above numbers or dates."""
+        return any(is_word(name) for at, name in enumerate(self.header) if at in self.typed)
+
+    def _doubt_header(self, body: list[list[str]], line: int) -> None:
+        named = [(at, name) for at, name in enumerate(self.header) if name]
+        recurring = sum(any(cells[at : at + 1] == [name] for cells in body) for at, name in named)
+        over_values = any(at in self.typed for at, _ in named)
+        if not self.has_names and (over_values or recurring > len(self.header) / 2):
             self.notices.append(
                 f"The first row (line {line:,}) looks like data, but was taken as the column "
                 'names. If the file has no header, set the header row to 0 ("no header").'
             )
 
-    def _fit_short_header(self) -> None:
-        """Rows are longer than the header: trailing separators, or R's unnamed row labels."""
-        rows = [cells for _, cells in self._head]
-        labelled = all(len(cells) == len(self.header) + 1 for cells in rows)
-        if (
-            labelled
-            and len({cells[0] for cells in rows}) == len(rows) > 2
-            and all(cells[-1] for cells in rows)
-        ):
-            self.header = ["", *self.header]
+    def _allow_row_labels(self, body: list[list[str]]) -> None:
+        """R writes each row's label without a name above it."""
+        longer = all(len(cells) == len(self.names) + 1 and cells[-1] for cells in body)
+        if longer and len({cells[0] for cells in body}) == len(body) > 2:
+            self.names = self.header = ["", *self.names]
             self.notices.append(
                 "Every row has one cell more than the header, so its first cell was taken as a "
                 "row label. If that is wrong, add the missing name to the header."
             )
-        self.width = len(self.header)
 
-    def _skip_units(self) -> None:
-        rows = [cells for _, cells in self._head]
-        if rows and is_units(rows[0], rows[1:], self._typed):
-            line, cells = self._head.pop(0)
-            self.notices.append(
-                f"Line {line:,} looks like a row of units ({_excerpt(cells)}) and was skipped."
-            )
-        elif len(rows) > 2 and is_names(rows[0], self._typed) and all(map(is_word, rows[0])):
-            line, cells = self._head[0]
-            self.notices.append(
-                f"Line {line:,} has words ({_excerpt(cells)}) above rows of numbers, and was read "
-                "as data. If it holds the column names, set the header row; if units, remove it."
-            )
-
-    def batches(self) -> Iterator[list[pa.Array]]:
-        """The data, a list of columns at a time."""
-        width, header = self.width, self.header if self._has_names else None
-        short, repeats = _Lines(), _Lines()
-        # One flat list of cells: a list of rows would keep the garbage collector busy.
-        flat: list[str] = []
-        for line, cells in self._without_footer(flat):
+    def tables(self, rows: Iterable[Row], wanted: list[int]) -> Iterator[pa.Table]:
+        """The `wanted` columns of `rows`, a batch at a time."""
+        width = len(self.names)
+        flat: list[str] = []  # a list of rows would keep the garbage collector busy
+        lines: list[int] = []
+        for line, cells in rows:
             if len(cells) != width:
-                if len(cells) < width and (not self.header or any(self.names[len(cells) :])):
-                    short.add(line)
+                if len(cells) < 2 and not "".join(cells).strip() and not self.blank_lines_are_rows:
+                    continue
                 cells = self._fit(line, cells)
-            if cells == header:
-                repeats.add(line)
-                continue
-            if len(flat) >= BATCH_CELLS:
-                yield _columns(flat, width)
-                flat.clear()
             flat += cells
-        if flat:
-            yield _columns(flat, width)
-        if short.count:
-            self.notices.append(
-                f"Some rows have fewer than {width:,} cells ({short}). "
-                "The cells missing at their end were read as blank."
-            )
-        if repeats.count:
-            self.notices.append(f"Rows that repeat the header were skipped ({repeats}).")
+            lines.append(line)
+            if len(flat) >= BATCH_CELLS:
+                yield _table(flat, lines, wanted)
+                flat, lines = [], []
+        if lines:
+            yield _table(flat, lines, wanted)
 
     def _fit(self, line: int, cells: list[str]) -> list[str]:
-        if any(cell.strip() for cell in cells[self.width :]):
+        width = len(self.names)
+        if any(cell.strip() for cell in cells[width:]):
             raise EncexplorerError(
-                f"Line {line:,} has {len(cells):,} cells, but the table has {self.width:,} "
+                f"Line {line:,} has {len(cells):,} cells, but the table has {width:,} "
                 "columns. Put quotes around any value that holds the separator, or set the "
                 "separator and the header row."
             )
-        return cells[: self.width] + [""] * (self.width - len(cells))
+        is_short = len(cells) < width and (not self.header or any(self.names[len(cells) :]))
+        if is_short and not (len(cells) == 1 and is_note(cells[0])):
+            self._short_count += 1
+            self._short = [*self._short, line][:5]
+        return cells[:width] + [""] * (width - len(cells))
 
-    def _without_footer(self, earlier: list[str]) -> Iterator[Row]:
-        """The rows that hold something. The last few wait, as they may be a footer."""
-        waiting: deque[Row] = deque()
-        start = self._head[0][0] if self._head else 0
-        early = [(line, ["", ""]) for line in self._empty_lines if line > start]
-        empty = between = 0
-        for row in chain(sorted(self._head + early), self._rows):
-            if any(map(str.strip, row[1])) or len(row[1]) == self.width == 1:
-                between = empty
-                waiting.append(row)
-                if len(waiting) > FOOTER_ROWS:
-                    yield waiting.popleft()
-            elif len(row[1]) > 1:  # unlike a blank line, it may be a record with no values
-                empty += 1
-        if between:
-            were = "empty row was" if between == 1 else "empty rows were"
-            self.notices.append(f"{between:,} {were} skipped.")
-        last = list(waiting)
-        self._drop_footer(last, earlier)
-        yield from last
-
-    def _drop_footer(self, rows: list[Row], earlier: list[str]) -> None:
-        while len(rows) > 1:
-            line, cells = rows[-1]
-            filled = [cell.strip() for cell in cells if cell.strip()]
-            if not filled:
-                return
-            label, rest = filled[0], filled[1:]
-            is_new = label not in chain(earlier, *(above for _, above in rows[:-1]))
-            if is_new and TOTAL.fullmatch(label) and rest and not any(map(is_word, rest)):
-                what = "a totals row"
-            elif is_new and not rest and self._is_note(cells):
-                what = "a note under the table"
-            else:
-                return
-            rows.pop()
+    def report(self) -> None:
+        """Add what is known only once all rows are read."""
+        if self._short:
             self.notices.append(
-                f"Line {line:,} looks like {what} ({_excerpt(cells)}) and was skipped."
+                f"Some rows have fewer than {len(self.names):,} cells "
+                f"({line_list(self._short, self._short_count)}). They were filled with blanks."
             )
 
-    def _is_note(self, cells: list[str]) -> bool:
-        """Whether a row with one filled cell cannot be a row of data that is mostly blank."""
-        if self.width < 2 or not is_word(cells[0].strip()):
-            return False
-        remark = ": " in cells[0] or cells[0].startswith("```")
-        return remark or 0 in self._typed or len(cells) == 1 < self.width - 1
+
+def _table(cells: list[str], lines: list[int], wanted: list[int]) -> pa.Table:
+    by_row, width = pa.array(cells, pa.large_string()), len(cells) // len(lines)
+    columns = {str(at): by_row.take(np.arange(at, len(cells), width)) for at in wanted}
+    return pa.table(columns | {LINE: pa.array(lines, pa.int64())})
 
 
-class _Lines:
-    """Counts lines, and remembers the first few."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self.first: list[int] = []
-
-    def add(self, line: int) -> None:
-        self.count += 1
-        if self.count <= 5:
-            self.first.append(line)
-
-    def __str__(self) -> str:
-        more = f" and {self.count - 5:,} more" if self.count > 5 else ""
-        return f"line{'s' * (self.count > 1)} {', '.join(map(str, self.first))}{more}"
+def line_list(lines: list[int], count: int) -> str:
+    more = f" and {count - 5:,} more" if count > 5 else ""
+    return f"line{'s' * (count > 1)} {', '.join(map(str, lines[:5]))}{more}"
 
 
-def _columns(cells: list[str], width: int) -> list[pa.Array]:
-    by_row = pa.array(cells, pa.large_string())
-    return [by_row.take(np.arange(at, len(cells), width)) for at in range(width)]
-
-
-def _excerpt(cells: list[str]) -> str:
+def excerpt(cells: list[str]) -> str:
     return listing((cell[:40] for cell in cells if cell), 3)

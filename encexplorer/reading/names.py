@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
+from itertools import count
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,7 +24,7 @@ def match_column(name: object, columns: Iterable[object]) -> str:
 
 
 def column_names(
-    written: list[str], cells: pa.Table, like: Collection[str], notices: list[str]
+    written: list[str], cells: pa.Table | None, like: Collection[str], notices: list[str]
 ) -> dict[int, str]:
     """A unique name for the position of each column that has a name or a value."""
     tidied = [unicodedata.normalize("NFC", name.strip()) for name in written]
@@ -32,20 +33,15 @@ def column_names(
     wanted = {
         at: name
         for at, name in every.items()
-        if tidied[at] or name in like or not _is_blank(cells.column(at))
+        if tidied[at] or name in like or cells is None or not _is_blank(cells.column(at))
     } or every
-    taken, seen, renamed = set(wanted.values()), Counter[str](), []
-    names = {}
+    names, taken, seen = {}, set(wanted.values()), set()
     for at, name in wanted.items():
-        seen[name] += 1
-        names[at] = name
-        if seen[name] > 1:
-            while (unique := f"{name}_{seen[name]}") in taken:
-                seen[name] += 1
-            taken.add(unique)
-            names[at] = unique
-            renamed.append(unique)
-    if renamed:
+        numbered = (f"{name}_{n}" for n in count(2) if f"{name}_{n}" not in taken)
+        names[at] = next(numbered) if name in seen else name
+        taken.add(names[at])
+        seen.add(name)
+    if renamed := [names[at] for at in names if names[at] != wanted[at]]:
         notices.append(f"Duplicate column names were numbered: {listing(renamed)}.")
     if any(tidied) and (unnamed := [names[at] for at in names if not tidied[at]]):
         notices.append(f"Columns without a name are called {listing(unnamed)}.")
@@ -64,6 +60,5 @@ def _respelled(names: dict[int, str], like: Collection[str]) -> dict[int, str]:
 
 
 def _is_blank(column: pa.ChunkedArray) -> bool:
-    if not pa.types.is_large_string(column.type):
-        return False
-    return not pc.max(pc.binary_length(pc.utf8_trim_whitespace(column))).as_py()
+    is_text = column.type == pa.large_string()
+    return is_text and not pc.max(pc.binary_length(pc.utf8_trim_whitespace(column))).as_py()

@@ -1,9 +1,9 @@
 """What the caller asks of the reader, and what the reader reports back."""
 
 import codecs
-import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -11,7 +11,10 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_COLUMNS, MAX_FILE_MB, MAX_UNPACKED_MB, MEGABYTE, Limit
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
-ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949")
+ENCODINGS = (
+    *("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp874", "gb18030", "big5", "cp932", "euc_jp", "cp949"),
+)
 BYTES_PER_CELL = 8
 
 
@@ -29,14 +32,14 @@ class Dialect:
     sheets: tuple[str, ...] = ()
 
 
-@dataclass
-class RawTable:
+class RawTable(NamedTuple):
     """What each format's reader hands on: untyped columns, a batch of rows at a time."""
 
     dialect: Dialect
-    names: list[str]  # as in the file, so maybe blank or repeated; JSON adds keys as it meets them
-    batches: Iterator[list[pa.Array]]
-    fraction_read: Callable[[], float]
+    names: list[str]  # as in the file, so maybe blank or repeated
+    batches: Callable[[list[int]], Iterator[pa.Table]]  # of the columns at these positions
+    fraction_read: Callable[[int], float] = lambda rows: 0  # once so many rows are out
+    grid: Any = None  # the Grid of a delimited file or a sheet
 
 
 @dataclass
@@ -76,35 +79,27 @@ class Options:
             raise EncexplorerError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
 
 
-@dataclass(frozen=True)
-class Budget:
+class Budget(NamedTuple):
     """The limits of one read: those that the caller gave, else the stated ones."""
 
-    given: dict[Limit, float | None] = field(default_factory=dict)
-    encoding_bytes: int = MAX_FILE_MB.default * MEGABYTE  # the encoding is told from this much
-
-    def most(self, limit: Limit) -> float:
-        given = self.given.get(limit)
-        return limit.value if given is None else given
+    file_mb: float | None = None
+    unpacked_mb: float | None = None
+    columns: float | None = None
 
     def check_file(self, size: int) -> None:
-        if size > (most := self.most(MAX_FILE_MB)) * MEGABYTE:
-            raise EncexplorerError(
-                f"The file has {math.ceil(size / MEGABYTE):,} MB, over the limit of {most:,} MB. "
-                f"Use a sample of its rows, or {MAX_FILE_MB.how_to_raise}."
-            )
+        _check(size / MEGABYTE, self.file_mb, MAX_FILE_MB, "The file is over", "MB")
 
     def check_unpacked(self, size: int) -> None:
-        if size > (most := self.most(MAX_UNPACKED_MB)) * MEGABYTE:
-            raise EncexplorerError(
-                f"The file unpacks to more than the limit of {most:,} MB. "
-                f"Use a sample of its rows, or {MAX_UNPACKED_MB.how_to_raise}."
-            )
+        _check(size / MEGABYTE, self.unpacked_mb, MAX_UNPACKED_MB, "The file unpacks to over", "MB")
 
     def check_shape(self, rows: int, columns: int) -> None:
-        if columns > (most := self.most(MAX_COLUMNS)):
-            raise EncexplorerError(
-                f"The table has at least {columns:,} columns, over the limit of {most:,}. "
-                f"Keep only the columns that you need, or {MAX_COLUMNS.how_to_raise}."
-            )
+        start = f"The table has at least {columns:,} columns, over"
+        _check(columns, self.columns, MAX_COLUMNS, start, "columns")
         self.check_unpacked(rows * columns * BYTES_PER_CELL)
+
+
+def _check(amount: float, given: float | None, limit: Limit, start: str, unit: str) -> None:
+    if amount > (most := limit.value if given is None else given):
+        raise EncexplorerError(
+            f"{start} the limit of {most:,} {unit}. Use a part of it, or {limit.how_to_raise}."
+        )

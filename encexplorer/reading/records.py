@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -10,39 +11,34 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from encexplorer.errors import EncexplorerError
-from encexplorer.reading.files import Content, read_lines
-from encexplorer.reading.options import Budget, Dialect, Options, RawTable
+from encexplorer.reading.cells import own_kind
+from encexplorer.reading.files import read_lines
+from encexplorer.reading.options import Budget, Dialect, RawTable
 from encexplorer.reading.spellings import spell
 
 BATCH_ROWS = 10_000
 ARRAY_COST = 8  # a JSON array is parsed whole, into about this many times its size
+EXAMPLE = 'Write one object on each line, like {"city": "Oslo", "sales": 12}.'
 
 
-def read_parquet(content: Content, budget: Budget) -> RawTable:
-    metadata = pq.read_metadata(content.stream)
+def read_parquet(stream: IO[bytes], budget: Budget) -> RawTable:
+    metadata = pq.read_metadata(stream)
     budget.check_shape(metadata.num_rows, metadata.num_columns)
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     budget.check_unpacked(sum(group.total_byte_size for group in groups))
     # Text is read as a dictionary, so that its full size is known before it is spelled out.
-    leaves = list(map(metadata.schema.column, range(metadata.num_columns)))
-    texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
-    file = pq.ParquetFile(content.stream, read_dictionary=texts, pre_buffer=False)
-    # pandas stores an unnamed index under a made-up name.
-    names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-    rows = 0
+    texts = [leaf.path for leaf in metadata.schema if leaf.physical_type == "BYTE_ARRAY"]
+    file = pq.ParquetFile(stream, read_dictionary=texts, pre_buffer=False)
+    stored = file.schema_arrow.names  # pandas adds an unnamed index last, under a made-up name
+    names = [name for name in stored if not name.startswith("__index_level_")]
 
-    def batches() -> Iterator[list[pa.Array]]:
-        nonlocal rows
-        size = 0
-        for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
-            pairs = zip(batch.schema.names, batch.columns, strict=True)
-            columns = [column for name, column in pairs if not name.startswith("__index_level_")]
-            size += sum(map(_full_size, columns))
-            budget.check_unpacked(size)
-            rows += len(batch)
-            yield [_flat(column) for column in columns]
+    def batches(wanted: list[int]) -> Iterator[pa.Table]:
+        size, columns = 0, None if len(wanted) == len(stored) else [names[at] for at in wanted]
+        for batch in file.iter_batches(BATCH_ROWS, columns=columns, use_threads=False):
+            budget.check_unpacked(size := size + sum(map(_full_size, batch.columns)))
+            yield pa.table(list(map(_flat, batch.columns)), list(map(str, wanted)))
 
-    return RawTable(Dialect("parquet"), names, batches(), lambda: rows / metadata.num_rows)
+    return RawTable(Dialect("parquet"), names, batches, lambda rows: rows / metadata.num_rows)
 
 
 def _full_size(column: pa.Array) -> int:
@@ -53,97 +49,68 @@ def _full_size(column: pa.Array) -> int:
 
 def _flat(column: pa.Array) -> pa.Array:
     """A column as numbers, booleans, dates or text: the four kinds that a table has."""
-    kind, types = column.type, pa.types
-    if types.is_dictionary(kind):
+    if pa.types.is_dictionary(kind := column.type):
         return _flat(column.dictionary).take(column.indices)
-    if types.is_decimal(kind):  # databases export their integer keys as decimals too
-        return column.cast(pa.string()).cast(pa.float64()) if kind.scale else column
-    if types.is_floating(kind):  # through text, or the 32-bit 0.1 becomes 0.10000000149
-        return column if kind == pa.float64() else column.cast(pa.string()).cast(pa.float64())
-    if types.is_integer(kind) or types.is_boolean(kind):
-        return column
-    if types.is_timestamp(kind) or types.is_date(kind):
-        return column
-    try:
-        return column.cast(pa.large_string())
-    except pa.ArrowException:
-        return pa.array(map(_as_text, column.to_pylist()), pa.large_string())
+    if pa.types.is_decimal(kind) or kind in (pa.float16(), pa.float32()):
+        # Through text, or the 32-bit 0.1 becomes 0.10000000149. Databases keep keys as decimals.
+        with suppress(pa.ArrowInvalid):
+            is_whole = pa.types.is_decimal(kind) and not kind.scale
+            return column.cast(pa.string()).cast(pa.int64() if is_whole else pa.float64())
+    with suppress(pa.ArrowException):
+        return column if own_kind(column) else column.cast(pa.large_string())
+    return pa.array(map(spell, column.to_pylist()), pa.large_string())
 
 
-def read_json(
-    content: Content, text: IO[str], options: Options, budget: Budget, is_array: bool
-) -> RawTable:
+def read_json(text: IO[str], dialect: Dialect, budget: Budget, is_array: bool) -> RawTable:
+    start, keys, count = text.tell(), dict[str, Any](), 0
+    for record in _records(text, is_array):  # a pass of its own, as any row may bring a new key
+        count += 1
+        if not record.keys() <= keys.keys():
+            keys |= record
+            budget.check_shape(0, len(keys))
+    names = list(keys)
+
+    def batches(wanted: list[int]) -> Iterator[pa.Table]:
+        text.seek(start)
+        rows = ([spell(one.get(names[at])) for at in wanted] for one in _records(text, is_array))
+        while batch := list(islice(rows, BATCH_ROWS)):
+            columns = [pa.array(cells, pa.large_string()) for cells in zip(*batch, strict=True)]
+            yield pa.table(columns, list(map(str, wanted)))
+
+    return RawTable(dialect, names, batches, lambda rows: rows / count)
+
+
+def _records(text: IO[str], is_array: bool) -> Iterator[dict[str, Any]]:
     if is_array:
-        budget.check_unpacked(content.size * ARRAY_COST)
-    records = _array_records(text) if is_array else _line_records(text)
-    names: list[str] = []
-
-    def batches() -> Iterator[list[pa.Array]]:
-        while batch := list(islice(records, BATCH_ROWS)):
-            names[:] = dict.fromkeys([*names, *(key for record in batch for key in record)])
-            budget.check_shape(len(batch), len(names))
-            yield [
-                pa.array([_as_text(record.get(name)) for record in batch], pa.large_string())
-                for name in names
-            ]
-
-    return RawTable(Dialect("jsonl", options.encoding), names, batches(), content.fraction_read)
-
-
-def _line_records(text: IO[str]) -> Iterator[dict[str, Any]]:
-    lines = (
-        (number, line.strip())
-        for number, line in enumerate(read_lines(text), 1)
-        if line.strip() and not line.startswith(("//", "#", "```"))
-    )
-    first = list(islice(lines, 2))
-    for number, line in chain(first, lines):
+        for number, item in enumerate(_decode(text.read(), None), 1):
+            yield _record(item, f"Item {number:,} of the JSON array")
+        return
+    lines = enumerate(map(str.strip, read_lines(text)), 1)
+    filled = (pair for pair in lines if pair[1] and not pair[1].startswith(("//", "#", "```")))
+    first = list(islice(filled, 2))
+    for number, line in chain(first, filled):
         item = _decode(line, number)
-        if len(first) == 1 and _is_whole_table(item):
-            raise EncexplorerError(
-                "The file is one JSON object that holds the whole table. Write one object on "
-                'each line; in pandas, to_json(orient="records", lines=True).'
-            )
+        if len(first) == 1 and all(isinstance(part, list | dict) for part in item.values()):
+            raise EncexplorerError(f"The file is one object that holds the whole table. {EXAMPLE}")
         yield _record(item, f"Line {number:,}")
-
-
-def _is_whole_table(item: object) -> bool:
-    return isinstance(item, dict) and all(isinstance(part, list | dict) for part in item.values())
-
-
-def _array_records(text: IO[str]) -> Iterator[dict[str, Any]]:
-    for number, item in enumerate(_decode(text.read(), None), 1):
-        yield _record(item, f"Item {number:,} of the JSON array")
 
 
 def _decode(text: str, line: int | None) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise EncexplorerError(
-            f"Line {line or error.lineno:,} is not valid JSON ({error.msg}). "
-            'Write one object on each line, like {"city": "Oslo", "sales": 12}.'
-        ) from None
+        place = f"Line {line or error.lineno:,}"
+        raise EncexplorerError(f"{place} is not valid JSON ({error.msg}). {EXAMPLE}") from None
 
 
 def _record(item: object, place: str) -> dict[str, Any]:
     """One row. Nested objects become columns with dotted names."""
     if not isinstance(item, dict):
-        raise EncexplorerError(f'{place} is not an object. Write each row like {{"city": "Oslo"}}.')
+        raise EncexplorerError(f"{place} is not an object. {EXAMPLE}")
     if dict not in map(type, item.values()):
         return item
     flat: dict[str, Any] = {}
     for key, value in item.items():
-        if isinstance(value, dict):
-            flat |= {f"{key}.{inner}": cell for inner, cell in _record(value, place).items()}
-        else:
-            flat[key] = value
+        inner = _record(value, place) if isinstance(value, dict) else None
+        flat |= {key: value} if inner is None else {f"{key}.{k}": v for k, v in inner.items()}
     return flat
-
-
-def _as_text(value: object) -> str | None:
-    if value is None or isinstance(value, str):
-        return value
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return spell(value)

@@ -1,5 +1,7 @@
 """How numbers, dates and missing values are written. Each parser takes distinct, trimmed texts."""
 
+import datetime
+import json
 import re
 
 import numpy as np
@@ -16,52 +18,62 @@ MISSING_WORDS = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 MISSING = f"(?i:{'|'.join(map(re.escape, sorted(MISSING_WORDS)))})"
-BOOLEANS = {"true": 1.0, "false": 0.0}
-UNIT = "[$€£¥₹%]"
+BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), 1.0)
+BOOLEANS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), 0.0)
+CURRENCY = "[$€£¥₹%￥₩円元]"
+MEASURE = r"^-?\d[\d.,]* ?(?P<unit>[\pL\p{So}][\pL\p{So}/²³]{0,7})$"
+ODD_MINUS = r"\d+-|\(\d+\)|[▲△].*"  # may as well be a grade, a footnote or a rise
 CODE = r"0\d+(?:\.\d+)?|[+-]?\d{19,}"
 EXACT_INTEGERS = 2**53
 SHORT_YEAR = r"\d\d[-/.]\d\d?[-/.]\d\d?(?:[ T,].*)?"  # 24-01-05 may have its year at either end
 FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as East Asian keyboards type
 
 _SPACES = "[ '’\u00a0\u202f\u2009]"
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {"sept": "9"} | {
-    name[:length]: str(number)
-    for number, name in enumerate(_MONTHS.split(), 1)
-    for length in (3, None)
+_RESPELLINGS = {
+    "[−▲△]": "-",
+    r"^\((.*)\)$": r"-\1",
+    "^(.*)-$": r"-\1",
+    "[万萬]": "e4",
+    "[億亿]": "e8",
 }
-_DATE = (
-    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?P<a>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<mark>[-/. 年]) ?"
-    r"(?P<b>\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 月] ?(?P<c>\d{1,4})日?"
-    r"(?:(?:T|,? +)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
-    r" ?(?P<half>[ap]m)? ?(?:Z|UTC|GMT)?(?:(?P<sign>[+-])(?P<zh>\d\d):?(?P<zm>\d\d)?)?)?$"
+_MONTH = "[a-zà-žа-я]{3,12}"
+DATE = (  # its day, month and year are a, b (or B) and c, in some order
+    rf"(?i:(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>\d{{1,4}}|{_MONTH})"
+    rf"(?:(?:st|nd|rd|th|er)?[-/. 年] ?(?:de )?(?P<b>\d\d?|{_MONTH})(?:st|nd|rd|th)?"
+    r"[-/., 月] ?(?:de )?|(?P<B>jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec))"
+    r"(?P<c>\d{1,4})日?"  # B is for SAS: 05MAR2024:10:00:00
+    r"(?:(?:T|:|,? +)(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d)(?:\.(?P<f>\d+))?)?"
+    r" ?(?P<p>[ap]m)? ?(?:UTC|GMT)?(?P<z>Z|[+-]\d\d(?::?\d\d)?)?)?)"
 )
-
-
-_SAS_DATE = r"^(\d\d)([A-Za-z]{3})(\d\d(?:\d\d)?)(?:[: ]|$)"  # 05MAR2024:10:00:00
 
 
 def _number_pattern(point: str, group: str) -> str:
     whole = rf"\d+|[1-9]\d{{0,2}}(?:(?:{group}|{_SPACES})\d{{3}})+"
     if group == ",":
         whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # Indian grouping: 12,34,567
-    size = rf"(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+)?"
-    amount = rf"(?:{UNIT} ?)?{size}(?:[ \xa0]?{UNIT})?"
-    return rf"[+\-−]?(?:{amount}|(?i:inf|infinity))|{UNIT} ?[\-−]{size}|\({amount}\)|{amount}-"
+    size = rf"(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+|[万萬億亿])?"
+    amount = rf"(?:{CURRENCY} ?)?{size}(?:[ \xa0]?{CURRENCY})?"
+    return (
+        rf"[+\-−▲△]?(?:{amount}|(?i:inf|infinity))|{CURRENCY} ?[\-−]{size}|\({amount}\)|{amount}-"
+    )
 
 
 _NUMBERS = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
-_VALUE = re.compile(f"{_NUMBERS['.']}|{_NUMBERS[',']}|{_SAS_DATE}.*|(?i:true|false|{_DATE[4:]})")
+_VALUE = re.compile(f"{_NUMBERS['.']}|{_NUMBERS[',']}|(?i:true|false)|{DATE}")
 
 
-def matches(texts: pd.Series, pattern: str) -> np.ndarray:
+def matches(texts: pd.Series | pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
     """Which texts match in full. Unlike in pandas, a digit is always an ASCII digit."""
-    return np.asarray(pc.match_substring_regex(pa.array(texts), f"^(?:{pattern})$"))
+    cells = pa.array(texts) if isinstance(texts, pd.Series) else texts
+    return np.array(pc.match_substring_regex(cells, f"^(?:{pattern})$").fill_null(False), bool)
 
 
 def spell(value: object) -> str | None:
     """A typed cell as text. A huge float keeps its exponent, or it would pass for a long ID."""
+    if isinstance(value, str | datetime.date):
+        return str(value)
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
     huge = isinstance(value, float) and abs(value) > EXACT_INTEGERS
     return repr(value) if huge else level_key(value)
 
@@ -75,63 +87,26 @@ def is_word(text: str) -> bool:
     return text.lower() not in MISSING_WORDS and not is_value(text)
 
 
+def is_note(text: str) -> bool:
+    """Whether a cell says of itself that it is a remark."""
+    return bool(
+        re.match(r"(?i)```|\(\d+ rows?|(sources?|notes?|quelle|fuente|出典|注) ?[:：]", text)
+    )
+
+
 def plain_numbers(texts: pd.Series, decimal: str) -> pd.Series:
     """Each number respelled the way Python writes it; missing where a text is no number."""
     plain = matches(texts, rf"-?\d+(?:{re.escape(decimal)}\d+)?")
-    result = texts
-    if not plain.all():
-        result = texts.where(plain)
-        fancy = texts[~plain]
-        fancy = fancy[matches(fancy, _NUMBERS[decimal])]
+    result, fancy = texts.where(plain), texts[~plain]
+    fancy = fancy[matches(fancy, _NUMBERS[decimal])]
+    if len(fancy):
         group = "," if decimal == "." else r"\."
-        result[fancy.index] = (
-            fancy.str.replace(rf"{UNIT}|{_SPACES}|{group}|^\+", "", regex=True)
-            .str.replace("−", "-")
-            .str.replace(r"^\((.*)\)$", r"-\1", regex=True)
-            .str.replace(r"^(.*)-$", r"-\1", regex=True)
-        )
+        for pattern, plainly in {rf"{CURRENCY}|{_SPACES}|{group}|^\+": "", **_RESPELLINGS}.items():
+            fancy = fancy.str.replace(pattern, plainly, regex=True)
+        result[fancy.index] = fancy
     return result.str.replace(",", ".") if decimal == "," else result
 
 
-def to_floats(plain: pd.Series) -> pd.Series:
-    floats = pc.cast(pa.array(plain), pa.float64())
-    return pd.Series(floats.to_numpy(zero_copy_only=False), index=plain.index)
-
-
-def parse_dates(texts: pd.Series, day_first: bool) -> pd.Series:
-    """Dates, NaT where a text is none. A time with a UTC offset is moved to UTC."""
-    spaced = pc.replace_substring_regex(pa.array(texts), _SAS_DATE, r"\1 \2 \3 ")
-    found = pc.extract_regex(pc.utf8_rtrim_whitespace(spaced), _DATE)
-    part = {
-        field.name: pd.Series(pc.struct_field(found, field.name), dtype="str").fillna("")
-        for field in found.type
-    }
-    a, b, c = part["a"], part["b"], part["c"]
-    year_first = a.str.len() == 4
-    named_a, named_b = a.str.isalpha(), b.str.isalpha()
-    month_first = named_a | (~named_b & ~year_first & (not day_first))
-    year = a.where(year_first, c)
-    month = a.where(month_first, b)
-    if (named_a | named_b).any():
-        month = month.str.lower().replace(_MONTH_NUMBERS)
-    day = c.where(year_first, b.where(month_first, a))
-    # 1.2.10 is a version: a two-digit year needs slashes, a month's name or padded parts.
-    padded = (a.str.len() == 2) & (b.str.len() == 2)
-    short = (year.str.len() == 2) & (named_a | named_b | padded | (part["mark"] == "/"))
-    year = year.mask(short, ("20" + year).where(year < "69", "19" + year))
-    year = year.where(matches(year, r"(?:1[6-9]|2\d|99)\d\d"), "")
-    dates = pd.to_datetime(year + "-" + month + "-" + day, format="%Y-%m-%d", errors="coerce")
-
-    def amount(name: str) -> pd.Series:
-        return to_floats(part[name].replace("", "0"))
-
-    half = part["half"].str.lower()
-    hour = amount("hour").where(half == "", amount("hour") % 12 + 12 * (half == "pm"))
-    offset = np.where(part["sign"] == "-", -1, 1) * (amount("zh") * 60 + amount("zm"))
-    seconds = (hour * 60 + amount("minute") - offset) * 60 + amount("second")
-    clock = np.round(seconds.to_numpy() * 1e6).astype("timedelta64[us]")
-    return pd.Series(dates.to_numpy("datetime64[us]") + clock, index=texts.index)
-
-
-def may_be_date(texts: pd.Series) -> np.ndarray:
-    return matches(texts, f"{_SAS_DATE}.*|{_DATE}")
+def has_long_digits(plain: pd.Series) -> bool:
+    long = plain[matches(plain, r"-?\d{16,}")]
+    return any(len(text) > 17 or abs(int(text)) > EXACT_INTEGERS for text in long)

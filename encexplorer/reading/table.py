@@ -1,32 +1,32 @@
 """Read a table from a file as people really save it."""
 
+import io
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from typing import Any, TextIO
 
 import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 
-from encexplorer.errors import EncexplorerError, not_found
-from encexplorer.limits import MAX_COLUMNS, MAX_FILE_MB, MAX_UNPACKED_MB
-from encexplorer.reading.columns import PLURALS, ColumnTyper
+from encexplorer.errors import EncexplorerError
+from encexplorer.reading.columns import ColumnTyper, Offer
 from encexplorer.reading.delimited import read_delimited
-from encexplorer.reading.files import Source, find_encoding, open_content, open_text
+from encexplorer.reading.files import BLOCK, OLE, PARQUET, ZIP, Source, find_encoding, unpack
 from encexplorer.reading.labels import lookalike_notices
 from encexplorer.reading.names import column_names
 from encexplorer.reading.options import Budget, Dialect, Options, RawTable
-from encexplorer.reading.records import read_json, read_parquet
-from encexplorer.reading.totals import totals_notices
+from encexplorer.reading.records import ARRAY_COST, read_json, read_parquet
+from encexplorer.reading.rows import data_rows, totals_notices
 from encexplorer.reading.workbooks import read_workbook
 
-__all__ = ["Dialect", "Table", "read_table"]
-
 JSON_START = re.compile(r'\s*(?:(?://|#|```)[^\r\n]*+\s++)*(?P<array>\[\s*)?\{\s*["}]')
-DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
+DAMAGE: Any = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
+DAMAGE += (pa.ArrowException, CalamineError)
 
 
 @dataclass
@@ -36,6 +36,9 @@ class Table:
     frame: pd.DataFrame
     notices: list[str]
     dialect: Dialect
+    offers: dict[str, Offer] = field(default_factory=dict)
+    cells: dict[str, pa.ChunkedArray] = field(default_factory=dict, repr=False)  # before typing
+    options: Options = field(default_factory=Options, repr=False)
 
 
 def read_table(
@@ -74,23 +77,26 @@ def read_table(
         max_file_mb, max_unpacked_mb, max_columns: Replace the stated limits.
     """
     options = Options(encoding, separator, header_row, decimal, sheet, day_first)
-    budget = Budget(
-        {MAX_FILE_MB: max_file_mb, MAX_UNPACKED_MB: max_unpacked_mb, MAX_COLUMNS: max_columns}
-    )
-    kinds = checked_kinds(like)
+    budget = Budget(max_file_mb, max_unpacked_mb, max_columns)
+    kinds = {str(name): kind for name, kind in (like or {}).items()}
     notices: list[str] = []
     with open_raw(source, name, options, budget, notices) as raw:
         batches, rows = [], 0
-        for batch in raw.batches:
-            rows += len(batch[0]) if batch else 0
-            budget.check_shape(rows, len(batch))
+        for batch in raw.batches(list(range(len(raw.names)))):
+            budget.check_shape(rows := rows + len(batch), len(raw.names))
             batches.append(batch)
-    cells = join_batches(batches)
-    names = column_names(raw.names, cells, kinds, notices)
+    table = join_batches(batches)
+    if raw.grid:
+        table = join_batches([data_rows(table, raw.grid)])
+    names = column_names(raw.names, table, kinds, notices)
+    cells = {name: table.column(at) for at, name in names.items()}
     typer = ColumnTyper(options, raw.dialect, kinds)
-    frame = typer.convert(cells.select(list(names)).rename_columns(list(names.values())))
-    notices += typer.notices + totals_notices(frame) + lookalike_notices(frame)
-    return Table(frame, notices, raw.dialect)
+    frame = typer.convert(cells)
+    notices += typer.notices + totals_notices(frame) + lookalike_notices(typer.labels)
+    if typer.date_formats:  # so that a pipeline fitted on the frame can read the file's own text
+        frame.attrs["date_formats"] = typer.date_formats
+    as_typed = {name: column for name, column in cells.items() if name not in typer.labels}
+    return Table(frame, notices, raw.dialect, typer.offers, as_typed, options)
 
 
 @contextmanager
@@ -98,57 +104,53 @@ def open_raw(
     source: Source, name: str | None, options: Options, budget: Budget, notices: list[str]
 ) -> Iterator[RawTable]:
     """Open any format. Damage found while its batches are read is explained here too."""
-    with _explaining_damage(), ExitStack() as stack:
-        content = stack.enter_context(open_content(source, name, budget))
-        if content.format == "parquet":
-            yield read_parquet(content, budget)
-        elif content.format == "excel":
-            yield read_workbook(content, options, budget, notices)
-        else:
-            encoding = options.encoding or find_encoding(content, budget.encoding_bytes, notices)
-            options = replace(options, encoding=encoding)
-            with open_text(content, encoding) as text:
-                json = JSON_START.match(text.read(1_000))
-            text = stack.enter_context(open_text(content, encoding))
-            if json:
-                yield read_json(content, text, options, budget, is_array=bool(json["array"]))
-            else:
-                yield read_delimited(content, text, options, budget, notices)
-
-
-def join_batches(batches: list[list[pa.Array]]) -> pa.Table:
-    """Batches as one table, its columns named by position."""
-    tables = [pa.table(batch, names=[str(at) for at in range(len(batch))]) for batch in batches]
-    if not any(map(len, tables)):
-        raise EncexplorerError(
-            "The file has no rows of data. Check that it is complete, and check the header row."
-        )
-    return pa.concat_tables(tables, promote_options="default")
-
-
-def checked_kinds(like: Mapping[str, str] | None) -> dict[str, str]:
-    for kind in (like or {}).values():
-        if kind not in PLURALS:
-            raise not_found("kind of column", kind, PLURALS)
-    return {str(name): kind for name, kind in (like or {}).items()}
-
-
-@contextmanager
-def _explaining_damage() -> Iterator[None]:
+    encoding = options.encoding or "UTF-8"
     try:
-        yield
+        with ExitStack() as stack:
+            stream, size, start = unpack(source, name, budget, stack)
+            if start.startswith(PARQUET):
+                yield read_parquet(stream, budget)
+            elif start.startswith((ZIP, OLE)):
+                yield read_workbook(stream, start.startswith(ZIP), options, budget, notices)
+            else:
+                encoding = options.encoding or find_encoding(stream, notices)
+                text = io.TextIOWrapper(stream, encoding, newline="")
+                stack.callback(text.detach)  # or the wrapper would close the caller's file
+                yield _read_text(text, size, options, budget, notices)
     except EncexplorerError:
         raise
-    except MemoryError:
+    except UnicodeError:
         raise EncexplorerError(
-            "There is not enough memory to read this file. Use a sample of its rows."
+            f"The file is not {encoding} throughout. Set the encoding, or save it as UTF-8."
         ) from None
+    except MemoryError:
+        raise EncexplorerError("The file does not fit in memory. Use fewer rows.") from None
     except BaseException as error:
         # A panic in the Excel library is not an Exception, and its class cannot be imported.
-        panic = type(error).__name__ == "PanicException"
-        if not panic and not isinstance(error, (*DAMAGE, pa.ArrowException, CalamineError)):
+        if not isinstance(error, DAMAGE) and type(error).__name__ != "PanicException":
             raise
         why = " ".join(str(error).split())[:120].rstrip(".")
         raise EncexplorerError(
             f"The file is damaged, incomplete or locked ({why}). Save or download it again."
         ) from error
+
+
+def _read_text(
+    text: TextIO, size: int, options: Options, budget: Budget, notices: list[str]
+) -> RawTable:
+    start = text.read(BLOCK)
+    text.seek(0)
+    start = start[len(text.read(start.startswith("\ufeff"))) :]  # past the byte-order mark
+    if json := JSON_START.match(start[:1_000]):
+        budget.check_unpacked(size * ARRAY_COST if json["array"] else 0)
+        return read_json(text, Dialect("jsonl", text.encoding), budget, bool(json["array"]))
+    raw = read_delimited(text, start, options, budget, notices)
+    return raw._replace(fraction_read=lambda rows: text.buffer.tell() / size)
+
+
+def join_batches(batches: list[pa.Table]) -> pa.Table:
+    if not any(map(len, batches)):
+        raise EncexplorerError(
+            "The file has no rows of data. Check that it is complete, and check the header row."
+        )
+    return pa.concat_tables(batches)

@@ -1,16 +1,16 @@
 """Excel workbooks."""
 
-import datetime
 import re
 import zipfile
-from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from typing import IO
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from encexplorer.errors import EncexplorerError, listing, not_found
-from encexplorer.reading.files import BLOCK, FORMATS, Content
-from encexplorer.reading.layout import Grid, Row
+from encexplorer.reading.files import BLOCK, FORMATS
+from encexplorer.reading.layout import Grid
 from encexplorer.reading.options import Budget, Dialect, Options, RawTable
 from encexplorer.reading.spellings import spell
 
@@ -19,12 +19,12 @@ SHEET_CELL_COST = 4  # a sheet's cell takes four times the memory of a table's
 
 
 def read_workbook(
-    content: Content, options: Options, budget: Budget, notices: list[str]
+    stream: IO[bytes], is_zip: bool, options: Options, budget: Budget, notices: list[str]
 ) -> RawTable:
-    if zipfile.is_zipfile(content.stream):
-        _check_size(zipfile.ZipFile(content.stream), budget)
-    content.stream.seek(0)
-    book = CalamineWorkbook.from_filelike(content.stream)
+    if is_zip:
+        _check_size(zipfile.ZipFile(stream), budget)
+    stream.seek(0)
+    book = CalamineWorkbook.from_filelike(stream)
     sheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
     names = [about.name for about in sheets]
     if options.sheet is not None:
@@ -39,15 +39,10 @@ def read_workbook(
     if not sheet.height:
         raise EncexplorerError(f"The sheet {sheet.name!r} is empty. Choose a sheet with a table.")
     dialect = Dialect("excel", header_row=options.header_row, sheet=sheet.name, sheets=tuple(names))
-    line = 0
-
-    def rows() -> Iterator[Row]:
-        nonlocal line
-        for line, cells in enumerate(sheet.iter_rows(), 1):
-            yield line, [_cell_text(cell) for cell in cells]
-
-    grid = Grid(rows(), dialect, budget, notices)
-    return RawTable(dialect, grid.names, grid.batches(), lambda: line / (sheet.total_height + 1))
+    rows = enumerate(([spell(cell) or "" for cell in cells] for cells in sheet.iter_rows()), 1)
+    grid = Grid(rows, dialect, budget, notices)
+    batches = partial(grid.tables, chain(grid.head, rows))
+    return RawTable(dialect, grid.names, batches, lambda done: done / sheet.height, grid)
 
 
 def _named_sheet(wanted: str | int, names: list[str]) -> str:
@@ -68,14 +63,6 @@ def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
         if sheet.height > 1 and sheet.width > 1:
             return sheet
     return max(map(book.get_sheet_by_name, names), key=lambda sheet: sheet.height)
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, str):
-        return cell.strip()
-    if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
-        return str(cell)
-    return spell(cell) or ""
 
 
 def _check_size(archive: zipfile.ZipFile, budget: Budget) -> None:

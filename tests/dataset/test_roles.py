@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from encexplorer import EncexplorerError
+from encexplorer import EncexplorerError, read_table
 from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.dataset.roles import match_column, suggest_roles
-from encexplorer.dataset.samples import SAMPLES
+from encexplorer.dataset.samples import SAMPLES, read_sample
 
 ROWS = 200
 rng = np.random.default_rng(0)
@@ -25,9 +25,12 @@ COLUMNS = {
     "manager": (rng.choice(np.arange(30) * 370 + 11_791, ROWS), "numeric", True),
     "loanID": (rng.permutation(ROWS) + 5000, "id", False),
     "row": (np.arange(ROWS), "id", False),
+    "shuffled": (rng.permutation(ROWS) + 1, "id", False),
+    "backwards": (np.arange(ROWS)[::-1], "id", False),
+    "tags": ([["a"], ["a", "b"]] * (ROWS // 2), "categorical", False),
     "email": ([f"{n}@example.org" for n in range(ROWS)], "id", False),
     "opened": (pd.date_range("2024-01-01", periods=ROWS), "date", False),
-    "issue_date": (rng.integers(20240101, 20240128, ROWS), "date", False),
+    "issue_date": (rng.integers(20240101, 20240128, ROWS), "ignored", False),
     "blank": ([None] * ROWS, "ignored", False),
 }
 
@@ -37,7 +40,7 @@ def test_suggestion(name):
     values, role, maybe_categorical = COLUMNS[name]
     found = suggest_roles(pd.DataFrame({name: values}))[name]
     assert (found.role, found.maybe_categorical) == (role, maybe_categorical)
-    assert ("left out" in found.reason) == (role in ("id", "date", "ignored"))
+    assert ("left out" in found.reason) == (role in ("id", "ignored"))
 
 
 def test_five_distinct_words_are_not_an_id():
@@ -56,6 +59,18 @@ def test_rows_without_a_target_are_dropped_and_counted():
     dataset = Dataset.from_table(frame, Setup("y"))
     assert dataset.target.values.tolist() == [0, 1, 1, 0]
     assert "2 rows without a target were dropped." in dataset.notices
+
+
+def test_a_shuffled_row_number_in_a_file_is_an_id():
+    text = "n,y\n" + "".join(f"{n + 1},{n % 2}\n" for n in rng.permutation(500))
+    assert Dataset.from_table(read_table(text.encode()), Setup("y")).roles == {"n": "id"}
+
+
+def test_a_sample_is_read_by_name():
+    X, y = read_sample("portal_rodents")
+    assert (X.shape, y.name, X["plot_id"].dtype) == ((12_000, 7), "species_name", "category")
+    with pytest.raises(EncexplorerError, match="Did you mean 'german_credit'"):
+        read_sample("german")
 
 
 SAMPLE_ROWS = {

@@ -46,6 +46,11 @@ SAVED = {
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "trailing separators below the header": HEADER + BODY.replace("\n", ",\n"),
     "padding": CLEAN.replace(",", " ,  "),
+    "a tab after each cell": CLEAN.replace(",", "\t,").replace("\n", "\t\n"),
+    "a tab before each cell": "\t" + CLEAN.replace(",", ",\t").replace("\n", "\n\t"),
+    "a tab in each quoted cell": "".join(
+        '"' + row.replace(",", '\t","') + '\t"\n' for row in CLEAN.splitlines()
+    ),
     "all quoted": "".join('"' + row.replace(",", '","') + '"\n' for row in CLEAN.splitlines()),
     "decomposed accents": CLEAN.replace("ü", "u\u0308"),
     "protected zeros": CLEAN.replace("00501", '="00501"'),
@@ -120,6 +125,20 @@ def test_legacy_encoding_is_read_and_shown(encoding, name, labels):
     table = read_table(text.encode(encoding))
     assert table.frame.to_dict("list") == {name: labels, "n": [0, 1, 2]}
     assert f"read as {table.dialect.encoding}, as in {name!r}" in table.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("big5", ["臺北市", "高雄市", "新竹縣", "服務業", "製造業"]),
+        ("euc_jp", ["東京都", "大阪の開発センター", "さいたま支店"]),
+        ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Πάτρα"]),
+    ],
+)
+def test_sixty_rows_in_a_legacy_encoding(encoding, labels):
+    cells = (labels * 20)[:60]
+    text = "city,n\n" + "".join(f"{label},{n}\n" for n, label in enumerate(cells))
+    assert read_table(text.encode(encoding)).frame["city"].tolist() == cells
 
 
 @pytest.mark.parametrize("label", ["Taë Fäsô-Fiçnésé", "µm", "✅", "Łódź", "東京"])

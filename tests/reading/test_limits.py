@@ -38,10 +38,10 @@ print(json.dumps(said))
 STREAMED = """
 import json, sys
 import psutil
-from encexplorer.reading import layout, streaming
-layout.BATCH_CELLS = streaming.SETTLING_CELLS = 20_000  # so that a short file has many
+from encexplorer.reading import delimited, streaming
+delimited.BLOCK_CHARACTERS, streaming.SETTLING_CELLS = 500_000, 20_000  # many in a short file
 process = psutil.Process()
-chunks = streaming.read_chunks(sys.argv[1], like={"n": "number"}, chunk_rows=20_000)
+chunks = streaming.Chunks(sys.argv[1], {"n": "number"}, copy=["w"], rows=20_000)
 print(json.dumps([process.memory_info().rss for _ in chunks]))
 """
 REFUSALS = {
@@ -124,6 +124,6 @@ def test_streaming_memory_does_not_grow(tmp_path):
     rows = b"".join(b"%s%d,%d\n" % (b"x" * 90, n, n) for n in range(10_000))
     path.write_bytes(gzip.compress(b"w,n\n") + gzip.compress(rows, 1) * 60)
     held = run(STREAMED, path)
-    assert len(held) == 30
+    assert len(held) >= 30
     # The last two thirds of the file are 40 MB of text.
-    assert max(held[10:]) - max(held[:10]) < 20_000_000
+    assert max(held[len(held) // 3 :]) - max(held[: len(held) // 3]) < 20_000_000

@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 
 from encexplorer import EncexplorerError, read_table
-from encexplorer.dataset.targets import clean_target
-from encexplorer.reading.labels import merge_lookalikes
+from encexplorer.dataset.targets import clean_target, merge_lookalikes
 
 NOTICES = [
     ("x,1\ny,2\nz,3\n", "looks like data"),

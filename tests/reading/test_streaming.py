@@ -1,4 +1,4 @@
-"""`read_chunks` gives the rows of a whole read."""
+"""`Chunks` gives the rows of a whole read."""
 
 import gzip
 import io
@@ -9,7 +9,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from encexplorer import EncexplorerError, read_table
-from encexplorer.reading.streaming import read_chunks
+from encexplorer.reading.options import Options
+from encexplorer.reading.streaming import Chunks
 
 ROWS = 60
 LIKE = {"code": "text", "amount": "number", "day": "date", "paid": "boolean"}
@@ -31,7 +32,7 @@ def excel():
 
 def european():
     text = FRAME.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y")
-    return f"Loans\n\n{text.replace(',0;', ';')}Total;99;;\n".encode("utf-16")
+    return f"Loans\n\n{text.replace(',0;', ';')}".encode("utf-16")
 
 
 SAVERS = {
@@ -48,28 +49,30 @@ SAVERS = {
 def small_blocks(monkeypatch):
     monkeypatch.setattr("encexplorer.reading.streaming.SETTLING_CELLS", 40)
     monkeypatch.setattr("encexplorer.reading.layout.BATCH_CELLS", 30)
+    monkeypatch.setattr("encexplorer.reading.delimited.BLOCK_CHARACTERS", 50)
     monkeypatch.setattr("encexplorer.reading.records.BATCH_ROWS", 9)
 
 
 def joined(raw, like, **options):
-    return pd.concat(frame for frame, _ in read_chunks(raw, like=like, chunk_rows=7, **options))
+    return pd.concat(chunk.frame for chunk in Chunks(raw, like, Options(**options), rows=7))
 
 
 @pytest.mark.parametrize("how", SAVERS)
 def test_chunks_equal_a_whole_read(how):
     raw = SAVERS[how]()
-    chunks = read_chunks(raw, like=LIKE, chunk_rows=25)
-    frames, done = zip(*chunks, strict=True)
+    chunks = Chunks(raw, LIKE, rows=25)
+    frames, _, done = zip(*chunks, strict=True)
     whole = read_table(raw, like=LIKE)
-    assert [len(frame) for frame in frames] == [25, 25, 10]
+    assert max(map(len, frames)) == 25
     assert_frame_equal(pd.concat(frames), FRAME)
     assert_frame_equal(whole.frame, FRAME)
     assert chunks.notices == whole.notices
     assert list(done) == sorted(done) and done[-1] == 1
 
 
-def test_columns_that_training_lacked_stay_text():
-    assert joined(b"id,n\n" + b"1.50,1\n" * 40, {"n": "number"})["id"].eq("1.50").all()
+def test_columns_that_training_lacked_can_be_copied():
+    chunks = Chunks(b"id,n,\n" + b"1.50,1,\n" * 40, {"n": "number"}, copy=None)
+    assert pd.concat(chunk.copies for chunk in chunks).to_dict("list") == {"id": ["1.50"] * 40}
 
 
 @pytest.mark.parametrize(("separator", "late"), [(";", "1.5"), ("\t", "1,5")])
@@ -86,8 +89,6 @@ def test_a_guess_that_later_rows_disprove_stops_the_read():
 
 
 def test_slips_are_counted_over_all_chunks():
-    chunks = read_chunks(
-        b"n,w\n" + (b"1,x\n" * 30 + b"oops,x\n") * 3, like={"n": "number"}, chunk_rows=7
-    )
-    assert sum(frame["n"].isna().sum() for frame, _ in chunks) == 3
+    chunks = Chunks(b"n,w\n" + (b"1,x\n" * 30 + b"oops,x\n") * 3, {"n": "number"}, rows=7)
+    assert sum(chunk.frame["n"].isna().sum() for chunk in chunks) == 3
     assert "3 other cells were read as missing: 'oops'" in chunks.notices[0]

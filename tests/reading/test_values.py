@@ -153,3 +153,46 @@ def test_a_test_file_takes_the_training_names_and_kinds():
 def test_words_where_training_had_numbers_are_explained():
     with pytest.raises(EncexplorerError, match=r"'v' held numbers in the training.*'red'"):
         column(["red", "blue"], like={"v": "number"})
+
+
+@pytest.mark.parametrize(("cell", "number"), [("1-", -1), ("(2)", -2), ("▲3", -3)])
+def test_a_minus_that_may_be_part_of_a_label_is_announced(cell, number):
+    values, notices = column(["1", cell, "2"])
+    assert values.tolist() == [1, number, 2]
+    assert f"{cell!r} was read as {number}" in notices
+
+
+def test_east_asian_amounts():
+    values, notices = column(["100円", "￥200", "12万", "1.5億円", "▲1,200元", "3.25"])
+    assert values.tolist() == [100, 200, 120_000, 150_000_000, -1200, 3.25]
+    assert "signs were left off" in notices
+
+
+@pytest.mark.parametrize(
+    ("cell", "month"),
+    [
+        *[("3 März 2024", 3), ("3 févr. 2024", 2), ("3. Okt 2024", 10), ("3 juil. 2024", 7)],
+        *[("3 de enero de 2024", 1), ("3 AOÛT 2024", 8), ("3 giugno 2024", 6), ("3 juin 2024", 6)],
+    ],
+)
+def test_months_in_other_languages(cell, month):
+    assert column([cell])[0].tolist() == [pd.Timestamp(2024, month, 3)]
+
+
+@pytest.mark.parametrize("month", ["stycznia", "января", "jui"])
+def test_dates_in_an_unknown_language_are_pointed_out(month):
+    assert "If they are dates" in column([f"{day} {month} 2024" for day in (1, 2, 3)])[1]
+
+
+@pytest.mark.parametrize(
+    ("cell", "format"),
+    [
+        ("31/01/2024", "%d/%m/%Y"),
+        ("1/31/24 9:05 PM", "%m/%d/%y %I:%M %p"),
+        ("31 January 2024", "%d %B %Y"),
+        ("31JAN2024:10:00:00", "%d%b%Y:%H:%M:%S"),
+        ("31 März 2024", None),
+    ],
+)
+def test_the_frame_tells_how_its_dates_were_written(cell, format):
+    assert column([cell])[0].attrs.get("date_formats", {}).get("v") == format

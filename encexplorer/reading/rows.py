@@ -1,0 +1,134 @@
+"""Rows under the header that are not data. One is dropped only on evidence, and never silently."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from encexplorer.errors import listing
+from encexplorer.reading.cells import Cells
+from encexplorer.reading.layout import LINE, Grid, Row, excerpt, line_list
+from encexplorer.reading.spellings import is_note, is_value, is_word
+
+FOOTER_ROWS = 5
+FEWEST_TERMS = 5  # without a label, fewer numbers add up to another by chance
+TOTAL = re.compile(r"(?i)((grand )?totals?|totale|sum|summe|gesamt|итого|合计|合計|总计|総計):?")
+UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|:?-+:?|[%‰$€£¥#]|°[cf]?|(?:[kcmµ]?(?:m|g|l|s|wh?|pa)|eur|usd|gbp|chf|jpy|cny"
+    r"|lbs?|ft|mi|h|min|sec|ppm|pcs|(?:year|yr|month|week|day|hour|unit|count)s?)[²³23]?(?:/\w+)?"
+)
+
+
+def data_rows(table: pa.Table, grid: Grid) -> pa.Table:
+    """`table` without its empty rows, repeated headers, row of units, totals and footnotes."""
+    width, notices = len(grid.names), grid.notices
+    empty = _lines_like(table, [""] * width) if width > 1 else []
+    repeats = _lines_like(table, grid.header) if grid.has_names else []
+    table = _without(table, empty + repeats)
+    last = table[LINE][-1].as_py() if len(table) else 0
+    if between := sum(line < last for line in empty):
+        notices.append(f"{between:,} empty {'row was' if between == 1 else 'rows were'} skipped.")
+    if repeats:
+        where = line_list(repeats, len(repeats))
+        notices.append(f"Rows that repeat the header were skipped ({where}).")
+    if len(table) > 2 and grid.header and _is_units(_row(table, 0), grid):
+        table = table.slice(1)
+    for _ in range(min(FOOTER_ROWS, len(table) - 1)):
+        if not _ends_in_footer(table, grid):
+            break
+        table = table.slice(0, len(table) - 1)
+    return table
+
+
+def _row(table: pa.Table, at: int) -> Row:
+    *cells, line = (column[at].as_py() for column in table.columns)
+    return line, [cell.strip() for cell in cells]
+
+
+def _lines_like(table: pa.Table, cells: list[str]) -> list[int]:
+    same = np.ones(len(table), bool)
+    for column, cell in zip(table.columns, cells, strict=False):
+        same &= pc.equal(pc.ascii_trim_whitespace(column), cell).to_numpy()
+        if not same.any():
+            return []
+    return table[LINE].filter(same).to_pylist()
+
+
+def _without(table: pa.Table, lines: list[int]) -> pa.Table:
+    return table.filter(pc.invert(pc.is_in(table[LINE], pa.array(lines)))) if lines else table
+
+
+def _is_units(row: Row, grid: Grid) -> bool:
+    """The evidence: every cell is a known unit, in brackets, or part of a rule."""
+    line, cells = row
+    over_values = [cell for at, cell in enumerate(cells) if at in grid.typed and cell]
+    is_rule = all("---" in cell for cell in cells if cell)
+    if not any(cells) or not (over_values or is_rule) or any(map(is_value, over_values)):
+        return False
+    if all(UNIT.fullmatch(cell) for cell in cells if cell):
+        grid.notices.append(
+            f"Line {line:,} looks like a row of units ({excerpt(cells)}) and was skipped."
+        )
+        return True
+    if over_values and all(map(is_word, over_values)):
+        grid.notices.append(
+            f"Line {line:,} has words ({excerpt(over_values)}) above rows of numbers, and was "
+            "kept. If it holds the column names, set the header row; if units, remove it."
+        )
+    return False
+
+
+def _ends_in_footer(table: pa.Table, grid: Grid) -> bool:
+    """The evidence: a total adds up; a note stands apart, or says that it is one."""
+    line, cells = _row(table, -1)
+    label, *rest = [cell for cell in cells if cell] or [""]
+    if TOTAL.fullmatch(label) and rest and not any(map(is_word, rest)):
+        what = "a totals row"
+        values = (table.column(at) for at, cell in enumerate(cells) if is_value(cell))
+        proven = any(map(_adds_up, values))
+    elif len(cells) > 1 and not rest and is_word(cells[0]):
+        what = "a note under the table"
+        gaps = np.diff(table[LINE][-FOOTER_ROWS - 20 :].to_numpy())
+        apart = (gaps[-_lone_cells(table) :] > gaps.min()).any()
+        proven = apart or is_note(label) or (0 in grid.typed and " " in label)
+        if not proven and " " not in label:
+            return False
+    else:
+        return False
+    if pc.index(table.column(cells.index(label)), label).as_py() not in (-1, len(table) - 1):
+        return False  # a label that occurs above is a level
+    outcome = "and was skipped" if proven else "but was kept, as it may be data. If not, remove it"
+    grid.notices.append(f"Line {line:,} looks like {what} ({excerpt(cells)}) {outcome}.")
+    return bool(proven)
+
+
+def _lone_cells(table: pa.Table) -> int:
+    """How many of the last rows have only their first cell filled."""
+    most = min(FOOTER_ROWS, len(table) - 1)
+    return next((n for n in range(1, most) if any(_row(table, -n - 1)[1][1:])), most)
+
+
+def _adds_up(column: pa.ChunkedArray) -> bool:
+    cells = Cells(column, ["number"])
+    readings = (cells.as_kind("number", cells.parsed("number", mark)) for mark in ".,")
+    numbers = (values.to_numpy(float, na_value=0) for values in readings)
+    return any(one[-1] and np.isclose(one[:-1].sum(), one[-1], 1e-4, 0) for one in numbers)
+
+
+def totals_notices(frame: pd.DataFrame) -> list[str]:
+    """For a row that is the sum of the others, but has no label to say so."""
+    columns: dict[int, list[object]] = {}
+    for name, series in frame.select_dtypes("number").items():
+        values = series.to_numpy(dtype=float, na_value=0)
+        row = int(values.argmax())
+        if values.min() < 0 or np.count_nonzero(values) <= FEWEST_TERMS or values[row] == np.inf:
+            continue
+        if abs((values / values[row]).sum() - 2) < 1e-6:
+            columns.setdefault(row, []).append(name)
+    return [
+        f"Row {row + 1:,} of the table looks like a totals row: in {listing(names)} it is the "
+        "sum of all other rows. It was kept. If it is a total, remove it from the file."
+        for row, names in columns.items()
+    ]
