@@ -24,6 +24,7 @@ docs: $(DEV_READY)
 	$(BIN)/python -m encexplorer.encoders.listing > docs/catalogue.md
 
 bench: $(DEV_READY)
+	$(INSTALL) -e '.[bench]'
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 $(BIN)/python:

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from encexplorer.comparison import compare, recommend
+    from encexplorer.dataset.samples import read_sample
     from encexplorer.diagnostics import diagnose
     from encexplorer.errors import EncexplorerError
     from encexplorer.export import load, save
     from encexplorer.pipeline.encoding import Encoding
     from encexplorer.pipeline.table_encoder import TableEncoder
     from encexplorer.reading.table import read_table
+    from encexplorer.scorecard.estimator import Scorecard
     from encexplorer.sources import Bins, DatePart, Difference, Ratio
 
 __version__ = "0.1.0"
@@ -25,10 +27,12 @@ __all__ = [
     "EncexplorerError",
     "Encoding",
     "Ratio",
+    "Scorecard",
     "TableEncoder",
     "compare",
     "diagnose",
     "load",
+    "read_sample",
     "read_table",
     "recommend",
     "save",
@@ -42,6 +46,8 @@ _HOMES = {
     "Ratio": "sources",
     "EncexplorerError": "errors",
     "Encoding": "pipeline.encoding",
+    "Scorecard": "scorecard.estimator",
+    "read_sample": "dataset.samples",
     "TableEncoder": "pipeline.table_encoder",
     "compare": "comparison",
     "diagnose": "diagnostics",

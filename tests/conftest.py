@@ -28,6 +28,14 @@ def postgres_url():
     return url or unavailable("ENCEXPLORER_TEST_POSTGRES does not hold a PostgreSQL URL")
 
 
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from tests.spark import spark_session
+
+    with spark_session(tmp_path_factory.mktemp("spark")) as session:
+        yield session
+
+
 @dataclass
 class Ran:
     status: int

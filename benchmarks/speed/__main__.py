@@ -1,7 +1,7 @@
 import argparse
 import warnings
 
-from benchmarks.speed import comparing, encoding, pages, scaling
+from benchmarks.speed import comparing, encoding, pages, scaling, serving, whole_table
 from benchmarks.speed.measure import HEAD
 
 PARTS = {
@@ -10,6 +10,10 @@ PARTS = {
     "compare": comparing.eight_encoders,
     "scaling": scaling.ten_times_the_rows,
     "pages": pages.widget_changes,
+    "serving": serving.single_rows,
+    "polars": serving.polars_input,
+    "dates": whole_table.dates,
+    "phrases": whole_table.phrases,
     "glmm": encoding.mixed_model,
 }
 

@@ -7,7 +7,7 @@ A command is a module of this package, named in COMMANDS, with two functions:
         add_dataset_flags(parser, test=True)
         return parser
 
-    def run(args):  # Raise EncexplorerError for bad input.
+    def run(args):  # Raise EncexplorerError for bad input. It may return an exit status.
         dataset = dataset_from_args(args)
 
 `flags` has the shared flags, `inputs` has `dataset_from_args` and `output` does the printing.
@@ -15,6 +15,7 @@ Import anything heavy, `inputs` included, inside `run`, so that ``--help`` answe
 """
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -62,13 +63,15 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A redirected stdout on Windows is not Unicode.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = build_parser().parse_args(argv)
         with raised_limits(args), warnings.catch_warnings():
             if args.command:  # The app's warnings may quote a visitor's data: no rewording.
                 warnings.simplefilter("default", EncexplorerWarning)
                 warnings.showwarning = lambda message, *_, **__: notice(message)
-            args.run(args)
+            status = args.run(args) or 0
         sys.stdout.flush()
     except EncexplorerError as error:
         return _refuse(error)
@@ -82,7 +85,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _refuse("There is not enough memory. Try fewer rows or a narrower encoding.")
     except KeyboardInterrupt:
         return INTERRUPTED
-    return 0
+    return status
 
 
 def _refuse(reason: object) -> int:

@@ -25,6 +25,16 @@ def require_dense_fits(rows: int, width: int, what: str, ways_out: str) -> None:
         )
 
 
+def require_sparse_fits(cells: int) -> None:
+    megabytes = cells * 12 / MEGABYTE  # a float and its column's number
+    if megabytes > MAX_DENSE_MB.value:
+        raise EncexplorerError(
+            f"Even kept sparse, the encoded table would hold {cells:,} values, or "
+            f"{megabytes / 1000:,.1f} GB; the limit is {MAX_DENSE_MB.value / 1000:g} GB. Use a "
+            f"narrower encoder, encode fewer rows at a time, or {MAX_DENSE_MB.how_to_raise}."
+        )
+
+
 def to_dense(matrix: Matrix) -> Floats:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
@@ -32,6 +42,8 @@ def to_dense(matrix: Matrix) -> Floats:
 def gather(table: Matrix, positions: Ints) -> Matrix:
     """The table's rows at ``positions``. Dense results are column-major, as pandas keeps them."""
     if sparse.issparse(table):
+        if len(positions) * table.shape[1] > MEGABYTE:
+            require_sparse_fits(int(np.diff(table.indptr).astype(np.int64)[positions].sum()))
         return table[positions]
     return np.ascontiguousarray(table.T).take(positions, axis=1, mode="wrap").T
 

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from encexplorer.core.arrays import Floats, Ints, Matrix, require_dense_fits
 from encexplorer.core.levels import Key, Keys
+from encexplorer.core.pretrained import require_sentence_model
 from encexplorer.core.text import key_text
 from encexplorer.core.text_functions import TEXT_FUNCTIONS, split_items
 
@@ -23,9 +24,15 @@ class TextFunction:
     name: str
     settings: Mapping[str, Any]
 
+    @property
+    def needs_model(self) -> bool:
+        return self.name == "projected_sentences"
+
     def __call__(self, keys: Sequence[Key] | Keys, width: int, as_sparse: bool) -> Matrix:
         texts = [key if type(key) is str else key_text(key) for key in keys]
         function = TEXT_FUNCTIONS[self.name]
+        if self.needs_model and texts:
+            require_sentence_model()
         if not as_sparse:
             require_dense_fits(len(texts), width, "The lookup table", "Use fewer components")
             return function(texts, **self.settings)
@@ -71,9 +78,9 @@ class Codebook:
         position = self._position
         return np.array([position.get(key, -1) for key in keys], dtype=np.intp)
 
-    def table_for(self, keys: Sequence[Key] | Keys) -> Matrix:
+    def table_for(self, keys: Sequence[Key] | Keys, positions: Ints | None = None) -> Matrix:
         """One row of values for each key, known or not."""
-        positions = self.positions(keys)
+        positions = self.positions(keys) if positions is None else positions
         unknown = np.flatnonzero(positions < 0).tolist()
         if not unknown:
             return self.values[positions]

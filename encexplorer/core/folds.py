@@ -10,6 +10,7 @@ from encexplorer.core.ordering import ranks
 
 # With times and groups together every block is split again by group; this bounds the product.
 _MOST_GROUP_FOLDS_PER_BLOCK = 5
+_FEWEST_FOLDS_OF_MANY_CLASSES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class Folds:
 
 
 def make_folds(observations: Observations, count: int, shuffle: bool) -> Folds:
-    """At most ``count`` folds: there are fewer when there are fewer rows, groups or times."""
+    """At most ``count`` folds: there are fewer when there are fewer rows, events or times."""
     if observations.times is None:
         return _exclusive_folds(observations, count, shuffle)
     block = _runs(observations.times, count)
@@ -39,7 +40,7 @@ def make_folds(observations: Observations, count: int, shuffle: bool) -> Folds:
 
 def shuffled_inner_folds(observations: Observations, outer: int, inner: int) -> Ints:
     """A second dealing of the same shuffle, evenly spread within and across the outer folds."""
-    laps, seat = np.divmod(_places(observations, shuffle=True), outer)
+    laps, seat = np.divmod(_places(observations, shuffle=True), _fair_count(observations, outer))
     return (laps + seat) % inner
 
 
@@ -65,10 +66,38 @@ def make_steps(observations: Observations, shuffle: bool, permutation: int) -> I
 
 
 def _exclusive_folds(observations: Observations, count: int, shuffle: bool) -> Folds:
-    of_row = (
-        _places(observations, shuffle) % count if shuffle else contiguous_folds(observations, count)
-    )
+    if shuffle:
+        of_row = _places(observations, shuffle) % _fair_count(observations, count)
+    else:
+        of_row = contiguous_folds(observations, count)
     return Folds(of_row, ~np.eye(int(of_row.max()) + 1, dtype=bool))
+
+
+def _fair_count(observations: Observations, count: int) -> int:
+    """No more folds than the rarest class can fill.
+
+    A fold without an event is fed a higher prior than one with, which gives the target away.
+    """
+    target = observations.target
+    if target is None or not target.classes:
+        return count
+    sizes = np.bincount(_strata(observations))
+    # One tiny class among many is no reason to feed all the others from half of the rows.
+    fewest = 2 if target.task == "binary" else _FEWEST_FOLDS_OF_MANY_CLASSES
+    return min(count, max(int(sizes[sizes > 0].min()), fewest))
+
+
+def _strata(observations: Observations) -> Ints:
+    """The class of each row, or the commonest class of each group."""
+    target, units = observations.target, _places(observations, shuffle=False)
+    count = int(units.max()) + 1
+    if target is None or not target.classes:
+        return np.zeros(count, dtype=np.intp)
+    if observations.groups is None:
+        return target.values
+    width = len(target.classes)
+    tally = np.bincount(units * width + target.values, minlength=count * width)
+    return tally.reshape(-1, width).argmax(axis=1)
 
 
 def _places(observations: Observations, shuffle: bool) -> Ints:
@@ -80,16 +109,7 @@ def _places(observations: Observations, shuffle: bool) -> Ints:
         return ranks(np.argsort(first_row))[group]
 
     def compute() -> Ints:
-        units = _places(observations, shuffle=False)
-        strata = np.zeros(int(units.max()) + 1, dtype=np.intp)
-        target = observations.target
-        if target is not None and target.classes:
-            width = len(target.classes)
-            if observations.groups is None:
-                strata = target.values
-            else:
-                tally = np.bincount(units * width + target.values, minlength=len(strata) * width)
-                strata = tally.reshape(-1, width).argmax(axis=1)
+        units, strata = _places(observations, shuffle=False), _strata(observations)
         queue, generator = np.arange(len(strata)), np.random.default_rng([observations.seed, 0])
         for stratum in np.split(queue, np.cumsum(np.bincount(strata))[:-1]):
             generator.shuffle(stratum)

@@ -89,7 +89,7 @@ def kind_of(column: pd.Series) -> Kind:
     """What the cells hold, whichever dtype holds them."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         found = types.infer_dtype(column.array.categories)
-    elif _is_arrow_dictionary(column):
+    elif is_arrow_dictionary(column.dtype):
         found = types.infer_dtype(distinct_cells(column)[1])
     else:
         found = types.infer_dtype(column)
@@ -102,12 +102,12 @@ def kind_of(column: pd.Series) -> Kind:
 
 def is_categorical(column: pd.Series) -> bool:
     """Text, category and boolean columns are encoded unless the user names others."""
-    if isinstance(column.dtype, pd.CategoricalDtype) or _is_arrow_dictionary(column):
+    if isinstance(column.dtype, pd.CategoricalDtype) or is_arrow_dictionary(column.dtype):
         return True
     if column.dtype == object:
         return kind_of(column) != "date" and types.infer_dtype(column) != "decimal"
     return types.is_string_dtype(column.dtype) or types.is_bool_dtype(column.dtype)
 
 
-def _is_arrow_dictionary(column: pd.Series) -> bool:
-    return hasattr(getattr(column.dtype, "pyarrow_dtype", None), "index_type")
+def is_arrow_dictionary(dtype: object) -> bool:
+    return hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type")

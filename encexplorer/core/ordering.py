@@ -3,15 +3,33 @@
 import re
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.levels import Key, Keys
-from encexplorer.core.text import key_text
+from encexplorer.core.text import key_text, tidy_label
 
 # Numbers as level_key spells them; "007" is a code, not a number.
-_NUMBER = r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?(e[-+][0-9]+)?$"
+_NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:e[-+][0-9]+)?"
+_SCALES = (
+    "none < very low < low < medium|mid|med|middle|moderate|normal < high < very high < critical",
+    "tiny < xxs < xs < s|small < m|medium < l|large|big < xl|extra large < xxl < huge",
+    "very poor|very bad < poor|bad < fair < below average < average|typical|ok < above average < "
+    "good < very good < excellent < very excellent",
+    "never < rarely|seldom < sometimes|occasionally < often|frequently < usually < always",
+    "strongly disagree < disagree < neutral < agree < strongly agree",
+    "very dissatisfied < dissatisfied < neutral < satisfied < very satisfied",
+    "none < mild|minor < moderate < severe|major < critical",
+    "freezing < cold < cool < mild < warm < hot",
+    "bronze < silver < gold < platinum",
+    "beginner|novice < intermediate < advanced < expert",
+    "first < second < third < fourth < fifth",
+    "mon|monday < tue|tuesday < wed|wednesday < thu|thursday < fri|friday < sat|saturday < "
+    "sun|sunday",
+    "jan|january < feb|february < mar|march < apr|april < may < jun|june < jul|july < aug|august < "
+    "sep|september < oct|october < nov|november < dec|december",
+)
+_LONGEST_SCALE = 20
 
 
 def sorted_order(keys: Keys) -> Ints:
@@ -19,16 +37,28 @@ def sorted_order(keys: Keys) -> Ints:
 
     The order of two levels depends neither on the column's dtype nor on the other levels.
     """
-    try:
-        texts = pa.array(keys, pa.large_string())
-    except pa.ArrowTypeError:  # the tuples of a cross
-        texts = pa.array(map(key_text, keys), pa.large_string())
-    order = pc.sort_indices(texts).to_numpy().astype(np.intp)
-    is_number = pc.match_substring_regex(texts, _NUMBER)
-    if not pc.any(is_number).as_py():
+    crossed = any(isinstance(key, tuple) for key in keys[:3])  # Only pooled and missing are not.
+    texts = pd.Series(list(map(key_text, keys)) if crossed else keys, dtype="string")
+    order = np.asarray(texts.array.argsort(kind="stable"), dtype=np.intp)
+    is_number = texts.str.fullmatch(_NUMBER).to_numpy(dtype=bool, na_value=False)
+    if not is_number.any():
         return order
-    numbers = pc.if_else(is_number, texts, None).cast(pa.float64())
-    return order[pc.sort_indices(numbers.take(order)).to_numpy()]
+    numbers = np.full(len(keys), np.nan)
+    numbers[is_number] = keys[is_number].astype(float)
+    return order[np.argsort(numbers[order], kind="stable")]
+
+
+def known_order(keys: Keys) -> tuple[str, ...] | None:
+    """The levels from lowest to highest, if they are all words of one familiar scale."""
+    labels = [key for key in keys[:_LONGEST_SCALE] if isinstance(key, str)]
+    words = [tidy_label(re.sub("[_-]", " ", label)) for label in labels]
+    for scale in _SCALES if len(labels) > 1 and len(keys) < _LONGEST_SCALE else ():
+        place = {word: at for at, step in enumerate(scale.split(" < ")) for word in step.split("|")}
+        if all(word in place for word in words):
+            return tuple(
+                label for _, label in sorted(zip(map(place.get, words), labels, strict=True))
+            )
+    return None
 
 
 def natural_order(keys: Keys) -> Ints:
@@ -51,7 +81,7 @@ def ranks(order: Ints) -> Ints:
 
 def _natural_key(key: Key) -> tuple[bool, list[str | float]]:
     text = key_text(key).casefold()
-    if re.match(_NUMBER, text):
+    if re.fullmatch(_NUMBER, text):
         return False, ["", float(text), ""]
     pieces = re.split(r"((?:^-)?[0-9]+(?:\.[0-9]+)?)", text)
     return key is None, [float(piece) if at % 2 else piece for at, piece in enumerate(pieces)]

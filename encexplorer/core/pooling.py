@@ -1,12 +1,16 @@
 """Pooling rare levels before an encoder sees them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from encexplorer.core.arrays import Floats
 from encexplorer.core.codebook import Codebook
-from encexplorer.core.levels import Keys, Levels, key_array
+from encexplorer.core.levels import Key, Keys, Levels, key_array
+from encexplorer.core.text import key_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +19,7 @@ class Pool:
 
     key: str
     members: Keys
+    largest: Key  # the member whose place the pool takes in an order
 
     @classmethod
     def find(cls, levels: Levels, weights: Floats | None, min_count: float) -> "Pool | None":
@@ -22,16 +27,37 @@ class Pool:
         if not min_count:
             return None
         counts = levels.counts(weights)
-        rare = levels.keys[(counts > 0) & (counts < min_count)]
-        members = key_array(key for key in rare if key is not None)
+        rare = np.flatnonzero((counts > 0) & (counts < min_count) & pd.notna(levels.keys))
+        if not len(rare):
+            return None
+        members = levels.keys[rare]
+        largest = min(members[counts[rare] == counts[rare].max()], key=key_text)
         taken, name = set(levels.keys), "(rare)"
         while name in taken:
             name = f"({name})"
-        return cls(name, members) if len(members) else None
+        return cls(name, members, largest)
 
     def gather(self, levels: Levels) -> Levels:
         members = set(self.members)
-        return levels.relabel(lambda key: self.key if key in members else key)
+        order = levels.order and tuple(
+            k for k in levels.order if k == self.largest or k not in members
+        )
+        return replace(levels, order=order).relabel(lambda key: self.key if key in members else key)
+
+    def placed_in(
+        self, parameters: dict[str, Any], key_of: Callable[[Any], Key]
+    ) -> tuple[dict[str, Any], Callable[[Any], Key]]:
+        """An ``order`` or ``mapping`` and the way to read its labels, with the pool in it."""
+        others, placed = set(self.members) - {self.largest}, dict(parameters)
+        for name in ("order", "mapping"):
+            if given := parameters.get(name):
+                labels = {label: key_of(label) for label in given}
+                gone = others | {self.largest} if self.key in labels.values() else others
+                kept = [label for label, key in labels.items() if key not in gone]
+                placed[name] = (
+                    {label: given[label] for label in kept} if name == "mapping" else kept
+                )
+        return placed, lambda label: self.key if key_of(label) == self.largest else key_of(label)
 
     def spread(self, codebook: Codebook) -> Codebook:
         """List each member under its own key, so that lookups need not know about pooling."""

@@ -1,5 +1,7 @@
 """The target: its task, its classes and which of them is the event."""
 
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
@@ -9,14 +11,20 @@ import pandas as pd
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.levels import Levels, factorize, kind_of
 from encexplorer.core.ordering import sorted_order
-from encexplorer.core.text import level_key, tidy_label
-from encexplorer.errors import EncexplorerError, listing, not_found
+from encexplorer.core.text import level_key, tidy_label, trim_label
+from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing, not_found
 from encexplorer.limits import MAX_CLASSES
 
 Task: TypeAlias = Literal["binary", "multiclass", "regression"]
 TASKS: tuple[Task, ...] = ("binary", "multiclass", "regression")
 
 _EVENT_WORDS = ("1", "true", "yes")
+_YES_AND_NO = (
+    "yes/no y/n true/false t/f oui/non vrai/faux ja/nein wahr/falsch j/n ja/nee ja/nej ja/nei "
+    "sí/no si/no sì/no verdadero/falso vero/falso sim/não sim/nao tak/nie ano/ne da/ne da/nu "
+    "kyllä/ei igen/nem evet/hayır да/нет так/ні ναι/όχι כן/לא نعم/لا हाँ/नहीं ya/tidak có/không "
+    "はい/いいえ あり/なし 有/無 有/无 是/否 예/아니오 예/아니요 네/아니요"
+)
 _MOST_NUMBERED_CLASSES = 20
 
 
@@ -87,7 +95,7 @@ def read_target(
 
 
 def _is_quantity(column: pd.Series) -> bool:
-    if kind_of(column) != "number":
+    if kind_of(column) != "number" or isinstance(column.dtype, pd.CategoricalDtype):
         return False
     if column.iloc[:1000].nunique() > _MOST_NUMBERED_CLASSES:
         return True
@@ -137,11 +145,28 @@ def _class_target(
     return Target("binary" if binary else "multiclass", values, tuple(levels.keys[order]))
 
 
+def word_for_yes(classes: Sequence[str]) -> str | None:
+    """Of two classes that say yes and no in some language, the one that says yes."""
+    words = [trim_label(tidy_label(name)) for name in classes]
+    for yes, no in (pair.split("/") for pair in _YES_AND_NO.split()):
+        if sorted(words) == sorted([yes, no]):
+            return classes[words.index(yes)]
+    return None
+
+
 def _event(classes: list[str], sizes: Floats, positive: object) -> int:
     tidied = [tidy_label(name) for name in classes]
     if positive is None:
         named = [at for at, name in enumerate(tidied) if name in _EVENT_WORDS]
-        return named[0] if named else int(sizes[1] <= sizes[0])
+        event = named[0] if named else int(sizes[1] <= sizes[0])
+        if not named and (yes := word_for_yes(classes)) not in (None, classes[event]):
+            warnings.warn(
+                f"The event is the rarer class, {classes[event]!r}, which is the word for no. To "
+                f"make {yes!r} the event, pass positive={yes!r}, or --positive in a command.",
+                EncexplorerWarning,
+                stacklevel=2,
+            )
+        return event
     wanted = level_key(positive) or ""
     if wanted in classes:
         return classes.index(wanted)

@@ -29,6 +29,8 @@ def level_key(value: object) -> str | None:
         return str(value)
     if pd.isna(value) is True:
         return None
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        return str(pd.Timedelta(value))
     if isinstance(value, numbers.Integral):
         return str(value)
     if isinstance(value, float | np.floating | decimal.Decimal):

@@ -2,7 +2,7 @@
 
 Each takes the texts and plain settings, and returns one row per text. Saved pipelines name these
 functions, so their results must never change. The Python export carries this source, so it may
-import only NumPy and the standard library.
+import only NumPy, the standard library and `embedding`.
 """
 
 import hashlib
@@ -12,6 +12,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
+
+from encexplorer.core.embedding import projected_sentences
 
 
 def md5_buckets(texts: Sequence[str], buckets: int) -> np.ndarray:
@@ -129,6 +131,20 @@ def label_numbers(texts: Sequence[str], default: float) -> np.ndarray:
     return np.array([default if number is None else number for number in found]).reshape(-1, 1)
 
 
+def word_pieces(text: str) -> list[str]:
+    """The distinct runs of three and of four characters."""
+    return list(dict.fromkeys(ngrams(text, 3) + ngrams(text, 4)))
+
+
+def piece_scores(
+    texts: Sequence[str], weights: dict[str, Sequence[float]], prior: Sequence[float]
+) -> np.ndarray:
+    rows = np.tile(np.asarray(prior, dtype=float), (len(texts), 1))
+    for row, pieces in zip(rows, map(word_pieces, texts), strict=True):
+        row += np.sum([weights[one] for one in pieces if one in weights], 0) / len(pieces) ** 0.5
+    return rows
+
+
 TEXT_FUNCTIONS: dict[str, Callable[..., np.ndarray]] = {
     "md5_buckets": md5_buckets,
     "signed_buckets": signed_buckets,
@@ -137,4 +153,6 @@ TEXT_FUNCTIONS: dict[str, Callable[..., np.ndarray]] = {
     "tfidf_projection": tfidf_projection,
     "item_indicators": item_indicators,
     "label_numbers": label_numbers,
+    "piece_scores": piece_scores,
+    "projected_sentences": projected_sentences,
 }

@@ -19,6 +19,8 @@ for _family in (
     "random_effects",
     "distributions",
     "odds",
+    "regressions",
+    "aggregates",
     "numbers",
 ):
     import_module(f"{__name__}.{_family}")

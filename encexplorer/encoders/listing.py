@@ -4,10 +4,9 @@ python -m encexplorer.encoders.listing > docs/catalogue.md
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from typing import Any
 
-from encexplorer.encoders import ENCODERS
+from encexplorer.encoders import ALL_ENCODERS
 from encexplorer.encoders.catalogue import PRE_STEPS, PRESETS, SCHEMES, schemes_for
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.encoders.registry import Encoder
@@ -15,7 +14,7 @@ from encexplorer.encoders.registry import Encoder
 
 def records() -> list[dict[str, Any]]:
     """The encoders, then the presets. The first of ``schemes`` is the default."""
-    listed = {name: _record(encoder) for name, encoder in ENCODERS.items()}
+    listed = {one.name: _record(one) for family in _by_family().values() for one in family}
     for name, preset in PRESETS.items():
         base = listed[preset.encoder]
         listed[name] = base | {
@@ -36,6 +35,7 @@ def _record(encoder: Encoder) -> dict[str, Any]:
         "family": encoder.family,
         "formula": encoder.formula,
         "explanation": encoder.explanation,
+        "reads": encoder.reads,
         "unseen": encoder.neutral,
         "tasks": list(encoder.tasks),
         "schemes": schemes_for(encoder),
@@ -54,7 +54,7 @@ def markdown() -> str:
         "n is a level's weight (its rows), ȳ its mean target, p the prior and L the number of "
         "levels. [Encoders](encoders.md) has the rules that they all share.",
     ]
-    for family, members in groupby(ENCODERS.values(), lambda encoder: encoder.family):
+    for family, members in _by_family().items():
         heads = ("Name", "What it does", "Parameters", "Target", "Unseen level")
         parts += [f"## {family}", _table(heads, map(_encoder_row, members))]
     presets = (
@@ -62,7 +62,7 @@ def markdown() -> str:
         for name, p in PRESETS.items()
     )
     schemes = ((f"`{n}`", s.explanation, _parameters(s.parameters)) for n, s in SCHEMES.items())
-    refusing = [f"`{n}`" for n, e in ENCODERS.items() if e.supervised and not e.row_by_row]
+    refusing = [f"`{n}`" for n, e in ALL_ENCODERS.items() if e.supervised and not e.row_by_row]
     parts += [
         "## Presets",
         _table(("Name", "What it does", "Stands for"), presets),
@@ -73,6 +73,13 @@ def markdown() -> str:
         "\n".join(f"- {_parameters([spec])}" for spec in PRE_STEPS),
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def _by_family() -> dict[str, list[Encoder]]:
+    families: dict[str, list[Encoder]] = {}
+    for encoder in ALL_ENCODERS.values():
+        families.setdefault(encoder.family, []).append(encoder)
+    return families
 
 
 def _encoder_row(encoder: Encoder) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import log_expit
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.statistics import LevelStats
@@ -149,8 +149,8 @@ def log_odds(stats: LevelStats, k: float, f: float) -> Coding:
 
     def log_lift(count: Floats, total: Floats) -> Floats:
         # In logs, since λ underflows for a large level whose count is 0.
-        lift = count / stats.weight * (stats.total_weight / total)
-        blend = np.logaddexp(log_expit(-trust), np.log(expit(trust) * lift))
+        lift = np.log(count) - np.log(stats.weight) + (np.log(stats.total_weight) - np.log(total))
+        blend = np.logaddexp(log_expit(-trust), log_expit(trust) + lift)
         return np.where(total > 0, blend, 0.0)
 
     events, non_events = stats.class_totals

@@ -7,7 +7,7 @@ import numpy as np
 
 from encexplorer.core.codebook import TextFunction
 from encexplorer.core.levels import Key, Keys, key_array
-from encexplorer.core.ordering import natural_order, ranks, sorted_order
+from encexplorer.core.ordering import known_order, natural_order, ranks, sorted_order
 from encexplorer.core.text import key_text
 from encexplorer.core.text_functions import first_number
 from encexplorer.encoders.parameters import Parameter
@@ -22,7 +22,16 @@ def in_order(levels: Vocabulary, order: Sequence[Key] | None) -> Keys:
     """The given order, else the dtype's, else the natural one. Missing is last unless placed."""
     declared = levels.order if order is None else tuple(dict.fromkeys(map(levels.key_of, order)))
     if declared is None:
-        return levels.keys[natural_order(levels.keys)]
+        natural = levels.keys[natural_order(levels.keys)]
+        known = known_order(levels.keys)
+        if known and list(known) != [key for key in natural if key is not None]:
+            warnings.warn(
+                f"Without an order, these levels are ranked {listing(filter(None, natural))}. "
+                f"To rank them as they are meant, pass order={list(known)}.",
+                EncexplorerWarning,
+                stacklevel=2,
+            )
+        return natural
     _warn_of_unlisted(levels, declared, "order")
     with_missing = None not in declared and None in set(levels.keys)
     return key_array([*declared, None] if with_missing else declared)

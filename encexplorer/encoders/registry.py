@@ -1,6 +1,7 @@
 """The record of each encoder, and what a rule is given and returns."""
 
 import inspect
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -28,7 +29,8 @@ class Surroundings:
     levels: Levels
     table: ColumnCache
     observations: Observations
-    other_columns: Callable[[], tuple[list[Levels], list[Floats]]]  # encoded, and passed on
+    #: The levels of every column that the plan encodes, these included, and the other numbers.
+    all_columns: Callable[[], tuple[list[Levels], list[Floats]]]
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Coding:
     keys: Keys | None = None  # where the rows are not the levels that the rule was given
     function: TextFunction | None = None  # computes unseen levels from their text
     working: Working | None = None  # optional, and called only to explain a row
+    # In place of `function`, for a rule with the target: only the table of all rows needs one.
+    make_function: Callable[[], TextFunction] | None = None
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,8 @@ class Encoder:
 
 
 ENCODERS: dict[str, Encoder] = {}  # those that need only one column's levels and the target
-ALL_ENCODERS: dict[str, Encoder] = {}  # and those for numbers, or that need more to be set up
+_SPECIAL: dict[str, Encoder] = {}  # those for numbers and dates, or that need more to be set up
+ALL_ENCODERS = ChainMap(_SPECIAL, ENCODERS)
 ANY_TASK = TASKS
 CLASS_TASKS: tuple[Task, ...] = ("binary", "multiclass")
 
@@ -101,9 +106,8 @@ def encoder(
         name = rule.__name__.rstrip("_")
         explanation = " ".join((inspect.getdoc(rule) or "").split())
         about = name, title, family, formula, explanation, neutral
-        ALL_ENCODERS[name] = Encoder(*about, rule, parameters, tasks, row_by_row, reads, prepare)
-        if reads == "levels" and not needs_setup:
-            ENCODERS[name] = ALL_ENCODERS[name]
+        registry = _SPECIAL if needs_setup or reads != "levels" else ENCODERS
+        registry[name] = Encoder(*about, rule, parameters, tasks, row_by_row, reads, prepare)
         return rule
 
     return register

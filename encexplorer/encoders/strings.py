@@ -2,11 +2,14 @@
 
 from functools import partial
 
+import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 
 from encexplorer.core.codebook import TextFunction
+from encexplorer.core.embedding import sentence_vector
 from encexplorer.core.ordering import commonest_first
+from encexplorer.core.pretrained import require_sentence_model
 from encexplorer.core.text import key_text
 from encexplorer.core.text_functions import ngrams
 from encexplorer.encoders.parameters import Parameter
@@ -78,3 +81,26 @@ def string_svd(levels: Vocabulary, components: int, ngram: int) -> Coding:
         "ngram": ngram,
     }
     return from_text(levels, TextFunction("tfidf_projection", settings), len(axes))
+
+
+@encoder(
+    "Sentence embedding",
+    FAMILY,
+    "a pretrained model's embedding of the label, on its leading principal components",
+    COMPONENTS,
+    neutral="computed from its meaning",
+    needs_setup=True,
+)
+def embedding(levels: Vocabulary, components: int) -> Coding:
+    """Places labels by their meaning in English, so that physician lands near doctor. It needs the
+    extra `embedding`, and downloads a model of 90 MB on first use."""
+    require_sentence_model()
+    vectors = np.array([sentence_vector(text) for text in sorted(_texts(levels))], dtype=float)
+    centre = vectors.mean(axis=0)
+    count = min(components, *vectors.shape)
+    _, strengths, axes = randomized_svd(vectors - centre, count, n_oversamples=100, random_state=0)
+    axes = axes[: max(np.count_nonzero(strengths > 1e-6), 1)]
+    function = TextFunction(
+        "projected_sentences", {"centre": centre.tolist(), "axes": axes.tolist()}
+    )
+    return from_text(levels, function, len(axes))

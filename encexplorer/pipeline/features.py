@@ -1,8 +1,10 @@
 """The engine: one encoding, fitted to one source."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -44,8 +46,10 @@ class Feature:
         """Rows × outputs for new rows. A sparse codebook always gives a sparse result."""
         return self.look_up(self.source.levels(table), as_sparse)
 
-    def look_up(self, levels: Levels, as_sparse: bool = False) -> Matrix:
-        return _rows(self.codebook.table_for(levels.keys), levels.codes, as_sparse)
+    def look_up(
+        self, levels: Levels, as_sparse: bool = False, positions: Ints | None = None
+    ) -> Matrix:
+        return _rows(self.codebook.table_for(levels.keys, positions), levels.codes, as_sparse)
 
 
 def fit_source(
@@ -100,14 +104,17 @@ class Fit:
         self.levels = pool.gather(levels) if pool else levels
 
         own = {spec.name: self.settings[spec.name] for spec in self.encoder.parameters}
+        key_of: Callable[[Any], Key] = partial(cleaned_key, source)
+        if pool:
+            own, key_of = pool.placed_in(own, key_of)
         if self.encoder.prepare:
-            others = partial(self._other_columns, step)
+            columns = partial(self._all_columns, step)
             own = self.encoder.prepare(
-                Surroundings(self.levels, table, observations, others), **own
+                Surroundings(self.levels, table, observations, columns), **own
             )
         self._rule = partial(self.encoder.rule, **own)
 
-        coding = self._learn_target() if self.encoder.supervised else self._learn_levels(source)
+        coding = self._learn_target() if self.encoder.supervised else self._learn_levels(key_of)
         self._codebook = codebook = _codebook(coding, self.levels)
         suffixes = tuple(coding.names or map(str, range(codebook.width)))
         self.feature = Feature(
@@ -134,7 +141,7 @@ class Fit:
         with np.errstate(divide="ignore", invalid="ignore"):  # empty entries divide by zero
             coding = self._rule(stats)
         neutral = np.full(coding.values.shape[1], coding.neutral, dtype=float)
-        if coding.function:  # It gives a level without rows a value from its text.
+        if coding.make_function:  # It gives a level without rows a value from its text.
             return replace(coding, neutral=neutral)
         values = np.where(stats.weight > 0, coding.values, neutral)
         return replace(coding, values=values, neutral=neutral)
@@ -163,20 +170,24 @@ class Fit:
                 values[rows] = fit._cross_fitted()[rows]
         return values
 
-    def _other_columns(self, step: Source) -> tuple[list[Levels], list[Floats]]:
-        """The levels of the plan's other encoded columns, and the numbers that it passes on."""
-        table, plan = self._table, self._plan
-        names = [name for name in table.names if name not in step.columns]
-        planned = {name: plan.get(Column(name)) for name in names}
-        encoded = [n for n, own in planned.items() if own and encoder_of(own[0]).reads == "levels"]
-        passed = [n for n, own in planned.items() if own is None and table.holds_numbers(n)]
-        return [table[name] for name in encoded], list(map(table.numbers, passed))
+    def _all_columns(self, step: Source) -> tuple[list[Levels], list[Floats]]:
+        table, columns, numbers = self._table, [], []
+        for name in table.names:
+            planned = self._plan.get(Column(name))
+            if step == Column(name):
+                columns.append(self.levels)
+            elif name in step.columns or planned == ():
+                continue
+            elif planned and encoder_of(planned[0]).reads == "levels":
+                columns.append(table[name])
+            elif table.holds_numbers(name):
+                numbers.append(table.numbers(name))
+        return columns + [self.levels] * (not isinstance(step, Column)), numbers
 
-    def _learn_levels(self, source: Source) -> Coding:
+    def _learn_levels(self, key_of: Callable[[Any], Key]) -> Coding:
         keys, weights = self.levels.keys, self.levels.counts(self.observations.weights)
         if not weights.all():
             keys, weights = keys[weights > 0], weights[weights > 0]
-        key_of = partial(cleaned_key, source)
         coding = self._rule(Vocabulary(keys, weights, self.levels.order, key_of))
         return coding if coding.keys is not None else replace(coding, keys=keys)
 
@@ -229,7 +240,8 @@ def _codebook(coding: Coding, levels: Levels) -> Codebook:
     # A contrast of one level has no columns; one of zeros keeps the column in the output.
     values = coding.values if coding.values.shape[1] else np.zeros((len(keys), 1))
     unseen = np.full(values.shape[1], coding.neutral, dtype=float)
-    return Codebook(keys, values.astype(float, copy=False), unseen, coding.function)
+    function = coding.make_function() if coding.make_function else coding.function
+    return Codebook(keys, values.astype(float, copy=False), unseen, function)
 
 
 def _rows(table: Matrix, codes: Ints, as_sparse: bool) -> Matrix:

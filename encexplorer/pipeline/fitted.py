@@ -11,7 +11,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from encexplorer.core.arrays import Matrix, finite_or_missing, require_dense_fits, to_dense
+from encexplorer.core.arrays import (
+    Matrix,
+    finite_or_missing,
+    require_dense_fits,
+    require_sparse_fits,
+    to_dense,
+)
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.target import Task
 from encexplorer.errors import EncexplorerError, listing
@@ -43,6 +49,11 @@ class FittedPlan:
     target_distribution: Distribution | None = None
 
     @cached_property
+    def cache(self) -> dict[str, Any]:
+        """For what is derived from the plan on first use, such as the look-ups for single rows."""
+        return {}
+
+    @cached_property
     def output_names(self) -> list[str]:
         return [name for block in self.blocks for name in block.names]
 
@@ -71,7 +82,7 @@ class FittedPlan:
         return [one.name for one in self.inputs if one.name in read]
 
     def require_columns(self, names: Iterable[str]) -> None:
-        present = dict.fromkeys(names)
+        present = dict.fromkeys(names.tolist() if isinstance(names, pd.Index) else names)
         if absent := [name for name in self.required if name not in present]:
             raise EncexplorerError(
                 f"The table lacks {listing(absent)}, which the encoder was fitted with. "
@@ -105,10 +116,14 @@ class FittedPlan:
         dense = [
             feature for feature in self.features if not sparse.issparse(feature.codebook.values)
         ]
-        self._require_dense_fits(table.size, dense)
+        # Training values that use the target are dense on their way into a sparse matrix.
+        self._require_dense_fits(
+            table.size, [f for f in dense if f.encoding.scheme or not as_sparse]
+        )
         parts = list(self._block_values(table, values, self.blocks).values())
         if as_sparse or len(dense) < len(self.features):
             parts = [sparse.csr_matrix(part) for part in parts or [(table.size, 0)]]
+            require_sparse_fits(sum(part.nnz for part in parts))
             return sparse.hstack(parts, format="csr")
         joined, start = np.empty((table.size, len(self.output_names)), order="F"), 0
         for part in parts:
@@ -120,7 +135,7 @@ class FittedPlan:
         self, table: ColumnCache, values: Values | None, blocks: Sequence[Block]
     ) -> dict[tuple[str, ...], Matrix]:
         self.require_columns(table.names)
-        if values is None:
+        if table.size >= _ROWS_WORTH_THREADS:
             factorize_all(table, (feature.step for feature in self.features))
 
         def of_block(block: Block) -> Matrix:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import pandas as pd
@@ -33,11 +34,12 @@ class PlanFit:
     table: ColumnCache
     observations: Observations
 
-    def training_values(self, feature: int) -> Matrix:
-        return self.fits[feature].training_values()
+    def training_values(self, feature: int, as_sparse: bool = False) -> Matrix:
+        return self.fits[feature].training_values(as_sparse)
 
     def training_matrix(self, as_sparse: bool = False) -> Matrix:
-        return self.fitted.matrix(self.table, self.training_values, as_sparse)
+        values = partial(self.training_values, as_sparse=as_sparse)
+        return self.fitted.matrix(self.table, values, as_sparse)
 
     def training_frame(self) -> pd.DataFrame:
         return self.fitted.frame(self.table, self.training_values)
@@ -69,15 +71,19 @@ def fit_plan(
     remainder: Remainder = "passthrough",
     safe_names: bool = False,
     like: FittedPlan | None = None,
+    within: Plan | None = None,
 ) -> PlanFit:
-    """With ``like``, an earlier fit of this plan, its cleaning, edges and date parts are kept."""
+    """With ``like``, an earlier fit of this plan, its cleaning, edges and date parts are kept.
+
+    ``within`` is the larger plan that these steps belong to, where they are fitted a few at a time.
+    """
     coded = [pair for pair in plan.pairs if encoder_of(pair[1]).reads == "levels"]
     kept = {(one.step, one.encoding): one.source for one in like.features} if like else {}
     factorize_all(table, (step for step, _ in coded))
 
     def fit(pair: tuple[Source, Encoding]) -> Fit:
         try:
-            return Fit(*pair, table, observations, plan, kept.get(pair))
+            return Fit(*pair, table, observations, within or plan, kept.get(pair))
         except EncexplorerError as error:
             if str(error).startswith("Column "):
                 raise

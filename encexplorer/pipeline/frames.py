@@ -10,10 +10,11 @@ from scipy import sparse
 
 from encexplorer.core.levels import is_categorical
 from encexplorer.errors import EncexplorerError, listing, not_found
+from encexplorer.pipeline.foreign import is_foreign, to_pandas
 
 
 def has_names(X: Any) -> bool:
-    return hasattr(X, "columns") or isinstance(X, pd.Series)
+    return hasattr(X, "columns") or isinstance(X, pd.Series) or is_foreign(X)
 
 
 def as_frame(X: Any, allow_no_rows: bool = False) -> pd.DataFrame:
@@ -21,7 +22,10 @@ def as_frame(X: Any, allow_no_rows: bool = False) -> pd.DataFrame:
     if isinstance(X, pd.Series) and X.name is not None:
         X = X.to_frame()
     if isinstance(X, pd.DataFrame):
-        frame = X.set_axis([str(name) for name in X.columns], axis=1)
+        named = X.columns.inferred_type == "string" and not X.columns.hasnans
+        frame = X.copy(deep=False) if named else X.set_axis(list(map(str, X.columns)), axis=1)
+    elif is_foreign(X):
+        frame = to_pandas(X)
     elif hasattr(X, "columns") and hasattr(X, "to_pandas"):
         frame = X.to_pandas()
     else:
@@ -48,10 +52,17 @@ def column_name(name: Any, available: Sequence[str]) -> str:
 
 
 def categorical_columns(frame: pd.DataFrame, columns: Any) -> list[str]:
-    """The columns named, or by default every text, category and boolean column."""
+    """Those named, masked or picked by a function; by default all text, category and booleans."""
     available = list(frame.columns)
     if columns is None:
         return [name for name in available if is_categorical(frame[name])]
+    columns = columns(frame) if callable(columns) else columns
+    if (
+        np.asarray(columns).dtype == bool
+        and np.ndim(columns) == 1
+        and len(columns) == len(available)
+    ):
+        return [name for name, chosen in zip(available, columns, strict=True) if chosen]
     asked = [columns] if isinstance(columns, str | Integral) else columns
     named = {column_name(name, available) for name in asked}
     return [name for name in available if name in named]

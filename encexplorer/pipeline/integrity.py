@@ -120,6 +120,9 @@ def _function_works(book: Codebook) -> bool:
         1 <= size <= max(book.width, _LONGEST_NGRAM) for size in sizes
     ):
         return False
+    if book.function.needs_model:  # Opening a file must not start a download.
+        centre, axes = (np.array(book.function.settings[key], float) for key in ("centre", "axes"))
+        return axes.shape == (book.width, len(centre)) and bool(np.isfinite(axes @ centre).all())
     row = book.function(["a"], book.width, as_sparse=False)
     return row.shape == (1, book.width) and bool(np.isfinite(row).all())
 

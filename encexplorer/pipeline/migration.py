@@ -1,9 +1,17 @@
 """From each older format of the saved document to the next. Values never change on the way."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
+import pandas as pd
+
 Document = dict[str, Any]
+
+_DURATION = re.compile(
+    r"-?\d{1,18} (nano|micro|milli)seconds|-?\d{1,9} seconds|"
+    r"(\d{1,4} days?, )?\d?\d:[0-5]\d:[0-5]\d(\.\d{6})?"
+)
 
 
 def _from_format_1(document: Document) -> Document:
@@ -34,7 +42,8 @@ def _from_format_1(document: Document) -> Document:
 
 
 def _feature_from_format_1(feature: Document) -> Document:
-    cleaning = {"merge": feature["merges"], "normalize": feature["normalize"]}
+    merges = _durations_respelled(feature["levels"]) + feature["merges"]
+    cleaning = {"merge": merges, "normalize": feature["normalize"]}
 
     def cleaned(column: Document) -> Document:
         return {"kind": "Clean", "source": column, **cleaning} if any(cleaning.values()) else column
@@ -43,6 +52,14 @@ def _feature_from_format_1(feature: Document) -> Document:
         "step": _step(feature["columns"]),
         "source": _step(feature["columns"], cleaned),
     }
+
+
+def _durations_respelled(levels: list[Any]) -> list[list[str]]:
+    """Format 1 spelled a duration as its own type did. Now all are spelled as pandas does."""
+    labels = dict.fromkeys(one for key in levels for one in (key if type(key) is list else [key]))
+    durations = [label for label in labels if label and _DURATION.fullmatch(label)]
+    pairs = ([str(pd.Timedelta(label.replace(",", ""))), label] for label in durations)
+    return [pair for pair in pairs if pair[0] not in labels]
 
 
 def _step(names: Any, change: Callable[[Document], Document] = dict) -> Document:

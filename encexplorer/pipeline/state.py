@@ -5,6 +5,9 @@ from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from numpy.random import RandomState
+from sklearn import config_context
+
 from encexplorer import __version__
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.document import (
@@ -17,15 +20,63 @@ from encexplorer.pipeline.document import (
 from encexplorer.pipeline.integrity import check_plan, checksum, refusing_damage
 from encexplorer.pipeline.migration import MIGRATIONS
 from encexplorer.pipeline.model import SavedModel
+from encexplorer.sources import Column
 
 if TYPE_CHECKING:
     from encexplorer.pipeline.table_encoder import TableEncoder
 
 FORMAT = 2
+_SETTINGS = (
+    "columns",
+    "plan",
+    "positive",
+    "random_state",
+    "remainder",
+    "safe_names",
+    "sparse_output",
+    "task",
+)
+_IN_THE_DOCUMENT = {
+    *_SETTINGS,
+    *("_fitted", "_named", "_training", "_model", "_sklearn_output_config", "_metadata_request"),
+    *("feature_names_in_", "n_features_in_", "positive_", "task_"),
+}
+
+
+def write_pickled(encoder: "TableEncoder") -> Any:
+    """The document, and beside it what is not plain data, such as a subclass's own attributes."""
+    others = {name: value for name, value in vars(encoder).items() if name not in _IN_THE_DOCUMENT}
+    if not hasattr(encoder, "_fitted"):
+        others |= _live_settings(encoder)
+    return (write_state(encoder), others) if others else write_state(encoder)
+
+
+def read_pickled(encoder: "TableEncoder", state: Any) -> None:
+    document, others = state if isinstance(state, tuple) else (state, {})
+    read_state(encoder, document)
+    for name, value in others.items():
+        setattr(encoder, name, value)
+
+
+def _live_settings(encoder: "TableEncoder") -> dict[str, Any]:
+    """Those that are a function or a generator, which the document cannot hold."""
+    settings = {name: getattr(encoder, name) for name in ("columns", "random_state")}
+    return {k: v for k, v in settings.items() if callable(v) or isinstance(v, RandomState)}
+
+
+def _plain_settings(encoder: "TableEncoder") -> dict[str, Any]:
+    """A function or a generator is replaced by what it gave in the fit."""
+    gave: dict[str, Any] = {"columns": None, "random_state": None}
+    if hasattr(encoder, "_fitted"):
+        steps = (feature.step for feature in encoder._fitted.features)
+        gave["columns"] = list(dict.fromkeys(s.name for s in steps if isinstance(s, Column)))
+        gave["random_state"] = encoder._fitted.seed
+    settings = {name: getattr(encoder, name) for name in _SETTINGS}
+    return settings | {name: gave[name] for name in _live_settings(encoder)}
 
 
 def write_state(encoder: "TableEncoder") -> Document:
-    settings = encoder.get_params(deep=False)
+    settings = _plain_settings(encoder)
     fitted = None
     if hasattr(encoder, "_fitted"):
         fitted = write_fitted(encoder._fitted) | {
@@ -38,7 +89,7 @@ def write_state(encoder: "TableEncoder") -> Document:
         "format": FORMAT,
         "libraries": dict(library_versions()),
         "settings": {name: write_setting(value) for name, value in settings.items()},
-        "set_output": getattr(encoder, "_sklearn_output_config", {}).get("transform"),
+        "set_output": encoder._container,
         "fit_requests": dict(encoder.get_metadata_routing().fit.requests) if routed else None,
         "fitted": fitted,
     }
@@ -55,15 +106,13 @@ def read_state(encoder: "TableEncoder", document: Any) -> None:
             )
         while document["format"] < FORMAT:
             document = MIGRATIONS[document["format"]](document)
-        for name in encoder._get_param_names():
+        for name in _SETTINGS:
             setattr(encoder, name, read_setting(document["settings"][name]))
         if document["set_output"]:
             encoder.set_output(transform=document["set_output"])
         if document["fit_requests"]:
-            requests = encoder._get_metadata_request()
-            for name, alias in document["fit_requests"].items():
-                requests.fit.add_request(param=name, alias=alias)
-            encoder._metadata_request = requests
+            with config_context(enable_metadata_routing=True):
+                encoder.set_fit_request(**document["fit_requests"])
         if document["fitted"] is not None:
             _read_fitted_state(encoder, document["fitted"])
 
@@ -72,12 +121,12 @@ def _read_fitted_state(encoder: "TableEncoder", data: Document) -> None:
     fitted = read_fitted(data)
     check_plan(fitted)
     encoder._adopt(fitted, data["named_inputs"])
-    encoder._training = None
     if data["training_rows"] is not None:
         rows, digest = data["training_rows"]
         encoder._training = [int(rows), digest]
     if data["model"] is not None:
         encoder._model = SavedModel(**data["model"])
+        encoder._model.require_whole()
 
 
 def _check_format(document: Any) -> None:

@@ -3,28 +3,35 @@
 import hashlib
 import warnings
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.counted import counted_warning
 from encexplorer.core.observations import Observations, read_observations
 from encexplorer.core.text import level_key
 from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing, not_found
 from encexplorer.pipeline.encoding import Encoding, with_parameters
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.fitting import PlanFit, Remainder, fit_plan
+from encexplorer.pipeline.foreign import is_foreign, like_foreign, to_pandas
 from encexplorer.pipeline.frames import as_frame, categorical_columns, has_names
 from encexplorer.pipeline.model import SavedModel
 from encexplorer.pipeline.plan import DROP, Plan, parse_plan
-from encexplorer.pipeline.serving import encode_row, prepare_rows
-from encexplorer.pipeline.state import read_state, write_state
-from encexplorer.pipeline.steps import serving_steps
+from encexplorer.pipeline.serving import encode_row
+from encexplorer.pipeline.state import read_pickled, write_pickled
+from encexplorer.pipeline.steps import encode_few_rows, prepared_steps
+from encexplorer.pipeline.unseen import FEWEST_UNSEEN_ROWS, UnseenWatch
+from encexplorer.pipeline.views import codebook_table, summary_html
 
+AUTO = "auto"
 _ROW_METADATA = {"sample_weight": True, "groups": True, "times": True}
 
 
@@ -37,27 +44,58 @@ def _carried_model(encoder: "TableEncoder") -> SavedModel:
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
-    """Encodes a table's categorical columns, without leaking the target into its training rows.
+    """Encodes a table's columns, without leaking the target into its training rows.
 
-    >>> encoder = TableEncoder({"city": "target", "size": "one_hot"})
-    >>> train = encoder.fit_transform(X, y)  # each row from other rows, under the scheme
-    >>> new = encoder.transform(X_new)  # from the codebooks
+    It takes a pandas, Polars or Arrow table or an array, and gives the same kind back.
 
     Parameters
     ----------
-    plan
-        A name such as ``"woe"`` or ``"target:loo"``, an ``Encoding``, a list of those, or a dict
-        from a column, or a tuple of columns to cross, to any of those or ``"drop"``.
-    columns
-        The categorical columns; by default every text, category and boolean column. The others
-        pass through. A dict plan encodes what it names, and these columns with ``"target"``.
-    task, positive
-        ``"binary"``, ``"multiclass"`` or ``"regression"``, and the event class of a binary
-        target. Once fitted, ``task_`` and ``positive_`` show what was used.
-    sparse_output
+    plan : str, Encoding, list or dict, default="target"
+        A name such as ``"woe"``, ``"target:loo"`` or ``"m_estimate(m=10)"``, an ``Encoding``, or a
+        list of those, for every categorical column. Or a dict from a source to any of those or to
+        ``"drop"``. A source is a column, a ``Bins``, ``DatePart``, ``Difference`` or ``Ratio``,
+        or a tuple of sources to cross. ``"auto"`` searches the whole table for a plan.
+    columns : list or callable, optional
+        The categorical columns, or a function from the table to them. By default they are every
+        text, category and boolean column. If a dict plan leaves one out, it gets ``"target"``.
+    task : {"binary", "multiclass", "regression"}, optional
+        By default it is told from the target.
+    positive : optional
+        The event class of a binary target.
+    sparse_output : bool, default=False
         Whether to return a CSR matrix.
-    random_state
+    random_state : int, RandomState or None, default=0
         The seed of the folds, shuffles and noise.
+    remainder : {"passthrough", "drop"}, default="passthrough"
+        What happens to the columns that the plan does not replace.
+    safe_names : bool, default=False
+        Whether to keep the outputs' names to letters, digits and underscores, which LightGBM and
+        XGBoost accept.
+
+    Attributes
+    ----------
+    plan_ : dict
+        The plan as fitted, spelled out.
+    task_, positive_ : str or None
+        The task and the event that were used.
+    classes_ : ndarray
+        Of a pipeline exported with its model. A binary target's event is second, not sorted.
+    feature_names_in_, n_features_in_
+        The training table's columns, and how many there were.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from encexplorer import TableEncoder
+    >>> X = pd.DataFrame({"city": ["Oslo", "Oslo", "Lima", "Lima"], "age": [31, 45, 28, 52]})
+    >>> encoder = TableEncoder("m_estimate(m=2)").fit(X, [1, 1, 0, 0])
+    >>> encoder.codebook("city")
+          city
+    city
+    Lima  0.25
+    Oslo  0.75
+    >>> encoder.transform_one({"city": "Pune", "age": 40})
+    {'city': 0.5, 'age': 40}
     """
 
     # Pickles name this path, so private modules are free to move.
@@ -65,7 +103,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     # With metadata routing on, groups and times reach the scheme without being asked for.
     __metadata_request__fit = _ROW_METADATA
     _model: SavedModel | None = None
-    _prepared: Any = None  # the look-ups of transform_one, made when it is first called
+    _fitted: FittedPlan
+    _training: list[Any] | None  # enough to recognise the training rows
 
     def __init__(
         self,
@@ -95,7 +134,20 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         groups: Any = None,
         times: Any = None,
     ) -> Self:
-        """Learn the codebooks. To encode these same rows, call ``fit_transform`` instead."""
+        """Learn the codebooks. To encode these same rows, call ``fit_transform`` instead.
+
+        Parameters
+        ----------
+        X : table
+        y : one value for each row, optional
+            The target. It is needed where an encoding uses it.
+        sample_weight : one number for each row, optional
+            A weight of 3 counts as three rows.
+        groups : one label for each row, optional
+            No row is encoded from its own group.
+        times : one date or number for each row, optional
+            A row is encoded only from earlier rows.
+        """
         self._fit(X, y, sample_weight=sample_weight, groups=groups, times=times)
         return self
 
@@ -107,27 +159,35 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         groups: Any = None,
         times: Any = None,
     ) -> Any:
-        """Learn the codebooks, and encode each row from the rows that its scheme permits."""
+        """Learn the codebooks as ``fit`` does, and encode each row from other rows."""
         fit = self._fit(X, y, sample_weight=sample_weight, groups=groups, times=times)
-        encoded = fit.training_matrix(True) if self.sparse_output else fit.training_frame()
-        return self._like(X, encoded)
+        if self.sparse_output:
+            return fit.training_matrix(as_sparse=True)
+        return self._like(X, fit.training_frame())
 
     def transform(self, X: Any) -> Any:
-        """Encode new rows from the codebooks. Columns are matched by name."""
+        """Encode new rows from the codebooks. Columns are matched by name.
+
+        It warns when a column holds far more unseen levels than training led it to expect.
+        """
         check_is_fitted(self)
-        frame = self._new_rows(X)
-        table, fitted = ColumnCache(frame), self._fitted
-        encoded = (
-            fitted.matrix(table, as_sparse=True) if self.sparse_output else fitted.frame(table)
-        )
+        frame, fitted = self._new_rows(X), self._fitted
         if self._training and self._training == self._fingerprint(frame, self._training[0]):
-            warnings.warn(
+            _warn(
                 "These are the rows that the encoder was fitted on, so transform leaks their "
-                "targets into their values. Use fit_transform for training rows.",
-                EncexplorerWarning,
-                stacklevel=3,
+                "targets into their values. Use fit_transform for training rows."
             )
-        return self._like(X, encoded)
+        few = len(frame) < FEWEST_UNSEEN_ROWS and not self.sparse_output
+        if few and (encoded := encode_few_rows(fitted, frame)) is not None:
+            return self._like(X, encoded)
+        table = ColumnCache(frame)
+        watch = UnseenWatch(fitted, table, self.sparse_output)
+        if self.sparse_output:
+            encoded = fitted.matrix(table, watch.values, as_sparse=True)
+        else:
+            encoded = self._like(X, fitted.frame(table, watch.values))
+        _warn(watch.warning)
+        return encoded
 
     def transform_one(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """Encode one new row, as ``transform`` would but far quicker.
@@ -142,29 +202,42 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         dict
             The value of each output, in order.
         """
-        prepared = self._prepared
-        if prepared is None:
-            check_is_fitted(self)
-            prepared = self._prepared = prepare_rows(serving_steps(self._fitted))
         try:
-            return encode_row(row, prepared)
+            steps = self._fitted.cache["steps"]
+        except (AttributeError, KeyError):  # The first call. Later ones must not pay for a check.
+            check_is_fitted(self)
+            steps = prepared_steps(self._fitted)
+        try:
+            return encode_row(row, steps)
         except ValueError as error:
             raise EncexplorerError(str(error)) from None
+        except AttributeError:
+            raise EncexplorerError("Pass the row as a dict from column name to cell.") from None
+
+    def codebook(self, column: Any) -> pd.DataFrame:
+        """What new rows get: a row for each level, and a column for each output.
+
+        Parameters
+        ----------
+        column : str, tuple or source
+            An encoded column, or any other key of the plan. The missing level is None.
+        """
+        check_is_fitted(self)
+        return codebook_table(self._fitted, column)
 
     @available_if(_carried_model)
     def predict(self, X: Any) -> np.ndarray:
         """Of a pipeline exported with its model: each raw row's number, or likeliest class."""
-        scores = _carried_model(self).scores(self._fitted, self._new_rows(X))
+        scores = self._scores(X)
         return scores if self.task_ == "regression" else self.classes_[scores.argmax(axis=1)]
 
     @available_if(lambda self: _carried_model(self) and self.task_ != "regression")
     def predict_proba(self, X: Any) -> np.ndarray:
         """One column for each of ``classes_``. A binary target's event is the second."""
-        return _carried_model(self).scores(self._fitted, self._new_rows(X))
+        return self._scores(X)
 
     @property
     def plan_(self) -> dict[Any, Any]:
-        """The plan as fitted, spelled out as a dict that ``TableEncoder`` accepts."""
         check_is_fitted(self)
         dropped = {one.name: DROP for one in self._fitted.inputs if one.role == "dropped"}
         return self._fitted.plan.spelled() | dropped
@@ -201,24 +274,27 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _fit(self, X: Any, y: Any, **metadata: Any) -> PlanFit:
         frame = as_frame(X)
-        categorical = categorical_columns(frame, self.columns)
-        plan = parse_plan(self.plan, list(frame.columns), categorical, self.columns is not None)
+        categorical, spelling = categorical_columns(frame, self.columns), self.plan
+        about_y = {"task": self.task, "positive": self.positive, "random_state": self.random_state}
+        if isinstance(spelling, str) and spelling == AUTO:
+            from encexplorer.comparison import recommend
+
+            given = None if self.columns is None else categorical
+            spelling = recommend(frame, y, given, whole_table=True, **about_y, **metadata)
+        plan = parse_plan(spelling, list(frame.columns), categorical, self.columns is not None)
         if not plan:
-            warnings.warn(
+            _warn(
                 "The table has no categorical columns, so nothing is encoded. If some numbers "
-                "are really codes, name them with columns=.",
-                EncexplorerWarning,
-                stacklevel=3,
+                "are really codes, name them with columns=."
             )
-        observations = read_observations(
-            len(frame),
-            y if plan.uses_target else None,
-            task=self.task,
-            positive=self.positive,
-            random_state=self.random_state,
-            **metadata,
+        y = y if plan.uses_target else None
+        table, observations = (
+            ColumnCache(frame),
+            read_observations(len(frame), y, **about_y, **metadata),
         )
-        return self._fit_plan(plan, ColumnCache(frame), observations, has_names(X))
+        if any(encoding.scheme not in (None, "in_sample") for _, encoding in plan.pairs):
+            _warn(counted_warning(table, observations))
+        return self._fit_plan(plan, table, observations, has_names(X))
 
     def _fit_plan(
         self,
@@ -238,8 +314,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _adopt(self, fitted: FittedPlan, named: bool) -> None:
         self._fitted, self._named = fitted, named
+        self._training = None
         self.__dict__.pop("_model", None)  # it was trained on other values
-        self.__dict__.pop("_prepared", None)
         self.n_features_in_ = len(fitted.inputs)
         self.task_ = fitted.task
         self.positive_ = fitted.classes[1] if fitted.task == "binary" else None
@@ -249,8 +325,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             del self.feature_names_in_
 
     def _new_rows(self, X: Any) -> pd.DataFrame:
+        if self._named and is_foreign(X):
+            X = to_pandas(X, self._fitted.required)
         frame = as_frame(X, allow_no_rows=True)
         if self._named and has_names(X):
+            self._fitted.require_columns(frame.columns)
             return frame
         names = [one.name for one in self._fitted.inputs]
         if frame.shape[1] != len(names):
@@ -260,6 +339,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             )
         return frame.set_axis(names, axis=1)
 
+    def _scores(self, X: Any) -> np.ndarray:
+        frame = self._new_rows(X)
+        watch = UnseenWatch(self._fitted, table := ColumnCache(frame))
+        inputs = self._fitted.matrix(table, watch.values)
+        _warn(watch.warning)
+        return _carried_model(self).predict(self._fitted, inputs)
+
     def _fingerprint(self, frame: pd.DataFrame, rows: int) -> list[Any] | None:
         """The row count and a digest of evenly spaced cells: enough to recognise the rows."""
         if len(frame) != rows:
@@ -268,26 +354,54 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         cells = [list(map(level_key, frame[n].iloc[spaced])) for n in self._fitted.required[:50]]
         return [rows, hashlib.sha256(ascii(cells).encode()).hexdigest()]
 
-    def _like(self, X: Any, encoded: Any) -> Any:
-        """An array for an array. Labels that are not text, such as 0 and 1, stay as they were."""
-        if self.sparse_output:
-            return encoded
+    def _like(self, X: Any, encoded: pd.DataFrame) -> Any:
+        """The caller's kind of table. Column labels such as 0 and 1 stay as they were."""
         if not has_names(X):
             return encoded.to_numpy()
-        if isinstance(X, pd.DataFrame) and not isinstance(X.columns.dtype, pd.StringDtype):
+        container = self._container or get_config()["transform_output"]
+        if is_foreign(X) and self._named and container == "default":
+            return like_foreign(X, encoded, self._fitted.blocks)
+        if isinstance(X, pd.DataFrame) and X.columns.inferred_type != "string":
             label = {str(name): name for name in X.columns}
             if all(name in label for name in encoded.columns):
                 encoded.columns = [label[name] for name in encoded.columns]
         return encoded
 
-    def __getstate__(self) -> dict[str, Any]:
-        return write_state(self)
+    @property
+    def _container(self) -> str | None:
+        """What ``set_output`` asked for. scikit-learn has no public way to read it back."""
+        return getattr(self, "_sklearn_output_config", {}).get("transform")
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        read_state(self, state)
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not hasattr(self, "_fitted"):
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": repr(self), "text/html": summary_html(self._fitted)}
+
+    @property
+    def _repr_html_(self) -> Any:
+        fitted = getattr(self, "_fitted", None)
+        return (lambda: summary_html(fitted)) if fitted else super()._repr_html_
+
+    def __getstate__(self) -> Any:
+        return write_pickled(self)
+
+    def __setstate__(self, state: Any) -> None:
+        read_pickled(self, state)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        copy = memo[id(self)] = object.__new__(type(self))
+        for name, value in vars(self).items():
+            never_changes = name in ("_fitted", "_model")
+            setattr(copy, name, value if never_changes else deepcopy(value, memo))
+        return copy
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
         tags.non_deterministic = self.random_state is None
         return tags
+
+
+def _warn(message: str | None) -> None:
+    if message:
+        warnings.warn(message, EncexplorerWarning, stacklevel=4)

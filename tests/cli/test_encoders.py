@@ -9,7 +9,11 @@ PRESETS = ["leave_one_out", "kfold_target", "likelihood", "catboost"]
 
 def test_every_encoder_and_preset_is_listed(cli):
     lines = cli("encoders").out.splitlines()
-    assert [line.split()[0] for line in lines] == ["name", *ENCODERS, *PRESETS]
+    names = [line.split()[0] for line in lines]
+    assert names[0] == "name" and names[-4:] == PRESETS
+    assert sorted(names[1:-4]) == sorted(
+        [*ENCODERS, "date_parts", "embedding", "group_mean", "number"]
+    )
 
 
 def test_json_has_the_defaults(cli):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -39,7 +40,7 @@ SCHEME_SETTINGS = {
     "ordered": {"permutations": 2},
 }
 # Fitted by iteration, so only as exact as the optimiser's stop.
-TOLERANCE = {"glmm": 1e-4}
+TOLERANCE = {"glmm": 1e-4, "ngram_target": 1e-4, "adjusted_target": 1e-4}
 
 
 def encoding_of(name, scheme=None, **more):
@@ -220,3 +221,23 @@ def test_outputs_are_finite_and_a_row_alone_encodes_as_in_a_batch(name, data):
         assert encoder.transform(new[row : row + 1]).equals(batch[row : row + 1])
     for used, kept in zip((X, y, weights, new), inputs, strict=True):
         assert pd.DataFrame(used).equals(pd.DataFrame(kept))
+
+
+@pytest.mark.parametrize("kind", ["arrow", "polars"])
+@pytest.mark.parametrize("name", ENCODERS)
+@settings(quick, max_examples=2)
+@given(data=st.data())
+def test_polars_and_arrow_tables_get_what_pandas_gets(name, kind, data):
+    def converted(frame):
+        arrow = pa.Table.from_pandas(frame.astype("string"), preserve_index=False)
+        return arrow if kind == "arrow" else pytest.importorskip("polars").from_arrow(arrow)
+
+    case = data.draw(cases(name))
+    X, y = table(case.cells), case.observations.target.values.copy()
+    y[:2] = 0, 1
+    new = table([*LABELS, "new"] * 2)
+    ours, theirs = (encoder_for(encoding_of(name), case.observations.target.task) for _ in "ab")
+    pairs = [(ours.fit_transform(X, y), theirs.fit_transform(converted(X), y))]
+    for expected, found in [*pairs, (ours.transform(new), theirs.transform(converted(new)))]:
+        assert type(found) is type(converted(X))
+        assert pa.table(found).to_pydict() == expected.to_dict("list")

@@ -98,6 +98,10 @@ EXAMPLES = {
     ),
     "quantile": Example("aaabb", {"a": (3 * 20 + 30) / 4, "z": 30}, [10, 20, 90, 30, 40]),
     "histogram": Example("AABABA", {"A": (0.25, 0.25, 0.5), "B": (0.5, 0.5, 0)}, digits("010212")),
+    # The labels share no piece, so each is a ridge regression on one column: (2/3 − 1/2) · 3/4.
+    "ngram_target": Example(ABC, {"a": 0.625, "b": 0.5 / 3, "c": 0.75, "z": 0.5}, ABC_Y),
+    # With no other column it is the m-estimate.
+    "adjusted_target": Example(ABC, {"a": 7 / 13, "b": 5 / 12, "z": 0.5}, ABC_Y),
     "woe": Example(LOAN[0], {"a": -0.538997, "b": 0.559616, "c": 0.154151, "z": 0}, LOAN[1]),
     # a and c join (3 events, 1 non-event); b has 0 and 2.
     "woe_binned": Example(ABC, {"a": log(2), "c": log(2), "b": -log(3)}, ABC_Y, {"bins": 2}),

@@ -1,0 +1,41 @@
+"""Encoding single rows, and Polars tables."""
+
+import timeit
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import polars as pl
+
+from benchmarks.speed.measure import Line, seconds
+from benchmarks.speed.tables import long_tailed
+from encexplorer import TableEncoder
+
+
+def _microseconds(work: Callable[[], object], number: int) -> float:
+    return min(timeit.repeat(work, number=number, repeat=7)) / number * 1e6
+
+
+def single_rows() -> Iterator[Line]:
+    X, y = long_tailed(100_000)
+    encoder, row = TableEncoder().fit(X, y), X.iloc[0].to_dict()
+    a, b, c, d, e = (encoder.codebook(name)[name].to_dict() for name in X)
+    first, second, third, fourth, fifth = row.values()
+    bare = _microseconds(lambda: (a[first], b[second], c[third], d[fourth], e[fifth]), 100_000)
+    ours = _microseconds(partial(encoder.transform_one, row), 20_000)
+    yield Line("`transform_one`, 5 columns", ours, "five dict look-ups", bare, within=20, unit="µs")
+
+    X, y = long_tailed(5_000, tuple(range(20, 120)))
+    encoder = TableEncoder().fit(X, y)
+    one, many = (_microseconds(partial(encoder.transform, X[:n]), 10) / 1000 for n in (1, 100))
+    yield Line("`transform`, 1 row × 100 columns", one, "100 rows", many, within=1, unit="ms")
+
+
+def polars_input() -> Iterator[Line]:
+    X, y = long_tailed(1_000_000)
+    frame, encoder = pl.from_pandas(X), TableEncoder().fit(X[1:], y[1:])
+    for name, work in [
+        ("fit_transform", lambda rows: TableEncoder().fit_transform(rows, y)),
+        ("transform", encoder.transform),
+    ]:
+        ours, theirs = (seconds(partial(work, rows)) for rows in (frame, X))
+        yield Line(f"`{name}` on Polars", ours, "on pandas", theirs, within=1)

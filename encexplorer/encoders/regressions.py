@@ -1,0 +1,161 @@
+"""Levels scored by a ridge regression, which lets them learn from more than their own rows."""
+
+import hashlib
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
+
+from encexplorer.core.arrays import Floats, Matrix
+from encexplorer.core.codebook import TextFunction
+from encexplorer.core.levels import Levels
+from encexplorer.core.statistics import LevelStats, target_power
+from encexplorer.core.text import key_text
+from encexplorer.core.text_functions import word_pieces
+from encexplorer.encoders.parameters import Parameter
+from encexplorer.encoders.registry import ANY_TASK, Coding, Surroundings, encoder, per_class
+from encexplorer.encoders.working import Term, worked
+
+FAMILY = "Ridge regressions"
+_TOLERANCE = 1e-7
+_MOST_DEVIATIONS = 5  # An outlier among the other columns' numbers must not decide the fit.
+
+
+def _regularization(default: float) -> Parameter:
+    meaning = "The ridge penalty, in rows. A larger one pulls every level towards the prior."
+    return Parameter("regularization", default, "number", meaning, low=0.001)
+
+
+def _ridge(design: Matrix, weights: Floats, sums: Floats, penalty: float) -> Floats:
+    """The coefficients, one column for each of `sums`, which holds weight × (target − prior)."""
+    transposed, size = design.T, design.shape[1]
+    diagonal = design.power(2).T @ weights + penalty
+
+    def normal(x: Floats) -> Floats:
+        return transposed @ (weights * (design @ x)) + penalty * x
+
+    system = LinearOperator((size, size), normal, dtype=float)
+    scaling = LinearOperator((size, size), lambda x: x / diagonal, dtype=float)
+    solved = [cg(system, side, rtol=_TOLERANCE, M=scaling)[0] for side in (transposed @ sums).T]
+    return np.column_stack(solved)
+
+
+def _pieces_of_labels(around: Surroundings, regularization: float) -> dict[str, Any]:
+    # Missing has no spelling, so it gets a piece of its own that no label can have.
+    pieces = [[""] if key is None else word_pieces(key_text(key)) for key in around.levels.keys]
+    sizes = np.array(list(map(len, pieces)))
+    columns, names = pd.factorize(np.array([one for own in pieces for one in own], dtype=object))
+    cells = np.repeat(sizes**-0.5, sizes), columns, np.r_[0, np.cumsum(sizes)]
+    design = sparse.csr_matrix(cells, shape=(len(pieces), len(names)))
+    return {"design": design, "pieces": names, "regularization": regularization}
+
+
+@encoder(
+    "N-gram target",
+    FAMILY,
+    "p + the sum of the weights of the label's m pieces / √m",
+    _regularization(1.0),
+    neutral="computed from its spelling",
+    tasks=ANY_TASK,
+    prepare=_pieces_of_labels,
+)
+def ngram_target(
+    stats: LevelStats, design: Matrix, pieces: np.ndarray, regularization: float
+) -> Coding:
+    """Predicts the target from the label's pieces of three and four characters. Labels that share
+    words share what is known, so it also scores a job title that training never saw."""
+    prior = stats.prior
+    sums = stats.power_sum(1) - stats.weight * (prior - stats.centre)
+    weights = _ridge(design, stats.weight[:, 0], sums, regularization)
+
+    def function() -> TextFunction:
+        used = np.flatnonzero(weights.any(axis=1))
+        by_piece = dict(zip(pieces[used].tolist(), weights[used].tolist(), strict=True))
+        return TextFunction("piece_scores", {"weights": by_piece, "prior": prior.tolist()})
+
+    def working(entry: int, output: int) -> list[Term]:
+        own = design[entry].indices
+        heaviest = own[np.argsort(-np.abs(weights[own, output]))[:3]]
+        named = ", ".join(f"{pieces[at]!r} {weights[at, output]:+.3g}" for at in heaviest)
+        return worked(
+            "p + Σw / sqrt(m)",
+            Term("m", len(own), "pieces in the label"),
+            Term("Σw", weights[own].sum(axis=0), f"the sum of their weights, led by {named}"),
+        )
+
+    values = prior + design @ weights
+    return Coding(values, prior, per_class(stats), working=working, make_function=function)
+
+
+def _all_columns(around: Surroundings, regularization: float) -> dict[str, Any]:
+    columns, numbers = around.all_columns()
+    own = next(at for at, levels in enumerate(columns) if levels is around.levels)
+    return {"columns": columns, "numbers": numbers, "own": own, "regularization": regularization}
+
+
+@encoder(
+    "Adjusted target",
+    FAMILY,
+    "p + the level's coefficient in a ridge regression on all columns",
+    _regularization(10.0),
+    neutral="the prior",
+    tasks=ANY_TASK,
+    prepare=_all_columns,
+)
+def adjusted_target(
+    stats: LevelStats,
+    columns: list[Levels],
+    numbers: list[Floats],
+    own: int,
+    regularization: float,
+) -> Coding:
+    """The level's effect on the target, net of the other columns. A district no longer gets the
+    credit for the size of its houses."""
+    observations = stats.observations
+    weights = np.zeros(observations.size)
+    rows = stats.permitted_rows()
+    weights[rows] = 1 if observations.weights is None else observations.weights[rows]
+    fit = partial(_joint_effects, stats, columns, numbers, weights, regularization)
+    # One fit serves every column of the plan. Its result holds the arrays, so no id is reused.
+    arrays = [*(levels.codes for levels in columns), *numbers]
+    key = (*map(id, arrays), hashlib.sha256((weights > 0).tobytes()).digest(), regularization)
+    effects, _ = observations.once(key, lambda: (fit(), arrays))
+
+    def working(entry: int, output: int) -> list[Term]:
+        meaning = "the level's ridge coefficient, beside the other columns"
+        return worked("p + effect", Term("effect", effects[own], meaning))
+
+    return Coding(stats.prior + effects[own], stats.prior, per_class(stats), working=working)
+
+
+def _joint_effects(
+    stats: LevelStats, columns: list[Levels], numbers: list[Floats], weights: Floats, penalty: float
+) -> list[Floats]:
+    size = len(weights)
+    ends = np.cumsum([len(levels.keys) for levels in columns])
+    starts = np.r_[0, ends[:-1]]
+    positions = [levels.codes + start for levels, start in zip(columns, starts, strict=True)]
+    positions += [np.full(size, ends[-1] + at) for at in range(len(numbers))]
+    cells = [np.ones(size)] * len(columns) + [_standardized(one, weights) for one in numbers]
+    parts = np.column_stack(cells).ravel(), np.column_stack(positions).ravel()
+    design = sparse.csr_matrix(
+        (*parts, np.arange(size + 1) * len(cells)), shape=(size, ends[-1] + len(numbers))
+    )
+    sums = target_power(stats.observations, 1).tally(np.arange(size), size) * (weights > 0)[:, None]
+    sums -= weights[:, None] * (stats.prior - stats.centre)
+    return np.split(_ridge(design, weights, sums, penalty), ends)
+
+
+def _standardized(values: Floats, weights: Floats) -> Floats:
+    """With 0, the mean, for what is missing."""
+    known = np.isfinite(values)
+    values, weights = np.where(known, values, 0), weights * known
+    if not weights.any():
+        return np.zeros(len(values))
+    with np.errstate(all="ignore"):
+        centred = (values - np.average(values, weights=weights)) * known
+        scores = centred / np.sqrt(np.average(centred**2, weights=weights))
+    return np.clip(np.nan_to_num(scores, posinf=0, neginf=0), -_MOST_DEVIATIONS, _MOST_DEVIATIONS)

@@ -1,0 +1,71 @@
+"""A fitted plan as tables that a person reads: its codebooks, and its summary in a notebook."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import require_dense_fits, to_dense
+from encexplorer.core.levels import key_array
+from encexplorer.core.ordering import natural_order, sorted_order
+from encexplorer.errors import EncexplorerError, listing, not_found
+from encexplorer.pipeline.fitted import FittedPlan
+from encexplorer.pipeline.plan import describe_choice, describe_plan
+from encexplorer.sources import Bins, Column, Cross, as_source
+
+_MOST_STEPS_SHOWN = 60
+
+
+def codebook_table(fitted: FittedPlan, column: Any) -> pd.DataFrame:
+    """Levels × outputs, for a step or for the only step over one column."""
+    steps = dict.fromkeys(feature.step for feature in fitted.features)
+    step = as_source(column)
+    if step not in steps:
+        over = [one for one in steps if one.columns == step.columns and isinstance(step, Column)]
+        if len(over) > 1:
+            raise EncexplorerError(f"Several steps read {step.title!r}. Pass one of {over}.")
+        if not over:
+            raise not_found("encoded column", step.title, [one.title for one in steps])
+        step = over[0]
+    blocks = [block for block in fitted.blocks if block.step == step and block.kind == "encoded"]
+    features = [fitted.features[block.feature] for block in blocks if block.feature is not None]
+    keys = key_array(dict.fromkeys(key for one in features for key in one.codebook.keys))
+    if isinstance(bins := features[0].source, Bins):
+        place = {label: at for at, label in enumerate(bins.labels)}
+        keys = keys[natural_order(keys)]
+        keys = keys[np.argsort([place.get(key, len(place)) for key in keys], kind="stable")]
+    else:
+        keys = keys[sorted_order(keys)]
+    names = [name for block in blocks for name in block.names]
+    require_dense_fits(len(keys), len(names), "The codebook", "Save the pipeline to read it")
+    values = [one.codebook.table_for(list(map(one.key, keys))) for one in features]
+    index = pd.Index(keys, dtype=object, name=step.title, tupleize_cols=False)
+    if isinstance(step, Cross):
+        index = pd.MultiIndex.from_tuples(list(keys), names=[part.title for part in step.parts])
+    return pd.DataFrame(np.hstack(list(map(to_dense, values))), index, names)
+
+
+def summary_html(fitted: FittedPlan) -> str:
+    outputs: dict[Any, list[str]] = {}
+    for block in fitted.blocks:
+        outputs.setdefault(block.step, []).extend(block.names)
+    levels = {feature.step: f"{len(feature.codebook.keys):,}" for feature in fitted.features}
+    rows = [
+        (
+            step.title,
+            describe_choice(fitted.plan[step]) if step in fitted.plan else "Passed through",
+            levels.get(step, ""),
+            listing(names, 3),
+        )
+        for step, names in outputs.items()
+    ]
+    table = pd.DataFrame(rows, columns=["Column", "Encoding", "Levels", "Outputs"])
+    event = f" The event is {fitted.classes[1]!r}." if fitted.task == "binary" else ""
+    words = (
+        f"A fitted TableEncoder that turns {len(fitted.inputs):,} columns into "
+        f"{len(fitted.output_names):,}: {describe_plan(fitted.plan)}.{event}"
+    )
+    shown = table.to_html(index=False, max_rows=_MOST_STEPS_SHOWN, border=0)
+    # The classes keep a notebook from reading a label's dollar signs as a formula.
+    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(words)}</p>{shown}</div>'

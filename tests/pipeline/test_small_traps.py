@@ -1,0 +1,122 @@
+"""Targets, folds, orders and sizes that once gave a wrong number in silence."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from encexplorer import EncexplorerError, Encoding, TableEncoder
+from encexplorer.errors import EncexplorerWarning
+from tests.encoders.helpers import assert_close, served, table, trained
+
+pytestmark = pytest.mark.filterwarnings("error::encexplorer.errors.EncexplorerWarning")
+
+
+@pytest.mark.parametrize("classes", [[10, 20, 30], [0.5, 1.5, 9.0]])
+def test_a_category_target_of_numbers_has_classes(classes):
+    y = pd.Series(classes * 4, dtype="category")
+    assert TableEncoder().fit(table("ab" * 6), y).task_ == "multiclass"
+
+
+@pytest.mark.parametrize("pair", ["はい/いいえ", "是/否", "oui/non", "Ja/Nein", "SÍ/No", "Y/N"])
+def test_an_event_that_means_no_is_pointed_out(pair):
+    yes, no = pair.split("/")
+    with pytest.warns(EncexplorerWarning, match=f"word for no.*positive='{yes}'"):
+        assert TableEncoder().fit(table("abc"), [yes, yes, no]).positive_ == no
+    assert TableEncoder().fit(table("abc"), [yes, no, no]).positive_ == yes
+    assert TableEncoder(positive=no).fit(table("abc"), [yes, yes, no]).positive_ == no
+
+
+@pytest.mark.parametrize(
+    ("events", "spelling"),
+    [(4, "target(folds=20)"), (2, "target"), (5, "target:nested"), (8, "m_estimate(folds=100)")],
+)
+def test_more_folds_than_events_do_not_give_the_target_away(events, spelling):
+    y = np.arange(200) < events
+    assert roc_auc_score(y, trained(spelling, "a" * 200, y).round(12)) == pytest.approx(
+        0.5, abs=0.05
+    )
+
+
+def counted_table():
+    generator = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": generator.integers(20, size=20_000).astype(str)})
+    rows["y"] = generator.random(20_000) < 0.3
+    return rows.value_counts().rename("n").reset_index()
+
+
+@pytest.mark.parametrize("columns", [["x"], ["x", "n"]])
+def test_a_counted_table_is_pointed_out(columns):
+    counts = counted_table()
+    with pytest.warns(EncexplorerWarning, match="looks counted: its 40 rows stand for 20,000"):
+        TableEncoder().fit(counts[columns], counts["y"], sample_weight=counts["n"])
+
+
+def test_ordinary_weights_are_not_taken_for_counts():
+    counts = pd.concat([counted_table()] * 2)
+    encoder = TableEncoder().fit(counts[["x"]], counts["y"], sample_weight=counts["n"])
+    assert len(encoder.codebook("x")) == 20
+
+
+ORDER = ["low", "mid", "high", "top"]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "expected"),
+    [
+        ((10, 10, 2, 1), [0, 1, 2, 2]),
+        ((1, 2, 10, 10), [0, 0, 1, 2]),
+        ((1, 10, 10, 3), [2, 0, 1, 2]),
+    ],
+)
+def test_a_pool_takes_the_place_of_its_largest_member(sizes, expected):
+    cells = np.repeat(ORDER, sizes)
+    assert_close(
+        served(Encoding("ordinal", order=ORDER, min_count=5), cells, None, ORDER), expected
+    )
+    declared = pd.Series(pd.Categorical(cells, ORDER, ordered=True))
+    assert_close(served("ordinal(min_count=5)", declared, None, ORDER), expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "order"),
+    [
+        ("ordinal", ["low", "medium", "high"]),
+        ("thermometer", ["Poor", "Fair", "Very_Good"]),
+        ("polynomial", ["S", "M", "XL"]),
+    ],
+)
+def test_a_familiar_scale_without_an_order_is_pointed_out(name, order):
+    with pytest.warns(EncexplorerWarning) as caught:
+        trained(name, order)
+    assert f"order={order}" in str(caught[0].message)
+
+
+@pytest.mark.parametrize("weight", [1e-320, 1e-200, 1, 1e200])
+def test_log_odds_at_extreme_weights(weight):
+    # A level of non-events that is far lighter than the others; k = 0 and f = 1e-3 trust it fully.
+    weights = [weight, weight, 1, 1]
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        values = served("log_odds", "aabb", [1, 0, 1, 0], "a", sample_weight=weights)
+    assert_close(values, [0])
+
+
+def test_log_odds_of_a_level_that_a_huge_k_distrusts():
+    # The level has the only events. Its trust is 1 / (1 + e^720), and its lift is 1e305 / 2.
+    found = served("log_odds(k=720, f=1)", "abb", [1, 0, 0], "a", sample_weight=[2e-305, 0.5, 0.5])
+    np.testing.assert_allclose(found, [[np.log1p(np.exp(np.log(5e304) - 720))]], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "plan", ["thermometer", "helmert", ["minhash(components=50)", "minhash(components=51)"]]
+)
+def test_a_sparse_output_is_refused_before_it_fills_the_memory(plan, monkeypatch):
+    X = table([f"level {n % 400}" for n in range(20_000)])
+    encoder = TableEncoder(plan, sparse_output=True).fit(X)
+    monkeypatch.setenv("ENCEXPLORER_MAX_DENSE_MB", "20")
+    for encode in (encoder.transform, encoder.fit_transform):
+        with pytest.raises(EncexplorerError, match="Even kept sparse"):
+            encode(X)
+    assert TableEncoder("one_hot", sparse_output=True).fit_transform(X).nnz == 20_000
