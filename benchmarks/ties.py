@@ -12,7 +12,8 @@ from dataclasses import replace
 from scipy.stats import ttest_rel
 
 from encexplorer.comparison.contenders import make_contender
-from encexplorer.comparison.running import Protocol, run_comparison
+from encexplorer.comparison.running import run_comparison
+from encexplorer.comparison.settings import ComparisonSettings
 from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.dataset.samples import SAMPLES
 
@@ -25,15 +26,15 @@ def main() -> None:
     parser.add_argument("--sample", choices=SAMPLES, default="german_credit")
     args = parser.parse_args()
 
-    sample, protocol = SAMPLES[args.sample], Protocol()
+    sample, settings = SAMPLES[args.sample], ComparisonSettings()
     frame = sample.read().frame
     setup = Setup(sample.target, sample.task, sample.positive, sample.roles, sample.group)
     tied = tied_by_plain_test = 0
     for run in range(args.runs):
         dataset = Dataset.from_table(frame, replace(setup, seed=run))
-        first = make_contender("target", dataset, protocol.model)
+        first = make_contender("target", dataset, settings.model)
         twin = replace(first, name="twin", seed=1_000_000)
-        best, other = run_comparison(dataset, [first, twin], protocol).ranked
+        best, other = run_comparison(dataset, [first, twin], settings).ranked
         assert best.scores != other.scores, "The seed changed nothing, so this proves nothing."
         tied += other.tied
         tied_by_plain_test += ttest_rel(best.scores, other.scores).pvalue >= 0.05

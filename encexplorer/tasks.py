@@ -15,6 +15,7 @@ wait for another task of the same executor, since both need a worker.
 """
 
 import html
+import os
 import pickle
 import sys
 import threading
@@ -34,6 +35,7 @@ Item = TypeVar("Item")
 Progress: TypeAlias = Callable[[int, int, str], object]
 
 CONNECT_SECONDS = 10
+SCHEDULER_VARIABLE = "ENCEXPLORER_SCHEDULER"
 _POLL_SECONDS = 0.1
 
 
@@ -242,6 +244,11 @@ def notebook_progress(label: str) -> Iterator[Progress | None]:
         yield progress
     finally:
         output.update(HTML(""))
+
+
+def scheduler_address() -> str | None:
+    """The Dask cluster that the app's operator named. Visitors cannot choose one."""
+    return os.environ.get(SCHEDULER_VARIABLE) or None
 
 
 @contextmanager

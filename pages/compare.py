@@ -12,15 +12,16 @@ space = workspace()
 st.title("Compare")
 st.caption("Which encoding predicts best on new rows, and which differences are only noise?")
 
-try:
-    space.dataset.require_categorical()
-except EncexplorerError as error:
-    verdict(escape(error), "caution")
-    page_link("data", "Check the column roles")
-else:
-    encoders, search = st.tabs(["Compare encoders", "Search for a plan"])
-    with encoders, boundary():
+encoders, search = st.tabs(["Compare encoders", "Search for a plan"])
+with encoders, boundary():
+    try:
+        if not space.plan.pairs:
+            space.dataset.require_categorical()
+    except EncexplorerError as error:
+        verdict(escape(error), "caution")
+        page_link("data", "Check the column roles")
+    else:
         show_comparison(space)
-    with search, boundary():
-        show_search(space)
-    next_step("export", "fit your plan and download it")
+with search, boundary():
+    show_search(space)
+next_step("export", "fit your plan and download it")

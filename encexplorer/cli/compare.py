@@ -18,8 +18,8 @@ def add_parser(subparsers: Any) -> None:
         type=split_calls,
         action="extend",
         metavar="A,B",
-        help="such as 'label,target:loo,m_estimate(m=10),lightgbm_native,catboost_native,dropped' "
-        "(default: a usual set)",
+        help="such as 'label,target:loo,m_estimate(m=10),lightgbm_native,catboost_native,dropped', "
+        "or auto for the searched plan (default: a usual set)",
     )
     add("--folds", type=whole_number(2), default=5, metavar="N", help="(default: 5)")
     add("--repeats", type=whole_number(1), default=1, metavar="N", help="of all folds (default: 1)")
@@ -33,7 +33,8 @@ def add_parser(subparsers: Any) -> None:
         "--model",
         default="lightgbm",
         metavar="NAME",
-        help="lightgbm (default) or linear, with any settings: 'lightgbm(trees=300, leaves=15)'",
+        help="lightgbm (default), linear, random_forest or xgboost, with any settings: "
+        "'lightgbm(trees=300, leaves=15)'",
     )
     add("--max-rows", type=whole_number(10), metavar="N", help="compare on a random sample")
     add_scheduler_flag(parser, "the comparison")
@@ -41,18 +42,19 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from encexplorer.cli.inputs import dataset_from_args
-    from encexplorer.comparison.api import read_model
     from encexplorer.comparison.contenders import make_contenders
-    from encexplorer.comparison.running import Protocol, run_comparison
+    from encexplorer.comparison.running import run_comparison
+    from encexplorer.comparison.settings import ComparisonSettings, read_model
     from encexplorer.tasks import cluster_or
 
-    protocol = Protocol(
+    settings = ComparisonSettings(
         args.metric, read_model(args.model), args.folds, args.repeats, args.max_rows
     )
     dataset = dataset_from_args(args)
-    contenders = make_contenders(args.encoders, dataset, protocol.model)
+    dataset.require_categorical()
+    contenders = make_contenders(args.encoders, dataset, settings.model)
     with cluster_or(None, args.scheduler) as executor, progress_bar("Comparing", "fit") as progress:
-        result = run_comparison(dataset, contenders, protocol, executor=executor, progress=progress)
+        result = run_comparison(dataset, contenders, settings, executor=executor, progress=progress)
     for text in result.notices:
         notice(text)
     if args.json:
@@ -69,6 +71,6 @@ def run(args: argparse.Namespace) -> None:
         table["tied_with_best"] = table["tied_with_best"].map({True: "yes", False: "no"})
         hidden = ["status", "fold_scores", "difference_low", "difference_high"]
         print_table(table.drop(columns=hidden), result.decimals)
-    others = [e.contender.name for e in result.ranked if e.contender.model != protocol.model]
+    others = [e.contender.name for e in result.ranked if e.contender.model != settings.model]
     print_lines([f"{name} uses a different model, not only another encoding." for name in others])
     print_lines([f"{one.name} was skipped. {reason}" for one, reason in result.failed])

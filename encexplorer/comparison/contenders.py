@@ -1,143 +1,209 @@
-"""What is compared: a plan and the model that is trained on it."""
+"""What is compared: a plan or a transformer, and the model that is trained on its output."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from encexplorer.comparison.models import CatBoost, LightGBM, Model
+from sklearn.base import clone
+from sklearn.preprocessing import FunctionTransformer
+
+from encexplorer.comparison.models import CatBoost, LightGBM, Model, UserModel
+from encexplorer.comparison.settings import class_labels
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.encoders import ENCODERS
+from encexplorer.encoders import ALL_ENCODERS
 from encexplorer.encoders.catalogue import PRESETS, SCHEMES
-from encexplorer.errors import EncexplorerError, not_found
-from encexplorer.pipeline.encoding import Encoding, encoder_of, fits_task, with_parameters
-from encexplorer.pipeline.plans import DROP, Source, as_encodings, describe_choice, resolve_plan
+from encexplorer.errors import EncexplorerError, listing, not_found
+from encexplorer.pipeline.encoding import Encoding, fits_task
+from encexplorer.pipeline.plan import (
+    DEFAULT_ENCODER,
+    DROP,
+    Plan,
+    as_encodings,
+    describe_choice,
+    parse_plan,
+)
 from encexplorer.pipeline.spelling import read_call
+from encexplorer.pipeline.table_encoder import TableEncoder
 
 DROPPED, LIGHTGBM_NATIVE, CATBOOST_NATIVE = "dropped", "lightgbm_native", "catboost_native"
+AUTO = "auto"
 BASELINES = {
     LIGHTGBM_NATIVE: "LightGBM native",
     CATBOOST_NATIVE: "CatBoost native",
     DROPPED: "No categorical columns",
 }
 _USUAL_ENCODERS = ("label", "count", "one_hot", "target", "woe", "catboost")
-_ONE_OUTPUT_PER_LEVEL = ("Indicators", "Contrasts")
 
 
 @dataclass(frozen=True)
 class Contender:
-    """Equal contenders score the same, whatever they are called."""
-
-    name: str = field(compare=False)
-    title: str = field(compare=False)
-    plan: Any = field(compare=False)  # what TableEncoder would take; None for native handling
-    steps: tuple[tuple[Source, tuple[Encoding, ...]], ...]
+    name: str
+    title: str
     model: Model
+    plan: Plan = Plan()  # noqa: RUF009 (it is immutable)
+    transformer: "Transformer | None" = None  # in place of the plan
     native: bool = False  # the model is told which columns are label codes
+    is_dropped: bool = False  # the baseline without categorical columns
     before_split: bool = False  # the encoder sees the validation rows: a mistake, to be shown
     seed: int = 0  # added to the table's seed for the encoder and the model, not for the folds
 
     @property
+    def unnamed(self) -> "Contender":
+        """Contenders that are equal apart from their names score the same."""
+        return replace(self, name="", title="", is_dropped=False)
+
+    @property
     def encodings(self) -> list[Encoding]:
-        return list(dict.fromkeys(one for _, encodings in self.steps for one in encodings))
+        return list(dict.fromkeys(encoding for _, encoding in self.plan.pairs))
 
     @property
     def leaky_schemes(self) -> list[str]:
         schemes = dict.fromkeys(one.scheme for one in self.encodings)
         return [scheme for scheme in schemes if scheme and SCHEMES[scheme].leaks]
 
-    def without(self, columns: Collection[str]) -> "Contender":
-        """For one that encodes every column alike: the same, with these columns dropped."""
-        if not columns:
-            return self
-        steps = tuple((s, () if s[0] in columns else encodings) for s, encodings in self.steps)
-        plan = self.plan and {source[0]: list(encodings) or DROP for source, encodings in steps}
-        return replace(self, steps=steps, plan=plan)
+    @property
+    def is_plan(self) -> bool:
+        """Whether `TableEncoder` can build what was scored."""
+        return self.transformer.is_search if self.transformer else not self.native
 
-    def rough_cost(self, levels: Mapping[str, int]) -> tuple[bool, int]:
-        """Good enough to start the quick ones first. `levels` counts each column's."""
-        outputs = 0
-        for source, encodings in self.steps:
-            for one in encodings:
-                per_level = self.native or encoder_of(one).family in _ONE_OUTPUT_PER_LEVEL
-                outputs += sum(levels[name] for name in source) if per_level else 1
-        return isinstance(self.model, CatBoost), outputs
+    @property
+    def encodes_nothing(self) -> bool:
+        return self.is_dropped or not (self.transformer or self.encodings)
+
+
+@dataclass(frozen=True, eq=False)
+class Transformer:
+    """A scikit-learn transformer, which is cloned for each fold, and the columns that it gets."""
+
+    estimator: Any
+    columns: tuple[str, ...]
+    is_search: bool = False
 
 
 def default_names(task: str, model: Model) -> list[str]:
-    """Native handling belongs to the boosters, so it does not stand beside a linear model."""
+    """Native handling belongs to its boosters, so it does not stand beside another model."""
     encoders = [name for name in _USUAL_ENCODERS if fits_task(Encoding(name), task)]
     return [*encoders, *(BASELINES if isinstance(model, LightGBM) else [DROPPED])]
 
 
-def make_contenders(asked: Any, dataset: Dataset, model: Model) -> list[Contender]:
-    """From `compare`'s ``encoders``: a list of plans and baselines, or a dict that names them."""
+def make_contenders(
+    asked: Any, dataset: Dataset, model: Model, notices: list[str] | None = None
+) -> list[Contender]:
+    """From `compare`'s ``encoders``. What had to be assumed is added to `notices`."""
+    notices = [] if notices is None else notices
     if asked is None:
         asked = default_names(dataset.target.task, model)
-    if isinstance(asked, Mapping) and not any(_is_source(key, dataset) for key in asked):
-        found = [make_contender(one, dataset, model, str(name)) for name, one in asked.items()]
+    if isinstance(asked, Mapping) and not _is_one_plan(asked, dataset):
+        named: list[tuple[str | None, Any]] = [(str(name), one) for name, one in asked.items()]
+    elif (
+        isinstance(asked, str | Mapping) or _is_estimator(asked) or not isinstance(asked, Iterable)
+    ):
+        named = [(None, asked)]
+        if isinstance(asked, Mapping) and all(isinstance(key, str) for key in asked):
+            notices.append(
+                f"The dict was read as one plan, because its keys are columns ({listing(asked)}). "
+                "To compare its values with each other, give them other names or put them in a "
+                "list."
+            )
     else:
-        several = isinstance(asked, Iterable) and not isinstance(asked, str | Mapping)
-        found = [make_contender(one, dataset, model) for one in (asked if several else [asked])]
-    if not found:
+        named = [(None, one) for one in asked]
+    if not named:
         raise EncexplorerError("There is nothing to compare. Name at least one encoder.")
-    return with_distinct_names(found)
+
+    found = _with_distinct_names(make_contender(one, dataset, model, name) for name, one in named)
+    for contender, (_, choice) in zip(found, named, strict=True):
+        if isinstance(choice, Mapping) and (filled := _filled_in(choice, contender, dataset)):
+            notices.append(
+                f"{contender.name!r} does not mention {listing(filled)}, which got the "
+                f"{DEFAULT_ENCODER!r} encoder. To leave a column out, give it {DROP!r}."
+            )
+    return list(dict.fromkeys(found))
 
 
 def make_contender(
-    choice: Any, dataset: Dataset, model: Model, name: str | None = None
+    choice: Any, dataset: Dataset, model: Model, name: str | None = None, base: Plan | None = None
 ) -> Contender:
-    if isinstance(choice, str):
-        contender = _from_text(choice.strip(), dataset, model)
+    """With `base`, a choice for every column keeps that plan's drops, merges and other steps."""
+
+    def plan_of(spelling: Any) -> Plan:
+        if base is not None and not isinstance(spelling, Mapping):
+            return base.using(spelling)
+        return parse_plan(spelling, list(dataset.roles), dataset.categorical, complete=True)
+
+    head, settings = read_call(choice) if isinstance(choice, str) else ("", {})
+    text = choice.strip() if isinstance(choice, str) else ""
+    if _is_estimator(choice):
+        found = _of_estimator(choice, dataset, model)
+    elif text == AUTO:
+        found = Contender(AUTO, "Searched plan", model, transformer=_search(dataset))
+    elif text in (DROPPED, DROP):
+        found = Contender(text, BASELINES[DROPPED], model, plan_of(DROP), is_dropped=True)
+    elif head in (LIGHTGBM_NATIVE, CATBOOST_NATIVE):
+        shared = vars(model) if isinstance(model, LightGBM) else {}
+        own = CatBoost.of(settings) if head == CATBOOST_NATIVE else LightGBM.of(shared | settings)
+        title = BASELINES[head] + " (another model)" * (own != model)
+        found = Contender(text, title, own, plan_of("label"), native=True)
+    elif isinstance(choice, Mapping):
+        found = Contender("plan", "Your plan", model, plan_of(choice))
+    elif text and head.partition(":")[0] not in {*ALL_ENCODERS, *PRESETS}:
+        known = [*_USUAL_ENCODERS, *BASELINES, AUTO, *ALL_ENCODERS, *PRESETS]
+        raise not_found("encoder", text, known)
     else:
-        contender = _from_plan(choice, dataset, model)
-    return replace(contender, name=name, title=name) if name else contender
+        label = text or "+".join(map(str, as_encodings(choice))) or DROPPED
+        found = Contender(label, describe_choice(choice), model, plan_of(choice))
+    return replace(found, name=name, title=name) if name else found
 
 
-def with_distinct_names(contenders: Iterable[Contender]) -> list[Contender]:
-    """A repeat is dropped; another contender of the same name is numbered."""
+def _with_distinct_names(contenders: Iterable[Contender]) -> list[Contender]:
+    """Another contender of the same name is numbered. A mere repeat is not."""
     by_name: dict[str, Contender] = {}
+    found = []
     for contender in contenders:
         one, number = contender, 1
-        while by_name.setdefault(one.name, one) != one:
+        while by_name.setdefault(one.name, one).unnamed != one.unnamed:
             number += 1
             one = replace(
                 one, name=f"{contender.name}_{number}", title=f"{contender.title} {number}"
             )
-    return list(by_name.values())
+        found.append(by_name[one.name])
+    return found
 
 
-def _is_source(key: Any, dataset: Dataset) -> bool:
-    return not isinstance(key, str) or key in dataset.roles
+def _is_estimator(choice: Any) -> bool:
+    return hasattr(choice, "fit") and (hasattr(choice, "transform") or hasattr(choice, "predict"))
 
 
-def _from_text(text: str, dataset: Dataset, model: Model) -> Contender:
-    head, settings = read_call(text)
-    if head in (DROPPED, DROP) and not settings:
-        return replace(_from_plan(DROP, dataset, model), name=text, title=BASELINES[DROPPED])
-    if head in (LIGHTGBM_NATIVE, CATBOOST_NATIVE):
-        own: Model
-        if head == CATBOOST_NATIVE:
-            own = CatBoost.of(settings)
-        else:
-            own = LightGBM.of((vars(model) if isinstance(model, LightGBM) else {}) | settings)
-        title = BASELINES[head] + " (another model)" * (own != model)
-        codes = _from_plan("label", dataset, own)
-        return replace(codes, name=text, title=title, plan=None, native=True)
-    if head.partition(":")[0] not in {*ENCODERS, *PRESETS}:
-        raise not_found("encoder", text, [*_USUAL_ENCODERS, *BASELINES, *ENCODERS, *PRESETS])
-    scheme = settings.pop("scheme", None)
-    if "name" in settings:
-        raise EncexplorerError(f"{head} has no parameter called 'name'.")
-    return replace(_from_plan(Encoding(head, scheme, **settings), dataset, model), name=text)
+def _is_one_plan(asked: Mapping[Any, Any], dataset: Dataset) -> bool:
+    """A dict names contenders, unless a key is a source and each value could encode one."""
+
+    def is_contender(choice: Any) -> bool:
+        if isinstance(choice, str):
+            return read_call(choice)[0] in (*BASELINES, AUTO)
+        return isinstance(choice, Mapping) or _is_estimator(choice)
+
+    has_source = any(not isinstance(key, str) or key in dataset.roles for key in asked)
+    return has_source and not any(map(is_contender, asked.values()))
 
 
-def _from_plan(plan: Any, dataset: Dataset, model: Model) -> Contender:
-    resolved = resolve_plan(plan, list(dataset.roles), dataset.categorical, complete=True)
-    for (name, *crossed), encodings in resolved.items():
-        if not crossed and name in dataset.setup.normalize:  # As the app's plan has them.
-            encodings[:] = [with_parameters(one, normalize=True) for one in encodings]
-    steps = tuple((source, tuple(encodings)) for source, encodings in resolved.items())
-    if isinstance(plan, Mapping):
-        return Contender("plan", "Your plan", plan, steps, model)
-    name = "+".join(map(str, as_encodings(plan))) or DROPPED
-    return Contender(name, describe_choice(plan), plan, steps, model)
+def _filled_in(spelling: Mapping[Any, Any], contender: Contender, dataset: Dataset) -> list[str]:
+    own = parse_plan(spelling, list(dataset.roles), dataset.categorical)
+    return [source.title for source in contender.plan if source not in own]
+
+
+def _of_estimator(estimator: Any, dataset: Dataset, model: Model) -> Contender:
+    if isinstance(estimator, type):
+        raise EncexplorerError(f"Pass a transformer and not its class: {estimator.__name__}().")
+    name = type(estimator).__name__
+    if isinstance(estimator, TableEncoder) or hasattr(estimator, "transform"):
+        model = replace(model, keeps_sparse=True) if isinstance(model, UserModel) else model
+    else:  # A whole pipeline brings its own model, which takes the raw rows.
+        model, estimator = UserModel(clone(estimator), class_labels(dataset)), FunctionTransformer()
+    return Contender(name, name, model, transformer=Transformer(estimator, tuple(dataset.roles)))
+
+
+def _search(dataset: Dataset) -> Transformer:
+    """The search runs inside each fold, so its choices cannot flatter its score."""
+    target, seed = dataset.target, dataset.observations.seed
+    encoder = TableEncoder(AUTO, dataset.categorical, target.task, target.event, random_state=seed)
+    columns = tuple(name for name, role in dataset.roles.items() if role != "ignored")
+    return Transformer(encoder, columns, is_search=True)

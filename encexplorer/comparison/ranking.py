@@ -10,14 +10,14 @@ from encexplorer.comparison.intervals import Interval, corrected_interval, paire
 from encexplorer.comparison.metrics import Metric
 from encexplorer.comparison.scoring import FoldScore
 from encexplorer.pipeline.encoding import encoder_of
-from encexplorer.pipeline.plans import Source
+from encexplorer.sources import Source
 
 # Each contender with its score on each fold, and under None on the test rows.
 Scores = Sequence[tuple[Contender, Mapping[int | None, FoldScore]]]
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Standing:
     """A contender that ran. `difference` is its score minus the best one's; None if unranked."""
 
     contender: Contender
@@ -48,8 +48,8 @@ class Entry:
 
     @property
     def importance(self) -> dict[Source, float]:
-        sources = self.folds[0].importance
-        return {s: float(np.mean([fold.importance[s] for fold in self.folds])) for s in sources}
+        sources = dict.fromkeys(source for fold in self.folds for source in fold.importance)
+        return {s: float(np.mean([f.importance.get(s, 0) for f in self.folds])) for s in sources}
 
     @property
     def tied(self) -> bool:
@@ -58,11 +58,11 @@ class Entry:
 
 def rank(
     scores: Scores, metric: Metric, held_out_ratio: float
-) -> tuple[list[Entry], list[Entry], list[tuple[Contender, str]]]:
+) -> tuple[list[Standing], list[Standing], list[tuple[Contender, str]]]:
     """The valid entries, best first; the invalid ones; and those that failed, with the reason."""
-    valid: list[Entry] = []
-    invalid: list[Entry] = []
-    failed = []
+    valid: list[Standing] = []
+    invalid: list[Standing] = []
+    failed, (least, most) = [], metric.bounds
     for contender, by_fold in scores:
         # A mean over the folds that happened to work could not be set beside the others.
         if problem := next((one.problem for one in by_fold.values() if one.problem), None):
@@ -71,24 +71,27 @@ def rank(
         folds = tuple(one for fold, one in by_fold.items() if fold is not None)
         interval = corrected_interval([one.score for one in folds], held_out_ratio)
         test_score = by_fold[None].score if None in by_fold else None
-        entry = Entry(contender, folds, _possible(interval, metric), test_score)
-        (invalid if contender.before_split else valid).append(entry)
-    valid.sort(key=lambda entry: -metric.sign * entry.mean)
+        if len(folds) > 1:
+            interval = Interval(interval.mean, max(interval.low, least), min(interval.high, most))
+        standing = Standing(contender, folds, interval, test_score)
+        (invalid if contender.before_split else valid).append(standing)
+    valid.sort(key=lambda standing: -metric.sign * standing.mean)
     ranked = [
-        replace(entry, difference=paired_interval(entry.scores, valid[0].scores, held_out_ratio))
-        for entry in valid
+        replace(
+            standing, difference=paired_interval(standing.scores, valid[0].scores, held_out_ratio)
+        )
+        for standing in valid
     ]
     return ranked, invalid, failed
 
 
-def complexity(entry: Entry) -> tuple[bool, bool, int, bool]:
-    """Simplest is: safe from leaks, then exportable, then narrow, then blind to the target."""
-    contender = entry.contender
+def complexity(standing: Standing) -> tuple[bool, bool, int, bool]:
+    """Simplest is: safe from leaks, then a given plan, then narrow, then blind to the target."""
+    contender = standing.contender
     supervised = any(encoder_of(one).supervised for one in contender.encodings)
-    return bool(contender.leaky_schemes), contender.native, entry.width, supervised
-
-
-def _possible(interval: Interval, metric: Metric) -> Interval:
-    least = -np.inf if metric.name == "r2" else 0.0
-    most = 1.0 if metric.higher_is_better else np.inf
-    return Interval(interval.mean, max(interval.low, least), min(interval.high, most))
+    return (
+        bool(contender.leaky_schemes),
+        contender.native or bool(contender.transformer),
+        standing.width,
+        supervised,
+    )

@@ -1,36 +1,57 @@
 """What `compare` returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from html import escape
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from encexplorer.comparison.contenders import Contender
+from encexplorer.comparison import verdicts
+from encexplorer.comparison.contenders import AUTO, Contender
+from encexplorer.comparison.inputs import spelled_out
 from encexplorer.comparison.intervals import paired_interval
 from encexplorer.comparison.metrics import Metric
 from encexplorer.comparison.models import MODELS
-from encexplorer.comparison.ranking import Entry, Scores, complexity, rank
+from encexplorer.comparison.ranking import Scores, Standing, complexity, rank
+from encexplorer.core.arrays import Ints
+from encexplorer.errors import EncexplorerError, not_found
+from encexplorer.sources import Source
 
-Naming = Callable[[Contender], str]
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
-_WHY_IT_LEAKS = {
-    "loo": (
-        "Under leave-one-out, a row's value goes down when its own target goes up. Trees learn to "
-        "read the target back from it, which works on no new row."
-    ),
-    "in_sample": (
-        "In-sample, a row's own target is part of its value. The model trusts rare levels far "
-        "more than new rows justify."
-    ),
-}
 _NUMBERS = ("mean", "std", "train_mean", "seconds", "difference_low", "difference_high")
 
 
+@dataclass(frozen=True, eq=False)
+class ScoredRows:
+    """What a result needs to know of the table, without keeping the table alive."""
+
+    index: pd.Index
+    labels: np.ndarray  # the user's value for each class
+    held_out: list[Ints]  # in each fold
+    not_numeric: list[str]
+
+
 class Comparison:
-    """The public parts are `table`, `verdict`, `notices` and `settings`."""
+    """The ranking that `compare` returns.
+
+    Attributes
+    ----------
+    verdict : str
+        Which contender is best, and which others the folds cannot tell from it.
+    table : pandas.DataFrame
+        One row for each contender, best first.
+    best_plan : dict, str or None
+        The best plan, as `TableEncoder` takes it.
+    notices : list of str
+        What had to be assumed or adapted.
+    settings : dict
+        The task, metric, folds, seed and model that were used.
+    """
 
     def __init__(
         self,
@@ -39,16 +60,19 @@ class Comparison:
         held_out_ratio: float,
         settings: dict[str, Any],
         notices: Sequence[str],
+        rows: ScoredRows,
+        leaks: Mapping[Source, str] | None = None,
     ) -> None:
-        self.metric, self.settings, self._about_protocol = metric, settings, list(notices)
+        self.metric, self.settings, self.about_settings = metric, settings, list(notices)
         self.ranked, self.invalid, self.failed = rank(scores, metric, held_out_ratio)
-        self.held_out_ratio = held_out_ratio
+        self.held_out_ratio, self._rows = held_out_ratio, rows
+        self.leaks = dict(leaks or {})  # the inputs that give the target away, and how
         self.has_test = any(None in by_fold for _, by_fold in scores)
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """One row for each contender: best first, and last those that could not run."""
-        rows = [_row(entry) for entry in self.ranked]
+        rows = [_row(standing) for standing in self.ranked]
         rows += [
             {"name": one.name, "status": reason, "fold_scores": [], "tied_with_best": False}
             for one, reason in self.failed
@@ -60,150 +84,149 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        return self.describe(_by_name)
+        return verdicts.describe(self, _by_name)
 
     @property
     def notices(self) -> list[str]:
-        return self.remarks(_by_name) + self.explain_leaks(_by_name)
+        return [
+            *(verdicts.leak_warning(repr(one.title), why) for one, why in self.leaks.items()),
+            *verdicts.remarks(self, _by_name),
+            *verdicts.explain_leaks(self, _by_name),
+        ]
+
+    @property
+    def best_plan(self) -> Any:
+        """The highest-ranked plan, with every column that is not a plain number spelled out.
+
+        Native handling and other transformers are passed over. None if no plan could run.
+        """
+        best = next((one.contender for one in self.ranked if one.contender.is_plan), None)
+        if best is None:
+            return None
+        return (
+            AUTO if best.transformer else spelled_out(best.plan, self._rows.not_numeric).spelled()
+        )
+
+    def out_of_fold(self, name: str | None = None) -> pd.Series | pd.DataFrame:
+        """Each row's prediction by the model that was not trained on it.
+
+        Parameters
+        ----------
+        name : str, optional
+            A contender, as named in `table`. The default is the best.
+
+        Returns
+        -------
+        pandas.Series or pandas.DataFrame
+            With the index of X: the predicted number, the probability of the event, or for a
+            multiclass target a column of probabilities for each class. A row that several splits
+            score gets their mean, and one that none scores gets NaN.
+        """
+        by_name = {one.contender.name: one for one in self.ranked}
+        name = self.table.index[0] if name is None else name
+        for contender, reason in self.failed:
+            if contender.name == name:
+                raise EncexplorerError(f"{name!r} could not run. {reason}")
+        if name not in by_name:
+            raise not_found("contender", name, by_name)
+        values = pd.DataFrame(np.concatenate([fold.predictions for fold in by_name[name].folds]))
+        means = values.groupby(np.concatenate(self._rows.held_out)).mean()
+        means = means.reindex(range(len(self._rows.index))).set_axis(self._rows.index)
+        if self.settings["task"] == "multiclass":
+            return means.set_axis(self._rows.labels, axis=1)
+        return means[0].rename(name)
+
+    def plot(self) -> "go.Figure":
+        """A Plotly figure of each contender's score, and of its difference from the best."""
+        from encexplorer.comparison.plotting import ranking_figure
+
+        return ranking_figure(self)
 
     def __repr__(self) -> str:
-        return f"{self.verdict}\n{self.table.drop(columns='fold_scores').round(4)}"
+        table = self.table.drop(columns="fold_scores").round(4)
+        return "\n".join([self.verdict, str(table), *self.notices])
+
+    def _repr_html_(self) -> str:
+        ran = self.table.iloc[: len(self.ranked)].drop(columns=["status", "fold_scores"])
+        cells = ran.to_html(float_format=self.number, na_rep="", border=0) if len(ran) else ""
+        remarks = [f"{one.name} could not run. {why}" for one, why in self.failed] + self.notices
+        items = "".join(f"<li>{escape(remark)}</li>" for remark in remarks)
+        # The classes stop MathJax from reading the text between two dollar signs as a formula.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(self.verdict)}</b></p>'
+            f"{cells}<p>{escape(self.method)}</p><ul>{items}</ul></div>"
+        )
 
     @property
     def method(self) -> str:
         """How the scores were measured, in one sentence."""
         used = self.settings
         repeated = f", dealt {used['repeats']} times" * (used["repeats"] > 1)
+        model = MODELS[used["model"]].title if used["model"] in MODELS else used["model"]
         return (
             f"{self.metric.title} ({'higher' if self.metric.higher_is_better else 'lower'} is "
             f"better) on {used['rows']:,}{' weighted' * used['weighted']} rows in {used['folds']} "
-            f"{used['split']} folds{repeated}. {MODELS[used['model']].title}, seed {used['seed']}."
+            f"{used['split']} fold{'s' * (used['folds'] > 1)}{repeated}. "
+            f"{model}, seed {used['seed']}."
         )
 
     @property
-    def tied(self) -> list[Entry]:
-        return [entry for entry in self.ranked if entry.tied]
+    def tied(self) -> list[Standing]:
+        return [standing for standing in self.ranked if standing.tied]
 
     @property
-    def exportable(self) -> list[Entry]:
-        return [e for e in self.ranked if e.contender.encodings and not e.contender.native]
+    def exportable(self) -> list[Standing]:
+        return [e for e in self.ranked if e.contender.is_plan and not e.contender.encodes_nothing]
 
     @property
-    def suggestion(self) -> Entry | None:
+    def suggestion(self) -> Standing | None:
         """The simplest encoding that is tied with the best, or else the best encoding."""
         usable = self.exportable
-        safe = [entry for entry in usable if not entry.contender.leaky_schemes] or usable
-        tied = [entry for entry in safe if entry.tied]
+        safe = [standing for standing in usable if not standing.contender.leaky_schemes] or usable
+        tied = [standing for standing in safe if standing.tied]
         # A best whose scores vary a lot ties even with an encoding that another clearly beats.
-        unbeaten = [entry for entry in tied if not any(self._beats(one, entry) for one in tied)]
+        unbeaten = [
+            standing for standing in tied if not any(self._beats(one, standing) for one in tied)
+        ]
         return min(unbeaten or safe[:1], key=complexity, default=None)
 
-    def _beats(self, entry: Entry, other: Entry) -> bool:
-        lead = paired_interval(entry.scores, other.scores, self.held_out_ratio)
+    def _beats(self, standing: Standing, other: Standing) -> bool:
+        lead = paired_interval(standing.scores, other.scores, self.held_out_ratio)
         return not lead.holds_zero and self.metric.sign * lead.mean > 0
 
     @cached_property
     def decimals(self) -> int:
         """Three for a share; for an error in the target's units, four significant digits."""
         size = abs(self.ranked[0].mean) if self.ranked else 0
-        if self.metric.higher_is_better or not self.metric.for_regression or not size:
+        if self.metric.bounds[1] == 1 or not (size > 10 or (self.metric.for_regression and size)):
             return 3
         return int(np.clip(3 - np.floor(np.log10(size)), 0, 12))
 
     def number(self, value: float) -> str:
         return f"{value:z,.{self.decimals}f}"
 
-    def describe(self, name: Naming) -> str:
-        """The verdict, with the contenders named as the caller likes."""
-        if not self.ranked:
-            return "No contender could run. Each is listed with its reason."
-        best, tied, title = self.ranked[0], self.tied, self.metric.title
-        leader = f"{name(best.contender)} ({title} {self.number(best.mean)})"
-        if len(self.ranked) == 1:
-            return f"Only {leader} was scored. Add a contender to compare it with."
-        if len(tied) == 1:
-            second = self.ranked[1]
-            words = (
-                f"{leader} is best. Its lead over {name(second.contender)} "
-                f"({self.number(second.mean)}) and any others is more than the noise between folds."
-            )
-        elif len(tied) == 2:
-            words = (
-                f"{leader} and {name(tied[1].contender)} ({self.number(tied[1].mean)}) are tied: "
-                "the folds cannot tell them apart."
-            )
-        else:
-            words = (
-                f"{len(tied)} contenders are tied: {leader} scores best, but the folds cannot "
-                f"tell it from the other {len(tied) - 1}."
-            )
-        return " ".join([words, *self._advice(name)])
-
-    def remarks(self, name: Naming) -> list[str]:
-        """How the protocol was adapted, and why the ties may not be one unbroken run."""
-        surprises = [
-            f"{name(upper.contender)} scores above {name(lower.contender)}, yet only the latter "
-            "is tied with the best: the former trails steadily, the latter by amounts that vary "
-            "from fold to fold. More folds or repeats give a firmer answer."
-            for upper, lower in pairwise(self.ranked)
-            if lower.tied and not upper.tied
-        ]
-        return self._about_protocol + surprises[:1]
-
-    def explain_leaks(self, name: Naming) -> list[str]:
-        """For each contender with a leaky scheme that fell behind: why."""
-        return [
-            f"{name(entry.contender)} scores {self.number(entry.train_mean)} on its training rows "
-            f"but {self.number(entry.mean)} on held-out rows. {_WHY_IT_LEAKS[scheme]} "
-            "Use the K-fold scheme."
-            for entry in self.ranked
-            for scheme in entry.contender.leaky_schemes[:1]
-            if not entry.tied and self.gap(entry) > self.gap(self.ranked[0])
-        ]
-
-    def gap(self, entry: Entry) -> float:
+    def gap(self, standing: Standing) -> float:
         """How much better it scores on its training rows than on held-out rows."""
-        return self.metric.sign * (entry.train_mean - entry.mean)
-
-    def _advice(self, name: Naming) -> list[str]:
-        sentences = []
-        if (pick := self.suggestion) and pick.difference:
-            who, score = name(pick.contender), self.number(pick.mean)
-            if not pick.tied:
-                sentences.append(f"The best encoding to export is {who} ({score}).")
-            elif len(self.tied) > 1:
-                worst = (
-                    pick.difference.low if self.metric.higher_is_better else pick.difference.high
-                )
-                risk = f"; it may be up to {self.number(abs(worst))} behind" * bool(worst)
-                simpler = any(e.tied and complexity(e) < complexity(pick) for e in self.exportable)
-                which = "encoding that no other clearly beats" if simpler else "encoding"
-                sentences.append(f"The simplest tied {which} is {who} ({score}{risk}).")
-        if len(self.ranked) > 1 and any(not entry.contender.encodings for entry in self.tied):
-            sentences.append(
-                "Leaving the categorical columns out is not measurably worse, so they may add "
-                "nothing."
-            )
-        return sentences
+        return self.metric.sign * (standing.train_mean - standing.mean)
 
 
 def _by_name(contender: Contender) -> str:
     return contender.name
 
 
-def _row(entry: Entry) -> dict[str, Any]:
-    assert entry.difference is not None
+def _row(standing: Standing) -> dict[str, Any]:
+    assert standing.difference is not None
     return {
-        "name": entry.contender.name,
+        "name": standing.contender.name,
         "status": "ok",
-        "mean": entry.mean,
-        "std": float(np.std(entry.scores, ddof=1)),
-        "fold_scores": entry.scores,
-        "train_mean": entry.train_mean,
-        "width": entry.width,
-        "seconds": entry.seconds,
-        "tied_with_best": entry.tied,
-        "difference_low": entry.difference.low,
-        "difference_high": entry.difference.high,
-        "test_score": entry.test_score,
+        "mean": standing.mean,
+        "std": pd.Series(standing.scores).std(),
+        "fold_scores": standing.scores,
+        "train_mean": standing.train_mean,
+        "width": standing.width,
+        "seconds": standing.seconds,
+        "tied_with_best": standing.tied,
+        "difference_low": standing.difference.low,
+        "difference_high": standing.difference.high,
+        "test_score": standing.test_score,
     }

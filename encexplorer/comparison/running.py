@@ -1,156 +1,189 @@
 """A whole comparison: every contender on the same folds, quick ones first."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from encexplorer.comparison.contenders import Contender
 from encexplorer.comparison.metrics import Metric, find_metric
-from encexplorer.comparison.models import LightGBM, Model
-from encexplorer.comparison.result import Comparison
-from encexplorer.comparison.rows import Rows
-from encexplorer.comparison.scoring import Arena, FoldScore, Job, score_job
-from encexplorer.comparison.splits import make_splits, sample_rows
+from encexplorer.comparison.models import Model
+from encexplorer.comparison.result import Comparison, ScoredRows
+from encexplorer.comparison.scorers import Scorer
+from encexplorer.comparison.scoring import FoldScore, FoldTask, LabelledRows, SharedData, score_task
+from encexplorer.comparison.settings import ComparisonSettings, class_labels
+from encexplorer.comparison.splits import given_splits, make_splits, sample_rows
+from encexplorer.core.arrays import Ints
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.observations import Observations, read_weights
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.encoders.parameters import Parameter
+from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.encoding import encoder_of
+from encexplorer.sources import Column, Source
 from encexplorer.tasks import Progress, Runner, Signal
 
-FOLDS = Parameter("folds", 5, "whole", "How many parts are held out in turn.", low=2, high=100)
-REPEATS = Parameter("repeats", 1, "whole", "How often the rows are dealt afresh.", low=1, high=100)
-MAX_ROWS = Parameter("max_rows", None, "whole", "Compare on a random sample of rows.", low=10)
+#: Finished folds of one Dataset, by everything else that decides them.
+FinishedFolds = dict[Hashable, FoldScore]
 
-# Finished folds of one Dataset, by everything else that decides them.
-Finished = dict[Hashable, FoldScore]
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """What is the same for every contender. The Dataset adds groups, times, weights and seed."""
-
-    metric: str | None = None
-    model: Model = LightGBM()  # noqa: RUF009 (it is immutable)
-    folds: int = FOLDS.default
-    repeats: int = REPEATS.default
-    max_rows: int | None = None
-
-    def __post_init__(self) -> None:
-        for spec in (FOLDS, REPEATS, MAX_ROWS):
-            object.__setattr__(self, spec.name, spec.check(getattr(self, spec.name)))
+_ONE_OUTPUT_PER_LEVEL = ("Indicators", "Contrasts")
+_FITS_IN_A_SEARCH = 50
 
 
 def run_comparison(
     dataset: Dataset,
     contenders: Sequence[Contender],
-    protocol: Protocol,
+    settings: ComparisonSettings,
     *,
     with_test: bool = True,
-    finished: Finished | None = None,
+    with_predictions: bool = False,
+    leaks: Mapping[Source, str] | None = None,
+    finished: FinishedFolds | None = None,
     so_far: Callable[[Comparison], object] | None = None,
     executor: Any = None,
+    n_jobs: int | None = None,
     progress: Progress | None = None,
     cancel: Signal | None = None,
 ) -> Comparison:
     """`finished` is read and added to. `so_far` gets the ranking whenever a contender completes."""
-    dataset.require_categorical()
-    metric = find_metric(protocol.metric, dataset.target.task)
-    arena, notices = _arena(dataset, contenders, protocol, metric, with_test)
-    settings = _settings(arena, protocol)
+    data, positions, notices = _prepare(dataset, contenders, settings, with_test)
+    data = replace(data, keeps_predictions=with_predictions)
+    scored_rows = ScoredRows(
+        dataset.frame.index,
+        class_labels(dataset),
+        [positions[split.valid] for split in data.splits] if with_predictions else [],
+        [name for name in dataset.roles if name not in data.numeric],
+    )
+    used, ratio = _settings_used(data, settings.model), data.splits.held_out_ratio
     finished = {} if finished is None else finished
-    folds = [*range(len(arena.splits)), *([None] if arena.test else [])]
-
-    def key(contender: Contender, fold: int | None) -> Hashable:
-        return contender, fold, metric.name, protocol.folds, protocol.repeats, protocol.max_rows
+    folds = [*range(len(data.splits)), *([None] if data.test else [])]
+    keys = {one: (one.unnamed, settings) for one in contenders}
 
     def is_complete(contender: Contender) -> bool:
-        return all(key(contender, fold) in finished for fold in folds)
+        return all((keys[contender], fold) in finished for fold in folds)
 
     def ranking() -> Comparison:
         complete = filter(is_complete, contenders)
-        scores = [(one, {fold: finished[key(one, fold)] for fold in folds}) for one in complete]
-        return Comparison(scores, metric, arena.splits.held_out_ratio, settings, notices)
+        scores = [(one, {fold: finished[keys[one], fold] for fold in folds}) for one in complete]
+        return Comparison(scores, data.metric, ratio, used, notices, scored_rows, leaks)
 
-    levels = {name: len(column.keys) for name, column in arena.rows.levels.items()}
-    queue = sorted(dict.fromkeys(contenders), key=lambda one: one.rough_cost(levels))
-    jobs: list[Job] = [(one, k) for one in queue for k in folds if key(one, k) not in finished]
+    costs = {one: _rough_seconds(one, data) for one in contenders}
+    queue = sorted({keys[one]: one for one in contenders}.values(), key=costs.__getitem__)
+    tasks: list[FoldTask] = [(c, k) for c in queue for k in folds if (keys[c], k) not in finished]
 
     def report(done: int, changed: bool) -> None:
         if so_far and changed:
             so_far(ranking())
         if progress:
-            progress(done, len(jobs), next((c.title for c in queue if not is_complete(c)), ""))
+            progress(done, len(tasks), next((c.title for c in queue if not is_complete(c)), ""))
 
     report(0, changed=any(map(is_complete, queue)))
-    with Runner(arena, executor, cancel) as runner:
-        for done, (position, score) in enumerate(runner.run(score_job, jobs), 1):
-            finished[key(*jobs[position])] = score
-            report(done, changed=is_complete(jobs[position][0]))
+    with Runner(data, executor, cancel, n_jobs=n_jobs) as runner:
+        results = runner.run(score_task, tasks, [costs[contender] for contender, _ in tasks])
+        for done, (position, score) in enumerate(results, 1):
+            contender, fold = tasks[position]
+            finished[keys[contender], fold] = score
+            report(done, changed=is_complete(contender))
     return ranking()
 
 
-def _arena(
-    dataset: Dataset,
-    contenders: Sequence[Contender],
-    protocol: Protocol,
-    metric: Metric,
-    with_test: bool,
-) -> tuple[Arena, list[str]]:
-    named = {name for one in contenders for source, _ in one.steps for name in source}
-    rows, notices = Rows.of(dataset, also=named), []
-    if protocol.max_rows and protocol.max_rows < rows.observations.size:
-        rows = rows.take(sample_rows(rows.observations, protocol.max_rows))
+def _prepare(
+    dataset: Dataset, contenders: Sequence[Contender], settings: ComparisonSettings, with_test: bool
+) -> tuple[SharedData, Ints, list[str]]:
+    """What the tasks read, the positions of its rows in the dataset, and notices."""
+    metric, notices = find_metric(settings.metric, dataset.target.task), list(settings.notices)
+    numeric = frozenset(dataset.numeric)
+    read = numeric.union(
+        *(c.transformer.columns if c.transformer else c.plan.columns for c in contenders)
+    )
+    if isinstance(metric, Scorer):
+        read = frozenset(dataset.roles)  # A scorer may look at any column.
+    table = dataset.levels.select([name for name in dataset.roles if name in read])
+    rows, y, given = LabelledRows(table, dataset.observations), dataset.y, settings.cv
+    positions = np.arange(table.size)
+    if settings.max_rows and settings.max_rows < table.size:
+        positions = sample_rows(rows.observations, settings.max_rows)
+        rows, y = rows.take(positions), y.iloc[positions]
+        given = given and tuple(split.within(positions) for split in given)
         whole = ", in whole groups" * (rows.observations.groups is not None)
         notices.append(
-            f"The scores come from a random {rows.observations.size:,} of "
-            f"{dataset.observations.size:,} rows{whole}. Columns with many levels tend to do "
-            "better with all rows."
+            f"The scores come from a random {len(positions):,} of {table.size:,} rows{whole}. "
+            "Columns with many levels tend to do better with all rows."
         )
-    splits = make_splits(rows.observations, metric, protocol.folds, protocol.repeats)
+    if given:
+        splits = given_splits(rows.observations, metric, given)
+    else:
+        splits = make_splits(rows.observations, metric, settings.folds, settings.repeats)
     notices += splits.notices
-    test = None
-    if with_test and dataset.test is not None:
-        test, about_test = _test_rows(dataset, rows, metric)
-        notices += about_test
-    return Arena(rows, splits, test, metric.name), notices
+    test = _test_rows(dataset, table.names, metric, notices) if with_test else None
+    return SharedData(rows, y, dataset.setup, numeric, splits, test, metric), positions, notices
 
 
-def _test_rows(dataset: Dataset, rows: Rows, metric: Metric) -> tuple[Rows | None, list[str]]:
-    assert dataset.test is not None
-    test, setup = rows.of_test(dataset), dataset.setup
-    if test is None:
-        return None, [f"There is no test score: no test row has a usable {setup.target!r}."]
-    if obstacle := metric.obstacle(test.observations):
-        return None, [f"{metric.title} is undefined on the test rows, as {obstacle}."]
-    notices = []
-    if left_out := len(dataset.test) - test.observations.size:
+def _test_rows(
+    dataset: Dataset, names: Sequence[str], metric: Metric, notices: list[str]
+) -> LabelledRows | None:
+    """The test rows that can be scored. What became of the others is added to `notices`."""
+    frame, setup = dataset.test, dataset.setup
+    if frame is None:
+        return None
+    if dataset.test_labels is None:
+        notices.append(f"There is no test score: no test row has a usable {setup.target!r}.")
+        return None
+    kept, target = dataset.test_labels
+    weights = None
+    if setup.weight in frame.columns:
+        try:
+            weights = read_weights(frame[setup.weight].iloc[kept])
+        except EncexplorerError as error:
+            raise EncexplorerError(f"Test table: {error}") from None
+    observations = Observations(len(kept), target, weights)
+    if obstacle := metric.obstacle(observations):
+        notices.append(f"{metric.title} is undefined on the test rows, as {obstacle}.")
+        return None
+    if left_out := len(frame) - len(kept):
         notices.append(
-            f"The test score leaves out {left_out:,} of {len(dataset.test):,} rows, whose target "
-            "is blank or of a kind that training never saw."
+            f"The test score leaves out {left_out:,} of {len(frame):,} rows, whose target is "
+            "blank or of a kind that training never saw."
         )
-    if rows.observations.weights is not None and test.observations.weights is None:
+    if dataset.observations.weights is not None and weights is None:
         notices.append("The test rows have no weights, so they count equally in the test score.")
-    classes = test.observations.known_target.classes
-    if metric.needs_variety and len(np.unique(test.observations.known_target.values)) < len(
-        classes
-    ):
+    if metric.needs_variety and len(np.unique(target.values)) < len(target.classes):
         notices.append(f"The test {metric.title} is the mean over the classes that the test has.")
-    return test, notices
+    # A stray word in a numeric column is missing, so that it costs no contender its rank.
+    words = [name for name in dataset.numeric if frame[name].dtype.kind not in "biuf"]
+    frame = frame.assign(**{name: dataset.numbers(name, test=True) for name in words})
+    table = ColumnCache(frame[[name for name in names if name in frame]])
+    return LabelledRows(table.take(kept), observations)
 
 
-def _settings(arena: Arena, protocol: Protocol) -> dict[str, Any]:
-    observations = arena.rows.observations
-    settings = {
+def _rough_seconds(contender: Contender, data: SharedData) -> float:
+    """Of one fold, well enough to start the quick ones first."""
+    table, classes = data.rows.table, len(data.rows.observations.known_target.classes)
+    width = float(len(table.names) if contender.transformer else len(data.numeric))
+    for source, encoding in contender.plan.pairs:
+        encoder = encoder_of(encoding)
+        if contender.native or encoder.family in _ONE_OUTPUT_PER_LEVEL:
+            # A tree's work on sparse or coded levels grows more slowly than their number.
+            width += (len(table[source.name].keys) if isinstance(source, Column) else 100) ** 0.5
+        else:
+            width += classes if encoder.supervised and classes > 2 else 1
+    fits = _FITS_IN_A_SEARCH if contender.transformer and contender.is_plan else 1
+    return fits * contender.model.rough_seconds(table.size, width, classes)
+
+
+def _settings_used(data: SharedData, model: Model) -> dict[str, Any]:
+    observations = data.rows.observations
+    used = {
         "task": observations.known_target.task,
         "event": observations.known_target.event,
-        "metric": arena.metric,
+        "metric": data.metric.name,
         "rows": observations.size,
-        "split": arena.splits.kind,
-        "folds": arena.splits.folds,
-        "repeats": arena.splits.repeats,
+        "split": data.splits.kind,
+        "folds": data.splits.folds,
+        "repeats": data.splits.repeats,
         "weighted": observations.weights is not None,
         "seed": observations.seed,
-        "model": protocol.model.name,
-        **asdict(protocol.model),
+        "model": model.name,
+        **{spec.name: getattr(model, spec.name) for spec in model.specs()},
     }
-    return {name: value for name, value in settings.items() if value is not None}
+    return {name: value for name, value in used.items() if value is not None}

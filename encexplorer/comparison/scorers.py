@@ -34,7 +34,6 @@ class Scorer(Metric):
     """`rule` is a scorer, called with an estimator, X and y. Higher is always better."""
 
     labels: np.ndarray  # the user's value for each class
-    of_user_model: bool
 
     __eq__, __hash__ = object.__eq__, object.__hash__
 
@@ -50,10 +49,10 @@ class Scorer(Metric):
         encode: Callable[[Any], Any] | None = None,
     ) -> float:
         """With `encode`, X is the raw rows and the scorer gets a pipeline, as is usual."""
-        model = trained.model if self.of_user_model else self._stand_in(trained.predict)
+        model = trained.model if trained.is_users else self._stand_in(trained.predict)
         if encode:
             model = Pipeline([("encode", FunctionTransformer(encode)), ("model", model)])
-        return self._call(model, to_dense(X) if self.of_user_model else X, observations)
+        return self._call(model, to_dense(X) if trained.is_users else X, observations)
 
     @property
     def takes_weights(self) -> bool:
@@ -99,9 +98,7 @@ class _AsClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
-def read_scoring(
-    scoring: Any, target: Target, labels: np.ndarray, of_user_model: bool
-) -> tuple[Metric, list[str]]:
+def read_scoring(scoring: Any, target: Target, labels: np.ndarray) -> tuple[Metric, list[str]]:
     """The metric for `scoring`, and notices about it."""
     notices, names = [], metrics.get_scorer_names()
     if isinstance(scoring, str):
@@ -147,6 +144,5 @@ def read_scoring(
         needs_variety=name.startswith(("roc_auc", "average_precision", "r2")),
         bounds=(-np.inf, 0 if name.startswith("neg_") else 1 if name in names else np.inf),
         labels=labels,
-        of_user_model=of_user_model,
     )
     return found, notices

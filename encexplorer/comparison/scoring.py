@@ -2,31 +2,58 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn import config_context, get_config
 
 from encexplorer.comparison.contenders import Contender
-from encexplorer.comparison.metrics import METRICS
-from encexplorer.comparison.rows import Design, Rows
+from encexplorer.comparison.inputs import ModelInputs, by_plan, by_transformer
+from encexplorer.comparison.metrics import Metric
+from encexplorer.comparison.models import Trained, UserModel
+from encexplorer.comparison.scorers import Scorer
 from encexplorer.comparison.splits import Splits
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.observations import Observations
+from encexplorer.core.target import read_target
+from encexplorer.dataset.dataset import Setup
 from encexplorer.errors import EncexplorerError
-from encexplorer.pipeline.encoding import require_task
-from encexplorer.pipeline.plans import Source
+from encexplorer.sources import Source
 from encexplorer.tasks import Signal
 
-Job = tuple[Contender, int | None]  # a fold's position, or None for all rows against the test rows
+#: With a fold's position, or None to train on all rows and score the test rows.
+FoldTask = tuple[Contender, int | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Arena:
-    """What all tasks share."""
+class LabelledRows:
+    table: ColumnCache
+    observations: Observations
 
-    rows: Rows
+    def take(self, rows: Ints) -> "LabelledRows":
+        return LabelledRows(self.table.take(rows), self.observations.take(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class SharedData:
+    """What all tasks read."""
+
+    rows: LabelledRows
+    y: pd.Series  # as the user gave it
+    setup: Setup
+    numeric: frozenset[str]  # the columns that pass through a plan
     splits: Splits
-    test: Rows | None
-    metric: str
+    test: LabelledRows | None
+    metric: Metric
+    keeps_predictions: bool = False
+    # scikit-learn's settings belong to a thread, so each task must be handed the caller's.
+    config: dict[str, Any] = field(default_factory=get_config)
 
 
 @dataclass(frozen=True)
@@ -39,50 +66,107 @@ class FoldScore:
     width: int = 0
     seconds: float = 0.0
     importance: dict[Source, float] = field(default_factory=dict)  # shares of 1
+    predictions: Floats | None = None
 
 
-def score_job(arena: Arena, job: Job, stop: Signal) -> FoldScore:
+def score_task(data: SharedData, task: FoldTask, stop: Signal) -> FoldScore:
     try:
-        return _score(arena, *job, stop)
-    except CancelledError:
-        raise
+        with config_context(**data.config):
+            return _score(data, *task, stop)
     except EncexplorerError as error:
         return FoldScore(str(error))
+
+
+@contextmanager
+def _failing_as(what: str) -> Iterator[None]:
+    """Whatever a library raises becomes this contender's reason, and stops no other."""
+    try:
+        yield
+    except (CancelledError, EncexplorerError):
+        raise
     except MemoryError:
-        return FoldScore("There is not enough memory. Sample the rows, or pool rare levels.")
-    except Exception as error:  # Whatever a model's library raises must not stop the others.
+        raise EncexplorerError(
+            "There is not enough memory. Sample the rows, or pool rare levels."
+        ) from None
+    except Exception as error:
         words = " ".join(str(error).split())[:200]
-        return FoldScore(f"{job[0].model.title} could not use it ({type(error).__name__}: {words})")
+        raise EncexplorerError(f"{what} ({type(error).__name__}: {words})") from None
 
 
-def _score(arena: Arena, contender: Contender, fold: int | None, stop: Signal) -> FoldScore:
-    for encoding in contender.encodings:
-        require_task(encoding, arena.rows.observations.known_target.task)
+def _score(data: SharedData, contender: Contender, fold: int | None, stop: Signal) -> FoldScore:
     contender.model.load()
     started = time.thread_time()
-    rows = arena.rows.seeded(arena.rows.observations.seed + contender.seed)
+    seed = (data.rows.observations.seed + contender.seed) % 2**32
+    rows = replace(data.rows, observations=replace(data.rows.observations, seed=seed))
     if fold is None:
-        assert arena.test is not None
-        train, valid = rows, arena.test
+        assert data.test is not None
+        train, y, valid = rows, data.y, data.test
     else:
-        train, valid = rows.take(arena.splits[fold].train), rows.take(arena.splits[fold].valid)
+        split = data.splits[fold]
+        train, y, valid = rows.take(split.train), data.y.iloc[split.train], rows.take(split.valid)
 
-    steps = {source: list(encodings) for source, encodings in contender.steps}
-    design = Design(rows if contender.before_split else train, steps)
-    X = design.matrix(train) if contender.before_split else design.training_matrix()
-    codes = [at for at, source in enumerate(design.sources) if contender.native and source in steps]
-    trained = contender.model.fit(X, train.observations, codes, stop)
+    with _failing_as("It could not encode the rows"):
+        if contender.before_split:
+            inputs = _fit_inputs(data, contender, rows, data.y)
+            inputs = replace(inputs, training=inputs.encode(train.table))
+        else:
+            inputs = _fit_inputs(data, contender, train, y)
+        X_valid = inputs.encode(valid.table)
 
-    metric = METRICS[arena.metric]
-    predictions = trained.predict(design.matrix(valid))
-    score = metric.score(valid.observations, predictions)
-    if not (np.isfinite(predictions).all() and np.isfinite(score)):
-        raise EncexplorerError("Its predictions are not finite. Look for extremely large numbers.")
-    seconds = time.thread_time() - started
-    train_score = metric.score(train.observations, trained.on_training_rows())
+    with _failing_as(f"{contender.model.title} could not use it"):
+        codes = [at for at, source in enumerate(inputs.sources) if _is_code(source, contender)]
+        trained = contender.model.fit(inputs.training, train.observations, codes, stop)
+        predictions = trained.predict(X_valid)
+        if not np.isfinite(predictions).all():
+            raise EncexplorerError(
+                "Its predictions are not finite. Look for extremely large numbers."
+            )
+        seconds = time.thread_time() - started
+        importance = _shares(inputs.sources, trained.importance())
 
-    of_column = trained.importance()
-    total, importance = of_column.sum() or 1, defaultdict[Source, float](float)
-    for source, amount in zip(design.sources, of_column, strict=False):  # X may be padded.
-        importance[source] += float(amount / total)
-    return FoldScore(None, score, train_score, len(design.sources), seconds, dict(importance))
+    with _failing_as("It could not be scored"):
+        if isinstance(data.metric, Scorer):
+            score = _by_scorer(data.metric, trained, inputs, valid, X_valid)
+            train_score = _by_scorer(data.metric, trained, inputs, train, inputs.training)
+        else:
+            score = data.metric.score(valid.observations, predictions)
+            train_score = data.metric.score(train.observations, trained.on_training_rows())
+    if not np.isfinite(score):
+        raise EncexplorerError(f"Its {data.metric.title} is {score} on one fold.")
+    kept = predictions if data.keeps_predictions and fold is not None else None
+    return FoldScore(None, score, train_score, len(inputs.sources), seconds, importance, kept)
+
+
+def _fit_inputs(
+    data: SharedData, contender: Contender, train: LabelledRows, y: pd.Series
+) -> ModelInputs:
+    observations, is_users = train.observations, isinstance(contender.model, UserModel)
+    if contender.transformer:
+        return by_transformer(contender.transformer, train.table, y, observations, is_users)
+    if is_users and contender.plan.uses_target:
+        # In the user's pipeline, TableEncoder would find the task and the event from these rows.
+        target = read_target(y, data.setup.task, data.setup.positive, observations.weights)
+        observations = replace(observations, target=target)
+    return by_plan(contender, train.table, observations, data.numeric)
+
+
+def _is_code(source: Source, contender: Contender) -> bool:
+    return contender.native and {one.name for one in contender.plan.get(source, ())} == {"label"}
+
+
+def _by_scorer(
+    scorer: Scorer, trained: Trained, inputs: ModelInputs, rows: LabelledRows, encoded: Any
+) -> float:
+    raw = rows.table.frame
+
+    def encode(frame: pd.DataFrame) -> Any:
+        return encoded if frame is raw else inputs.encode(ColumnCache(frame))
+
+    return scorer.score_model(trained, raw, rows.observations, encode)
+
+
+def _shares(sources: list[Source], amounts: Floats) -> dict[Source, float]:
+    total, shares = amounts.sum() or 1, defaultdict[Source, float](float)
+    for source, amount in zip(sources, amounts, strict=False):  # X may be padded.
+        shares[source] += float(amount / total)
+    return dict(shares)

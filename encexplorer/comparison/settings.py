@@ -51,7 +51,9 @@ def suit_task(dataset: Dataset, model: Any, task: str | None) -> Dataset:
     has_classes = bool(dataset.target.classes)
     if not (is_regressor(model) if has_classes else is_classifier(model)):
         return dataset
-    if task is not None or (has_classes and dataset.y.dtype.kind not in "biuf"):
+    numbers = np.asarray(dataset.y)
+    suits = numbers.dtype.kind in "biuf" if has_classes else not (dataset.target.values % 1).any()
+    if task is not None or not suits:
         raise EncexplorerError(
             f"The target is {dataset.target.task}, but the model is a "
             f"{'regressor' if has_classes else 'classifier'}. Pass a "
@@ -91,7 +93,7 @@ def read_settings(
     if scoring is None:
         found = find_metric(metric, dataset.target.task)
     elif metric is None:
-        found, notices = read_scoring(scoring, dataset.target, labels, not isinstance(model, str))
+        found, notices = read_scoring(scoring, dataset.target, labels)
     else:
         raise EncexplorerError("Pass metric or scoring, not both.")
     if isinstance(found, Scorer) and observations.weights is not None and not found.takes_weights:

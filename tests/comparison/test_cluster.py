@@ -9,7 +9,8 @@ import pytest
 
 from encexplorer import EncexplorerError, compare, tasks
 from encexplorer.comparison.contenders import make_contenders
-from encexplorer.comparison.running import Protocol, run_comparison
+from encexplorer.comparison.running import run_comparison
+from encexplorer.comparison.settings import ComparisonSettings
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.samples import SAMPLES
 
@@ -49,10 +50,12 @@ def on_threads(table):
 def test_a_cluster_gives_the_scores_of_threads_and_gets_the_data_once(
     client, table, on_threads, monkeypatch
 ):
-    from encexplorer.comparison.scoring import Arena
+    from encexplorer.comparison.scoring import SharedData
 
     sent = []
-    monkeypatch.setattr(Arena, "__getstate__", lambda self: sent.append(1) or vars(self), False)
+    monkeypatch.setattr(
+        SharedData, "__getstate__", lambda self: sent.append(1) or vars(self), False
+    )
     result = compare(*table, NAMES, executor=client)
     assert result.table["fold_scores"].to_dict() == on_threads
     assert len(sent) == 1
@@ -87,9 +90,9 @@ def test_the_run_finishes_when_a_worker_is_killed_midway(client, table, on_threa
             killed.append(next(iter(pids)))
             os.kill(pids[killed[0]], signal.SIGKILL)
 
-    dataset, protocol = Dataset.from_arrays(*table), Protocol()
-    contenders = make_contenders(NAMES, dataset, protocol.model)
-    result = run_comparison(dataset, contenders, protocol, executor=client, progress=kill_one)
+    dataset, settings = Dataset.from_arrays(*table), ComparisonSettings()
+    contenders = make_contenders(NAMES, dataset, settings.model)
+    result = run_comparison(dataset, contenders, settings, executor=client, progress=kill_one)
     assert result.table["fold_scores"].to_dict() == on_threads
     assert killed[0] not in client.nthreads()
 

@@ -12,10 +12,12 @@ from encexplorer.comparison.contenders import make_contender, make_contenders
 from encexplorer.comparison.metrics import METRICS
 from encexplorer.comparison.models import CatBoost, LightGBM
 from encexplorer.comparison.result import Comparison
-from encexplorer.comparison.running import Protocol, run_comparison
+from encexplorer.comparison.running import run_comparison
 from encexplorer.comparison.scoring import FoldScore
+from encexplorer.comparison.settings import ComparisonSettings
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.pipeline.spelling import read_call, split_calls
+from encexplorer.sources import Column
 
 RANDOM = np.random.default_rng(5)
 CODES = RANDOM.integers(8, size=240)
@@ -29,16 +31,16 @@ X = pd.DataFrame(
 AMOUNT = CODES % 3 + RANDOM.normal(0, 0.5, 240)
 Y = AMOUNT > 1
 DATASET = Dataset.from_arrays(X, Y)
-PROTOCOL = Protocol(model=LightGBM(trees=10), folds=3)
+SETTINGS = ComparisonSettings(model=LightGBM(trees=10), folds=3)
 
 
 def quick(encoders, X=X, y=Y, **more):
     return compare(X, y, encoders, **{"model": "lightgbm(trees=10)", "folds": 3, **more})
 
 
-def run(names, protocol=PROTOCOL, **more):
-    contenders = make_contenders(names, DATASET, protocol.model)
-    return run_comparison(DATASET, contenders, protocol, **more)
+def run(names, settings=SETTINGS, **more):
+    contenders = make_contenders(names, DATASET, settings.model)
+    return run_comparison(DATASET, contenders, settings, **more)
 
 
 def test_every_kind_of_plan_is_a_contender_and_width_counts_the_models_columns():
@@ -91,9 +93,9 @@ def test_an_error_is_ranked_lowest_first_and_is_in_the_targets_units():
 
 def test_importance_is_summed_back_to_the_source_columns():
     importance = quick("one_hot").ranked[0].importance
-    assert list(importance) == [("real",), ("idle",), ("number",)]
+    assert list(importance) == list(map(Column, X))
     assert sum(importance.values()) == pytest.approx(1)
-    assert importance[("real",)] > 0.7
+    assert importance[Column("real")] > 0.7
 
 
 def test_the_unit_of_the_weights_does_not_change_the_model():
@@ -169,7 +171,12 @@ def test_cheap_contenders_finish_first_and_finished_ones_are_reused():
 
     extended = run([*names, "count"], finished=finished, progress=progress)
     assert (len(extended.table), set(totals)) == (4, {3})
-    run(names, Protocol("ks", PROTOCOL.model, folds=3), finished=finished, progress=progress)
+    run(
+        names,
+        ComparisonSettings("ks", SETTINGS.model, folds=3),
+        finished=finished,
+        progress=progress,
+    )
     assert totals[-1] == 9
 
 
@@ -199,12 +206,12 @@ def judged(**scores):
     """A result from given fold scores. Only one_hot is wide."""
     folds = [
         (
-            make_contender(name, DATASET, PROTOCOL.model),
+            make_contender(name, DATASET, SETTINGS.model),
             {k: FoldScore(None, s, 1, 12 if name == "one_hot" else 3) for k, s in enumerate(each)},
         )
         for name, each in scores.items()
     ]
-    return Comparison(folds, METRICS["auc"], 1 / 4, {}, [])
+    return Comparison(folds, METRICS["auc"], 1 / 4, {}, [], None)
 
 
 def test_the_simplest_of_the_tied_is_narrow_safe_and_blind_to_the_target():
@@ -245,3 +252,10 @@ def test_importing_compare_loads_no_booster():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "encexplorer.comparison.models" in loaded.split()
     assert not {"lightgbm", "catboost", "distributed", "streamlit"} & set(loaded.split())
+
+
+def test_no_contender_is_called_both_tied_and_behind():
+    result = judged(one_hot=[0.82, 0.80, 0.81], count=[0.79, 0.82, 0.80])
+    assert "The simplest tied encoding is count (0.803; at worst it gives up" in result.verdict
+    assert "behind" not in result.verdict.lower()
+    assert next(one.name for one in result.plot().data if "Count" in one.y) == "Best or tied"

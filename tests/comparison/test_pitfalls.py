@@ -8,7 +8,8 @@ import pytest
 
 from encexplorer import compare
 from encexplorer.comparison.contenders import make_contender
-from encexplorer.comparison.running import Protocol, run_comparison
+from encexplorer.comparison.running import run_comparison
+from encexplorer.comparison.settings import ComparisonSettings
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.samples import SAMPLES
 
@@ -31,10 +32,10 @@ def test_every_contender_scores_chance_on_noise(noise):
 
 
 def test_encoding_before_the_split_inflates_noise_and_is_never_ranked(noise):
-    dataset, protocol = Dataset.from_arrays(*noise), Protocol()
-    honest = make_contender("target", dataset, protocol.model)
+    dataset, settings = Dataset.from_arrays(*noise), ComparisonSettings()
+    honest = make_contender("target", dataset, settings.model)
     mistake = replace(honest, name="mistake", before_split=True)
-    result = run_comparison(dataset, [mistake, honest], protocol)
+    result = run_comparison(dataset, [mistake, honest], settings)
     assert result.invalid[0].mean > 0.72
     assert list(result.table.index) == ["target"]
 

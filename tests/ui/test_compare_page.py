@@ -7,7 +7,8 @@ import pytest
 from encexplorer import Encoding, compare
 from encexplorer.comparison import running
 from encexplorer.dataset.samples import SAMPLES
-from tests.ui.harness import find, finish_jobs, go, open_page, space_of, text_of
+from encexplorer.workspace.comparing import comparison_job
+from tests.ui.harness import find, finish_jobs, go, open_page, plain, space_of, text_of
 
 RANDOM = np.random.default_rng(7)
 CODES = RANDOM.integers(6, size=200)
@@ -25,7 +26,7 @@ def prepared(*names, **table):
     find(app.multiselect, "Contenders").set_value(list(names))
     find(app.number_input, "Trees").set_value(5)
     find(app.number_input, "Folds").set_value(2 if "sample" in table else 3)
-    return app
+    return app.run()
 
 
 def press(app, label="Run comparison"):
@@ -37,20 +38,20 @@ def ranking(app):
 
 
 def view(app, name):
-    app.session_state["compare-view"] = name
+    space_of(app).change_view({"compare.view": name})
     return app.run()
 
 
 @pytest.fixture
 def scored(monkeypatch):
     """The name of the contender of every fit."""
-    names, score_job = [], running.score_job
+    names, score_task = [], running.score_task
 
-    def counting(arena, job, stop):
+    def counting(data, job, stop):
         names.append(job[0].name)
-        return score_job(arena, job, stop)
+        return score_task(data, job, stop)
 
-    monkeypatch.setattr(running, "score_job", counting)
+    monkeypatch.setattr(running, "score_task", counting)
     return names
 
 
@@ -60,11 +61,11 @@ def test_the_page_shows_the_librarys_scores_and_sets_the_plan(scored):
     expected = compare(FRAME.drop(columns="y"), FRAME["y"], ["one_hot"], **settings)
     assert ranking(app).loc["One-hot", "AUC"] == expected.table["mean"].item()
     assert ranking(app).loc["No categorical columns", "Standing"] == "Behind"
-    assert len(space.results["comparison"].table) == 3
+    assert len(comparison_job(space).result.table) == 3
 
     find(app.selectbox, "Encoder for your plan").select("one_hot").run()
     find(app.button, "Use this encoder").click().run()
-    assert space.plan == {"**real**": [Encoding("one_hot")], "idle": [Encoding("one_hot")]}
+    assert space.plan.spelled() == {"**real**": Encoding("one_hot"), "idle": Encoding("one_hot")}
     assert "This is your plan now" in text_of(app)
     assert "leans most on **real**" in text_of(view(app, "Importance"))
     assert "quickest way" in text_of(view(app, "Time and width"))
@@ -72,51 +73,72 @@ def test_the_page_shows_the_librarys_scores_and_sets_the_plan(scored):
     scored.clear()
     go(go(app, "data"), "compare")
     find(app.button, "Add it").click().run()
-    assert "finished contenders are reused" in text_of(app)
+    assert "This is your earlier ranking" in text_of(app)
     assert "M-estimate (m 10)" in ranking(press(app)).index
     assert scored == ["m_estimate(m=10)"] * 3
 
 
-def test_results_turn_stale_with_the_settings_or_the_data():
+def test_a_ranking_is_labelled_under_other_settings_and_gone_with_other_data():
     app = press(prepared("target", "label"))
     find(app.selectbox, "Metric").select("ks").run()
-    assert "stale. The settings have changed" in text_of(app)
+    assert "This is your earlier ranking" in text_of(app)
     assert "Use this encoder" not in [button.label for button in app.button]
-    assert "stale" not in text_of(find(app.selectbox, "Metric").select("auc").run())
+    assert "earlier" not in text_of(find(app.selectbox, "Metric").select("auc").run())
     space_of(app).change_setup(seed=1)
-    assert "stale. The data or its setup has changed" in text_of(app.run())
-    assert "comparison" not in space_of(app).results
+    assert not app.run().dataframe
+    assert comparison_job(space_of(app)).result is None
 
 
 def test_cancel_keeps_the_finished_rows(monkeypatch):
-    score_job, reached = running.score_job, threading.Event()
+    score_task, reached = running.score_task, threading.Event()
 
-    def stuck_on_one_hot(arena, job, stop):
+    def stuck_on_one_hot(data, job, stop):
         while job[0].name == "one_hot" and not stop.is_set():
             reached.wait(0.01)
-        return score_job(arena, job, stop)
+        return score_task(data, job, stop)
 
-    monkeypatch.setattr(running, "score_job", stuck_on_one_hot)
+    monkeypatch.setattr(running, "score_task", stuck_on_one_hot)
     app = prepared("one_hot", "target")
     find(app.button, "Run comparison").click().run()
-    job = space_of(app).job("compare")
+    job = comparison_job(space_of(app))
     while job.partial is None:
         assert not job.wait(0.05)
     press(app.run(), "Cancel")
     assert "stopped after 1 of 2" in text_of(app)
     assert list(ranking(app).index) == ["Target"]
-    assert "comparison" not in space_of(app).results
+    assert comparison_job(space_of(app)).result is None
 
 
 def test_a_column_that_the_plan_drops_stays_out_of_every_contender():
     app = prepared("label")
-    space_of(app).assign("**real**", "drop")
+    space_of(app).drop("**real**")
     table = ranking(press(app))
     assert table["Width"].to_dict() == {"Label": 1, "Your plan": 1}
     assert table["AUC"].max() < 0.65
     find(app.selectbox, "Encoder for your plan").select("label").run()
     find(app.button, "Use this encoder").click().run()
-    assert space_of(app).plan == {"**real**": "drop", "idle": [Encoding("label")]}
+    assert space_of(app).plan.spelled() == {"**real**": "drop", "idle": Encoding("label")}
+
+
+def test_a_leak_is_warned_of_above_the_ranking_and_can_be_dropped_there():
+    app = press(
+        prepared("label", frame=FRAME.assign(late=FRAME["y"].map("y{}".format)), target="y")
+    )
+    first = next(one for one in app.main if one.type in ("warning", "info", "success", "dataframe"))
+    assert plain(first.value).startswith("late looks like a leak of the target")
+    assert not app.success
+    assert ranking(app)["AUC"].min() == 1
+    find(app.button, "Drop late").click().run()
+    assert not app.dataframe
+    assert ranking(press(app))["AUC"].max() < 0.9
+    assert "too good to be true" not in text_of(app)
+
+
+def test_the_random_forest_is_on_offer():
+    app = prepared("target")
+    find(app.selectbox, "Model").select("random_forest").run()
+    find(app.number_input, "Trees").set_value(5)
+    assert "Random forest, seed 0" in text_of(press(app))
 
 
 def test_the_sweep_and_the_mistake_stay_out_of_the_ranking():
@@ -132,7 +154,7 @@ def test_the_sweep_and_the_mistake_stay_out_of_the_ranking():
 
     press(view(app, "Encode before the split"), "Show what it does here")
     assert "invalid and is never ranked" in text_of(view(app, "Encode before the split"))
-    assert list(space_of(app).results["comparison"].table.index) == ["target"]
+    assert list(comparison_job(space_of(app)).result.table.index) == ["target"]
 
 
 @pytest.mark.parametrize("sample", SAMPLES)

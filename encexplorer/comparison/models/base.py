@@ -20,6 +20,7 @@ class Trained:
     predict: Callable[[Matrix], Floats]
     on_training_rows: Callable[[], Floats]
     importance: Callable[[], Floats]  # of each column of X, on any scale
+    is_users: bool = False  # `model` is the user's estimator, which a scorer can call
 
 
 def setting(default: float, kind: ParameterKind, low: float, high: float, meaning: str) -> Any:
@@ -51,7 +52,7 @@ class Model:
         """Its library, or an error that says what to install."""
         return load_library(self.name)
 
-    def rough_seconds(self, rows: int, columns: int, classes: int) -> float:
+    def rough_seconds(self, rows: int, columns: float, classes: int) -> float:
         """The time of one fit, well enough to tell quick fits from slow ones."""
         return (rows + 2_000) * (columns + 10) * max(classes - 1, 1) * self.slowness / 1e6
 

@@ -29,6 +29,7 @@ class UserModel(Model):
 
     estimator: Any
     labels: np.ndarray
+    keeps_sparse: bool = False  # as from a transformer; TableEncoder's own output is dense
 
     # Its fields are not plain settings, so two are equal only if they are one.
     __eq__, __hash__ = object.__eq__, object.__hash__
@@ -48,6 +49,10 @@ class UserModel(Model):
     def takes_weights(self) -> bool:
         return takes(last_step(self.estimator).fit, "sample_weight")
 
+    @property
+    def needs_safe_names(self) -> bool:
+        return type(self.estimator).__module__.startswith(("lightgbm.", "xgboost."))
+
     def fit(
         self,
         X: Matrix,
@@ -57,22 +62,23 @@ class UserModel(Model):
     ) -> Trained:
         stop_if(cancel)
         model, y = clone(self.estimator), as_given(observations, self.labels, X)
+        given: Any = (lambda rows: rows) if self.keeps_sparse else to_dense
         weights = {}
         if observations.weights is not None:
             weights[_path_to_last_step(model) + "sample_weight"] = observations.weights
-        model.fit(to_dense(X), y, **weights)
+        model.fit(given(X), y, **weights)
 
         def predict(rows: Matrix) -> Floats:
             if not len(self.labels):
-                return np.asarray(model.predict(to_dense(rows)), dtype=float).ravel()
+                return np.asarray(model.predict(given(rows)), dtype=float).ravel()
             seen = pd.Index(self.labels).get_indexer(model.classes_)
-            return for_every_class(_shares(model, to_dense(rows)), seen, observations)
+            return for_every_class(_shares(model, given(rows)), seen, observations)
 
         # Only some estimators have one, and a pipeline's would not be of these columns.
         def importance() -> Floats:
             return np.asarray(getattr(model, "feature_importances_", np.zeros(X.shape[1])))
 
-        return Trained(model, predict, lambda: predict(X), importance)
+        return Trained(model, predict, lambda: predict(X), importance, is_users=True)
 
 
 def as_given(observations: Observations, labels: np.ndarray, X: Any) -> Any:

@@ -6,35 +6,34 @@ import pandas as pd
 import streamlit as st
 
 from encexplorer.comparison.result import Comparison
-from encexplorer.comparison.running import Protocol
-from encexplorer.pipeline.plans import source_title
 from encexplorer.ui import charts
 from encexplorer.ui.compare import experiments, figures
-from encexplorer.ui.state import Workspace
+from encexplorer.ui.state import viewed
 from encexplorer.ui.text import bold, bold_list
 from encexplorer.ui.widgets import boundary, download_csv
+from encexplorer.workspace import Workspace
 
 
-def look_closer(space: Workspace, result: Comparison, protocol: Protocol | None) -> None:
-    """`protocol` is None for a stale result, which no experiment should be set beside."""
+def look_closer(space: Workspace, result: Comparison, with_experiments: bool) -> None:
     views = {
-        "Overfitting": partial(_overfit, result),
+        "Overfitting": partial(_overfit, space, result),
         "Time and width": partial(_costs, result),
-        "Importance": partial(_importance, result),
+        "Importance": partial(_importance, space, result),
     }
-    if protocol:
-        views["Sweep a parameter"] = partial(experiments.sweep, space, protocol)
-        views["Encode before the split"] = partial(experiments.before_split, space, protocol)
+    if with_experiments:
+        views["Sweep a parameter"] = partial(experiments.sweep, space)
+        views["Encode before the split"] = partial(experiments.before_split, space)
     st.subheader("Look closer")
-    tabs = st.tabs(list(views), key="compare-view", on_change="rerun")
+    shown = space.view.get("compare.view", "Overfitting", views)
+    tabs = st.tabs(list(views), **viewed("compare.view", shown))
     for tab, show in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab, boundary():
                 show()
 
 
-def _overfit(result: Comparison) -> None:
-    encoding = [entry for entry in result.ranked if entry.contender.encodings]
+def _overfit(space: Workspace, result: Comparison) -> None:
+    encoding = [standing for standing in result.ranked if not standing.contender.encodes_nothing]
     widest = max(encoding or result.ranked, key=result.gap)
     st.markdown(
         f"{bold(widest.contender.title)} has the widest gap: {result.metric.title} "
@@ -42,7 +41,7 @@ def _overfit(result: Comparison) -> None:
         f"{result.number(widest.mean)} on held-out rows."
     )
     alt = "Each contender's score on training rows and on held-out rows"
-    charts.show_chart(figures.overfit(result), key="compare-overfit", alt=alt)
+    charts.show_chart(space.cached(figures.overfit, result), key="compare-overfit", alt=alt)
     st.caption(
         "The gap is what the model memorised and could not use on new rows. Boosted trees always "
         "have one, above all on a small table. Worry when one contender has a wider gap **and** a "
@@ -51,30 +50,37 @@ def _overfit(result: Comparison) -> None:
 
 
 def _costs(result: Comparison) -> None:
-    quickest = min(result.tied, key=lambda entry: entry.seconds)
-    slowest = max(result.ranked, key=lambda entry: entry.seconds)
+    quickest = min(result.tied, key=lambda standing: standing.seconds)
+    slowest = max(result.ranked, key=lambda standing: standing.seconds)
     st.markdown(
         f"The quickest way to a top score is {bold(quickest.contender.title)}, in "
         f"{quickest.seconds:,.2f} s. The slowest contender took {slowest.seconds:,.2f} s."
     )
-    alt = "Each contender's score beside its seconds and its width"
-    charts.show_chart(figures.costs(result), key="compare-costs", alt=alt)
+    panels = ("seconds", "Seconds", "%{x:,.2f}"), ("width", "Width in columns", "%{x:,}")
+    for column, panel in zip(st.columns(2), panels, strict=True):
+        with column:
+            alt = f"Each contender's {panel[0]}"
+            charts.show_chart(figures.cost(result, *panel), key=f"compare-{panel[0]}", alt=alt)
     st.caption(
         "Seconds are processor time to encode, train and predict, over all folds. Width is how "
         "many columns the model gets, numeric ones included."
     )
 
 
-def _importance(result: Comparison) -> None:
-    entries = {entry.contender.name: entry for entry in result.ranked}
+def _importance(space: Workspace, result: Comparison) -> None:
+    standings = {standing.contender.name: standing for standing in result.ranked}
     name = st.selectbox(
         "Contender",
-        list(entries),
-        format_func=lambda name: entries[name].contender.title,
+        list(standings),
+        format_func=lambda name: standings[name].contender.title,
         width=380,
+        **viewed(
+            "compare.importance_of",
+            space.view.get("compare.importance_of", next(iter(standings)), standings),
+        ),
     )
     shares = pd.DataFrame(
-        [(source_title(source), share) for source, share in entries[name].importance.items()],
+        [(source.title, share) for source, share in standings[name].importance.items()],
         columns=["column", "share"],
     ).sort_values("share", ascending=False)
     used = shares[shares["share"] > 0]
@@ -83,7 +89,7 @@ def _importance(result: Comparison) -> None:
         return
     st.markdown(f"This model leans most on {bold_list(used['column'][:3])}.")
     alt = "The share of importance of each column"
-    charts.show_chart(figures.importance(entries[name]), key="compare-importance", alt=alt)
+    charts.show_chart(figures.importance(standings[name]), key="compare-importance", alt=alt)
     st.caption(
         "The outputs of an encoded column are added up under its name. Importance is measured on "
         "training rows, so a column that is memorised looks important too."

@@ -1,24 +1,22 @@
 """A sweep of one parameter, and the cost of encoding before the split."""
 
-from dataclasses import replace
-
 import pandas as pd
 import streamlit as st
 
 from encexplorer.comparison.intervals import paired_interval
 from encexplorer.comparison.result import Comparison
-from encexplorer.comparison.running import Protocol
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import Encoding, specs_of
 from encexplorer.ui import charts
-from encexplorer.ui.compare import figures, runs
-from encexplorer.ui.compare.choices import contender_for
-from encexplorer.ui.jobs import show_job
+from encexplorer.ui.compare import figures
+from encexplorer.ui.jobs import result_of
 from encexplorer.ui.parameters import encoder_names, encoder_title
-from encexplorer.ui.state import Workspace
+from encexplorer.ui.state import viewed
 from encexplorer.ui.text import bold, escape
-from encexplorer.ui.widgets import attempt, download_csv, verdict
+from encexplorer.ui.widgets import download_csv, verdict
+from encexplorer.workspace import Job, Workspace
+from encexplorer.workspace.comparing import before_split_job, sweep_job
 
 MOST_VALUES = 12
 _STEPS = (0, 1, 3, 10, 30, 100)
@@ -26,52 +24,30 @@ _SHARES = (0, 0.01, 0.03, 0.1, 0.3)
 _SIZES = (2, 4, 8, 16, 32)
 
 
-def sweep(space: Workspace, protocol: Protocol) -> None:
-    names = encoder_names(space.dataset.target.task)
+def sweep(space: Workspace) -> None:
+    names, view = encoder_names(space.dataset.target.task), space.view
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox(
-            "Encoder to tune",
-            names,
-            index=names.index("target"),
-            format_func=encoder_title,
-            key="sweep-encoder",
-            persist_state="session",
-        )
+        name = view.get("compare.sweep_encoder", "target", names)
+        shown = viewed("compare.sweep_encoder", name)
+        st.selectbox("Encoder to tune", names, format_func=encoder_title, **shown)
         specs = {k: s for k, s in specs_of(Encoding(name)).items() if s.kind in ("whole", "number")}
-        parameter = st.selectbox(
-            "Parameter", list(specs), key=f"sweep-parameter-{name}", persist_state="session"
-        )
-        spec, key = specs[parameter], f"sweep-values-{name}-{parameter}"
-        st.text_input(
-            "Values",
-            ", ".join(map(str, _usual_values(spec))),
-            help="Numbers with commas between them.",
-            key=key,
-            persist_state="session",
-        )
-
-        def start() -> None:
-            values = _read_values(st.session_state[key], spec)
-            plans = [Encoding(name, None, **{parameter: value}) for value in values]
-            contenders = [
-                replace(contender_for(space, plan, protocol.model), name=label, title=label)
-                for plan, label in zip(plans, (f"{value:g}" for value in values), strict=True)
-            ]
-            runs.start(space, "sweep", runs.Request(contenders, protocol, (name, parameter)))
-
-        st.button("Run sweep", on_click=attempt, args=(start,))
+        parameter = view.get("compare.sweep_parameter", next(iter(specs)), specs)
+        st.selectbox("Parameter", list(specs), **viewed("compare.sweep_parameter", parameter))
+        spec, key = specs[parameter], f"compare.sweep_{name}_{parameter}"
+        text = view.get(key, ", ".join(map(str, _usual_values(spec))))
+        st.text_input("Values", help="Numbers with commas between them.", **viewed(key, text))
+        pressed = st.button("Run sweep")
     st.caption(f"`{parameter}`: {escape(spec.help)}")
-    if found := _finished(space, "sweep", "Sweeping", protocol):
-        _show_sweep(*found)
+    job = sweep_job(space, name, parameter, _read_values(text, spec))
+    result = _result(job.start() if pressed else job, "Sweeping")
+    if result and result.ranked:
+        _show_sweep(result, name, parameter)
 
 
-def _show_sweep(result: Comparison, request: runs.Request) -> None:
-    if not result.ranked:
-        return
-    name, parameter = request.about
-    entries = sorted(result.ranked, key=lambda entry: float(entry.contender.name))
-    values = [entry.contender.name for entry in entries]
-    best, tied = result.ranked[0], [entry.contender.name for entry in entries if entry.tied]
+def _show_sweep(result: Comparison, name: str, parameter: str) -> None:
+    standings = sorted(result.ranked, key=lambda one: float(one.contender.name))
+    values = [one.contender.name for one in standings]
+    best, tied = result.ranked[0], [one.contender.name for one in standings if one.tied]
     words = (
         f"{bold(encoder_title(name))} scores best with `{parameter}` at **{best.contender.name}** "
         f"({result.metric.title} {result.number(best.mean)})"
@@ -82,26 +58,23 @@ def _show_sweep(result: Comparison, request: runs.Request) -> None:
         st.markdown(f"{words}, but all the values are tied: this parameter hardly matters here.")
     else:
         st.markdown(f"{words}. The folds cannot tell it from the others among {', '.join(tied)}.")
-    figure = figures.sweep(result, entries, values, parameter)
+    figure = figures.sweep(result, standings, values, parameter)
     charts.show_chart(figure, key="compare-sweep", alt=f"The score at each value of {parameter}")
     st.caption("To keep a value, enter it under **Add a variant** and run the comparison again.")
     download_csv(result.table.rename_axis(parameter).reset_index(), "sweep")
 
 
-def before_split(space: Workspace, protocol: Protocol) -> None:
+def before_split(space: Workspace) -> None:
     st.markdown(
         "A common mistake is to target-encode the whole table and cross-validate afterwards. The "
         "held-out rows have then helped to compute their own values."
     )
-    honest = contender_for(space, "target", protocol.model)
-    mistake = replace(honest, name="before_split", title="Before the split", before_split=True)
-    found = _finished(space, "mistake", "Making the mistake", protocol)
-    job = space.job("mistake")
-    if not found and not (job and job.running):
-        request = runs.Request([honest, mistake], protocol)
-        st.button("Show what it does here", on_click=runs.start, args=(space, "mistake", request))
-    if found and found[0].ranked and found[0].invalid:
-        _show_mistake(found[0])
+    job = before_split_job(space)
+    if job.state not in ("running", "done"):
+        st.button("Show what it does here", on_click=job.start)
+    result = _result(job, "Making the mistake")
+    if result and result.ranked and result.invalid:
+        _show_mistake(result)
 
 
 def _show_mistake(result: Comparison) -> None:
@@ -124,19 +97,11 @@ def _show_mistake(result: Comparison) -> None:
     download_csv(pd.DataFrame(rows | scored), "before_the_split")
 
 
-def _finished(
-    space: Workspace, name: str, label: str, protocol: Protocol
-) -> tuple[Comparison, runs.Request] | None:
-    """Show the job's progress or failure; give its result if that is current."""
-    job = space.job(name)
-    if job is None or space.is_stale(job) or job.settings.protocol != protocol:
-        return None
-    show_job(job, label)
-    if job.state != "done":
-        return None
-    for contender, reason in job.result.failed:
+def _result(job: Job[Comparison], label: str) -> Comparison | None:
+    result = result_of(job, label, start=False)
+    for contender, reason in result.failed if result else ():
         verdict(f"{bold(contender.title)} could not run. {escape(reason)}", "caution")
-    return job.result, job.settings
+    return result
 
 
 def _usual_values(spec: Parameter) -> list[float]:

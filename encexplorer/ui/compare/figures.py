@@ -1,51 +1,22 @@
-"""The charts of a comparison. Colour says whether a contender is tied with the best."""
+"""The charts that look closer at a ranking."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
-from encexplorer.comparison.intervals import Interval
-from encexplorer.comparison.ranking import Entry
+from encexplorer.comparison.plotting import axis_title, by_row, by_tie, dots, error_bars, row_names
+from encexplorer.comparison.ranking import Standing
 from encexplorer.comparison.result import Comparison
-from encexplorer.pipeline.plans import source_title
 from encexplorer.ui import charts
 
 MOST_COLUMNS = 15
-_STANDINGS = {"Best, or tied with it": charts.GOOD, "Behind": charts.VALUE}
-
-
-def scores(result: Comparison) -> go.Figure:
-    """Left, each score. Right, the paired differences, which are what decides a tie."""
-    figure = make_subplots(cols=2, shared_yaxes=True, column_widths=[0.58, 0.42])
-    names = _names(result.ranked)
-    for standing, colour in _STANDINGS.items():
-        entries = [entry for entry in result.ranked if _standing(entry) == standing]
-        at = [names[entry] for entry in entries]
-        look = {"y": at, "name": standing, "legendgroup": standing}
-        figure.add_trace(_dots(result, [entry.interval for entry in entries], colour, **look), 1, 1)
-        differences = [entry.difference for entry in entries if entry.difference]
-        figure.add_trace(_dots(result, differences, colour, showlegend=False, **look), 1, 2)
-    folds = [(score, names[entry]) for entry in result.ranked for score in entry.scores]
-    figure.add_scatter(
-        x=[score for score, _ in folds[: charts.MAX_POINTS]],
-        y=[name for _, name in folds[: charts.MAX_POINTS]],
-        name="One fold",
-        mode="markers",
-        marker={"color": charts.faded(charts.MUTED, 0.7), "size": 6},
-        hovertemplate=f"One fold: %{{x:,.{result.decimals}f}}<extra></extra>",
-    )
-    figure.add_vline(0, line={"color": charts.MUTED, "dash": "dash", "width": 1}, row=1, col=2)
-    figure.update_xaxes(title=f"{_axis(result)}, with 95% interval", showgrid=True, col=1)
-    figure.update_xaxes(title="Difference from the best", showgrid=True, col=2)
-    return _by_row(figure, list(names.values()))
 
 
 def overfit(result: Comparison) -> go.Figure:
-    figure, names = go.Figure(), _names(result.ranked)
+    figure, names = go.Figure(), row_names(result)
     figure.add_scatter(
-        x=[x for entry in names for x in (entry.mean, entry.train_mean, None)],
+        x=[x for standing in names for x in (standing.mean, standing.train_mean, None)],
         y=[y for name in names.values() for y in (name, name, None)],
         mode="lines",
         line={"color": charts.MUTED, "width": 1},
@@ -53,8 +24,8 @@ def overfit(result: Comparison) -> go.Figure:
         hoverinfo="skip",
     )
     for title, colour, symbol, values in (
-        ("Held-out rows", charts.HELD_OUT, "circle", [entry.mean for entry in names]),
-        ("Training rows", charts.TRAIN, "diamond", [entry.train_mean for entry in names]),
+        ("Held-out rows", charts.HELD_OUT, "circle", [standing.mean for standing in names]),
+        ("Training rows", charts.TRAIN, "diamond", [standing.train_mean for standing in names]),
     ):
         figure.add_scatter(
             x=values,
@@ -64,35 +35,26 @@ def overfit(result: Comparison) -> go.Figure:
             marker={"color": colour, "size": 12, "symbol": symbol},
             hovertemplate=f"{title}: %{{x:,.{result.decimals}f}}<extra></extra>",
         )
-    figure.update_xaxes(title=_axis(result), showgrid=True)
-    return _by_row(figure, list(names.values()))
+    figure.update_xaxes(title=axis_title(result), showgrid=True)
+    return by_row(figure, list(names.values()))
 
 
-def costs(result: Comparison) -> go.Figure:
+def cost(result: Comparison, attribute: str, title: str, pattern: str) -> go.Figure:
     """One row each, best first: names on a scatter would overprint wherever contenders tie."""
-    figure, names = make_subplots(cols=3, shared_yaxes=True), _names(result.ranked)
-    for standing, colour in _STANDINGS.items():
-        entries = [entry for entry in result.ranked if _standing(entry) == standing]
-        look = {"y": [names[entry] for entry in entries], "name": standing}
-        figure.add_trace(_dots(result, [entry.interval for entry in entries], colour, **look), 1, 1)
-        for column, values, pattern in (
-            (2, [entry.seconds for entry in entries], "%{x:,.2f}"),
-            (3, [entry.width for entry in entries], "%{x:,}"),
-        ):
-            bars = _bars(values, pattern, marker_color=colour, showlegend=False, **look)
-            figure.add_trace(bars, 1, column)
-    figure.update_xaxes(title=_axis(result), showgrid=True, col=1)
-    figure.update_xaxes(title="Seconds", range=_room([e.seconds for e in names]), col=2)
-    figure.update_xaxes(title="Width in columns", range=_room([e.width for e in names]), col=3)
-    return _by_row(figure.update_layout(barmode="overlay"), list(names.values()))
+    figure, names = go.Figure(), row_names(result)
+    for label, colour, group in by_tie(result):
+        values, at = [getattr(one, attribute) for one in group], [names[one] for one in group]
+        figure.add_trace(_bars(values, pattern, marker_color=colour, y=at, name=label))
+    figure.update_xaxes(title=title, range=_room([getattr(one, attribute) for one in names]))
+    return by_row(figure.update_layout(barmode="overlay"), list(names.values()))
 
 
-def importance(entry: Entry) -> go.Figure:
-    largest = sorted(entry.importance.items(), key=lambda item: -item[1])[:MOST_COLUMNS]
-    names = charts.labels(source_title(source) for source, _ in largest)
-    encoded, figure = {source for source, _ in entry.contender.steps}, go.Figure()
-    for title, colour in (("Categorical", charts.VALUE), ("Numeric", charts.MUTED)):
-        at = [k for k, (s, _) in enumerate(largest) if (s in encoded) == (title == "Categorical")]
+def importance(standing: Standing) -> go.Figure:
+    largest = sorted(standing.importance.items(), key=lambda item: -item[1])[:MOST_COLUMNS]
+    names = charts.labels(source.title for source, _ in largest)
+    encoded, figure = standing.contender.plan, go.Figure()
+    for title, colour in (("Encoded", charts.VALUE), ("Numeric", charts.MUTED)):
+        at = [k for k, (s, _) in enumerate(largest) if (s in encoded) == (title == "Encoded")]
         shares, look = [largest[k][1] for k in at], {"y": [names[k] for k in at], "name": title}
         figure.add_trace(_bars(shares, "%{x:.1%}", marker_color=colour, **look))
     figure.update_xaxes(
@@ -100,64 +62,34 @@ def importance(entry: Entry) -> go.Figure:
         tickformat=".0%",
         range=_room([share for _, share in largest]),
     )
-    return _by_row(figure.update_layout(barmode="overlay"), names, row_height=26)
+    return by_row(figure.update_layout(barmode="overlay"), names, row_height=26)
 
 
-def sweep(result: Comparison, entries: Sequence[Entry], values: list[str], name: str) -> go.Figure:
+def sweep(
+    result: Comparison, standings: Sequence[Standing], values: list[str], name: str
+) -> go.Figure:
     figure, hover = go.Figure(), f"%{{y:,.{result.decimals}f}}"
     figure.add_scatter(
         x=values,
-        y=[entry.mean for entry in entries],
-        error_y=_reach([entry.interval for entry in entries], charts.HELD_OUT),
+        y=[standing.mean for standing in standings],
+        error_y=error_bars([standing.interval for standing in standings], charts.HELD_OUT),
         name="Held-out rows, with 95% interval",
         mode="lines+markers",
         line_color=charts.HELD_OUT,
         marker_size=10,
         hovertemplate=hover,
     )
-    figure.update_xaxes(title=name, type="category").update_yaxes(title=_axis(result))
+    figure.update_xaxes(title=name, type="category").update_yaxes(title=axis_title(result))
     return figure.update_layout(showlegend=True, height=320)
 
 
-def before_split(result: Comparison, honest: Entry, inflated: Entry) -> go.Figure:
+def before_split(result: Comparison, honest: Standing, inflated: Standing) -> go.Figure:
     figure = go.Figure()
     rows = (("Inside each fold (honest)", honest), ("Before the split (invalid)", inflated))
-    for (name, entry), colour in zip(rows, (charts.HELD_OUT, charts.BAD), strict=True):
-        figure.add_trace(_dots(result, [entry.interval], colour, y=[name], showlegend=False))
-    figure.update_xaxes(title=f"{_axis(result)}, with 95% interval", showgrid=True)
-    return _by_row(figure, [name for name, _ in rows], row_height=44)
-
-
-def _standing(entry: Entry) -> str:
-    return list(_STANDINGS)[not entry.tied]
-
-
-def _names(entries: Sequence[Entry]) -> dict[Entry, str]:
-    labels = charts.labels((entry.contender.title for entry in entries), most=44)
-    return dict(zip(entries, labels, strict=True))
-
-
-def _axis(result: Comparison) -> str:
-    return result.metric.title + " (lower is better)" * (not result.metric.higher_is_better)
-
-
-def _reach(intervals: Sequence[Interval], colour: str) -> dict[str, Any]:
-    above = [interval.high - interval.mean for interval in intervals]
-    below = [interval.mean - interval.low for interval in intervals]
-    return {"array": above, "arrayminus": below, "color": colour, "thickness": 2, "width": 4}
-
-
-def _dots(result: Comparison, intervals: Sequence[Interval], colour: str, **more: Any) -> Any:
-    number = result.number
-    return go.Scatter(
-        x=[interval.mean for interval in intervals],
-        error_x=_reach(intervals, colour),
-        mode="markers",
-        marker={"color": colour, "size": 12, "symbol": "square" if colour == charts.GOOD else 0},
-        text=[f"{number(i.mean)} ({number(i.low)} to {number(i.high)})" for i in intervals],
-        hovertemplate="%{y}: %{text}<extra></extra>",
-        **more,
-    )
+    for (name, standing), colour in zip(rows, (charts.HELD_OUT, charts.BAD), strict=True):
+        figure.add_trace(dots(result, [standing.interval], colour, y=[name], showlegend=False))
+    figure.update_xaxes(title=f"{axis_title(result)}, with 95% interval", showgrid=True)
+    return by_row(figure, [name for name, _ in rows], row_height=44)
 
 
 def _bars(values: Sequence[float], pattern: str, **more: Any) -> Any:
@@ -174,15 +106,4 @@ def _bars(values: Sequence[float], pattern: str, **more: Any) -> Any:
 
 def _room(values: Sequence[float]) -> list[float]:
     """An axis with room for a label after the longest bar."""
-    return [0, 1.25 * max(values, default=0) or 1]
-
-
-def _by_row(figure: go.Figure, names: list[str], row_height: int = 32) -> go.Figure:
-    figure.update_yaxes(
-        type="category",
-        categoryorder="array",
-        categoryarray=names,
-        range=[len(names) - 0.5, -0.5],
-        showgrid=False,
-    )
-    return figure.update_layout(height=110 + row_height * len(names))
+    return [0, 1.35 * max(values, default=0) or 1]

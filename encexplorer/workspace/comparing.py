@@ -1,0 +1,177 @@
+"""The comparisons of the current project. Each contender is its plan with another encoder."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from encexplorer.comparison.contenders import BASELINES, Contender, default_names, make_contender
+from encexplorer.comparison.metrics import metrics_for
+from encexplorer.comparison.models import MODELS, LightGBM, Model, installed_models
+from encexplorer.comparison.result import Comparison
+from encexplorer.comparison.running import run_comparison
+from encexplorer.comparison.settings import FOLDS, REPEATS, ComparisonSettings
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.diagnostics.leakage import column_leak
+from encexplorer.encoders import ENCODERS
+from encexplorer.encoders.catalogue import PRESETS
+from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.encoding import Encoding, fits_task
+from encexplorer.pipeline.plan import Plan
+from encexplorer.sources import Column, Source
+from encexplorer.tasks import cluster_or, scheduler_address
+from encexplorer.workspace.jobs import Job, Run
+from encexplorer.workspace.workspace import Workspace
+
+SAMPLE_SIZES = (10_000, 100_000, 500_000)
+SAMPLED_ABOVE, USUAL_SAMPLE, ALL_ROWS = 200_000, 100_000, 0
+MOST_FOLDS, MOST_REPEATS = 20, 10
+_COMPARE = "compare"
+
+
+def chosen_settings(space: Workspace) -> ComparisonSettings:
+    """A choice that does not suit the present table or task gives way to the default."""
+    chosen, dataset = space.settings, space.dataset
+    metrics, size = [m.name for m in metrics_for(dataset.target.task)], dataset.observations.size
+    usual = USUAL_SAMPLE if size > SAMPLED_ABOVE else ALL_ROWS
+    rows = chosen.get("compare.rows", usual, (ALL_ROWS, *SAMPLE_SIZES))
+    return ComparisonSettings(
+        chosen.get("compare.metric", metrics[0], metrics),
+        _chosen_model(space),
+        int(chosen.get("compare.folds", FOLDS.default, range(2, MOST_FOLDS + 1))),
+        int(chosen.get("compare.repeats", REPEATS.default, range(1, MOST_REPEATS + 1))),
+        rows if 0 < rows < size else None,
+    )
+
+
+def chosen_encoders(space: Workspace) -> list[str | Encoding]:
+    task = space.dataset.target.task
+
+    def suits(choice: Any) -> bool:
+        name = choice.name if isinstance(choice, Encoding) else choice
+        if name not in (*ENCODERS, *PRESETS):
+            return name in tuple(BASELINES)
+        return fits_task(Encoding(name), task)
+
+    chosen = space.settings.get("compare.contenders", default_names(task, _chosen_model(space)))
+    return list(dict.fromkeys(filter(suits, chosen)))
+
+
+def has_choice(plan: Plan) -> bool:
+    """Whether any column is left for the contenders to encode, each in its own way."""
+    return plan.using("label") != plan.using("count")
+
+
+def chosen_contenders(space: Workspace) -> list[Contender]:
+    """With the visitor's own plan, unless it is one of the others."""
+    choices = chosen_encoders(space) if has_choice(space.plan) else []
+    return space.cached(_contenders, space.dataset, space.plan, choices, _chosen_model(space))
+
+
+def comparison_job(space: Workspace) -> Job[Comparison]:
+    """It is done at once if an earlier one scored all its contenders, and so costs no fit."""
+    contenders, settings = chosen_contenders(space), chosen_settings(space)
+    job = space.job(_COMPARE, _rank, space.dataset, contenders, settings, True)
+    earlier = space.latest(_COMPARE, "done")
+    if earlier and job.state == "new" and not space.latest(_COMPARE, "running"):
+        _, scored, its_settings, _ = earlier.args
+        unscored = {one.unnamed for one in contenders} - {one.unnamed for one in scored}
+        if its_settings == settings and not unscored:
+            job.start().wait(2)
+    return job
+
+
+def earlier_comparison(space: Workspace) -> Comparison | None:
+    """The last finished ranking, if it read just what the plan reads now. Label it as earlier."""
+    job = space.latest(_COMPARE, "done")
+    plans = [one.plan for one in job.args[1] if not one.is_dropped] if job else []
+    same = plans and all(
+        _inputs(p, space.dataset) == _inputs(space.plan, space.dataset) for p in plans
+    )
+    return job.result if job and same else None
+
+
+def sweep_job(
+    space: Workspace, encoder: str, parameter: str, values: Sequence[float]
+) -> Job[Comparison]:
+    """Each contender is named by its value."""
+    variants = {f"{value:g}": Encoding(encoder, None, **{parameter: value}) for value in values}
+    contenders = [_contender(space, choice, name) for name, choice in variants.items()]
+    return space.job("sweep", _rank, space.dataset, contenders, chosen_settings(space), False)
+
+
+def before_split_job(space: Workspace) -> Job[Comparison]:
+    """Target encoding inside each fold, and the mistake of fitting it on all rows first."""
+    honest = _contender(space, "target")
+    both = [
+        honest,
+        replace(honest, name="before_split", title="Before the split", before_split=True),
+    ]
+    return space.job("before-split", _rank, space.dataset, both, chosen_settings(space), False)
+
+
+def use_contender(space: Workspace, contender: Contender) -> None:
+    space.adopt_plan(contender.plan, f"Use {contender.title}")
+
+
+def _chosen_model(space: Workspace) -> Model:
+    kind = MODELS[space.settings.get("compare.model", LightGBM.name, installed_models())]
+    values = {}
+    for spec in kind.specs():
+        with suppress(EncexplorerError):  # It may come from a link or a file.
+            chosen = space.settings.get(f"compare.{kind.name}.{spec.name}", spec.default)
+            values[spec.name] = spec.check(chosen)
+    return kind.of(values)
+
+
+def _contender(space: Workspace, choice: Any, name: str | None = None) -> Contender:
+    return make_contender(choice, space.dataset, _chosen_model(space), name, space.plan)
+
+
+def _contenders(
+    dataset: Dataset, plan: Plan, choices: Sequence[Any], model: Model
+) -> list[Contender]:
+    found = [make_contender(choice, dataset, model, base=plan) for choice in choices]
+    own = Contender("plan", "Your plan", model, plan)
+    return found + [own] * all(own.unnamed != one.unnamed for one in found)
+
+
+def _inputs(plan: Plan, dataset: Dataset) -> set[Source]:
+    """What a model of this plan can learn from."""
+    passed = [name for name in dataset.numeric if name not in plan.dropped]
+    return {*map(Column, (*passed, *plan.columns)), *(source for source, _ in plan.pairs)}
+
+
+def _leaks(dataset: Dataset, contenders: Sequence[Contender]) -> dict[Source, str]:
+    """A step that reads a leaking column is not listed beside that column."""
+    inputs = set[Source]().union(*(_inputs(one.plan, dataset) for one in contenders))
+    probed = {one: column_leak(dataset, one.name) for one in inputs if isinstance(one, Column)}
+    found = {one: leak.reason for one, leak in probed.items() if leak.verdict == "leak"}
+    return {
+        source: reason
+        for source, reason in found.items()
+        if isinstance(source, Column) or not any(Column(name) in found for name in source.columns)
+    }
+
+
+def _rank(
+    run: Run,
+    dataset: Dataset,
+    contenders: Sequence[Contender],
+    settings: ComparisonSettings,
+    is_main: bool,
+) -> Comparison:
+    leaks = run.queued(_leaks, dataset, contenders) if is_main else None
+    with cluster_or(run.executor, scheduler_address()) as executor:
+        return run_comparison(
+            dataset,
+            contenders,
+            settings,
+            with_test=is_main,
+            leaks=leaks,
+            finished=dataset.observations.once("finished folds", dict),
+            so_far=lambda ranking: setattr(run, "partial", ranking),
+            executor=executor,
+            progress=run.progress,
+            cancel=run.cancelled,
+        )
