@@ -24,6 +24,7 @@ from encexplorer.diagnostics.leakage import column_leak
 from encexplorer.diagnostics.probes import probe_encodings
 from encexplorer.diagnostics.profile import profile_columns
 from encexplorer.diagnostics.splits import against_test
+from encexplorer.sources import Column
 
 EVENT_RATE, TRUE_IV, FLIPPED, NEW_SHARE = 0.2, 0.1, 0.01, 0.1
 MOST_ALARMS, LEAST_FOUND = 0.05, 0.95
@@ -98,7 +99,7 @@ def false_alarms(case, seed):
     profile = profile_columns(dataset)["x"]
     drift = measure_drift(against_test(dataset))
     adversary = adversarial_validation(drift.split)
-    probes = probe_encodings(dataset, [(("x",), Encoding("target"))])
+    probes = probe_encodings(dataset, [(Column("x"), Encoding("target"))])
     return {
         "strength": profile.iv.strength != "none",
         "leakage": profile.leak.verdict != "ok",

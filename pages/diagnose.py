@@ -1,9 +1,10 @@
 import streamlit as st
 
 from encexplorer.ui.diagnose import advice, drift, leakage, strength, summary
-from encexplorer.ui.diagnose.study import Study
+from encexplorer.ui.jobs import result_of
 from encexplorer.ui.state import workspace
 from encexplorer.ui.widgets import boundary, next_step, notices
+from encexplorer.workspace.diagnosing import DiagnosisParts
 
 TABS = {
     "Strength": strength.show_strength,
@@ -13,24 +14,25 @@ TABS = {
     "Profile": advice.show_profile,
 }
 
-space = workspace()
-
 st.title("Diagnose")
 st.caption("Which columns carry signal, leak the target or drift, judged against chance.")
-study = Study(space)
+parts = DiagnosisParts(workspace())
 findings = st.container()
 with st.container():
-    complete = study.measure()
+    for job in parts.jobs.values():
+        # A finished job may have no result, so its state says whether to go on.
+        if not (complete := result_of(job, "Diagnosing") is not None or job.state == "done"):
+            break
 
-if study.profiles:
-    space.results["diagnosis"] = diagnosis = study.diagnosis()
+if parts.profiles:
+    diagnosis = parts.diagnosis()
     with findings:
-        summary.show_findings(study, diagnosis, complete)
+        summary.show_findings(parts, diagnosis, complete)
     tabs = st.tabs(list(TABS), key="diagnose-tab", on_change="rerun")
     for tab, show in zip(tabs, TABS.values(), strict=True):
         if tab.open:
             with tab, boundary():
-                show(study)
-    notices(diagnosis.notices)
+                show(parts)
+    notices(diagnosis.notices[1:])  # The first names the event, as the Strength tab does.
 
 next_step("compare", "see which encoding scores best")

@@ -9,16 +9,17 @@ from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.folds import make_folds
 from encexplorer.core.levels import Levels
+from encexplorer.core.libraries import load_library
 from encexplorer.core.observations import Observations
 from encexplorer.core.target import Target
 from encexplorer.diagnostics.information import band
 from encexplorer.diagnostics.leakage import auc, auc_margin
-from encexplorer.diagnostics.running import INLINE, Runner
 from encexplorer.diagnostics.splits import TrainTest
 from encexplorer.diagnostics.views import sample_rows
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.features import Fit
 from encexplorer.sources import Column
+from encexplorer.tasks import INLINE, Runner
 
 AUC_BANDS = {"severe": 0.8, "moderate": 0.6}
 FEWEST_ROWS = 20  # on each side
@@ -63,29 +64,31 @@ def _validate(split: TrainTest, runner: Runner) -> Adversary | None:
     observations = Observations(
         len(y), Target("binary", y, ("train", "test")), None, sides.groups, None, sides.seed
     )
-    half = make_folds(observations, 2, shuffle=True).of_row
-    folds = [np.flatnonzero(half == 0), np.flatnonzero(half == 1)]
-    if any(len(np.unique(y[fold])) < 2 for fold in folds):
+    fold = make_folds(observations, 2, shuffle=True).of_row
+    folds = [np.flatnonzero(fold == 0), np.flatnonzero(fold == 1)]
+    if any(len(np.unique(y[own])) < 2 for own in folds):
         return None
 
     numeric = set(split.dataset.numeric)
     columns = [
         split.numbers(n)[rows] if n in numeric else split.levels(n).take(rows) for n in names
     ]
-    judges = [_Judge(columns, observations, weights, a, b, runner) for a, b in (folds, folds[::-1])]
-    whole = float(np.mean([judge.auc() for judge in judges]))
+    halves = [
+        _Classifier(columns, observations, weights, a, b, runner) for a, b in (folds, folds[::-1])
+    ]
+    whole = float(np.mean([half.auc() for half in halves]))
     drift = band(whole, AUC_BANDS) if whole > 0.5 + auc_margin(y, weights, sides.groups) else "none"
     lost = {}
     if drift != "none":
         # Gain favours columns with many levels, so it only picks whom to test on held-out rows.
-        gain = sum(judge.model.feature_importance("gain") for judge in judges)
+        gain = sum(half.model.feature_importance("gain") for half in halves)
         for at in np.argsort(-gain, kind="stable")[:_SUSPECTS]:
             runner.check()
-            lost[names[at]] = whole - np.mean([judge.auc(shuffled=at) for judge in judges])
+            lost[names[at]] = whole - np.mean([half.auc(shuffled=at) for half in halves])
     return Adversary(whole, drift, pd.Series(lost, dtype=float).sort_values(ascending=False))
 
 
-class _Judge:
+class _Classifier:
     """A model trained on the `fitted` rows, to be scored on the `held` ones."""
 
     def __init__(
@@ -97,8 +100,7 @@ class _Judge:
         held: Ints,
         runner: Runner,
     ) -> None:
-        import lightgbm
-
+        lightgbm = load_library("lightgbm")
         y, own = observations.known_target.values, observations.take(fitted)
         X, native = np.empty((observations.size, len(columns))), []
         for at, column in enumerate(columns):

@@ -5,12 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.diagnostics.adviser import FEW_LEVELS, SOME_LEVELS, Advice, suggest_encoding
+from encexplorer.diagnostics.adviser import Advice, suggest_encoding
 from encexplorer.diagnostics.drift import Drift
 from encexplorer.diagnostics.profile import Profile
 from encexplorer.pipeline.encoding import with_parameters
-
-__all__ = ["FEW_LEVELS", "SOME_LEVELS", "advise"]
+from encexplorer.pipeline.plan import Plan
 
 OPEN_VOCABULARY = 0.25  # of the test rows have unseen levels
 LONG_TAIL = 0.05  # of the rows have a level to themselves
@@ -32,7 +31,7 @@ def advise(
             advice[name] = Advice(None, reason)
         elif profile.role == "categorical":
             order = (orders or {}).get(name) or dataset.column(name).order or ()
-            moved = drift.columns[name] if drift and name != drift.split.by else None
+            moved = drift.columns.get(name) if drift and name != drift.split.by else None
             found = suggest_encoding(
                 profile.levels,
                 order=[key for key in order if key is not None],
@@ -55,6 +54,13 @@ def advise(
                 found = replace(found, encoding=merged, reason=reason)
             advice[name] = found
     return advice
+
+
+def plan_with_advice(plan: Plan, advice: Mapping[str, Advice]) -> Plan:
+    """What was dropped stays dropped, and merged labels stay merged."""
+    for name, one in advice.items():
+        plan = plan.using(one.encoding, among=[name]) if one.encoding else plan.without(name)
+    return plan
 
 
 def _useless(dataset: Dataset, name: str, profile: Profile) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from encexplorer.pipeline.encoding import Encoding
-from encexplorer.pipeline.plans import DEFAULT_ENCODER
+from encexplorer.pipeline.plan import DEFAULT_ENCODER
 
 FEW_LEVELS, SOME_LEVELS = 4, 15
 SMALL_TABLE = 500

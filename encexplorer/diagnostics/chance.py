@@ -77,9 +77,10 @@ def _generator(seed: int) -> np.random.Generator:
     return np.random.default_rng([seed, 0xC4A])
 
 
-def random_tables(sizes: Ints, totals: Floats, seed: int) -> Floats:
+def random_tables(sizes: Ints, totals: Floats, seed: int, few: bool = False) -> Floats:
     """Draws × levels × classes, as shuffling independent rows would give, without the rows."""
     draws = _draws(_CELLS_PER_COLUMN, len(sizes) * len(totals))
+    draws = draws // 3 if few else draws
     present = totals > 0
     tables = np.zeros((draws, len(sizes), len(totals)))
     if len(sizes) == 1:
@@ -102,6 +103,7 @@ def ceiling(draws: Floats, alarms: float | None = None) -> float:
     mean, spread, sigmas = draws.mean(), draws.std(), 2.6
     if alarms is not None and spread > 1e-12:
         skew = np.clip((((draws - mean) / spread) ** 3).mean(), 0.01, 3)
+        skew = skew if len(draws) >= FEWEST_DRAWS else 0.01  # too few to show one
         normal = -stdtrit(len(draws) - 1, alarms)
         sigmas = 2 / skew * ((1 + skew * normal / 6 - skew**2 / 36) ** 3 - 1)  # Wilson-Hilferty
     return float(max(np.quantile(draws, 0.99), mean + sigmas * spread)) + 1e-9

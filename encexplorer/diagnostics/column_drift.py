@@ -1,11 +1,12 @@
 """One column's drift, judged from its counts on the two sides. Diagnose and `check` share it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from encexplorer.core.arrays import Floats
+from encexplorer.core.arrays import Bools, Floats
 from encexplorer.core.levels import Keys
 from encexplorer.diagnostics.information import Estimate, band, divergence_terms
 from encexplorer.diagnostics.views import level_names
@@ -28,13 +29,34 @@ class ColumnDrift:
     unseen: float  # NaN for numbers, which have no levels to be new
     unseen_expected: float
     missing: tuple[float, float]
-    # These three have level, train, test (shares) and psi, the largest change first.
-    movers: pd.DataFrame
-    new: pd.DataFrame
-    vanished: pd.DataFrame  # only levels that were too common to be absent by chance
+    keys: Keys
+    table: Floats  # levels × (train, test)
+    is_new: Bools
+    has_vanished: Bools  # and was too common to be absent by chance
     renamed: tuple[str, str] | None  # a level that vanished, and one of its size that is new
     gone_blank: bool
     rates: pd.DataFrame | None = None  # see ``moved_rates``
+
+    @cached_property
+    def movers(self) -> pd.DataFrame:
+        """Each level, its share of each side and its part of the PSI, largest change first."""
+        return self._listed(self.table.any(axis=1))
+
+    @cached_property
+    def new(self) -> pd.DataFrame:
+        return self._listed(self.is_new)
+
+    @cached_property
+    def vanished(self) -> pd.DataFrame:
+        return self._listed(self.has_vanished)
+
+    def _listed(self, wanted: Bools) -> pd.DataFrame:
+        shares, places = _shares(self.table), np.flatnonzero(wanted)
+        change = np.abs(np.diff(shares[places])).ravel()
+        top = places[np.argsort(-change, kind="stable")[:_MOST_LISTED]]
+        (train, test), terms = shares[top].T, divergence_terms(self.table)[top]
+        levels = level_names(self.keys[top])
+        return pd.DataFrame({"level": levels, "train": train, "test": test, "psi": terms})
 
     @property
     def by_unseen(self) -> str:
@@ -66,15 +88,7 @@ def column_drift(
 ) -> ColumnDrift:
     """``table`` is levels × (train, test), in rows or their weight. ``evidence`` is how many
     independent rows each side is worth. ``unseen_expected`` is NaN for the bins of a number."""
-    totals = table.sum(axis=0)
-    shares = table / np.where(totals > 0, totals, 1)
-    terms, change = divergence_terms(table), np.abs(shares[:, 1] - shares[:, 0])
-
-    def listed(places: np.ndarray) -> pd.DataFrame:
-        top = places[np.argsort(-change[places], kind="stable")[:_MOST_LISTED]]
-        found = {"train": shares[top, 0], "test": shares[top, 1], "psi": terms[top]}
-        return pd.DataFrame({"level": level_names(keys[top]), **found})
-
+    shares = _shares(table)
     # How surprising it is, as a negative log probability, that all of a level is on one side.
     worth = np.maximum(evidence, 1e-9)
     surprise = shares * worth * -np.log(worth / worth.sum())
@@ -88,12 +102,18 @@ def column_drift(
         float(shares[new, 1].sum()) if labelled else np.nan,
         unseen_expected,
         (float(before), float(after)),
-        listed(np.flatnonzero(table.any(axis=1))),
-        listed(np.flatnonzero(new)),
-        listed(np.flatnonzero(gone & (surprise[:, 0] > least))),
+        keys,
+        table,
+        new,
+        gone & (surprise[:, 0] > least),
         pair and (level_names(keys[[pair[0]]])[0], level_names(keys[[pair[1]]])[0]),
         bool(not table[~blank, 1].any() and surprise[~blank, 0].sum() > -np.log(alarms)),
     )
+
+
+def _shares(table: Floats) -> Floats:
+    totals = table.sum(axis=0)
+    return table / np.where(totals > 0, totals, 1)
 
 
 def _renamed(

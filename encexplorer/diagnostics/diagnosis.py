@@ -1,7 +1,7 @@
 """The whole diagnosis: running its parts, and putting their results together."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -21,15 +21,14 @@ from encexplorer.diagnostics.display import findings_html
 from encexplorer.diagnostics.drift import Drift, measure_drift
 from encexplorer.diagnostics.findings import SEVERITIES, Finding
 from encexplorer.diagnostics.periods import Timeline, cut_periods, target_timeline
-from encexplorer.diagnostics.probes import Pair, Probe
+from encexplorer.diagnostics.planned import PlanProbes
 from encexplorer.diagnostics.profile import Profile, profile_columns
-from encexplorer.diagnostics.running import Runner
 from encexplorer.diagnostics.splits import against_test, by_time
 from encexplorer.diagnostics.tables import column_woe
 from encexplorer.diagnostics.views import MOST_CLASSES, target_classes, usual_event
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.pipeline.frames import column_name
-from encexplorer.tasks import Progress, notebook_progress
+from encexplorer.tasks import Progress, Runner, notebook_progress
 
 FEW_ROWS = 30  # of the rarest class
 _TEXTS = ("role", "levels", "strength", "leakage", "drift")
@@ -208,7 +207,8 @@ def diagnose_dataset(
     cancel: threading.Event | None = None,
     special: Any = None,
 ) -> Diagnosis:
-    runner, codes = Runner(executor, progress, cancel), _special_codes(dataset, special)
+    runner = Runner(executor=executor, progress=progress, cancel=cancel)
+    codes = _special_codes(dataset, special)
     if times is None and dataset.setup.time:
         times = dataset.frame[dataset.setup.time]
     periods = None if times is None else cut_periods(times, _time_name(dataset, times))
@@ -246,12 +246,15 @@ def assemble(
     drift: Drift | None = None,
     timeline: Timeline | None = None,
     adversary: Adversary | None = None,
-    planned: Mapping[Pair, Probe] | None = None,
+    probes: PlanProbes | None = None,
+    dropped: Collection[str] = (),
 ) -> Diagnosis:
     """From the parts that have been measured so far."""
+    kept = {name: profile for name, profile in profiles.items() if name not in dropped}
     findings = [
-        *sentences.column_findings(dataset, profiles),
-        *sentences.encoding_findings(planned or {}),
+        *sentences.column_findings(dataset, kept),
+        *(sentences.source_findings(probes.sources, kept) if probes else ()),
+        *(sentences.encoding_findings(probes.planned) if probes else ()),
         *(sentences.timeline_findings(dataset, timeline) if timeline else ()),
         *(sentences.drift_findings(drift) if drift else ()),
         *(sentences.adversary_findings(adversary) if adversary else ()),

@@ -11,10 +11,10 @@ from encexplorer.diagnostics.chance import Outcome
 from encexplorer.diagnostics.column_drift import ColumnDrift, column_drift, false_alarms
 from encexplorer.diagnostics.information import TARGET_BANDS, Estimate, band, measure
 from encexplorer.diagnostics.rates import moved_rates
-from encexplorer.diagnostics.running import INLINE, Runner
 from encexplorer.diagnostics.splits import TrainTest
 from encexplorer.diagnostics.views import row_codes
 from encexplorer.pipeline.distributions import intervals_for_drift
+from encexplorer.tasks import INLINE, Runner
 
 _ODDS_RATIO = 1.25  # A rare event can double without moving PSI.
 
@@ -67,7 +67,7 @@ def _column(
         np.nan if numeric else expected_unseen(levels.codes, sides),
         alarms,
     )
-    return replace(found, rates=moved_rates(split, levels))
+    return replace(found, rates=moved_rates(split, levels, alarms))
 
 
 def expected_unseen(codes: Ints, sides: Outcome) -> float:
@@ -125,7 +125,7 @@ def target_drift(task: str, psi: Estimate, rates: pd.DataFrame) -> TargetDrift:
 
 def _shared(split: TrainTest) -> SharedRows:
     dataset, sides = split.dataset, split.sides
-    names = list(dataset.X.columns)
+    names = [name for name in dataset.X.columns if name not in split.dropped]
     if not names or not sides.totals.all():
         return SharedRows(0, 0.0, 0.0, False)
     coincidence = float(len(split.train_rows))

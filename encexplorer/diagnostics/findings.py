@@ -1,7 +1,7 @@
 """The measurements as plain sentences, worst first."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -14,17 +14,18 @@ from encexplorer.diagnostics.adversary import Adversary
 from encexplorer.diagnostics.column_drift import SEVERITY, ColumnDrift
 from encexplorer.diagnostics.drift import Drift, TargetDrift
 from encexplorer.diagnostics.information import STRENGTH_BANDS
+from encexplorer.diagnostics.leakage import Leak
 from encexplorer.diagnostics.periods import Timeline
 from encexplorer.diagnostics.probes import Pair, Probe
 from encexplorer.diagnostics.profile import Profile
 from encexplorer.pipeline.encoding import title_of
-from encexplorer.pipeline.plans import source_title
+from encexplorer.sources import Source
 
 Severity = Literal["bad", "caution", "info"]
 SEVERITIES: tuple[Severity, ...] = ("bad", "caution", "info")
 DOMINANT = 0.99
 _MOST_TOLD = 3  # columns whose drift one finding describes
-_OF_DRIFT: dict[str, Severity] = {"severe": "bad", "moderate": "caution"}
+OF_DRIFT: dict[str, Severity] = {"severe": "bad", "moderate": "caution"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Finding:
     headline: str
     detail: str
     columns: tuple[str, ...] = ()
+    step: Source | None = None  # the derived step of the plan that it is about, if any
 
     def __str__(self) -> str:
         return f"{self.headline} {self.detail}"
@@ -98,13 +100,7 @@ def column_findings(dataset: Dataset, profiles: Mapping[str, Profile]) -> Iterat
     features = {name: each for name, each in profiles.items() if each.is_feature}
     leaks = {n: p.leak for n, p in profiles.items() if p.leak and p.leak.verdict != "ok"}
     for name, leak in sorted(leaks.items(), key=lambda item: -item[1].power):
-        if leak.verdict == "leak":
-            detail = f"{leak.reason} Drop it, unless it is truly known before the outcome."
-            yield Finding("bad", "leak", f"{quoted(name)} leaks the target.", detail, (name,))
-        else:
-            detail = f"{leak.reason} Check that it is known before the outcome."
-            headline = f"{quoted(name)} may leak the target."
-            yield Finding("caution", "leak", headline, detail, (name,))
+        yield _leak_finding(name, leak, (name,))
 
     ivs = {name: p.iv for name, p in features.items() if p.iv and name not in leaks}
     strongest = sorted(ivs, key=lambda name: -ivs[name].real)
@@ -133,6 +129,24 @@ def column_findings(dataset: Dataset, profiles: Mapping[str, Profile]) -> Iterat
         yield from _about("info", "strength", inflated, one, several, detail)
     yield from _special_findings(features)
     yield from _shape_findings(profiles, features)
+
+
+def _leak_finding(title: str, leak: Leak, columns: tuple[str, ...]) -> Finding:
+    if leak.verdict == "leak":
+        detail = f"{leak.reason} Drop it, unless it is truly known before the outcome."
+        return Finding("bad", "leak", f"{quoted(title)} leaks the target.", detail, columns)
+    detail = f"{leak.reason} Check that it is known before the outcome."
+    return Finding("caution", "leak", f"{quoted(title)} may leak the target.", detail, columns)
+
+
+def source_findings(
+    leaks: Mapping[Source, Leak], profiles: Mapping[str, Profile]
+) -> Iterator[Finding]:
+    """The derived sources that leak, unless one of their columns has that finding already."""
+    for source, leak in leaks.items():
+        own = [profiles[name].leak for name in source.columns if name in profiles]
+        if leak.verdict != "ok" and not any(o and o.verdict in (leak.verdict, "leak") for o in own):
+            yield replace(_leak_finding(source.title, leak, source.columns), step=source)
 
 
 def _special_findings(features: Mapping[str, Profile]) -> Iterator[Finding]:
@@ -164,7 +178,9 @@ def _shape_findings(
     ids = [name for name, p in profiles.items() if p.id_like]
     detail = "Nearly every row has its own value, which a model can memorise but not learn from."
     yield from _about("info", "profile", ids, "looks like an ID", "look like IDs", detail)
-    if copies := {name: p.duplicate_of for name, p in features.items() if p.duplicate_of}:
+    if copies := {
+        name: p.duplicate_of for name, p in features.items() if p.duplicate_of in features
+    }:
         name, original = next(iter(copies.items()))
         detail = f"{quoted(name)} splits the rows exactly as {quoted(original)} does."
         one, several = "duplicates another column", "duplicate other columns"
@@ -178,11 +194,7 @@ def encoding_findings(probes: Mapping[Pair, Probe]) -> Iterator[Finding]:
     """``probes`` are those of the plan's own encodings."""
     leaking = {pair: probe.auc for pair, probe in probes.items() if probe.leaks}
     for encoding in dict.fromkeys(encoding for _, encoding in leaking):
-        own = {
-            source_title(source): score
-            for (source, one), score in leaking.items()
-            if one == encoding
-        }
+        own = {source.title: score for (source, one), score in leaking.items() if one == encoding}
         yield Finding(
             "bad",
             "encoding",
@@ -216,7 +228,7 @@ def target_findings(
         detail = target.change(found)
         if target.task == "regression":
             detail += f" The held-out PSI of its deciles is {found.psi.net:.2f}."
-        yield Finding(_OF_DRIFT[found.drift], "target", f"The target shifts in {where}.", detail)
+        yield Finding(OF_DRIFT[found.drift], "target", f"The target shifts in {where}.", detail)
 
 
 def column_drift_findings(
@@ -228,7 +240,7 @@ def column_drift_findings(
             how = f"{verdict}ly in {where}"
             detail = " ".join(how_it_moved(name, columns[name]) for name in found[:_MOST_TOLD])
             yield from _about(
-                _OF_DRIFT[verdict], "drift", found, f"drifts {how}", f"drift {how}", detail
+                OF_DRIFT[verdict], "drift", found, f"drifts {how}", f"drift {how}", detail
             )
 
     tops = {n: c.rates.iloc[0] for n, c in columns.items() if c.rates is not None and len(c.rates)}
@@ -298,7 +310,7 @@ def timeline_findings(dataset: Dataset, timeline: Timeline) -> Iterator[Finding]
         detail = f"{target.quantity(label)} ranges from {low} to {high}."
     headline = f"The target moves over {quoted(timeline.periods.column)}."
     detail += " Validate on later rows, not on a random split."
-    yield Finding(_OF_DRIFT[timeline.drift], "target", headline, detail)
+    yield Finding(OF_DRIFT[timeline.drift], "target", headline, detail)
 
 
 def _sharpest_break(rates: pd.DataFrame, sizes: np.ndarray) -> tuple[str, str, float, float]:

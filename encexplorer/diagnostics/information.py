@@ -80,7 +80,9 @@ def measure_table(table: Floats, seed: int = 0, alarms: float | None = None) -> 
     totals = table.sum(axis=0)
     if np.count_nonzero(totals) < 2:
         return Estimate(0.0, 0.0, 0.0, False)
-    return _estimate(*_score_tables(table, seed), totals[1], alarms)
+    # With so many rows on both sides, chance is far below any band of drift.
+    few = alarms is not None and totals.min() >= 100_000
+    return _estimate(*_score_tables(table, seed, few), totals[1], alarms)
 
 
 def _estimate(
@@ -167,7 +169,7 @@ def _log_odds(events: Floats, others: Floats) -> Floats:
     return np.log((np.maximum(events, 0) + 0.5) / (np.maximum(others, 0) + 0.5))
 
 
-def _score_tables(observed: Floats, seed: int) -> tuple[Floats, Floats]:
+def _score_tables(observed: Floats, seed: int, few: bool) -> tuple[Floats, Floats]:
     """The three scores of independent rows, as observed and for each random table."""
     totals, width = observed.sum(axis=0), observed.shape[1]
     sizes = observed.sum(axis=1).astype(np.int64)
@@ -175,7 +177,7 @@ def _score_tables(observed: Floats, seed: int) -> tuple[Floats, Floats]:
     several, singles = sizes > 1, observed[sizes == 1].sum(axis=0)
     margins = np.append(sizes[several], int(singles.sum()))
     tables = np.zeros((1, len(margins), width))
-    drawn = random_tables(margins[margins > 0], totals, seed)
+    drawn = random_tables(margins[margins > 0], totals, seed, few)
     tables = tables.repeat(1 + len(drawn), axis=0)
     tables[0, :-1], tables[0, -1], tables[1:, : drawn.shape[1]] = observed[several], singles, drawn
     all_events, all_others = _against_rest(totals)

@@ -1,5 +1,6 @@
 """Columns that give the target away: by their values, or by where they are blank."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +21,8 @@ from encexplorer.diagnostics.views import (
     sample_rows,
     target_classes,
 )
+from encexplorer.errors import EncexplorerError
+from encexplorer.sources import Bins, Clean, Column, Cross, Source
 
 AUC_BANDS = {"leak": 0.97, "suspicious": 0.90}
 R2_BANDS = {"leak": 0.95, "suspicious": 0.85}
@@ -59,6 +62,29 @@ def column_leak(dataset: Dataset, name: str) -> Leak:
         return replace(leak, verdict="suspicious") if trend else leak
 
     return dataset.observations.once(("leak", name), compute)
+
+
+def source_leak(dataset: Dataset, source: Source) -> Leak:
+    """A date part, a difference, a ratio, bins or a cross, probed as a column is."""
+
+    def compute() -> Leak:
+        table = dataset.levels
+        try:
+            fitted = source.fit(table, dataset.observations)
+            labelled = isinstance(fitted, Bins | Clean | Cross)
+            return values_leak(dataset, fitted.levels(table) if labelled else fitted.numbers(table))
+        except EncexplorerError:  # Whatever fits it says why it cannot be computed.
+            return Leak("ok", np.nan, np.nan)
+
+    if isinstance(source, Column):
+        return column_leak(dataset, source.name)
+    return dataset.observations.once(("leak", source), compute)
+
+
+def leaking_sources(dataset: Dataset, sources: Iterable[Source]) -> dict[Source, str]:
+    """Those that are near-perfect proxies of the target, each with a sentence on why."""
+    found = {source: source_leak(dataset, source) for source in sources}
+    return {source: leak.reason for source, leak in found.items() if leak.verdict == "leak"}
 
 
 def values_leak(dataset: Dataset, values: Floats | Levels) -> Leak:

@@ -1,34 +1,33 @@
 """What an encoding does to a column: whether it leaks the target, and whether its values shift."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata, wasserstein_distance
+from scipy.stats import rankdata
 
 from encexplorer.core.arrays import Floats, Ints, Matrix, to_dense
-from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import Observations
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.leakage import auc, auc_margin
-from encexplorer.diagnostics.running import INLINE, Runner
 from encexplorer.diagnostics.splits import TrainTest
-from encexplorer.diagnostics.views import sample_rows, target_classes
+from encexplorer.diagnostics.views import sample_rows, target_classes, usual_event
 from encexplorer.encoders.catalogue import SCHEMES
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import Encoding, encoder_of
 from encexplorer.pipeline.features import Fit
-from encexplorer.pipeline.plans import Source, as_encodings
-from encexplorer.sources import as_source
+from encexplorer.pipeline.plan import Plan
+from encexplorer.sources import Column, Source
+from encexplorer.tasks import INLINE, Runner
 
 SCHEMES_SHOWN = tuple(Encoding("target", s) for s in ("in_sample", "loo", "kfold", "ordered"))
 SHIFTS_SHOWN = tuple(map(Encoding, ("label", "frequency", "target", "target:in_sample")))
 LEAKING_AUC = 0.6
 MOST_COLUMNS = 24
 _MOST_ROWS, _MOST_TREE_ROWS = 50_000, 6_000
-_MOST_OUTPUTS = 20
+MOST_OUTPUTS, _BINS = 20, 40
+_NO_PLAN = Plan()
 
 Pair = tuple[Source, Encoding]
 
@@ -39,31 +38,25 @@ class Probe:
     leaks: bool
 
 
-def planned_pairs(plan: Mapping[Any, Any]) -> list[Pair]:
-    return [
-        (source if isinstance(source, tuple) else (source,), encoding)
-        for source, choice in plan.items()
-        for encoding in as_encodings(choice)
-    ]
-
-
-def grid(dataset: Dataset, usual: Iterable[Encoding], planned: list[Pair]) -> list[Pair]:
+def grid(dataset: Dataset, usual: Iterable[Encoding], plan: Plan) -> list[Pair]:
     """The usual and the planned encodings, on the columns with the most and the fewest levels.
 
-    Planned crosses, and schemes that are known to leak, are never left out.
+    Derived sources, and schemes that are known to leak, are never left out.
     """
-    names = sorted(dataset.categorical, key=lambda name: -len(dataset.column(name).keys))
+    names = [name for name in dataset.categorical if name not in plan.dropped]
+    names.sort(key=lambda name: -len(dataset.column(name).keys))
     del names[MOST_COLUMNS * 3 // 4 : max(len(names) - MOST_COLUMNS // 4, 0)]
     own = [
-        (source, encoding)
-        for source, encoding in planned
-        if len(source) > 1 or source[0] in names or SCHEMES[encoding.scheme or "kfold"].leaks
+        (step, encoding)
+        for step, encoding in plan.pairs
+        if encoder_of(encoding).reads == "levels"
+        if step.parts or step.name in names or SCHEMES[encoding.scheme or "kfold"].leaks
     ]
-    return list(dict.fromkeys([*(((name,), one) for name in names for one in usual), *own]))
+    return list(dict.fromkeys([*((Column(name), one) for name in names for one in usual), *own]))
 
 
 def probe_encodings(
-    dataset: Dataset, pairs: Iterable[Pair], runner: Runner = INLINE
+    dataset: Dataset, pairs: Iterable[Pair], runner: Runner = INLINE, plan: Plan = _NO_PLAN
 ) -> dict[Pair, Probe]:
     """Shuffle the target, encode, and see how well a tree recovers it from the training values.
 
@@ -71,35 +64,39 @@ def probe_encodings(
     Encodings that never see the target are left out.
     """
     wanted = [pair for pair in pairs if encoder_of(pair[1]).supervised]
-    found = runner.each("probing encodings for leaks", lambda pair: _probe(dataset, *pair), wanted)
+    found = runner.each(
+        "probing encodings for leaks", lambda pair: _probe(dataset, *pair, plan), wanted
+    )
     return {pair: probe for pair, probe in found.items() if probe}
 
 
-def probe_values(dataset: Dataset, source: Source, encoding: Encoding) -> pd.DataFrame:
-    """The probe's encoded ``value`` and shuffled ``event``, on training and ``held_out`` rows."""
+def probe_histogram(
+    dataset: Dataset, source: Source, encoding: Encoding, plan: Plan
+) -> pd.DataFrame:
+    """The probe's encoded values: bins × (held out, shuffled event), as each side's shares.
+
+    Few distinct values get a bin each, and ``attrs["exact"]`` then says so.
+    """
     rows, observations, events, _ = _shuffled(dataset)
     held = np.arange(len(rows)) % 4 == 3
-    fit = Fit(
-        as_source(source),
-        encoding,
-        _columns(dataset, source, rows[~held]),
-        observations.take(np.flatnonzero(~held)),
-    )
+    own = observations.take(np.flatnonzero(~held))
+    fit = Fit(source, encoding, dataset.levels.take(rows[~held]), own, plan)
     values = np.empty(len(rows))
     output = _event_output(dataset, fit)
     values[~held] = to_dense(fit.training_values())[:, output]
-    values[held] = to_dense(fit.feature.encode(_columns(dataset, source, rows[held])))[:, output]
-    return pd.DataFrame({"value": values, "event": events, "held_out": held})
-
-
-def probed_class(dataset: Dataset) -> int:
-    """The event, or the commonest of several classes."""
-    outcome = target_classes(dataset).outcome
-    return 1 if dataset.target.task != "multiclass" else int(outcome.totals.argmax())
+    values[held] = to_dense(fit.feature.encode(dataset.levels.take(rows[held])))[:, output]
+    centres, bins = np.unique(values, return_inverse=True)
+    if not (exact := len(centres) <= _BINS):
+        edges = np.linspace(centres[0], centres[-1], _BINS + 1)
+        centres, bins = (edges[1:] + edges[:-1]) / 2, np.searchsorted(edges[1:-1], values)
+    shares = pd.crosstab(bins, [held, events], normalize="columns")
+    shares = shares.reindex(range(len(centres)), fill_value=0.0).set_axis(centres)
+    shares.attrs["exact"] = exact
+    return shares
 
 
 def _event_output(dataset: Dataset, fit: Fit) -> int:
-    name = target_classes(dataset).names[probed_class(dataset)]
+    name = target_classes(dataset).names[usual_event(dataset)]
     suffixes = fit.feature.suffixes
     return suffixes.index(name) if name in suffixes else 0
 
@@ -120,7 +117,7 @@ def _shuffled(dataset: Dataset) -> tuple[Ints, Observations, Ints, Ints]:
         observations = replace(
             observations, target=observations.known_target.take(dealt), weights=weights
         )
-        events = 1 * (outcome.classes[rows][dealt] == probed_class(dataset))
+        events = 1 * (outcome.classes[rows][dealt] == usual_event(dataset))
         # A rare event is kept whole, or the tree would have nothing to find.
         order = generator.permutation(len(rows))
         picked = [order[events[order] == k][: _MOST_TREE_ROWS // 2] for k in (0, 1)]
@@ -129,11 +126,7 @@ def _shuffled(dataset: Dataset) -> tuple[Ints, Observations, Ints, Ints]:
     return dataset.observations.once("shuffled target", compute)
 
 
-def _columns(dataset: Dataset, source: Source, rows: Ints) -> ColumnCache:
-    return ColumnCache.of_levels({name: dataset.column(name).take(rows) for name in source})
-
-
-def _probe(dataset: Dataset, source: Source, encoding: Encoding) -> Probe | None:
+def _probe(dataset: Dataset, source: Source, encoding: Encoding, plan: Plan) -> Probe | None:
     from sklearn.tree import DecisionTreeClassifier
 
     rows, observations, events, picked = _shuffled(dataset)
@@ -141,11 +134,11 @@ def _probe(dataset: Dataset, source: Source, encoding: Encoding) -> Probe | None
     if np.bincount(y, minlength=2).min() < 4:
         return None
     try:
-        fit = Fit(as_source(source), encoding, _columns(dataset, source, rows), observations)
+        fit = Fit(source, encoding, dataset.levels.take(rows), observations, plan)
         values = to_dense(fit.training_values()[picked])
     except EncexplorerError:  # Compare and Export say why it cannot be fitted.
         return None
-    if values.shape[1] > _MOST_OUTPUTS:
+    if values.shape[1] > MOST_OUTPUTS:
         values = values[:, [_event_output(dataset, fit)]]
     # Ranks, because the tree works in single precision and leave-one-out leaks in the last digits.
     X = rankdata(values, method="dense", axis=0)
@@ -160,31 +153,28 @@ def _probe(dataset: Dataset, source: Source, encoding: Encoding) -> Probe | None
 
 
 def encoded_shifts(
-    split: TrainTest, pairs: Iterable[Pair], runner: Runner = INLINE
+    split: TrainTest, pairs: Iterable[Pair], runner: Runner = INLINE, plan: Plan = _NO_PLAN
 ) -> dict[Pair, float]:
     """How far the test side's encoded values lie from the training side's.
 
     It is the Wasserstein distance in standard deviations, for the output that moved most. PSI
     would not do: cross-fitted values never equal served ones, however close they lie.
     """
-    found = runner.each("encoding both sides", lambda pair: _shift(split, *pair), pairs)
+    found = runner.each("encoding both sides", lambda pair: _shift(split, *pair, plan), pairs)
     return {pair: shift for pair, shift in found.items() if shift is not None}
 
 
-def _shift(split: TrainTest, source: Source, encoding: Encoding) -> float | None:
+def _shift(split: TrainTest, source: Source, encoding: Encoding, plan: Plan) -> float | None:
     size, weights = len(split.train_rows), split.sides.weights
     sides = np.arange(size), np.arange(size, len(split.sides.classes))
     if not split.sides.totals.all():
         return None
     observations = split.dataset.observations.take(split.train_rows)
     observations = replace(observations, weights=None if weights is None else weights[:size])
-    train, test = (
-        ColumnCache.of_levels({name: split.levels(name).take(rows) for name in source})
-        for rows in sides
-    )
     try:
-        fit = Fit(as_source(source), encoding, train, observations)
-        if fit.feature.codebook.width * size > 50 * _MOST_ROWS * _MOST_OUTPUTS:
+        train, test = split.tables(source.columns)
+        fit = Fit(source, encoding, train, observations, plan)
+        if fit.feature.codebook.width * size > 50 * _MOST_ROWS * MOST_OUTPUTS:
             encoded = fit.training_values(as_sparse=True), fit.feature.encode(test, True)
         else:
             encoded = fit.training_values(), fit.feature.encode(test)
@@ -193,17 +183,26 @@ def _shift(split: TrainTest, source: Source, encoding: Encoding) -> float | None
     generator = np.random.default_rng([observations.seed, 0x5F])
     kept = [np.sort(generator.permutation(len(rows))[:_MOST_ROWS]) for rows in sides]
     before, after = (values[rows] for values, rows in zip(encoded, kept, strict=True))
-    shares = [None if weights is None else weights[s][k] for s, k in zip(sides, kept, strict=True)]
-    busiest = np.argsort(-np.asarray((before != 0).sum(axis=0)).ravel())[:_MOST_OUTPUTS]
-    return max(_distance(_output(before, at), _output(after, at), shares) for at in busiest)
+    shares = [
+        np.ones(len(k)) if weights is None else weights[s][k]
+        for s, k in zip(sides, kept, strict=True)
+    ]
+    busiest = np.argsort(-np.asarray((before != 0).sum(axis=0)).ravel())[:MOST_OUTPUTS]
+    return max(encoded_distance(_output(before, at), _output(after, at), shares) for at in busiest)
 
 
 def _output(values: Matrix, at: int) -> Floats:
     return to_dense(values[:, [at]]).ravel()
 
 
-def _distance(before: Floats, after: Floats, weights: list[Floats | None]) -> float:
-    spread = max(before.std(), np.concatenate([before, after]).std())
+def encoded_distance(before: Floats, after: Floats, weights: list[Floats]) -> float:
+    """The Wasserstein distance between weighted values, in standard deviations."""
+    values = np.concatenate([before, after])
+    pooled = np.cov(values, aweights=np.concatenate(weights), ddof=0)
+    spread = np.sqrt(max(np.cov(before, aweights=weights[0], ddof=0), pooled))
     if spread <= 1e-12 * np.abs(before).max():
         return 0.0
-    return float(wasserstein_distance(before, after, *weights) / spread)
+    # The area between the two cumulative curves. SciPy's own takes five sorts for it.
+    order = np.argsort(values)
+    steps = np.concatenate([weights[0] / weights[0].sum(), -weights[1] / weights[1].sum()])
+    return float(np.abs(np.cumsum(steps[order])[:-1]) @ np.diff(values[order]) / spread)

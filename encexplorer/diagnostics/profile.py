@@ -13,7 +13,6 @@ from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.roles import ENOUGH_ROWS
 from encexplorer.diagnostics.information import Estimate, measure
 from encexplorer.diagnostics.leakage import Leak, column_leak
-from encexplorer.diagnostics.running import INLINE, Runner
 from encexplorer.diagnostics.special import likely_special_codes
 from encexplorer.diagnostics.views import (
     MISSING,
@@ -24,6 +23,7 @@ from encexplorer.diagnostics.views import (
     target_classes,
 )
 from encexplorer.reading.labels import MOST_LABELS, lookalike_labels
+from encexplorer.tasks import INLINE, Runner
 
 ID_LIKE = 0.9  # of the filled rows have a level to themselves
 

@@ -32,7 +32,7 @@ class RateSums:
     deviation: float  # of the whole table
 
 
-def moved_rates(split: TrainTest, levels: Levels) -> pd.DataFrame | None:
+def moved_rates(split: TrainTest, levels: Levels, alarms: float) -> pd.DataFrame | None:
     """``judge_rates`` on the rows of a split; None without a target."""
     if split.labelled is None:
         return None
@@ -72,11 +72,16 @@ def moved_rates(split: TrainTest, levels: Levels) -> pd.DataFrame | None:
             float(np.sqrt(np.cov(values, aweights=weights, ddof=0))),
         )
 
-    return judge_rates(levels.keys, sizes, effective, map(summed, outputs), len(outputs))
+    return judge_rates(levels.keys, sizes, effective, map(summed, outputs), len(outputs), alarms)
 
 
 def judge_rates(
-    keys: Keys, sizes: Floats, effective: Floats, outputs: Iterable[RateSums], count: int
+    keys: Keys,
+    sizes: Floats,
+    effective: Floats,
+    outputs: Iterable[RateSums],
+    count: int,
+    alarms: float,
 ) -> pd.DataFrame:
     """The levels with enough rows on both sides, the surest move first.
 
@@ -97,7 +102,7 @@ def judge_rates(
         change = np.diff(means).ravel()
         own = np.minimum(np.abs(change), np.abs(change - output.change))
         z = own / np.sqrt(np.where(variance > 0, variance, np.inf))
-        sure = z > -ndtri(_FALSE_ALARMS / (2 * len(kept) * count))
+        sure = z > -ndtri(min(alarms, _FALSE_ALARMS) / (2 * len(kept) * count))
         moved = sure & (own >= _LEAST_MOVE * output.deviation)
         found = [kept, output.of, *sizes[kept].T, *means.T, z, moved]
         tables.append(pd.DataFrame(dict(zip(_FIELDS, found, strict=True))))

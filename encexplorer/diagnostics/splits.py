@@ -1,5 +1,6 @@
 """Two samples to compare: training rows against a test table, or against some of their own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels, factorize, key_array
 from encexplorer.core.observations import read_weights
 from encexplorer.core.target import Target
@@ -19,7 +21,7 @@ from encexplorer.diagnostics.views import (
     row_codes,
     target_classes,
 )
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.distributions import intervals_for_drift
 
 TEST_SHARE = 0.25
@@ -37,17 +39,30 @@ class TrainTest:
     sides: Outcome
     by: str | None = None  # the column that made the split, which differs by construction
     notices: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
+
+    def without(self, dropped: tuple[str, ...]) -> "TrainTest":
+        return replace(self, dropped=dropped)
 
     @property
     def columns(self) -> list[str]:
         test = self.dataset.test if self.test_rows is None else self.dataset.frame
-        return [
-            name for name in measured_columns(self.dataset) if test is not None and name in test
-        ]
+        measured = (name for name in measured_columns(self.dataset) if name not in self.dropped)
+        return [name for name in measured if test is not None and name in test]
 
     @property
     def features(self) -> list[str]:
-        return [name for name in self.dataset.X.columns if name != self.by]
+        return [name for name in self.dataset.X.columns if name not in (self.by, *self.dropped)]
+
+    def tables(self, names: Sequence[str]) -> tuple[ColumnCache, ColumnCache]:
+        """The two sides' rows, for an encoding that reads these columns."""
+        own = self.dataset.levels
+        if self.test_rows is not None:
+            return own.take(self.train_rows), own.take(self.test_rows)
+        test = self.dataset.test
+        if test is None or not all(name in test for name in names):
+            raise EncexplorerError(f"The test table lacks one of {listing(names)}.")
+        return own, ColumnCache(test)
 
     def levels(self, name: str) -> Levels:
         """Both sides under one set of codes. Numbers are cut at the training side's deciles."""

@@ -7,7 +7,7 @@ import pandas as pd
 
 from encexplorer.core.ordering import commonest_first, natural_order
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.diagnostics.information import woe_table
+from encexplorer.diagnostics.information import Estimate, measure, woe_table
 from encexplorer.diagnostics.views import MISSING, column_levels, level_names, target_classes
 
 _MOST_IN_NATURAL_ORDER = 30
@@ -45,6 +45,12 @@ def column_woe(
     blank = pd.isna(levels.keys)
     last = int(blank.argmax()) if blank.any() else len(levels.keys)
     return table.iloc[[*rows[~blank[rows]], last]].reset_index(drop=True)
+
+
+def class_iv(dataset: Dataset, name: str, event: int, special: Sequence[float]) -> Estimate:
+    """A column's IV for one class against the rest."""
+    outcome = target_classes(dataset).outcome.one_versus_rest(event)
+    return measure(column_levels(dataset, name, special).codes, outcome)
 
 
 def with_total(table: pd.DataFrame) -> pd.DataFrame:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.levels import Keys, Levels, key_array
+from encexplorer.core.levels import Key, Keys, Levels, key_array
 from encexplorer.core.observations import Observations
 from encexplorer.core.text import key_text
 
@@ -174,6 +174,10 @@ class Distribution:
             return f"#{zlib.crc32(text) % self.checksums:x}"
 
         return levels.relabel(checksum)
+
+    @cached_property
+    def positions(self) -> Mapping[Key, int]:
+        return {} if self.keys is None else {key: at for at, key in enumerate(self.keys)}
 
     @cached_property
     def missing_share(self) -> float:

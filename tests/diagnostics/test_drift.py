@@ -13,6 +13,7 @@ from encexplorer.diagnostics.adversary import adversarial_validation
 from encexplorer.diagnostics.drift import measure_drift
 from encexplorer.diagnostics.periods import column_by_period, cut_periods
 from encexplorer.diagnostics.probes import encoded_shifts
+from encexplorer.sources import Column
 
 
 def column(**counts):
@@ -85,7 +86,7 @@ def test_a_level_whose_rate_moved_is_named_though_no_share_did():
 def test_the_shift_of_an_encoding_by_hand():
     """A quarter of the rows go from 0 to 1, and the training values have a deviation of a half."""
     dataset = Dataset.from_arrays(column(a=50, b=50), [0, 1] * 50, None, column(a=25, b=75))
-    shifts = encoded_shifts(splits.against_test(dataset), [(("x",), Encoding("label"))])
+    shifts = encoded_shifts(splits.against_test(dataset), [(Column("x"), Encoding("label"))])
     assert list(shifts.values()) == pytest.approx([0.25 / 0.5])
 
 

@@ -13,6 +13,7 @@ from encexplorer.diagnostics.advice import advise
 from encexplorer.diagnostics.leakage import auc
 from encexplorer.diagnostics.probes import probe_encodings
 from encexplorer.diagnostics.profile import profile_columns
+from encexplorer.sources import Column
 
 ROWS = 2_000
 
@@ -75,7 +76,7 @@ def test_the_probe_catches_the_schemes_that_leak(levels, leaking, least_auc):
     X = pd.DataFrame({"x": generator.integers(levels, size=ROWS).astype(str)})
     dataset = Dataset.from_arrays(X, generator.integers(2, size=ROWS))
     schemes = (leaking, "kfold", "nested", "ordered")
-    pairs = [(("x",), Encoding("target", scheme)) for scheme in schemes]
+    pairs = [(Column("x"), Encoding("target", scheme)) for scheme in schemes]
     leaky, *safe = probe_encodings(dataset, pairs).values()
     assert leaky.leaks and leaky.auc > least_auc
     assert [probe.auc for probe in safe] == pytest.approx([0.5] * 3, abs=0.06)

@@ -26,7 +26,7 @@ def tab(app, name):
         return app.run()
 
     while reopened().get("progress"):
-        assert all(job.wait(60) for job in list(space_of(app).jobs.values()))
+        assert all(job.wait(60) for job in space_of(app).running)
     return app
 
 
@@ -36,19 +36,20 @@ def test_the_woe_table_is_the_textbooks():
     assert list(table["level"]) == ["own", "rent", "(missing)", "Total"]
     assert list(table["woe"][:2]) == pytest.approx([log(3), -log(3)])
     assert "No column leaks the target" in text_of(app)
+    assert text_of(app).count("The event is") == 1
 
 
 def test_a_leak_comes_first_and_one_click_drops_it():
     app = diagnosed(frame=FRAME.assign(status=FRAME["y"].map({0: "paid", 1: "lost"})), target="y")
     assert "Found 1 serious problem" in app.error[0].value
     finish_jobs(find(app.button, "Drop status").click().run())
-    assert space_of(app).plan["status"] == "drop"
+    assert space_of(app).plan.dropped == ("status",)
     assert not app.error
 
 
 def test_a_leaking_scheme_in_the_plan_is_a_finding():
     app = diagnosed(frame=FRAME, target="y")
-    space_of(app).assign("shop", "target:loo")
+    space_of(app).set_plan({"shop": "target:loo"})
     assert "leaks the target in 'shop'" in text_of(finish_jobs(app))
 
 
@@ -56,7 +57,7 @@ def test_the_advice_becomes_the_plan():
     app = tab(diagnosed(frame=FRAME, target="y"), "Advice")
     find(app.button, "Apply all").click()
     assert "Your plan follows all of the advice" in text_of(tab(app, "Advice"))
-    assert space_of(app).plan == {name: [Encoding("one_hot")] for name in ("home", "shop")}
+    assert space_of(app).plan.spelled() == dict.fromkeys(["home", "shop"], Encoding("one_hot"))
 
 
 @pytest.mark.parametrize(

@@ -3,40 +3,32 @@
 import pandas as pd
 import streamlit as st
 
-from encexplorer.diagnostics.advice import advise
-from encexplorer.diagnostics.adviser import Advice
+from encexplorer.diagnostics.advice import plan_with_advice
 from encexplorer.diagnostics.findings import names
 from encexplorer.diagnostics.profile import Profile
 from encexplorer.pipeline.encoding import Encoding, title_of
-from encexplorer.pipeline.plans import describe_choice
-from encexplorer.ui.diagnose.study import Study
-from encexplorer.ui.diagnose.summary import drop
+from encexplorer.pipeline.plan import describe_choice
 from encexplorer.ui.diagnose.terms import show_terms, tall
-from encexplorer.ui.state import Workspace
 from encexplorer.ui.text import counted
 from encexplorer.ui.widgets import attempt
+from encexplorer.workspace.diagnosing import DiagnosisParts, apply_advice
 
 _CLICK = "diagnose-apply"
 
 
-def show_advice(study: Study) -> None:
-    space = study.space
-    drift = study.drift if study.choice.kind in ("test", "time") else None
-    orders = space.sample.orders if space.sample else None
-    advice = advise(study.dataset, study.profiles, drift, orders)
+def show_advice(parts: DiagnosisParts) -> None:
+    space, plan, advice = parts.space, parts.plan, parts.advice()
     if not advice:
         st.markdown("There is no categorical column to encode. The Data page sets the roles.")
         return
-    plan = space.old_plan
-    open_ = {
-        n: each
-        for n, each in advice.items()
-        if plan.get(n) not in ((each.encoding or "drop"), [(each.encoding or "drop")])
-    }
+    open_ = {n: one for n, one in advice.items() if plan_with_advice(plan, {n: one}) != plan}
     with st.container(horizontal=True, vertical_alignment="center"):
+        follows = "Your plan follows all of the advice" + (
+            ", and what you dropped stays dropped." if plan.dropped else "."
+        )
         differs = f"The advice differs from your plan for {counted(len(open_), 'column')}."
         st.markdown(
-            f"{differs if open_ else 'Your plan follows all of the advice.'} These are rules of "
+            f"{differs if open_ else follows} These are rules of "
             "thumb: no encoder always wins, so measure it on the Compare page.",
             width="stretch",
         )
@@ -45,7 +37,7 @@ def show_advice(study: Study) -> None:
             type="primary",
             disabled=not open_,
             on_click=attempt,
-            args=(apply, space, open_),
+            args=(apply_advice, space, open_),
         )
     table = pd.DataFrame(
         {
@@ -53,7 +45,7 @@ def show_advice(study: Study) -> None:
             "planned": [
                 describe_choice(plan[n]) if n in plan else "Passed through" for n in advice
             ],
-            "suggested": [_title(each.encoding or "drop") for each in advice.values()],
+            "suggested": [_title(each.encoding) for each in advice.values()],
             "apply": ["Apply" if name in open_ else None for name in advice],
             "reason": [each.reason for each in advice.values()],
         }
@@ -61,33 +53,23 @@ def show_advice(study: Study) -> None:
 
     def apply_clicked() -> None:
         name = list(advice)[st.session_state[_CLICK]["row"]]
-        attempt(apply, space, {name: advice[name]})
+        attempt(apply_advice, space, {name: advice[name]})
 
     button = st.column_config.ButtonColumn("", on_click=apply_clicked, key=_CLICK, width="small")
     show_terms(table, "advice", column_config={"apply": button}, height=tall(table))
 
 
-def apply(space: Workspace, advice: dict[str, Advice]) -> None:
-    categorical = set(space.dataset.categorical)
-    space.set_plan(
-        space.old_plan
-        | {n: (each.encoding or "drop") for n, each in advice.items() if n in categorical}
-    )
-    for name in advice.keys() - categorical:
-        drop(space, name)
+def _title(encoding: Encoding | None) -> str:
+    return title_of(Encoding(encoding.name)) if encoding else "Drop"
 
 
-def _title(choice: Encoding | str) -> str:
-    return "Drop" if isinstance(choice, str) else title_of(Encoding(choice.name))
-
-
-def show_profile(study: Study) -> None:
+def show_profile(parts: DiagnosisParts) -> None:
     st.markdown("The shape of each column, whatever the target.")
     fields = ["role", "levels", "missing", "single_rows", "dominant", "dominant_share"]
     table = pd.DataFrame(
         [
             (name, *(getattr(profile, field) for field in fields), _remarks(profile))
-            for name, profile in study.profiles.items()
+            for name, profile in parts.profiles.items()
         ],
         columns=["column", *fields, "remarks"],
     )

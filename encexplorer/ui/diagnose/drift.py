@@ -3,18 +3,19 @@
 import pandas as pd
 import streamlit as st
 
-from encexplorer.diagnostics import probes
 from encexplorer.diagnostics.column_drift import SEVERITY
 from encexplorer.diagnostics.drift import Drift
 from encexplorer.diagnostics.findings import percent
 from encexplorer.diagnostics.information import DRIFT_BANDS
 from encexplorer.ui.diagnose.figures import explained, show_against_chance, show_pair_map
 from encexplorer.ui.diagnose.movers import show_column, show_target
-from encexplorer.ui.diagnose.study import Study
 from encexplorer.ui.diagnose.terms import NET, show_terms
 from encexplorer.ui.glossary import HELP
+from encexplorer.ui.jobs import result_of
+from encexplorer.ui.state import setting
 from encexplorer.ui.text import bold_list, counted, escape
 from encexplorer.ui.widgets import page_link
+from encexplorer.workspace.diagnosing import DiagnosisParts
 
 SPLITS = {
     "test": "Test table",
@@ -28,9 +29,9 @@ _SPLIT_HELP = (
 )
 
 
-def show_drift(study: Study) -> None:
-    _choose_split(study)
-    drift = study.drift
+def show_drift(parts: DiagnosisParts) -> None:
+    _choose_split(parts)
+    drift = parts.drift
     if drift is None:
         st.markdown("Drift has not been measured yet.")
         return
@@ -48,43 +49,46 @@ def show_drift(study: Study) -> None:
     st.markdown(
         f"{drifts} in {escape(drift.split.test_name)} ({counted(test, 'test row')} against "
         f"{counted(train, 'training row')}).",
-        help=f"{HELP['psi']}\n\n**Net PSI**: {NET}",
+        help=f"{HELP['psi']}\n\n**Held-out PSI**: {NET}",
     )
     if names:
         table = _table(drift, names)
         show_against_chance(table, "psi", "drift", DRIFT_BANDS)
         show_terms(table, "drift")
-    show_target(study, drift)
+    show_target(parts, drift)
     if names:
-        show_column(study, drift, names)
-        _show_whole_rows(study, drift)
-    if study.dataset.categorical:
-        _show_encoded(study, drift)
+        show_column(parts, drift, names)
+        _show_whole_rows(parts, drift)
+    if parts.dataset.categorical:
+        _show_encoded(parts, drift)
 
 
-def _choose_split(study: Study) -> None:
-    choice, periods = study.choice, study.periods
+def _choose_split(parts: DiagnosisParts) -> None:
+    choice, periods = parts.choice, parts.choice.periods
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if len(study.split_kinds) > 1:
+        if len(parts.split_kinds) > 1:
             st.segmented_control(
                 "Compare with",
-                study.split_kinds,
+                parts.split_kinds,
                 format_func=SPLITS.__getitem__,
                 required=True,
                 help=_SPLIT_HELP,
-                **study.bound("split", choice.kind),
+                **setting("diagnose.split", choice.kind),
             )
-        if len(study.time_columns) > 1:
-            study.pick("time", "Time column", study.time_columns, width=220)
+        if periods and len(parts.time_columns) > 1:
+            times = list(parts.time_columns)
+            st.selectbox(
+                "Time column", times, width=220, **setting("diagnose.time", periods.column)
+            )
         if periods and choice.kind == "time":
             st.selectbox(
                 "Test rows start in",
                 range(1, len(periods.names)),
                 format_func=periods.names.__getitem__,
                 width=220,
-                **study.bound(f"first {choice.time}", choice.first),
+                **setting(f"diagnose.first {periods.column}", choice.first),
             )
-    if not {"test", "time"} & set(study.split_kinds):
+    if not {"test", "time"} & set(parts.split_kinds):
         page_link("data", "A random split shows only chance. Add a test table or a time column")
 
 
@@ -106,9 +110,9 @@ def _table(drift: Drift, names: list[str]) -> pd.DataFrame:
     return table.dropna(axis=1, how="all")
 
 
-def _show_whole_rows(study: Study, drift: Drift) -> None:
+def _show_whole_rows(parts: DiagnosisParts, drift: Drift) -> None:
     st.subheader("Whole rows")
-    adversary, shared = study.adversary, drift.shared
+    adversary, shared = parts.adversary, drift.shared
     if adversary:
         can = "can hardly" if adversary.drift == "none" else "can"
         st.markdown(
@@ -129,7 +133,7 @@ def _show_whole_rows(study: Study, drift: Drift) -> None:
     )
 
 
-def _show_encoded(study: Study, drift: Drift) -> None:
+def _show_encoded(parts: DiagnosisParts, drift: Drift) -> None:
     st.subheader("Encoded values")
     st.markdown(
         "How far each encoding's test values lie from its training values, in standard "
@@ -137,11 +141,5 @@ def _show_encoded(study: Study, drift: Drift) -> None:
         help="The Wasserstein distance, for the output that moved most. A cross-fitted encoding "
         "of a weak column shifts even without drift: its training values vary mostly by fold.",
     )
-    pairs = probes.grid(study.dataset, probes.SHIFTS_SHOWN, study.planned)
-    shifts = study.on_demand(
-        ("shifts", study.choice, *pairs),
-        lambda runner: probes.encoded_shifts(drift.split, pairs, runner),
-        "shifts",
-    )
-    if shifts:
+    if shifts := result_of(parts.shifts_job(drift), "Encoding"):
         show_pair_map(shifts, "encoded_shift", "Shift", (0.0, 1.0))

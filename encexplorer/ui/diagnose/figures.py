@@ -9,7 +9,6 @@ import streamlit as st
 
 from encexplorer.diagnostics.probes import Pair
 from encexplorer.pipeline.encoding import Encoding, title_of
-from encexplorer.pipeline.plans import source_title
 from encexplorer.ui import charts
 from encexplorer.ui.widgets import show_table
 
@@ -25,7 +24,7 @@ COLOUR_OF = {
 
 
 def explained(verdict: str, net: float, bands: Mapping[str, float]) -> str:
-    """A verdict of none needs its reason where the net value alone would earn more."""
+    """A verdict of none needs its reason where the held-out value alone would earn more."""
     return WITHIN_CHANCE if verdict == "none" and net >= min(bands.values()) else verdict
 
 
@@ -37,20 +36,23 @@ def full_title(encoding: Encoding) -> str:
 def ranked_figure(names: Any, title: str, lines: Mapping[str, float]) -> go.Figure:
     """Empty axes for horizontal bars, the first on top, with a line for each band."""
     figure = go.Figure()
-    figure.update_layout(barmode="overlay", height=130 + 26 * len(names), margin={"t": 64})
-    figure.update_layout(legend={"y": 1.0, "yref": "container", "yanchor": "top"})
+    figure.update_layout(barmode="overlay", height=130 + 26 * len(names))
     figure.update_yaxes(type="category", autorange="reversed")
     figure.update_xaxes(title=title, showgrid=False)
     for name, value in lines.items():
         line = {"color": charts.MUTED, "width": 1, "dash": "dot"}
-        figure.add_vline(value, line=line, annotation_text=name, annotation_position="top")
+        figure.add_vline(value, line=line)
+        if value == max(lines.values()):  # On a phone, there is no room to name them all.
+            figure.add_annotation(
+                x=value, y=1, yref="paper", yanchor="bottom", text=name, showarrow=False
+            )
     return figure
 
 
 def show_against_chance(
     table: pd.DataFrame, term: str, verdict: str, bands: Mapping[str, float]
 ) -> None:
-    """The textbook value, the part of it that chance gives, and the net value, for each column."""
+    """Each column's textbook value, the part of it that chance gives, and its held-out value."""
     top, name = table.head(MOST_BARS), term.upper()
     reach = max(top[[term, f"{term}_noise", f"{term}_net"]].max().max(), sorted(bands.values())[1])
     # Lines that would crowd the axis's start are left out.
@@ -66,7 +68,11 @@ def show_against_chance(
         doubt = kind == WITHIN_CHANCE
         figure.add_bar(
             x=top[f"{term}_net"].where(kinds == kind),
-            name="Could be chance" if doubt else f"Net {name}, {kind}" if kind else f"Net {name}",
+            name="Could be chance"
+            if doubt
+            else f"Held-out {name}, {kind}"
+            if kind
+            else f"Held-out {name}",
             marker_color=charts.faded(charts.VALUE, 0.35)
             if doubt
             else COLOUR_OF.get(kind, charts.VALUE),
@@ -78,9 +84,16 @@ def show_against_chance(
         x=top[f"{term}_noise"], name="By chance", mode="markers", marker=mark, **shared
     )
     figure.update_layout(hovermode="y unified", xaxis_range=[0, reach * 1.06])
-    charts.show_chart(figure, key=f"{term}-bars", alt=f"Textbook, chance and net {name} by column")
-    if len(table) > MOST_BARS:
-        st.caption(f"The top {MOST_BARS} of {len(table):,} columns. The table has them all.")
+    charts.show_chart(
+        figure, key=f"{term}-bars", alt=f"Textbook, chance and held-out {name} by column"
+    )
+    caption_bands(bands, len(table))
+
+
+def caption_bands(bands: Mapping[str, float], columns: int) -> None:
+    starts = ", ".join(f"{name} from {at:g}" for name, at in reversed(list(bands.items())))
+    top = f" These are the top {MOST_BARS} of {columns:,} columns." * (columns > MOST_BARS)
+    st.caption(f"Dotted lines mark the verdicts: {starts}.{top}")
 
 
 def show_pair_map(
@@ -90,7 +103,7 @@ def show_pair_map(
     rows: dict[Any, dict[str, float]] = {}
     for (source, encoding), value in values.items():
         rows.setdefault(source, {})[full_title(encoding)] = value
-    table = pd.DataFrame(list(rows.values()), index=[source_title(source) for source in rows])
+    table = pd.DataFrame(list(rows.values()), index=[source.title for source in rows])
     table = table.iloc[(-table.mean(axis=1)).argsort(kind="stable")]
     top = table.head(MOST_HEAT_ROWS)
     heat = go.Heatmap(
@@ -103,7 +116,7 @@ def show_pair_map(
         zmin=ends[0],
         zmax=ends[1],
         colorscale=charts.ALARM,
-        colorbar={"title": title, "thickness": 12},
+        showscale=False,
         xgap=2,
         ygap=2,
         hoverongaps=False,

@@ -2,50 +2,52 @@
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
-from plotly.subplots import make_subplots
 
 from encexplorer.diagnostics.leakage import AUC_BANDS, R2_BANDS
-from encexplorer.diagnostics.probes import Pair, Probe, probe_values, probed_class
-from encexplorer.diagnostics.views import target_classes
-from encexplorer.pipeline.plans import source_title
+from encexplorer.diagnostics.planned import PlanProbes
+from encexplorer.diagnostics.probes import probe_histogram
+from encexplorer.diagnostics.views import target_classes, usual_event
 from encexplorer.ui import charts
 from encexplorer.ui.diagnose.figures import (
     COLOUR_OF,
     MOST_BARS,
+    caption_bands,
     full_title,
     ranked_figure,
     show_pair_map,
 )
-from encexplorer.ui.diagnose.study import Study
-from encexplorer.ui.diagnose.terms import TERMS, show_terms
+from encexplorer.ui.diagnose.terms import TERMS, pick, show_terms
 from encexplorer.ui.glossary import HELP
+from encexplorer.ui.jobs import result_of
 from encexplorer.ui.text import bold, bold_list
 from encexplorer.ui.widgets import page_link
+from encexplorer.workspace.diagnosing import DiagnosisParts, call
 
-BINS = 40
 
-
-def show_leakage(study: Study) -> None:
-    _show_columns(study)
+def show_leakage(parts: DiagnosisParts) -> None:
+    _show_columns(parts)
     st.subheader("Encodings that leak", help=HELP["scheme"])
-    if study.probes is None:
+    if parts.probes is None:
         st.markdown("The probes have not finished yet.")
-    elif not study.probes:
+    elif not parts.probes.encodings:
         st.markdown("There is nothing to probe: it takes a categorical column and a dozen rows.")
     else:
-        _show_probes(study, study.probes)
+        _show_probes(parts, parts.probes)
 
 
-def _show_columns(study: Study) -> None:
+def _show_columns(parts: DiagnosisParts) -> None:
     st.subheader("Columns that leak", help=HELP["leakage"])
-    regression = study.dataset.target.task == "regression"
+    regression = parts.dataset.target.task == "regression"
     term, bands, guess = ("r2", R2_BANDS, 0.0) if regression else ("auc", AUC_BANDS, 0.5)
+    leaks = {name: profile.leak for name, profile in parts.profiles.items()}
+    leaks |= {one.title: leak for one, leak in parts.probes.sources.items()} if parts.probes else {}
     table = pd.DataFrame(
         [
             (name, leak.verdict, leak.power, leak.missing_power, leak.reason)
-            for name, profile in study.profiles.items()
-            if (leak := profile.leak)
+            for name, leak in leaks.items()
+            if leak and name not in parts.plan.dropped
         ],
         columns=["column", "leakage", term, "blank_auc", "reason"],
     )
@@ -71,15 +73,16 @@ def _show_columns(study: Study) -> None:
         customdata=top[term],
         hovertemplate="%{y}: %{customdata:.3f}<extra></extra>",
     )
-    figure.update_layout(xaxis_range=[guess, 1.005], margin={"t": 32})
+    figure.update_layout(xaxis_range=[guess, 1.005])
     charts.show_chart(figure, key="leak-bars", alt=f"{heading} by column")
+    caption_bands(bands, len(table))
     table = table.dropna(axis=1, how="all")
     show_terms(table.drop(columns="reason") if flagged.empty else table, "column_leakage")
 
 
-def _show_probes(study: Study, probes: dict[Pair, Probe]) -> None:
-    planned = [pair for pair in study.planned if pair in probes]
-    if leaking := [source_title(pair[0]) for pair in planned if probes[pair].leaks]:
+def _show_probes(parts: DiagnosisParts, found: PlanProbes) -> None:
+    probes, planned = found.encodings, found.planned
+    if leaking := [pair[0].title for pair in planned if probes[pair].leaks]:
         words = f"Your plan's encoding leaks in {bold_list(dict.fromkeys(leaking))}."
     else:
         words = "No encoding in your plan leaks."
@@ -97,10 +100,10 @@ def _show_probes(study: Study, probes: dict[Pair, Probe]) -> None:
     )
     with st.container(horizontal=True):
         sources = list(dict.fromkeys(source for source, _ in worst))
-        source = study.pick("probe column", "Column", sources, format_func=source_title)
+        source = pick("probe column", "Column", sources, format_func=lambda one: one.title)
         encodings = [encoding for own, encoding in worst if own == source]
-        encoding = study.pick("probe encoding", "Encoding", encodings, format_func=full_title)
-    dataset, probe = study.dataset, probes[source, encoding]
+        encoding = pick("probe encoding", "Encoding", encodings, format_func=full_title)
+    dataset, probe = parts.dataset, probes[source, encoding]
     st.markdown(
         f"AUC {probe.auc:.2f}: "
         + (
@@ -109,53 +112,31 @@ def _show_probes(study: Study, probes: dict[Pair, Probe]) -> None:
             else "the tree finds little or nothing. The classes should overlap on both sides."
         )
     )
-    counts = study.on_demand(
-        ("probe values", source, encoding),
-        lambda runner: runner.one(
-            "encoding", lambda: _histogram(probe_values(dataset, source, encoding))
-        ),
-        "values",
+    job = parts.space.job(
+        "diagnose-values", call, probe_histogram, dataset, source, encoding, parts.plan
     )
+    counts = result_of(job, "Encoding")
     if counts is not None:
-        _show_histogram(counts, target_classes(dataset).names[probed_class(dataset)])
+        _show_histogram(counts, target_classes(dataset).names[usual_event(dataset)])
     page_link("learn", "Learn why an encoding leaks")
 
 
-def _histogram(values: pd.DataFrame) -> pd.DataFrame:
-    """Each class's shares by bin, on both sides. Few distinct values get a bin each, in order."""
-    distinct = np.unique(values["value"])
-    if len(distinct) <= BINS:
-        centres, bins = distinct, np.searchsorted(distinct, values["value"])
-    else:
-        edges = np.linspace(distinct[0], distinct[-1], BINS + 1)
-        centres, bins = (edges[1:] + edges[:-1]) / 2, np.searchsorted(edges[1:-1], values["value"])
-    shares = pd.crosstab(bins, [values["held_out"], values["event"]], normalize="columns")
-    shares = shares.reindex(range(len(centres)), fill_value=0.0).set_axis(centres)
-    shares.attrs["exact"] = len(distinct) <= BINS
-    return shares
-
-
 def _show_histogram(shares: pd.DataFrame, event: str) -> None:
-    titles = ["Training rows", "Held-out rows"]
-    figure = make_subplots(
-        cols=2, shared_yaxes=True, subplot_titles=titles, horizontal_spacing=0.04
-    )
     exact = shares.attrs["exact"]
     x = charts.labels(f"{value:.5g}" for value in shares.index) if exact else shares.index
-    for held_out, is_event in shares.columns:
-        figure.add_bar(
-            x=x,
-            y=shares[held_out, is_event],
-            name=f"Shuffled class {charts.label(event)}" if is_event else "The other rows",
-            marker_color=charts.EVENT if is_event else charts.NON_EVENT,
-            legendgroup=str(is_event),
-            showlegend=not held_out,
-            hovertemplate="%{x}: %{y:.1%}<extra></extra>",
-            row=1,
-            col=1 + held_out,
-        )
-    figure.update_layout(barmode="group", bargap=0.1, legend={"y": 1.1}, margin={"t": 64})
-    figure.update_xaxes(title="Encoded value", type="category" if exact else "linear", matches="x")
-    figure.update_xaxes(nticks=6, tickangle=0)
-    figure.update_yaxes(tickformat=".0%").update_yaxes(title="Share of the class", col=1)
-    charts.show_chart(figure, key="probe-values", alt="Encoded values by shuffled class")
+    for held_out, place in zip((False, True), st.columns(2), strict=True):
+        title = "Held-out rows" if held_out else "Training rows"
+        figure = go.Figure(layout={"title": title, "barmode": "group", "bargap": 0.1})
+        for is_event, heights in shares[held_out].items():
+            figure.add_bar(
+                x=x,
+                y=heights,
+                name=f"Shuffled class {charts.label(event)}" if is_event else "The other rows",
+                marker_color=charts.EVENT if is_event else charts.NON_EVENT,
+                hovertemplate="%{x}: %{y:.1%}<extra></extra>",
+            )
+        figure.update_xaxes(title="Encoded value", type="category" if exact else "linear", nticks=5)
+        reach = [0, 1.05 * shares.to_numpy().max()]
+        figure.update_yaxes(title="Share of the class", tickformat=".0%", range=reach)
+        with place:
+            charts.show_chart(figure, key=f"probe-{held_out}", alt=f"{title} by encoded value")

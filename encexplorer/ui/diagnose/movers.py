@@ -11,40 +11,41 @@ from encexplorer.diagnostics.information import DRIFT_BANDS
 from encexplorer.diagnostics.periods import Periods, Timeline, column_by_period
 from encexplorer.pipeline.distributions import FEWEST_RATED_ROWS
 from encexplorer.ui import charts
-from encexplorer.ui.diagnose.study import Study
-from encexplorer.ui.diagnose.terms import show_terms
+from encexplorer.ui.diagnose.terms import pick, show_terms
+from encexplorer.ui.jobs import result_of
 from encexplorer.ui.text import bold, bold_list, escape
 from encexplorer.ui.widgets import download_csv
+from encexplorer.workspace.diagnosing import DiagnosisParts, call
 
 MOST_LEVELS = 12
 
 
-def show_target(study: Study, drift: Drift) -> None:
+def show_target(parts: DiagnosisParts, drift: Drift) -> None:
     st.subheader("The target")
     if drift.target is None:
         words = "The test rows have no target to compare."
     else:
-        target = TargetWording(study.dataset.setup.target, study.dataset.target.task)
+        target = TargetWording(parts.dataset.setup.target, parts.dataset.target.task)
         change = escape(target.change(drift.target))
         shift = drift.target.drift
         size = "no real" if shift == "none" else f"a **{shift}**"
         words = f"{change} That is {size} shift across the split."
-    if timeline := study.timeline:
+    if timeline := parts.timeline:
         moves = "is steady" if timeline.drift == "none" else "**moves**"
         words += f" From period to period of {bold(timeline.periods.column)}, the target {moves}."
     st.markdown(words)
     if timeline:
-        _show_timeline(study, timeline)
+        _show_timeline(parts, timeline)
 
 
-def _show_timeline(study: Study, timeline: Timeline) -> None:
-    task, rates = study.dataset.target.task, timeline.rates
+def _show_timeline(parts: DiagnosisParts, timeline: Timeline) -> None:
+    task, rates = parts.dataset.target.task, timeline.rates
     x, figure = charts.labels(rates.index), go.Figure()
     for label in rates.std().nlargest(len(charts.SERIES)).index:
         colour = {"binary": charts.EVENT, "regression": charts.VALUE}.get(task)
         name = charts.label(label)
         figure.add_scatter(x=x, y=rates[label], name=name, mode="lines+markers", line_color=colour)
-    if (first := study.choice.first) is not None:
+    if (first := parts.choice.first) is not None:
         shade = {"fillcolor": charts.faded(charts.HELD_OUT, 0.12), "line_width": 0}
         figure.add_vrect(first - 0.5, len(x) - 0.5, annotation_text="Test rows", **shade)
     titles = {"binary": "Event rate", "multiclass": "Share of rows", "regression": "Mean target"}
@@ -57,47 +58,44 @@ def _show_timeline(study: Study, timeline: Timeline) -> None:
     download_csv(table.assign(Rows=timeline.sizes), "target_by_period")
 
 
-def show_column(study: Study, drift: Drift, names: list[str]) -> None:
+def show_column(parts: DiagnosisParts, drift: Drift, names: list[str]) -> None:
     st.subheader("One column")
-    name = study.pick("drift column", "Column", names)
+    name = pick("drift column", "Column", names)
     found = drift.columns[name]
     views = ["Levels that moved", *["Rates that moved"] * (found.rates is not None)]
-    views += ["By period"] * (study.periods is not None)
+    views += ["By period"] * (parts.choice.periods is not None)
     tabs = dict(zip(views, st.tabs(views, key="diagnose-view", on_change="rerun"), strict=True))
     view = next((view for view, tab in tabs.items() if tab.open), views[0])
     with tabs[view]:
-        if view == "By period" and study.periods:
-            _show_periods(study, name, study.periods)
+        if view == "By period" and parts.choice.periods:
+            _show_periods(parts, name, parts.choice.periods)
         elif view == "Rates that moved" and found.rates is not None:
-            _show_rates(study, found.rates)
+            _show_rates(parts, found.rates)
         else:
-            _show_sides(found.movers, "Share of rows", percent=True)
+            show_sides(found.movers, "Share of rows", percent=True)
             terms = {"train": "share_train", "test": "share_test", "psi": "psi_term"}
             show_terms(found.movers.rename(columns=terms), "levels_that_moved")
 
 
-def _show_sides(table: pd.DataFrame, title: str, percent: bool) -> None:
+def show_sides(table: pd.DataFrame, title: str, percent: bool, later: str = "Test") -> None:
     top = table.head(MOST_LEVELS)
-    figure = go.Figure()
+    figure, names = go.Figure(), charts.labels(top["level"])
     for side, name, colour in (
         ("train", "Training", charts.TRAIN),
-        ("test", "Test", charts.HELD_OUT),
+        ("test", later, charts.HELD_OUT),
     ):
-        figure.add_bar(
-            x=charts.labels(top["level"], 24), y=top[side], name=name, marker_color=colour
-        )
-    figure.update_xaxes(type="category").update_layout(hovermode="x unified")
-    figure.update_yaxes(title=title, tickformat=".2~%" if percent else None)
-    charts.show_chart(
-        figure, key="sides", height=320, alt=f"{title} in training and test, by level"
-    )
+        figure.add_bar(y=names, x=top[side], orientation="h", name=name, marker_color=colour)
+    figure.update_yaxes(type="category", autorange="reversed").update_layout(hovermode="y unified")
+    figure.update_xaxes(title=title, tickformat=".2~%" if percent else None)
+    alt = f"{title} on both sides, by level"
+    charts.show_chart(figure, key="sides", height=130 + 34 * len(top), alt=alt)
 
 
-def _show_rates(study: Study, rates: pd.DataFrame) -> None:
+def _show_rates(parts: DiagnosisParts, rates: pd.DataFrame) -> None:
     if rates.empty:
         st.markdown(f"No level has {FEWEST_RATED_ROWS} rows on both sides to compare.")
         return
-    task = study.dataset.target.task
+    task = parts.dataset.target.task
     kind = "mean" if task == "regression" else "rate"
     if moved := list(rates.loc[rates["moved"], "level"]):
         st.markdown(f"The target's {kind} moved in {bold_list(moved)}.")
@@ -106,20 +104,16 @@ def _show_rates(study: Study, rates: pd.DataFrame) -> None:
     drawn = (
         rates.assign(level=rates["level"] + ": " + rates["of"]) if task == "multiclass" else rates
     )
-    _show_sides(drawn, f"Target's {kind}", percent=task != "regression")
+    show_sides(drawn, f"Target's {kind}", percent=task != "regression")
     table = rates.drop(columns=["z"] if task == "multiclass" else ["z", "of"])
     show_terms(
         table.rename(columns={s: f"{kind}_{s}" for s in ("train", "test")}), "rates_that_moved"
     )
 
 
-def _show_periods(study: Study, name: str, periods: Periods) -> None:
-    dataset = study.dataset
-    table = study.on_demand(
-        ("by period", name, periods.column),
-        lambda runner: runner.one("each period", lambda: column_by_period(dataset, name, periods)),
-        "periods",
-    )
+def _show_periods(parts: DiagnosisParts, name: str, periods: Periods) -> None:
+    job = parts.space.job("diagnose-periods", call, column_by_period, parts.dataset, name, periods)
+    table = result_of(job, "Measuring each period")
     if table is None:
         return
     baseline = table.loc[table["psi"].isna(), "period"]
@@ -130,7 +124,7 @@ def _show_periods(study: Study, name: str, periods: Periods) -> None:
     figure = make_subplots(cols=2, horizontal_spacing=0.1)
     x = charts.labels(table["period"])
     lines = {"": ("Textbook", charts.MUTED, None), "_noise": ("By chance", charts.MUTED, "dot")}
-    lines["_net"] = ("Net", charts.VALUE, None)
+    lines["_net"] = ("Held-out", charts.VALUE, None)
     for place, term in enumerate(("psi", "iv"), 1):
         for suffix, (title, colour, dash) in lines.items():
             figure.add_scatter(

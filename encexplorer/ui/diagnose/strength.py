@@ -6,21 +6,21 @@ import streamlit as st
 from plotly.subplots import make_subplots
 
 from encexplorer.diagnostics.findings import percent
-from encexplorer.diagnostics.information import STRENGTH_BANDS, Estimate, measure
-from encexplorer.diagnostics.tables import column_woe, with_total
-from encexplorer.diagnostics.views import column_levels, target_classes
+from encexplorer.diagnostics.information import STRENGTH_BANDS, Estimate
+from encexplorer.diagnostics.tables import class_iv, column_woe, with_total
+from encexplorer.diagnostics.views import target_classes
 from encexplorer.ui import charts
 from encexplorer.ui.diagnose.figures import explained, show_against_chance
-from encexplorer.ui.diagnose.study import Study
-from encexplorer.ui.diagnose.terms import NET, show_terms, tall
+from encexplorer.ui.diagnose.terms import NET, pick, show_terms, tall
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.text import bold, bold_list, counted
+from encexplorer.workspace.diagnosing import DiagnosisParts
 
 MOST_LEVELS_DRAWN = 30
 
 
-def show_strength(study: Study) -> None:
-    ivs = {name: profile.iv for name, profile in study.profiles.items() if profile.iv}
+def show_strength(parts: DiagnosisParts) -> None:
+    ivs = {name: profile.iv for name, profile in parts.profiles.items() if profile.iv}
     if not ivs:
         st.markdown("There are no features to measure. Give some columns a role on the Data page.")
         return
@@ -30,8 +30,8 @@ def show_strength(study: Study) -> None:
     st.markdown(
         f"{len(useful):,} of {counted(len(names), 'column')} "
         f"{'says' if len(useful) == 1 else 'say'} something about the target{lead}. "
-        "The verdict rests on the net Information Value (IV), which chance cannot inflate.",
-        help=f"{HELP['iv']}\n\n**Net IV**: {NET}",
+        "The verdict rests on the held-out Information Value (IV), which chance cannot inflate.",
+        help=f"{HELP['iv']}\n\n**Held-out IV**: {NET}",
     )
     table = pd.DataFrame(
         [
@@ -41,52 +41,45 @@ def show_strength(study: Study) -> None:
         columns=["column", "strength", "iv_net", "iv", "iv_noise"],
     )
     show_against_chance(table, "iv", "strength", STRENGTH_BANDS)
-    show_terms(table.assign(levels=[study.profiles[name].levels for name in names]), "strength")
-    _show_woe(study, names, ivs)
+    show_terms(table.assign(levels=[parts.profiles[name].levels for name in names]), "strength")
+    _show_woe(parts, names, ivs)
 
 
 def _strength(iv: Estimate) -> str:
     return explained(iv.strength, iv.net, STRENGTH_BANDS)
 
 
-def _show_woe(study: Study, names: list[str], ivs: dict[str, Estimate]) -> None:
-    space, dataset = study.space, study.dataset
+def _show_woe(parts: DiagnosisParts, names: list[str], ivs: dict[str, Estimate]) -> None:
+    space, dataset = parts.space, parts.dataset
     st.subheader("Weight of evidence", help=HELP["woe"])
     view, event = target_classes(dataset), 1
     with st.container(horizontal=True):
-        name = study.pick("woe column", "Column", names)
+        name = pick("woe column", "Column", names)
         if dataset.target.task == "multiclass":
-            label = study.pick("woe class", "Class, against the rest", list(view.names))
+            label = pick("woe class", "Class, against the rest", list(view.names))
             event = view.names.index(label)
-    order = space.sample and space.sample.orders.get(name)
-
-    def compute() -> tuple[pd.DataFrame, Estimate]:
-        table = column_woe(dataset, name, event, order or None)
-        if dataset.target.task != "multiclass":
-            return table, ivs[name]
-        return table, measure(
-            column_levels(dataset, name).codes, view.outcome.one_versus_rest(event)
-        )
-
-    table, iv = space.memo(("woe", name, event), compute)
+    order, special = parts.order(name), parts.profiles[name].special
+    table = space.cached(column_woe, dataset, name, event, order, special)
+    multiclass = dataset.target.task == "multiclass"
+    iv = space.cached(class_iv, dataset, name, event, special) if multiclass else ivs[name]
     whole = with_total(table)
     rate = whole["rate"].iloc[-1]
     st.markdown(
         f"The event is {bold(dataset.setup.target)} {'' if 'mean' in table else 'being '}"
         f"{bold(view.names[event])}, in {percent(rate)} of rows; a **positive** WOE means that it "
         f"is **likelier**. The textbook IV is {iv.textbook:.3f}, chance alone gives {iv.noise:.3f} "
-        f"and the net IV is {iv.net:.3f}: **{_strength(iv)}**."
+        f"and the held-out IV is {iv.net:.3f}: **{_strength(iv)}**."
     )
     _show_levels(table, rate, joined=dataset.roles[name] == "numeric" or bool(order))
     show_terms(whole.rename(columns={"iv": "iv_term"}), "weight_of_evidence", height=tall(whole))
-    if dataset.roles[name] == "numeric" and study.profiles[name].levels > len(table):
-        st.caption("Numbers are cut into up to ten bins of about equal size.")
+    if dataset.roles[name] == "numeric" and parts.profiles[name].levels > len(table):
+        st.caption("Numbers are cut into bins of about equal size. Special codes come last.")
 
 
 def _show_levels(table: pd.DataFrame, overall: float, joined: bool) -> None:
     filled = table[table["count"] > 0]
     drawn = charts.cap_points(filled, MOST_LEVELS_DRAWN, by="count")
-    x = charts.labels(drawn["level"], 24)
+    x = charts.labels(drawn["level"])
     figure: go.Figure = make_subplots(specs=[[{"secondary_y": True}]])
     for part, title, colour in (
         ("events", "Events", charts.faded(charts.EVENT, 0.6)),

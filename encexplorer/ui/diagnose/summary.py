@@ -1,14 +1,16 @@
 """The top of the page: the verdict, and the findings behind it."""
 
+from functools import partial
+
 import streamlit as st
 
 from encexplorer.diagnostics.diagnosis import Diagnosis
 from encexplorer.diagnostics.findings import Finding
-from encexplorer.pipeline.plans import DROP
-from encexplorer.ui.diagnose.study import Study
-from encexplorer.ui.state import Workspace
+from encexplorer.sources import Source
 from encexplorer.ui.text import counted, escape, shorten
 from encexplorer.ui.widgets import attempt, verdict
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.diagnosing import DiagnosisParts
 
 MOST_OPEN, MOST_FOLDED = 4, 30
 _MARKS = {
@@ -18,17 +20,8 @@ _MARKS = {
 }
 
 
-def drop(space: Workspace, name: str) -> None:
-    """A categorical column is dropped in the plan. Any other can only be ignored."""
-    if name in space.dataset.categorical:
-        space.assign(name, DROP)
-    else:
-        space.set_role([name], "ignored")
-
-
-def show_findings(study: Study, diagnosis: Diagnosis, complete: bool) -> None:
-    dropped = {name for name, choice in study.space.old_plan.items() if choice == DROP}
-    findings = [f for f in diagnosis.findings if not (f.columns and set(f.columns) <= dropped)]
+def show_findings(parts: DiagnosisParts, diagnosis: Diagnosis, complete: bool) -> None:
+    findings = diagnosis.findings
     serious, others = (sum(f.severity == kind for f in findings) for kind in ("bad", "caution"))
     so_far = "" if complete else " so far"
     if serious:
@@ -37,38 +30,52 @@ def show_findings(study: Study, diagnosis: Diagnosis, complete: bool) -> None:
     elif others:
         verdict(f"Nothing serious{so_far}, but {counted(others, 'thing')} to check.", "caution")
     else:
-        verdict(_all_clear(study, so_far, bool(dropped)), "good")
+        verdict(_all_clear(parts, so_far, bool(parts.plan.dropped)), "good")
     shown = len(findings) if len(findings) <= MOST_OPEN + 1 else MOST_OPEN
     for finding in findings[:shown]:
-        _show_finding(study, finding)
+        _show_finding(parts, finding)
     if rest := findings[shown:]:
         with st.expander(counted(len(rest), "more finding")):
             for finding in rest[:MOST_FOLDED]:
-                _show_finding(study, finding)
+                _show_finding(parts, finding)
             if rest[MOST_FOLDED:]:
                 st.caption(f"The tabs below have the other {len(rest) - MOST_FOLDED:,}.")
 
 
-def _all_clear(study: Study, so_far: str, some_dropped: bool) -> str:
+def _all_clear(parts: DiagnosisParts, so_far: str, some_dropped: bool) -> str:
     which = "column in the plan" if some_dropped else "column"
-    if study.drift is None:
+    if parts.drift is None:
         return f"No {which} leaks the target."
-    if study.choice.kind in ("test", "time"):
+    if parts.choice.kind in ("test", "time"):
         return f"No {which} leaks the target, and nothing drifts{so_far}."
     return f"No {which} leaks the target. To look for drift, add a test table or a time column."
 
 
-def _show_finding(study: Study, finding: Finding) -> None:
-    words = f"{_MARKS[finding.severity]} **{escape(finding.headline)}** {escape(finding.detail)}"
+def finding_text(finding: Finding) -> str:
+    return f"{_MARKS[finding.severity]} **{escape(finding.headline)}** {escape(finding.detail)}"
+
+
+def _show_finding(parts: DiagnosisParts, finding: Finding) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(words, width="stretch")
-        name = next(iter(finding.columns), "")
-        if finding.topic == "leak" and study.profiles[name].is_feature:
-            st.button(
-                f"Drop {escape(shorten(name, 24))}",
-                key=f"drop-{name}",
-                type="primary" if finding.severity == "bad" else "secondary",
-                size="small",
-                on_click=attempt,
-                args=(drop, study.space, name),
-            )
+        st.markdown(finding_text(finding), width="stretch")
+        if finding.topic != "leak":
+            return
+        space, step, name = parts.space, finding.step, finding.columns[0]
+        if step:
+            name, action = step.title, partial(_remove, space, step)
+        elif parts.profiles[name].is_feature or name in parts.plan.columns:
+            action = partial(space.drop, name)
+        else:  # An ID or a date that the plan does not read has nothing to be dropped from.
+            return
+        st.button(
+            f"Drop {escape(shorten(name, 24))}",
+            key=f"drop-{step or name!r}",
+            type="primary" if finding.severity == "bad" else "secondary",
+            size="small",
+            on_click=attempt,
+            args=(action,),
+        )
+
+
+def _remove(space: Workspace, step: Source) -> None:
+    space.set_plan(space.plan.without_step(step), f"Drop {step.title}")

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from encexplorer.ui.glossary import HELP
+from encexplorer.ui.state import viewed, workspace
 from encexplorer.ui.widgets import show_table
 
 SHARE, SCORE, COUNT, ANY = "%.1f%%", "%.3f", "localized", None
@@ -28,8 +29,8 @@ TERMS: dict[str, tuple[str, str | None, str | None]] = {
     "remarks": ("Remarks", ANY, "ID-like columns, duplicates and lookalike labels."),
     "iv": ("Textbook IV", SCORE, HELP["iv"]),
     "iv_noise": ("IV by chance", SCORE, NOISE),
-    "iv_net": ("Net IV", SCORE, NET),
-    "strength": ("Strength", ANY, "The band of the net IV, or none if chance could give it."),
+    "iv_net": ("Held-out IV", SCORE, NET),
+    "strength": ("Strength", ANY, "The band of the held-out IV, or none if chance could give it."),
     "level": ("Level", ANY, HELP["level"]),
     "count": ("Count", COUNT, "The level's rows, or their weight."),
     "share": ("Share", SHARE, "Of all rows."),
@@ -47,10 +48,14 @@ TERMS: dict[str, tuple[str, str | None, str | None]] = {
     "reason": ("Reason", ANY, None),
     "psi": ("Textbook PSI", SCORE, HELP["psi"]),
     "psi_noise": ("PSI by chance", SCORE, NOISE),
-    "psi_net": ("Net PSI", SCORE, NET),
+    "psi_net": ("Held-out PSI", SCORE, NET),
     "psi_term": ("PSI", "%.4f", "The level's part of the column's textbook PSI."),
-    "drift": ("Drift", ANY, "From the net PSI, or from unseen levels beyond the expected share."),
-    "unseen": ("Unseen", SHARE, "The share of test rows with a level that training lacks."),
+    "drift": (
+        "Drift",
+        ANY,
+        "From the held-out PSI, or from unseen levels beyond the expected share.",
+    ),
+    "unseen": ("Unseen", SHARE, "The share of later rows with a level that training lacks."),
     "unseen_expected": ("Expected", SHARE, "The unseen share that chance alone would give."),
     "missing_train": ("Blank, training", SHARE, "The share of training rows with no value."),
     "missing_test": ("Blank, test", SHARE, "The share of test rows with no value."),
@@ -69,7 +74,27 @@ TERMS: dict[str, tuple[str, str | None, str | None]] = {
     "auc_lost": ("AUC lost", SCORE, "How far the AUC falls when this column is shuffled."),
     "planned": ("In the plan", ANY, HELP["plan"]),
     "suggested": ("Suggested", ANY, HELP["encoding"]),
+    "missing_new": ("Blank", SHARE, "The share of the new rows with no value."),
+    "share_new": ("New rows", SHARE, "The level's share of the new rows."),
+    "new_rows": ("New rows", COUNT, None),
+    "value_train": ("In training", SCORE, "The level's rate, or its mean target."),
+    "value_new": ("Now", SCORE, "The level's rate, or its mean target, in the new rows."),
+    "shift": ("Shift", SCORE, "How far the encoded values moved, in standard deviations."),
+    "step": ("Column", ANY, "A column, or what the plan derives from columns."),
+    "encoding": ("Encoding", ANY, HELP["encoding"]),
+    "change": ("Change", ANY, "What happened to the level, or without a level, to the output."),
+    "output": ("Output", ANY, "The column of the encoded table."),
+    "old": ("Old", "%.4f", "The value in the old pipeline."),
+    "new": ("New", "%.4f", "The value in the new pipeline."),
+    "effect": ("Effect", "%.4f", "How far the value moves. A new level moves from the unseen one."),
 }
+
+
+def pick(name: str, label: str, options: list[Any], page: str = "diagnose", **more: Any) -> Any:
+    """A selectbox whose choice outlives a change of tab or page."""
+    name = f"{page}.{name}"
+    shown = workspace().view.get(name, options[0], options)
+    return st.selectbox(label, options, width=320, **viewed(name, shown), **more)
 
 
 def tall(frame: pd.DataFrame) -> int:
@@ -90,7 +115,7 @@ def show_terms(frame: pd.DataFrame, name: str, **more: Any) -> None:
         if style == SHARE and shown[term][shown[term] > 0].median() < 0.5:
             style = "%.3f%%"  # Among thousands of levels, most would read 0.0%.
         config[term] = st.column_config.NumberColumn(heading, format=style, help=meaning)
-    if "level" in frame and frame["level"].str.len().max() > 20:
+    if "level" in frame and frame["level"].astype(str).str.len().max() > 20:
         config["level"]["width"] = 280
     config |= more.pop("column_config", {})
     download = frame[frame.columns.intersection(list(TERMS), sort=False)]

@@ -1,0 +1,193 @@
+"""The diagnosis of the current project, measured in parts so that the quick ones show first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.diagnostics import splits
+from encexplorer.diagnostics.adversary import Adversary, adversarial_validation
+from encexplorer.diagnostics.advice import advise, plan_with_advice
+from encexplorer.diagnostics.adviser import Advice
+from encexplorer.diagnostics.diagnosis import Diagnosis, assemble
+from encexplorer.diagnostics.drift import Drift, measure_drift
+from encexplorer.diagnostics.leakage import can_be_time
+from encexplorer.diagnostics.periods import Periods, Timeline, cut_periods, target_timeline
+from encexplorer.diagnostics.planned import (
+    PlanProbes,
+    merged_labels,
+    probe_plan,
+    with_merged_labels,
+)
+from encexplorer.diagnostics.probes import SHIFTS_SHOWN, Pair, encoded_shifts, grid
+from encexplorer.diagnostics.profile import Profile, profile_columns
+from encexplorer.pipeline.plan import Plan
+from encexplorer.sources import Bins
+from encexplorer.tasks import Runner
+from encexplorer.workspace.jobs import Job, Run
+from encexplorer.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class SplitChoice:
+    kind: str  # test, time, group or random
+    periods: Periods | None  # of the time column, whichever the kind
+    first: int | None  # the first test period
+
+
+class DiagnosisParts:
+    """The jobs for the project as it is now. Each part is None until its job is done."""
+
+    def __init__(self, space: Workspace) -> None:
+        self.space, self.plan = space, space.plan
+        self.dataset: Dataset = space.cached(
+            with_merged_labels, space.dataset, merged_labels(self.plan)
+        )
+
+    @cached_property
+    def time_columns(self) -> dict[str, Periods]:
+        space, roles = self.space, self.dataset.roles
+        preset = [space.setup.time, space.sample.period if space.sample else None]
+        dates = [name for name, role in roles.items() if role == "date"]
+        names = [name for name in [*preset, *dates] if name and name in roles]
+        found = {name: space.cached(_periods, space.dataset, name) for name in names}
+        return {name: periods for name, periods in found.items() if periods}
+
+    @cached_property
+    def split_kinds(self) -> list[str]:
+        groups = self.dataset.observations.groups
+        possible = {
+            "test": self.dataset.test is not None,
+            "time": self.time_columns,
+            "group": groups is not None and groups.any(),
+            "random": True,
+        }
+        return [kind for kind, works in possible.items() if works]
+
+    @cached_property
+    def choice(self) -> SplitChoice:
+        get, times = self.space.settings.get, self.time_columns
+        periods = times.get(get("diagnose.time", next(iter(times), None), times))
+        kind, first = get("diagnose.split", self.split_kinds[0], self.split_kinds), None
+        if periods and kind == "time":
+            usual = periods.first_after(1 - splits.TEST_SHARE, self.dataset.observations.weights)
+            first = get(f"diagnose.first {periods.column}", usual, range(1, len(periods.names)))
+        return SplitChoice(kind, periods, first)
+
+    @cached_property
+    def jobs(self) -> dict[str, Job[Any]]:
+        """The quickest first."""
+        dataset, plan, job = self.dataset, self.plan, self.space.job
+        return {
+            "profiles": job("diagnose-profiles", _profiles, dataset, _special_codes(plan)),
+            "drift": job("diagnose-drift", _drift, dataset, self.choice, plan.dropped),
+            "probes": job("diagnose-probes", _probes, dataset, plan),
+            "adversary": job("diagnose-adversary", _adversary, dataset, self.choice, plan.dropped),
+        }
+
+    @property
+    def profiles(self) -> dict[str, Profile]:
+        return self.jobs["profiles"].result or {}
+
+    @property
+    def drift(self) -> Drift | None:
+        return (self.jobs["drift"].result or (None, None))[0]
+
+    @property
+    def timeline(self) -> Timeline | None:
+        return (self.jobs["drift"].result or (None, None))[1]
+
+    @property
+    def probes(self) -> PlanProbes | None:
+        return self.jobs["probes"].result
+
+    @property
+    def adversary(self) -> Adversary | None:
+        return self.jobs["adversary"].result
+
+    def diagnosis(self) -> Diagnosis:
+        """Of the parts measured so far. The columns that the plan drops give no findings."""
+        parts = self.drift, self.timeline, self.adversary, self.probes
+        return assemble(self.dataset, self.profiles, *parts, self.plan.dropped)
+
+    def order(self, name: str) -> list[str] | None:
+        return self.space.sample.orders.get(name) or None if self.space.sample else None
+
+    def advice(self) -> dict[str, Advice]:
+        drift = self.drift if self.choice.kind in ("test", "time") else None
+        orders = self.space.sample.orders if self.space.sample else None
+        model = "linear" if self.space.settings.get("compare.model") == "linear" else "trees"
+        return advise(self.dataset, self.profiles, drift, orders, model)
+
+    def shifts_job(self, drift: Drift) -> Job[dict[Pair, float]]:
+        return self.space.job("diagnose-shifts", _shifts, drift, self.plan)
+
+
+def diagnosis_jobs(space: Workspace) -> list[Job[Any]]:
+    return list(DiagnosisParts(space).jobs.values())
+
+
+def current_diagnosis(space: Workspace) -> Diagnosis | None:
+    """None until the columns and their drift have been measured for the current project."""
+    parts = DiagnosisParts(space)
+    return parts.diagnosis() if parts.profiles and parts.drift else None
+
+
+def apply_advice(space: Workspace, advice: dict[str, Advice]) -> None:
+    which = f"for {next(iter(advice))}" if len(advice) == 1 else f"for {len(advice):,} columns"
+    space.set_plan(plan_with_advice(space.plan, advice), f"Apply the advice {which}")
+
+
+def runner_of(run: Run) -> Runner:
+    return Runner(executor=run.executor, progress=run.progress, cancel=run.cancelled)
+
+
+def call(run: Run, function: Callable[..., T], *args: Any) -> T:
+    """For a job that is one call: ``space.job(name, call, function, *args)``."""
+    return run.queued(function, *args)
+
+
+def _special_codes(plan: Plan) -> dict[str, tuple[float, ...]]:
+    """Those that were marked in the bin editor."""
+    binned = (step for step in plan if isinstance(step, Bins) and not step.source.parts)
+    return {step.source.name: step.special for step in binned if step.special}
+
+
+def _periods(dataset: Dataset, name: str) -> Periods | None:
+    return cut_periods(dataset.frame[name], name) if can_be_time(dataset, name) else None
+
+
+def _split(dataset: Dataset, choice: SplitChoice, dropped: tuple[str, ...]) -> splits.TrainTest:
+    if choice.kind == "time" and choice.periods:
+        return splits.by_time(dataset, choice.periods, choice.first).without(dropped)
+    make = {"test": splits.against_test, "group": splits.by_group, "random": splits.at_random}
+    return make[choice.kind](dataset).without(dropped)
+
+
+def _profiles(run: Run, dataset: Dataset, special: dict[str, Any]) -> dict[str, Profile]:
+    return profile_columns(dataset, runner_of(run), special)
+
+
+def _drift(
+    run: Run, dataset: Dataset, choice: SplitChoice, dropped: tuple[str, ...]
+) -> tuple[Drift, Timeline | None]:
+    drift = measure_drift(run.queued(_split, dataset, choice, dropped), runner_of(run))
+    return drift, run.queued(target_timeline, dataset, choice.periods) if choice.periods else None
+
+
+def _probes(run: Run, dataset: Dataset, plan: Plan) -> PlanProbes:
+    return probe_plan(dataset, plan, runner_of(run))
+
+
+def _adversary(
+    run: Run, dataset: Dataset, choice: SplitChoice, dropped: tuple[str, ...]
+) -> Adversary | None:
+    return adversarial_validation(run.queued(_split, dataset, choice, dropped), runner_of(run))
+
+
+def _shifts(run: Run, drift: Drift, plan: Plan) -> dict[Pair, float]:
+    pairs = grid(drift.split.dataset, SHIFTS_SHOWN, plan)
+    return encoded_shifts(drift.split, pairs, runner_of(run), plan)
