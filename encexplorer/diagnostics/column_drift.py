@@ -96,10 +96,15 @@ def column_drift(
     gone, new = (labelled & (table[:, 1 - side] == 0) & table.any(axis=1) for side in (0, 1))
     least = np.log(len(keys) / alarms)
     pair = _renamed(shares, worth, surprise * np.column_stack([gone, new]) * ~blank[:, None], least)
+    unseen = float(shares[new, 1].sum()) if labelled else np.nan
+    if pair and shares[pair[1], 1] < UNSEEN_BANDS["moderate"]:
+        # Among thousands of small levels some always come and go, and two may match by luck.
+        others = psi.exclusive_significant and unseen - unseen_expected > 2 * shares[pair[1], 1]
+        pair = None if others or (surprise[new, 1] > least).sum() > 1 else pair
     before, after = shares[blank].sum(axis=0)
     return ColumnDrift(
         psi,
-        float(shares[new, 1].sum()) if labelled else np.nan,
+        unseen,
         unseen_expected,
         (float(before), float(after)),
         keys,
@@ -128,6 +133,4 @@ def _renamed(
         return None
     error = np.sqrt((before + after) / 2 * (1 / worth).sum())
     alike = abs(before - after) <= max(3 * error, min(before, after) / 2)
-    # Among thousands of small levels, some always come and go.
-    turnover = after < UNSEEN_BANDS["moderate"] and (surprise[:, 1] > least).sum() > 1
-    return (int(old), int(new)) if alike and not turnover else None
+    return (int(old), int(new)) if alike else None

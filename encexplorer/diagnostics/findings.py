@@ -266,9 +266,10 @@ def how_it_moved(name: str, found: ColumnDrift) -> str:
             "the rows: it looks renamed."
         )
     if found.by_unseen != "none":
+        examples = ", ".join(map(quoted, found.new["level"][:3])) + ", …" * (len(found.new) > 3)
         return (
             f"In {quoted(name)}, {percent(found.unseen)} of the rows have a level that training "
-            f"lacks ({names(list(found.new['level'][:3]))}{', …' * (len(found.new) > 3)}), where "
+            f"lacks ({examples}), where "
             f"chance would give {percent(found.unseen_expected)}."
         )
     top = found.movers.iloc[0]

@@ -50,6 +50,15 @@ def test_a_renamed_label_is_severe_however_small(generator):
     assert "'7' has vanished and 'seven' is new" in str(found)
 
 
+def test_levels_that_come_and_go_are_not_called_renamed(generator):
+    train, test = (
+        pd.DataFrame({"x": generator.integers(first, first + 200, ROWS).astype(str)})
+        for first in (0, 20)
+    )
+    said = str(diagnose(train, COIN, test=test))
+    assert "a level that training lacks" in said and "renamed" not in said
+
+
 @pytest.mark.parametrize(("filled", "zone"), [(1, None), (0, "Asia/Tokyo")])
 def test_a_date_filled_for_one_class_is_a_leak_and_no_time(generator, filled, zone):
     y = 1 * (generator.random(ROWS) < 0.2)

@@ -1,0 +1,64 @@
+"""``encexplorer check``: whether a file still suits a saved pipeline."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from encexplorer.cli.flags import add_json_flag, add_reader_flags, reader_options
+from encexplorer.cli.output import notice, print_json, print_lines, print_table, progress_bar
+
+FAILED = 1
+
+
+def add_parser(subparsers: Any) -> argparse.ArgumentParser:
+    parser = subparsers.add_parser(
+        "check",
+        help="check new rows against a saved pipeline",
+        description="Compare FILE, which may have any length, with the rows that the pipeline was "
+        "trained on. The exit status is 0 on a pass, 1 on a failure and 2 on bad input.",
+    )
+    add = parser.add_argument
+    add("pipeline", metavar="PIPELINE", help="a saved .json, .pkl or .zip")
+    add("file", metavar="FILE", help="a CSV, Excel, Parquet or JSON Lines table")
+    add(
+        "--fail-on",
+        choices=("moderate", "severe"),
+        default="severe",
+        help="the mildest verdict that fails (default: severe)",
+    )
+    add("--target", metavar="COLUMN", help="compare its rates too (default: as in training)")
+    add("--time", metavar="COLUMN", help="show the drift in each period")
+    add("--weight", metavar="COLUMN", help="how much each row counts (default: as in training)")
+    add("--out", metavar="FILE", help="write a report that ends in .html")
+    add_json_flag(parser)
+    add_reader_flags(parser)
+    return parser
+
+
+def run(args: argparse.Namespace) -> int:
+    from encexplorer.export.files import by_suffix, whole_file
+    from encexplorer.monitoring.checking import check_file
+    from encexplorer.monitoring.pipelines import Pipeline
+    from encexplorer.monitoring.report import check_report
+
+    report = by_suffix(args.out, {".html": check_report}) if args.out else None
+    pipeline, roles = Pipeline.of(args.pipeline), (args.target, args.time, args.weight)
+    with progress_bar("Checking", unit="%") as progress:
+        found = check_file(
+            pipeline, args.file, args.fail_on, *roles, reader_options(args), progress
+        )
+    if report:
+        with whole_file(args.out) as file:
+            file.write(report(found, Path(args.file).name))
+    for text in found.notices:
+        notice(text)
+    if args.json:
+        print_json(found.to_json())
+    else:
+        print_lines([found.verdict, *(f"- {finding}" for finding in found.findings), ""])
+        print_table(found.columns.reset_index().dropna(axis=1, how="all"))
+        if found.periods is not None:
+            print_lines(["", "Held-out PSI by period:"])
+            grid = found.periods.pivot_table("psi_held_out", "column", "period", sort=False)
+            print_table(grid.reset_index(), decimals=2)
+    return 0 if found.passed else FAILED

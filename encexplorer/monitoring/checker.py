@@ -1,0 +1,315 @@
+"""Checking rows that arrive in pieces: counting them, then putting the report together."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import Levels, key_array
+from encexplorer.core.observations import Observations
+from encexplorer.dataset.targets import known_targets
+from encexplorer.diagnostics import findings as sentences
+from encexplorer.diagnostics.column_drift import ColumnDrift, false_alarms
+from encexplorer.diagnostics.findings import SEVERITIES, Finding, names, percent, quoted
+from encexplorer.errors import EncexplorerError, not_found
+from encexplorer.monitoring.judging import Judge, drift_without_counts, encoded_drift
+from encexplorer.monitoring.pipelines import Pipeline
+from encexplorer.monitoring.result import FAIL_ON, FIELDS, CheckResult
+from encexplorer.monitoring.tally import MOST_NEW_LEVELS, Batch, Tally
+from encexplorer.pipeline.distributions import Distribution
+from encexplorer.pipeline.features import Feature
+from encexplorer.pipeline.fitted import each
+from encexplorer.sources import Clean, Column, Date, Source
+
+WHERE = "the new rows"
+_KINDS = {"text": "text", "number": "numbers", "boolean": "true or false", "date": "dates"}
+
+
+class Checker:
+    """Call ``add`` for each piece of the new rows, then ``result``."""
+
+    def __init__(self, pipeline: Pipeline, fail_on: str, periods: Sequence[str] = ()) -> None:
+        if fail_on not in FAIL_ON:
+            raise not_found("verdict to fail on called", fail_on, FAIL_ON)
+        self.pipeline, self.fail_on, self.periods = pipeline, fail_on, periods
+        self.fitted = fitted = pipeline.fitted
+        self.has_counts = bool(fitted.distributions)
+        trained = fitted.distributions or _levels_alone(fitted.features)
+        # Each input is judged by the first source that reads it as it is.
+        self.inputs: dict[str, Source] = {}
+        for source in trained:
+            if all(isinstance(node, Clean | Date | Column) for node in source.walk()):
+                self.inputs.setdefault(source.columns[0], source)
+        judged = set(self.inputs.values())
+        self.tallies = {s: Tally(one, len(periods) * (s in judged)) for s, one in trained.items()}
+        self.target = fitted.target_distribution and Tally(fitted.target_distribution)
+        self.score = pipeline.scores and Tally(pipeline.scores, len(periods))
+        self.problems: dict[str, Finding] = {}  # of columns that could not be counted
+        self.notices: list[str] = []
+        self.rows = self._unlabelled = 0
+        self._rows_by_period = np.zeros(len(periods), dtype=np.intp)
+        self._blank = dict.fromkeys(fitted.required, 0.0)
+        self._weight = self._squared_weight = 0.0
+        self._had_target = False
+
+    def add(
+        self,
+        frame: pd.DataFrame,
+        y: pd.Series | None = None,
+        weights: Floats | None = None,
+        periods: Ints | None = None,
+    ) -> None:
+        table, batch = ColumnCache(frame), Batch(weights, periods)
+        self.rows += table.size
+        self._weight += table.size if weights is None else weights.sum()
+        self._squared_weight += table.size if weights is None else weights @ weights
+        if periods is not None:
+            self._rows_by_period += np.bincount(periods + 1, minlength=len(self.periods) + 1)[1:]
+        self._had_target |= y is not None
+        if y is not None and self.target:
+            batch = self._with_target(batch, y, self.target)
+        self._inspect(table, weights)
+
+        def count(source: Source) -> None:
+            tally = self.tallies[source]
+            if not all(name in table.names for name in source.columns):
+                return
+            try:
+                tally.add(_values(source, tally.training, table), batch)
+            except EncexplorerError as error:
+                if len(source.columns) == 1:
+                    self._cannot_use(source.columns[0], "has changed type", str(error))
+
+        # A cross waits for its columns, so that no two threads factorize the same one.
+        for wanted in (True, False):
+            each(count, [s for s in self.tallies if (len(s.columns) == 1) == wanted], table.size)
+        if self.score and self.pipeline.score and not self.problems:
+            self.score.add(self.pipeline.score(frame), Batch(weights, periods))
+
+    def _with_target(self, batch: Batch, y: pd.Series, tally: Tally) -> Batch:
+        assert self.fitted.task is not None
+        rows, target = known_targets(y, self.fitted.task, self.fitted.classes)
+        self._unlabelled += len(y) - len(rows)
+        weights = None if batch.weights is None else batch.weights[rows]
+        observations = Observations(len(rows), target, weights)
+        values = (
+            Levels(target.values, key_array(target.classes)) if target.classes else target.values
+        )
+        tally.add(values, Batch(weights, observations=observations))
+        labelled = None if len(rows) == len(y) else rows
+        return replace(batch, labelled=labelled, observations=observations)
+
+    def _inspect(self, table: ColumnCache, weights: Floats | None) -> None:
+        for one in self.fitted.inputs:
+            if one.name not in self._blank:
+                continue
+            if one.name not in table.names:
+                detail = "The pipeline needs it, and will refuse these rows."
+                self._cannot_use(one.name, "is absent", detail)
+                continue
+            column, kind = table.column(one.name), table.kind(one.name)
+            if one.name not in self.inputs or kind != one.kind:
+                blank = column.isna().to_numpy()
+                self._blank[one.name] += blank.sum() if weights is None else weights @ blank
+            if kind != one.kind and one.role == "passed" and not blank.all():
+                detail = (
+                    f"It held {_KINDS[one.kind]} in training, and now holds {_KINDS[kind]}, such "
+                    f"as {quoted(_oddest(column[~blank]))}. It passes through as it is."
+                )
+                self._cannot_use(one.name, "has changed type", detail)
+
+    def _cannot_use(self, name: str, what: str, detail: str) -> None:
+        finding = Finding("bad", "schema", f"{quoted(name)} {what}.", detail, (name,))
+        self.problems.setdefault(name, finding)
+
+    def result(self) -> CheckResult:
+        if not self.rows:
+            raise EncexplorerError("The table has no rows to check.")
+        alarms = false_alarms(len(self.inputs))
+        judge = Judge(self.fitted, alarms, self._squared_weight / self._weight)
+        tallies = {name: self.tallies[source] for name, source in self.inputs.items()}
+        tallies = {name: one for name, one in tallies.items() if one.counts.any()}
+
+        def measured(tally: Tally) -> ColumnDrift:
+            rates = judge.rates(tally, self.target) if self.target else None
+            return replace(judge.drift(tally), rates=rates)
+
+        found = each(measured, list(tallies.values()) * self.has_counts, self.rows)
+        drifts = dict(zip(tallies, found, strict=False))
+        score = judge.drift(self.score) if self.score and self.score.counts.any() else None
+        encoded = pd.DataFrame(
+            self._encoded(), columns=["step", "encoding", "unseen_share", "shift"]
+        )
+        records = [self._record(name, tallies.get(name), drifts.get(name)) for name in self._blank]
+        columns = pd.DataFrame(records, pd.Index(list(self._blank), name="name"), columns=FIELDS)
+        columns["shift"] = encoded.groupby("step")["shift"].max()
+        columns = columns.astype({name: float for name in FIELDS if name != "drift"})
+        periods = self._by_period(judge, {name: tallies[name] for name in drifts})
+
+        wording = sentences.TargetWording(
+            self.pipeline.trained_with("target") or "y", self.fitted.task or ""
+        )
+        sound = {name: one for name, one in drifts.items() if name not in self.problems}
+        target = judge.target(self.target) if self.target else None
+        findings = [
+            *self.problems.values(),
+            *sentences.target_findings(wording, target, WHERE),
+            *sentences.column_drift_findings(wording, sound, WHERE),
+            *_score_findings(score),
+            *_latest_period_findings(periods, columns),
+            *(() if self.has_counts else self._unseen_findings(columns)),
+        ]
+        findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+        notices = [*self.notices, *self._notices(tallies)]
+        return CheckResult(
+            self.rows, self.fail_on, columns, findings, notices, encoded, periods, score, drifts
+        )
+
+    def _record(self, name: str, tally: Tally | None, drift: ColumnDrift | None) -> dict[str, Any]:
+        record: dict[str, Any] = {"drift": "none"}
+        if drift:
+            record = _measures(drift)
+        elif tally:
+            shares = tally.counts / tally.counts.sum()
+            record["unseen_share"] = shares[len(tally.training.counts) :].sum()
+            record["missing"] = shares[pd.isna(tally.keys)].sum()
+            record["drift"] = drift_without_counts(tally)
+        elif name not in self.problems:
+            record["missing"] = self._blank[name] / self._weight
+            record["drift"] = "severe" if np.isclose(record["missing"], 1) else "none"
+        return record | {"drift": "severe"} if name in self.problems else record
+
+    def _encoded(self) -> Iterator[tuple[str, str, float, float]]:
+        for feature in self.fitted.features:
+            tally = self.tallies.get(_counted_source(feature))
+            if tally and tally.counts.any():
+                unseen, shift = encoded_drift(tally, feature.codebook)
+                shift = shift if self.has_counts else np.nan
+                yield feature.step.title, str(feature.encoding), unseen, shift
+
+    def _by_period(self, judge: Judge, tallies: dict[str, Tally]) -> pd.DataFrame | None:
+        if not (self.periods and tallies):
+            return None
+        judge = replace(judge, alarms=judge.alarms / len(self.periods))
+        tallies = tallies | ({"(score)": self.score} if self.score else {})
+        return pd.DataFrame(
+            {"period": label, "rows": self._rows_by_period[period], "column": name}
+            | _measures(judge.drift(tally, period))
+            for period, label in enumerate(self.periods)
+            for name, tally in tallies.items()
+            if tally.by_period[:, period].any()
+        )
+
+    def _unseen_findings(self, columns: pd.DataFrame) -> Iterator[Finding]:
+        for name, row in columns[columns["drift"] != "none"].iterrows():
+            if name in self.problems:
+                continue
+            if np.isclose(row["missing"], 1):
+                yield Finding(
+                    "bad", "drift", f"{quoted(name)} is blank.", "No row has a value.", (name,)
+                )
+                continue
+            tally = self.tallies[self.inputs[name]]
+            new = sorted(tally.new_keys, key=lambda key: -tally.counts[tally.new_keys[key]])
+            yield Finding(
+                sentences.OF_DRIFT[row["drift"]],
+                "drift",
+                f"{quoted(name)} has new levels.",
+                f"{percent(row['unseen_share'])} of the rows have a level that training lacks: "
+                f"{names([key or '(missing)' for key in new], 3)}.",
+                (name,),
+            )
+
+    def _notices(self, tallies: dict[str, Tally]) -> Iterator[str]:
+        if not self.has_counts:
+            yield (
+                "This pipeline was saved in format 1, without its training distributions. It is "
+                "checked for absent columns, changed types, blank columns and unseen levels, but "
+                "not for PSI, rates or periods. Fit it again to get those."
+            )
+        elif self._had_target and not self.target:
+            yield "The pipeline was fitted without a target, so no rates can be compared."
+        if self._unlabelled:
+            yield (
+                f"In {self._unlabelled:,} rows the target is blank or a class that training lacks. "
+                "They count for the features' drift only."
+            )
+        if self.pipeline.score and not self.score and self.has_counts:
+            yield "The pipeline does not hold its training scores, so their drift is not measured."
+        if (
+            "weight" in self.fitted.trained_with
+            and self._weight == self._squared_weight == self.rows
+        ):
+            yield "Drift compares weighted training rows with unweighted new rows."
+        if hidden := [name for name, one in tallies.items() if one.training.checksums]:
+            yield f"The pipeline does not hold the labels of {names(hidden)}, only their checksums."
+        if full := [name for name, one in tallies.items() if one.was_cut_short]:
+            yield f"Counting stopped after {MOST_NEW_LEVELS:,} new levels in {names(full)}."
+
+
+def _counted_source(feature: Feature) -> Source:
+    bare = isinstance(feature.step, Column) and not isinstance(feature.source, Clean)
+    return Clean(feature.source) if bare else feature.source
+
+
+def _levels_alone(features: Sequence[Feature]) -> dict[Source, Distribution]:
+    """What a format 1 pipeline knows of its inputs: their levels, with no counts."""
+    known: dict[Source, dict[Any, None]] = {}
+    for feature in features:
+        keys = feature.codebook.keys
+        known.setdefault(_counted_source(feature), {}).update(dict.fromkeys(keys))
+    return {
+        source: Distribution("levels", np.ones(len(keys)), key_array(keys))
+        for source, keys in known.items()
+    }
+
+
+def _values(source: Source, training: Distribution, table: ColumnCache) -> Levels | Floats:
+    if isinstance(source, Date) and training.form == "dates":
+        return np.where(source.moments(table).isna(), np.nan, 0.0)
+    read: Callable[[ColumnCache], Any] = (
+        source.levels if training.form == "levels" else source.numbers
+    )
+    return read(table)
+
+
+def _oddest(cells: pd.Series) -> object:
+    """A cell that is no number, if there is one."""
+    head = cells.drop_duplicates() if cells.dtype != object else cells.astype(str)
+    return next(iter(head[pd.to_numeric(head, errors="coerce").isna()]), cells.iloc[0])
+
+
+def _measures(drift: ColumnDrift) -> dict[str, Any]:
+    return {
+        "psi": drift.psi.textbook,
+        "psi_noise": drift.psi.noise,
+        "psi_held_out": drift.psi.net,
+        "unseen_share": drift.unseen,
+        "unseen_expected": drift.unseen_expected,
+        "missing": drift.missing[1],
+        "missing_train": drift.missing[0],
+        "drift": drift.drift,
+    }
+
+
+def _score_findings(score: ColumnDrift | None) -> Iterator[Finding]:
+    if score and score.drift != "none":
+        headline = f"The score drifts {score.drift}ly in {WHERE}."
+        detail = sentences.how_it_moved("score", score)
+        yield Finding(sentences.OF_DRIFT[score.drift], "score", headline, detail)
+
+
+def _latest_period_findings(periods: pd.DataFrame | None, whole: pd.DataFrame) -> Iterator[Finding]:
+    """A change that has only just begun is diluted by the periods before it."""
+    if periods is None:
+        return
+    last = periods[periods["period"] == periods["period"].iloc[-1]].set_index("column")
+    overall = whole["drift"].reindex(last.index, fill_value="severe")
+    if found := list(last.index[(last["drift"] == "severe") & (overall == "none")]):
+        headline = f"{names(found)} drift{'s' * (len(found) == 1)} in the latest period."
+        detail = f"The drift is severe in {last['period'].iloc[0]}, though not over all the rows."
+        yield Finding("caution", "drift", headline, detail, tuple(found))

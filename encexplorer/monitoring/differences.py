@@ -1,0 +1,185 @@
+"""What changed between two pipelines."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from encexplorer.core.arrays import Matrix
+from encexplorer.core.levels import key_array
+from encexplorer.diagnostics.findings import names, quoted
+from encexplorer.diagnostics.views import level_names
+from encexplorer.monitoring.pipelines import Pipeline
+from encexplorer.pipeline.fitted import FittedPlan
+from encexplorer.pipeline.layout import Block
+from encexplorer.pipeline.plan import describe_choice
+
+FIELDS = ["column", "level", "change", "output", "old", "new"]
+_ROUNDING = 1e-9
+
+
+def diff(old: Any, new: Any) -> pd.DataFrame:
+    """The levels that were added, removed or moved between two pipelines, largest effect first.
+
+    Parameters
+    ----------
+    old, new : TableEncoder
+        Fitted encoders, or the paths of saved ones.
+
+    Returns
+    -------
+    DataFrame
+        ``column``, ``level``, ``change``, ``output``, ``old`` and ``new``. The effect is how far
+        the level's value moves; an added or removed level moves from or to the unseen value.
+        Rows without a level come first: an output or an encoding that came or went, or an output
+        that changed its place. ``attrs["notes"]`` tells the changes of plan in sentences.
+
+    Examples
+    --------
+    >>> from encexplorer import TableEncoder
+    >>> old = TableEncoder("label").fit(pd.DataFrame({"city": ["Lima", "Pune"]}))
+    >>> new = TableEncoder("label").fit(pd.DataFrame({"city": ["Lima", "Oslo", "Pune"]}))
+    >>> diff(old, new)
+      column level change output  old  new
+    0   city  Oslo  added   city  NaN  1.0
+    1   city  Pune  moved   city  1.0  2.0
+    """
+    table = differences(Pipeline.of(old).fitted, Pipeline.of(new).fitted)
+    return table.drop(columns="effect")
+
+
+def differences(old: FittedPlan, new: FittedPlan) -> pd.DataFrame:
+    """The table of `diff`, with each row's ``effect``."""
+    before, after = _encoded_blocks(old), _encoded_blocks(new)
+    tables = [_levels(old, before[key], new, after[key]) for key in before if key in after]
+    told = {name for one in tables for name in one.loc[one["change"] != "moved", "output"]}
+    layout = pd.DataFrame(_layout(old, new, told), columns=FIELDS).assign(effect=np.inf)
+    table = pd.concat([one for one in (layout, *tables) if len(one)] or [layout])
+    table = table.astype(dict.fromkeys(["old", "new", "effect"], float))
+    table = table.sort_values("effect", ascending=False, kind="stable", ignore_index=True)
+    table.attrs["notes"] = list(_notes(old, new))
+    return table.replace({"effect": np.inf}, np.nan)
+
+
+def summary(table: pd.DataFrame) -> str:
+    levels = table.dropna(subset="level").drop_duplicates(["column", "level", "change"])
+    if table.empty and not table.attrs["notes"]:
+        return "The two pipelines give the same values."
+    counts = levels["change"].value_counts()
+    added, removed, moved = (counts.get(change, 0) for change in ("added", "removed", "moved"))
+    return f"Levels added: {added:,}. Removed: {removed:,}. With another value: {moved:,}."
+
+
+def _encoded_blocks(fitted: FittedPlan) -> dict[tuple[str, str, int], Block]:
+    """By what stays the same when only a parameter or the bin edges change."""
+    found: dict[tuple[str, str, int], Block] = {}
+    for block in fitted.blocks:
+        if block.feature is not None and block.kind == "encoded":
+            title, encoding = block.step.title, fitted.features[block.feature].encoding
+            # A lone output keeps its name under another encoder, and a model reads it as before.
+            name = "" if block.names == (block.step.name,) else encoding.name
+            found[title, name, sum(key[:2] == (title, name) for key in found)] = block
+    return found
+
+
+def _levels(old: FittedPlan, before: Block, new: FittedPlan, after: Block) -> pd.DataFrame:
+    assert before.feature is not None and after.feature is not None
+    features = old.features[before.feature], new.features[after.feature]
+    keys = key_array(dict.fromkeys(key for one in features for key in one.codebook.keys))
+    outputs = pd.Index(dict.fromkeys([*before.names, *after.names]))
+    had, has = (one.codebook.positions(keys) >= 0 for one in features)
+    was, now = (
+        _under(outputs, block, one.codebook.table_for(keys))
+        for block, one in zip((before, after), features, strict=True)
+    )
+    step = abs(now - was).tocoo()
+    rows, at, effect = step.row, step.col, step.data
+    in_old, in_new = outputs.isin(before.names), outputs.isin(after.names)
+    real = effect > _ROUNDING * np.maximum(np.abs(_cells(was, rows, at)), 1e-3)
+    real &= (in_old[at] | ~had[rows]) & (in_new[at] | ~has[rows])
+    # A level that comes or goes is listed even where that changes no value.
+    silent = np.setdiff1d(np.flatnonzero(had != has), rows[real])
+    first = np.where(has[silent], in_new.argmax(), 0)
+    rows, at = np.append(rows[real], silent), np.append(at[real], first)
+    effect = np.append(effect[real], np.zeros(len(silent)))
+    if features[1].encoding.name == "count":  # Beside rates, a count's effect is its share.
+        effect = effect / now.sum()
+    return pd.DataFrame(
+        {
+            "column": after.step.title,
+            "level": level_names(keys[rows]),
+            "change": np.select([~had[rows], ~has[rows]], ["added", "removed"], "moved"),
+            "output": outputs[at],
+            "old": np.where(had[rows], _cells(was, rows, at), np.nan),
+            "new": np.where(has[rows], _cells(now, rows, at), np.nan),
+            "effect": effect,
+        }
+    )
+
+
+def _under(outputs: pd.Index, block: Block, values: Matrix) -> Matrix:
+    """A block's values under both pipelines' outputs, with 0 in those that it lacks."""
+    cells = sparse.coo_matrix(values)
+    places = cells.row, outputs.get_indexer(block.names)[cells.col]
+    return sparse.csr_matrix((cells.data, places), shape=(values.shape[0], len(outputs)))
+
+
+def _cells(values: Matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return np.asarray(values[rows, columns]).ravel() if len(rows) else np.empty(0)
+
+
+def _layout(old: FittedPlan, new: FittedPlan, told: set[str]) -> Iterator[tuple[Any, ...]]:
+    steps = [dict(zip(one.output_names, one.output_steps, strict=True)) for one in (old, new)]
+    pairs = [dict.fromkeys((s.title, str(e)) for s, e in one.plan.pairs) for one in (old, new)]
+    for change, own, other in (("removed", 0, 1), ("added", 1, 0)):
+        for title, encoding in pairs[own]:
+            if (title, encoding) not in pairs[other]:
+                yield title, None, change, f"(encoding {encoding})", np.nan, np.nan
+        for name, step in steps[own].items():
+            if name not in steps[other] and name not in told:
+                yield step.title, None, change, name, np.nan, np.nan
+    shared = [[name for name in own if name in steps[0] and name in steps[1]] for own in steps]
+    places = [{name: at for at, name in enumerate(own)} for own in steps]
+    for name, displaced in zip(*shared, strict=True):
+        if name != displaced:
+            yield steps[0][name].title, None, "moved", name, places[0][name], places[1][name]
+
+
+def _notes(old: FittedPlan, new: FittedPlan) -> Iterator[str]:
+    if old.task and new.task and (old.task, old.classes) != (new.task, new.classes):
+        yield f"The target changed from {_target(old)} to {_target(new)}."
+    before, after = ({s.title: own for s, own in one.plan.items() if own} for one in (old, new))
+    for title in before | after:
+        if before.get(title) != after.get(title):
+            was, now = (
+                describe_choice(p[title]) if title in p else "none" for p in (before, after)
+            )
+            how = f"from {was} to {now}" if was != now else "in its settings"
+            yield f"The encoding of {quoted(title)} changed {how}."
+    sources = {one.step.title: one.source for one in old.features}
+    changed = {
+        one.step.title: None
+        for one in new.features
+        if sources.get(one.step.title, one.source) != one.source
+    }
+    if changed:
+        yield f"The bin edges, merged labels or date format of {names(changed)} changed."
+    if old.output_names != new.output_names:
+        counts = f"{len(old.output_names):,} then, {len(new.output_names):,} now"
+        yield f"The outputs differ ({counts}), so a model on the old ones must be retrained."
+
+
+def _target(fitted: FittedPlan) -> str:
+    if fitted.task == "binary":
+        return f"the event {quoted(fitted.classes[1])}"
+    return f"the classes {names(list(fitted.classes))}" if fitted.classes else "a number"
+
+
+def change_names(table: pd.DataFrame) -> list[str]:
+    """A name for each row of a level, as a chart shows it."""
+    return [
+        f"{row.column}: {row.level}" + f" ({row.output})" * (row.output != row.column)
+        for row in table.itertuples()
+    ]

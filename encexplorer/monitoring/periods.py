@@ -1,0 +1,64 @@
+"""Periods for rows that arrive in pieces. One pass over the times finds them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Ints
+from encexplorer.core.columns import ColumnCache
+from encexplorer.diagnostics.periods import cut_periods
+from encexplorer.sources import Column, Date
+
+_MOST_NUMBERS = 100_000  # of a numeric time, which are enough to place its quantiles
+
+
+@dataclass(frozen=True, eq=False)
+class Calendar:
+    names: list[str]
+    starts: np.ndarray
+    date: Date | None  # how the times are read, unless they are numbers
+
+    @classmethod
+    def of(cls, pieces: Iterable[pd.Series]) -> "Calendar | None":
+        """None unless the times span at least two periods."""
+        date, distinct = None, None
+        for piece in pieces:
+            if piece.isna().all():
+                continue
+            date = _date_of(piece) if distinct is None else date
+            times = _times(piece, date)
+            found = pd.unique(times[~pd.isna(times)])
+            distinct = np.union1d(found if distinct is None else distinct, found)
+            if date is None and len(distinct) > _MOST_NUMBERS:
+                distinct = np.append(distinct[:-1:2], distinct[-1])
+        periods = None if distinct is None else cut_periods(pd.Series(distinct), "time")
+        if distinct is None or periods is None:
+            return None
+        return cls(periods.names, distinct[np.diff(periods.codes, prepend=-1) > 0], date)
+
+    def codes(self, piece: pd.Series) -> Ints:
+        times = _times(piece, self.date)
+        return np.where(pd.isna(times), -1, np.searchsorted(self.starts[1:], times, "right"))
+
+
+def as_times(column: pd.Series) -> pd.Series:
+    """Text as the numbers or the dates that it spells."""
+    date, table = _date_of(column), _table(column)
+    return pd.Series(date.moments(table) if date else table.numbers("time"), name=column.name)
+
+
+def _date_of(piece: pd.Series) -> Date | None:
+    table = _table(piece)
+    return None if table.holds_numbers("time") else Date.of(Column("time"), table)
+
+
+def _table(piece: pd.Series) -> ColumnCache:
+    return ColumnCache(piece.to_frame("time"))
+
+
+def _times(piece: pd.Series, date: Date | None) -> np.ndarray:
+    if date is None:
+        return _table(piece).numbers("time")
+    return date.moments(_table(piece)).tz_localize(None).floor("h").to_numpy("M8[us]")

@@ -1,0 +1,65 @@
+"""An encoder, an exported pipeline or a scorecard, as monitoring sees each of them."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Floats
+from encexplorer.errors import EncexplorerError
+from encexplorer.export.files import load
+from encexplorer.pipeline.distributions import Distribution
+from encexplorer.pipeline.fitted import FittedPlan
+from encexplorer.pipeline.table_encoder import TableEncoder
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    encoder: TableEncoder
+    score: Callable[[pd.DataFrame], Floats] | None = None  # of a model or a scorecard
+    scores: Distribution | None = None  # as they were in training
+    is_scorecard: bool = False
+
+    @classmethod
+    def of(cls, given: Any) -> "Pipeline":
+        """From the object, or the path of its file."""
+        found: Any = load(given) if isinstance(given, str | os.PathLike) else given
+        if hasattr(found, "points") and hasattr(found, "encoder_"):
+            points = partial(_points, found)
+            return cls(found.encoder_, points, found.score_distribution_, is_scorecard=True)
+        if not (isinstance(found, TableEncoder) and hasattr(found, "_fitted")):
+            raise EncexplorerError(
+                "Pass a fitted TableEncoder or Scorecard, or the path of a saved one. This is "
+                + ("not fitted yet." if hasattr(found, "fit") else f"a {type(found).__name__}.")
+            )
+        if found._model is None:
+            return cls(found)
+        saved = found._model.score_distribution
+        return cls(
+            found, partial(_prediction, found), Distribution.from_json(saved) if saved else None
+        )
+
+    @property
+    def fitted(self) -> FittedPlan:
+        return self.encoder._fitted
+
+    def trained_with(self, role: str) -> str | None:
+        """The name of the target, weight, group or time column, if it had one."""
+        return self.fitted.trained_with.get(role) or None
+
+
+def _points(card: Any, frame: pd.DataFrame) -> Floats:
+    return np.asarray(card.points(frame), dtype=float)
+
+
+def _prediction(encoder: TableEncoder, frame: pd.DataFrame) -> Floats:
+    """The prediction, the event's probability, or that of the likeliest class."""
+    assert encoder._model is not None
+    scores = encoder._model.scores(encoder._fitted, frame)
+    if encoder.task_ == "regression":
+        return scores
+    return scores[:, 1] if encoder.task_ == "binary" else scores.max(axis=1)

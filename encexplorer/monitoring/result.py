@@ -1,0 +1,126 @@
+"""What `check` gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from encexplorer.diagnostics.column_drift import ColumnDrift
+from encexplorer.diagnostics.display import findings_html
+from encexplorer.diagnostics.findings import Finding
+
+#: For each verdict to fail on, the severities of the findings that fail.
+FAIL_ON = {"severe": ("bad",), "moderate": ("bad", "caution")}
+FIELDS = [
+    *("drift", "psi", "psi_noise", "psi_held_out", "unseen_share", "unseen_expected"),
+    *("missing", "missing_train", "shift"),
+]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CheckResult:
+    """How new rows differ from a pipeline's training rows.
+
+    Attributes
+    ----------
+    passed : bool
+        Whether nothing reached the verdict ``fail_on``.
+    rows : int
+        The number of new rows.
+    columns : DataFrame
+        A row for each input: ``drift``, ``psi``, ``unseen_share``, ``missing`` and more.
+    findings : list of Finding
+        What needs attention, worst first.
+    notices : list of str
+        How the rows were checked, and what could not be.
+    levels : DataFrame
+        The largest levels that are new or have vanished.
+    rates : DataFrame
+        The levels whose rate of the target has changed, if a target was given.
+    encoded : DataFrame
+        For each codebook, the share of rows that it lacks, and how far its values moved.
+    periods : DataFrame or None
+        Each input's drift in each period, if times were given.
+    score : dict or None
+        The drift of a model's or a scorecard's score.
+    """
+
+    rows: int
+    fail_on: str
+    columns: pd.DataFrame
+    findings: list[Finding]
+    notices: list[str]
+    encoded: pd.DataFrame
+    periods: pd.DataFrame | None
+    _score: ColumnDrift | None
+    _drifts: Mapping[str, ColumnDrift] = field(default_factory=dict)
+
+    @property
+    def passed(self) -> bool:
+        return not any(finding.severity in FAIL_ON[self.fail_on] for finding in self.findings)
+
+    @property
+    def verdict(self) -> str:
+        rows = f"The {self.rows:,} new rows" if self.rows > 1 else "The new rows"
+        if not self.passed:
+            return f"Failed. {rows} differ from those that the pipeline was trained on."
+        caveat = ", but some things have moved" if self.findings else ""
+        return f"Passed. {rows} still suit the pipeline{caveat}."
+
+    @property
+    def score(self) -> dict[str, Any] | None:
+        if self._score is None:
+            return None
+        psi = self._score.psi
+        measures = {"psi": psi.textbook, "psi_noise": psi.noise, "psi_held_out": psi.net}
+        return {"drift": self._score.drift, **measures}
+
+    @property
+    def levels(self) -> pd.DataFrame:
+        records = [
+            (name, row.level, change, row.train, row.test)
+            for name, drift in self._drifts.items()
+            for change, table in (("new", drift.new), ("vanished", drift.vanished))
+            for row in table.itertuples()
+        ]
+        table = pd.DataFrame(records, columns=["column", "level", "change", "train", "test"])
+        largest = (-(table["train"] + table["test"])).argsort(kind="stable")
+        return table.iloc[largest].reset_index(drop=True)
+
+    @property
+    def rates(self) -> pd.DataFrame:
+        fields = ["level", "of", "train_rows", "test_rows", "train", "test"]
+        records = [
+            (name, *row)
+            for name, drift in self._drifts.items()
+            if drift.rates is not None
+            for row in drift.rates.loc[drift.rates["moved"], fields].itertuples(index=False)
+        ]
+        return pd.DataFrame(records, columns=["column", *fields])
+
+    def shares(self) -> dict[str, pd.DataFrame]:
+        """For each input, and for the score, the levels whose share of the rows moved most."""
+        drifts = {**self._drifts, **({"(score)": self._score} if self._score else {})}
+        return {name: drift.movers for name, drift in drifts.items()}
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "passed": self.passed,
+            "fail_on": self.fail_on,
+            "rows": self.rows,
+            "findings": [finding.to_json() for finding in self.findings],
+            "notices": self.notices,
+            "columns": self.columns.reset_index().to_dict("records"),
+            "levels": self.levels.to_dict("records"),
+            "rates": self.rates.to_dict("records"),
+            "encoded": self.encoded.to_dict("records"),
+            "periods": [] if self.periods is None else self.periods.to_dict("records"),
+            "score": self.score,
+        }
+
+    def __repr__(self) -> str:
+        return "\n".join([self.verdict, *(f"- {text}" for text in (*self.findings, *self.notices))])
+
+    def _repr_html_(self) -> str:
+        return findings_html(self.verdict, self.findings, self.columns, self.notices)

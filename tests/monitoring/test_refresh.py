@@ -1,0 +1,136 @@
+import warnings
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from encexplorer import Bins, EncexplorerError, Encoding, TableEncoder, load, save
+from encexplorer.encoders.registry import ALL_ENCODERS as ENCODERS
+from encexplorer.errors import EncexplorerWarning
+from encexplorer.monitoring import check, diff, refresh
+from encexplorer.pipeline.encoding import fits_task
+
+OLD, NEW = ["b 2", "c 3", "e 5", "f 6", "g 7"], ["a 1", "c 3", "d 4", "e 5", "f 6", "g 7", "h 8"]
+SETTINGS = {
+    "segment": {"mapping": dict(zip(OLD, [0, 0, 1, 1, 2], strict=True))},
+    "group_mean": {"of": "size"},
+}
+OF_LEVELS = [
+    name for name, one in ENCODERS.items() if one.reads == "levels" and name != "embedding"
+]
+
+
+def table(levels, rows=600, seed=0):
+    generator = np.random.default_rng(seed)
+    X = pd.DataFrame({"x": generator.choice(levels, rows), "size": generator.normal(size=rows)})
+    rate = X["x"].str[-1].astype(int) / 9
+    return X, pd.Series(np.where(generator.random(rows) < rate, "bad", "good"), name="y")
+
+
+def served(encoder, levels):
+    return encoder.transform(pd.DataFrame({"x": levels, "size": 0.0})).drop(columns="size")
+
+
+def quietly(*arguments, **more):
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+        return refresh(*arguments, **more), " ".join(str(one.message) for one in said)
+
+
+@pytest.mark.parametrize("name", OF_LEVELS)
+def test_every_encoder_keeps_its_outputs(name, tmp_path):
+    (X, y), (later, y_later) = table(OLD), table(NEW, seed=1)
+    encoding = Encoding(name, **SETTINGS.get(name, {}))
+    if not fits_task(encoding, "binary"):
+        y, y_later = X["size"], later["size"]
+    old = TableEncoder({"x": encoding}, positive="bad" if y.dtype != float else None).fit(X, y)
+    before = served(old, OLD)
+    new = quietly(old, later, y_later)[0]
+    save(new, tmp_path / "new.json")
+    after = served(load(tmp_path / "new.json"), OLD)
+    assert list(new.get_feature_names_out()) == list(old.get_feature_names_out())
+    pd.testing.assert_frame_equal(served(old, OLD), before)
+    if not (ENCODERS[name].supervised or name in ("count", "frequency", "group_mean")):
+        pd.testing.assert_frame_equal(after, before)
+    elif name != "target_rank":
+        fresh = TableEncoder({"x": encoding}, positive=old.positive).fit(later, y_later)
+        pd.testing.assert_frame_equal(served(new, NEW), served(fresh, NEW))
+    assert check(new, later).passed
+
+
+@pytest.mark.parametrize(
+    ("name", "room"), [("label", 3), ("ordinal", 3), ("binary", 2), ("gray", 2), ("one_hot", 0)]
+)
+def test_new_levels_get_codes_while_there_is_room(name, room):
+    """Five levels take three binary digits, which hold seven codes beside the unseen one."""
+    new, said = quietly(TableEncoder(name).fit(table(OLD)[0]), table(NEW)[0])
+    codes = served(new, [*OLD, "a 1", "d 4", "h 8", "never seen"])
+    assert len(codes.drop_duplicates()) == len(OLD) + room + 1
+    assert ("unseen" in said) == (room < 3)
+
+
+def test_an_order_has_no_place_for_a_new_level():
+    old = TableEncoder(Encoding("ordinal", order=OLD)).fit(table(OLD)[0])
+    with pytest.warns(EncexplorerWarning, match="'a 1'.* stay unseen"):
+        assert served(refresh(old, table(NEW)[0]), ["a 1"])["x"].item() == -1
+
+
+def test_the_event_the_edges_and_absent_levels_stay():
+    (X, y), (later, y_later) = table(OLD), table(["c 3", "a 1"], seed=1)
+    old = TableEncoder({"x": "woe", Bins("size", edges="quantile"): "one_hot"}).fit(X, y)
+    assert old.positive_ != TableEncoder("woe").fit(later, y_later).positive_
+    new = quietly(old, later.assign(size=later["size"] + 1), y_later)[0]
+    assert new.positive_ == old.positive_ == "good"
+    before, after = (one.transform(X[:50]) for one in (old, new))
+    pd.testing.assert_frame_equal(after.drop(columns="x"), before.drop(columns="x"))
+    assert (after["x"] != before["x"]).equals(X["x"][:50] == "c 3")
+
+
+def test_counts_keep_their_scale():
+    old = TableEncoder("count").fit(pd.DataFrame({"x": ["a"] * 60 + ["b"] * 40}))
+    with pytest.warns(EncexplorerWarning, match="scaled"):
+        new = refresh(old, pd.DataFrame({"x": ["a"] * 3 + ["b"] * 7}))
+    assert new.transform(pd.DataFrame({"x": ["a", "b"]}))["x"].tolist() == [30, 70]
+
+
+def test_what_cannot_be_refreshed_is_refused():
+    X, y = table(OLD)
+    old = TableEncoder("target").fit(X, y, groups=X.index // 2)
+    for rows, target, words in [
+        (X, None, "Give the new rows' target"),
+        (X, y.replace("bad", "ugly"), "'ugly'"),
+        (X, y.replace("bad", "good"), "lack the class 'bad'"),
+        (X[["size"]], y, "lacks 'x'"),
+    ]:
+        with pytest.raises(EncexplorerError, match=words):
+            refresh(old, rows, target)
+    with pytest.warns(EncexplorerWarning, match="fitted with groups"):
+        refresh(old, X, y)
+
+
+def test_a_model_trained_before_still_scores_after():
+    (X, y), (later, y_later), (test, y_test) = (
+        table(levels, 3_000, seed) for seed, levels in enumerate([OLD, NEW, NEW])
+    )
+    old = TableEncoder({"x": ["target", "label", "one_hot"]}, safe_names=True)
+    model = lightgbm.LGBMClassifier(n_estimators=20, verbose=-1, n_jobs=1)
+    model.fit(old.fit_transform(X, y), y)
+    scores = model.predict_proba(quietly(old, later, y_later)[0].transform(test))[:, 1]
+    known = test["x"].isin(OLD)
+    best = roc_auc_score(y_test[known], -test["x"][known].str[-1].astype(int))
+    assert roc_auc_score(y_test[known], scores[known]) > best - 0.04
+
+
+def test_diff_by_hand():
+    raw = Encoding("target", scheme="in_sample", smoothing=0)
+    old = TableEncoder(raw).fit(pd.DataFrame({"x": list("aabbccee")}), [1, 1, 1, 0, 0, 0, 1, 0])
+    new = TableEncoder(raw).fit(pd.DataFrame({"x": list("aaaaddee")}), [1, 0, 0, 0, 1, 1, 1, 0])
+    assert diff(old, new).fillna(-1).to_numpy().tolist() == [
+        ["x", "a", "moved", "x", 1, 0.25],
+        ["x", "c", "removed", "x", 0, -1],
+        ["x", "d", "added", "x", -1, 1],
+        ["x", "b", "removed", "x", 0.5, -1],
+    ]
+    assert diff(old, old).empty and list(diff(old, old)) == list(diff(old, new))
