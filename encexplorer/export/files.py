@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 from uuid import uuid4
 
 from encexplorer.errors import EncexplorerError, listing
@@ -18,11 +18,14 @@ from encexplorer.limits import MAX_UNPACKED_MB, MEGABYTE
 from encexplorer.pipeline.integrity import damaged
 from encexplorer.pipeline.table_encoder import TableEncoder
 
+if TYPE_CHECKING:
+    from encexplorer.scorecard.estimator import Scorecard
+
 T = TypeVar("T")
 
 
 def save(
-    encoder: TableEncoder,
+    encoder: "TableEncoder | Scorecard",
     path: str | os.PathLike[str],
     *,
     dialect: str = "duckdb",
@@ -30,13 +33,14 @@ def save(
     keep: str | Sequence[str] = (),
     known_levels: bool = False,
 ) -> None:
-    """Write a fitted encoder in the format that the path's suffix names.
+    """Write a fitted encoder or scorecard in the format that the path's suffix names.
 
     >>> save(encoder, "pipeline.json")
     >>> save(encoder, "pipeline.sql", dialect="postgres", table="loans", keep="loan_id")
 
     Args:
-        path: Ends in .json, .pkl, .py, .sql, .xlsx (lookup tables), .html (a report) or .zip.
+        path: Ends in .json, .pkl, .py, .sql, .xlsx (lookup tables), .html (a report) or, for an
+            encoder, .zip.
         dialect: For SQL: "duckdb", "sqlite", "postgres", "spark", "bigquery" or "snowflake".
         table: The table that the query reads, such as "loans" or "risk.loans".
         keep: Columns that the query copies beside its outputs, such as the row's key.
@@ -45,22 +49,30 @@ def save(
     # Imported here, so that a service that only loads a pipeline starts quickly.
     from encexplorer.export.contents import Contents
     from encexplorer.export.formats import FORMATS
+    from encexplorer.export.scorecard import CARD_FORMATS, CardContents
     from encexplorer.export.sql import SqlOptions
+    from encexplorer.scorecard.estimator import Scorecard
 
-    if not isinstance(encoder, TableEncoder):
+    if not isinstance(encoder, TableEncoder | Scorecard):
         raise EncexplorerError(
-            f"save takes a fitted TableEncoder and then a path, not a {type(encoder).__name__}."
+            "save takes a fitted TableEncoder or Scorecard and then a path, not a "
+            f"{type(encoder).__name__}."
         )
     if not hasattr(encoder, "_fitted"):
-        raise EncexplorerError("This encoder is not fitted yet. Call fit, then save it.")
+        what = "scorecard" if isinstance(encoder, Scorecard) else "encoder"
+        raise EncexplorerError(f"This {what} is not fitted yet. Call fit, then save it.")
     kept = (keep,) if isinstance(keep, str) else tuple(map(str, keep))
-    make = by_suffix(path, FORMATS)
+    sql = SqlOptions(dialect, table, kept, known_levels)
+    if isinstance(encoder, Scorecard):
+        content = by_suffix(path, CARD_FORMATS)(CardContents(encoder, sql))
+    else:
+        content = by_suffix(path, FORMATS)(Contents(encoder, sql))
     with whole_file(path) as file:
-        file.write(make(Contents(encoder, SqlOptions(dialect, table, kept, known_levels))))
+        file.write(content)
 
 
-def load(path: str | os.PathLike[str]) -> TableEncoder:
-    """Read a pipeline from its JSON, zip or pickle. No code in the file is run.
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a pipeline or a scorecard from its JSON, zip or pickle. No code in the file is run.
 
     >>> load("pipeline.json").transform(new_rows)
     """

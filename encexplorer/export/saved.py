@@ -3,28 +3,31 @@
 import io
 import json
 import pickle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import encexplorer
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.integrity import damaged
-from encexplorer.pipeline.state import read_state, write_state
 from encexplorer.pipeline.table_encoder import TableEncoder
+
+if TYPE_CHECKING:
+    from encexplorer.scorecard.estimator import Scorecard
 
 PICKLE_START = b"\x80"
 _PICKLE_PROTOCOL = 4  # fixed, so that a newer Python never writes what an older one cannot read
 
 
-def to_json(encoder: TableEncoder) -> bytes:
-    text = _laid_out(write_state(encoder)) + "\n"
+def to_json(encoder: "TableEncoder | Scorecard") -> bytes:
+    text = _laid_out(encoder.__getstate__()) + "\n"
     return text.encode("utf-8", "backslashreplace")  # a lone surrogate becomes its JSON escape
 
 
-def to_pickle(encoder: TableEncoder) -> bytes:
+def to_pickle(encoder: "TableEncoder | Scorecard") -> bytes:
     return pickle.dumps(encoder, _PICKLE_PROTOCOL)
 
 
-def from_json(content: bytes) -> TableEncoder:
-    """Safe for an upload: it reads data and runs nothing."""
+def from_json(content: bytes) -> Any:
+    """A TableEncoder or a Scorecard. Safe for an upload: it reads data and runs nothing."""
     if content.startswith(PICKLE_START):
         raise EncexplorerError(
             "This is a pickle, and a pickle can run code, so it is not read here. "
@@ -37,12 +40,13 @@ def from_json(content: bytes) -> TableEncoder:
             "This is not a saved pipeline, or it is damaged: it is not complete JSON. Choose the "
             "pipeline's .json file, or export it again."
         ) from None
-    encoder = TableEncoder()
-    read_state(encoder, document)
+    is_card = isinstance(document, dict) and document.get("kind") == "scorecard"
+    encoder = encexplorer.Scorecard() if is_card else TableEncoder()
+    encoder.__setstate__(document)
     return _fitted(encoder)
 
 
-def from_pickle(content: bytes) -> TableEncoder:
+def from_pickle(content: bytes) -> Any:
     try:
         return _fitted(_OnlyPipelines(io.BytesIO(content)).load())
     except EncexplorerError:
@@ -53,16 +57,16 @@ def from_pickle(content: bytes) -> TableEncoder:
 
 class _OnlyPipelines(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        if (module, name) != ("encexplorer", "TableEncoder"):
+        if module != "encexplorer" or name not in ("TableEncoder", "Scorecard"):
             raise EncexplorerError(
                 f"This pickle is not a saved pipeline: it would import {f'{module}.{name}'!r:.80}. "
                 "If you trust it, open it with pickle.load."
             )
-        return TableEncoder
+        return getattr(encexplorer, name)
 
 
-def _fitted(found: object) -> TableEncoder:
-    if not isinstance(found, TableEncoder) or not hasattr(found, "_fitted"):
+def _fitted(found: object) -> Any:
+    if not hasattr(found, "_fitted"):
         raise EncexplorerError("This file holds no fitted pipeline. Fit one, then save it.")
     return found
 

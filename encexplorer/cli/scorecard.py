@@ -1,0 +1,129 @@
+"""``encexplorer scorecard``: build a scorecard from a file, validate it and export it."""
+
+from __future__ import annotations
+
+import argparse
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from encexplorer.cli.flags import add_dataset_flags, names
+from encexplorer.cli.output import notice, print_json, print_lines, print_table, progress_bar
+
+if TYPE_CHECKING:
+    from encexplorer.export.scorecard import CardContents
+    from encexplorer.scorecard.validation import Validation
+
+
+def add_parser(subparsers: Any) -> argparse.ArgumentParser:
+    parser = subparsers.add_parser(
+        "scorecard",
+        help="build a points scorecard for a binary target",
+        description="Bin and select the columns of FILE, give each bin whole points, and validate "
+        "the card. It is also scored on --test, or with --time on the latest quarter of the rows.",
+    )
+    add_dataset_flags(parser, test=True)
+    several: dict[str, Any] = {"type": names, "action": "extend", "default": []}
+    add = parser.add_argument_group("the card").add_argument
+    add("--out", metavar="FILE", help="ends in .json, .pkl, .py, .sql, .xlsx or .html")
+    add("--special", **several, metavar="CODES", help="own bins for codes, as in --special=-9999")
+    add("--plan", metavar="SAVED", help="start from the plan of a saved card or pipeline")
+    add("--points", type=float, default=600, metavar="N", help="the base score (default: 600)")
+    add("--odds", type=float, default=50, metavar="N", help="non-events per event there (50)")
+    add("--pdo", type=float, default=20, metavar="N", help="points that double the odds (20)")
+    add = parser.add_argument_group("SQL").add_argument
+    add("--dialect", default="duckdb", help="as for the command fit (default: duckdb)")
+    add("--table", default="source", metavar="NAME", help="the table to query (default: source)")
+    add("--keep", **several, metavar="A,B", help="copy these too, such as the row's key")
+    add("--known-levels", action="store_true", help="give NULL where SQL cannot match a label")
+    return parser
+
+
+def run(args: argparse.Namespace) -> None:
+    from encexplorer.export.files import by_suffix, refuse_to_overwrite, whole_file
+    from encexplorer.export.scorecard import CARD_FORMATS
+
+    with ExitStack() as stack:
+        if args.out:  # opened first: a bad path must not waste the work
+            make = by_suffix(args.out, CARD_FORMATS)
+            refuse_to_overwrite(args.out, args.file, args.test)
+            file = stack.enter_context(whole_file(args.out))
+        contents, notices = _build(args)
+        if args.out:
+            file.write(make(contents))
+    if args.json:
+        print_json({"out": args.out, **_as_json(contents.evidence, notices)})
+    else:
+        _print(contents.evidence, args.out)
+
+
+def _build(args: argparse.Namespace) -> tuple[CardContents, list[str]]:
+    from encexplorer.cli.inputs import dataset_from_args
+    from encexplorer.export.files import load
+    from encexplorer.export.scorecard import CardContents
+    from encexplorer.export.sql import SqlOptions
+    from encexplorer.pipeline.plan import Plan
+    from encexplorer.reading.names import match_column
+    from encexplorer.scorecard.card import Scale
+    from encexplorer.scorecard.development import develop
+    from encexplorer.scorecard.wording import warnings_of
+    from encexplorer.sources.bins import special_codes
+    from encexplorer.tasks import Runner
+
+    scale, special = Scale(args.points, args.odds, args.pdo), special_codes(args.special)
+    sql = SqlOptions(args.dialect, args.table, known_levels=args.known_levels)
+    plan = load(args.plan)._fitted.plan if args.plan else Plan()
+    dataset = dataset_from_args(args)
+    usable = [name for name, role in dataset.roles.items() if role not in ("id", "ignored")]
+    keep = tuple(match_column(name, dataset.frame.columns) for name in args.keep)
+    with progress_bar("Building the card") as progress:
+        runner = Runner(progress=progress)
+        built = develop(dataset, plan.for_table(usable, ()), scale, special, runner)
+    for text in (warnings := warnings_of(built.validation)):
+        notice(text)
+    name = Path(args.file).name
+    contents = CardContents(built.scorecard, replace(sql, keep=keep), built.validation, name)
+    return contents, [*dataset.notices, *warnings]
+
+
+def _as_json(validation: Validation, notices: list[str]) -> dict[str, Any]:
+    from encexplorer.scorecard.wording import verdict
+
+    card, folds, later = validation.card, validation.folds, validation.later
+    scores = validation.samples[validation.default_sample]
+    tables = {
+        "table": card.table,
+        "columns": card.selection.reset_index(),
+        "performance": validation.performance(),
+        "calibration": scores.calibration(card.scale.probability),
+        "cut_offs": scores.cut_offs(),
+        "distribution": validation.distribution(),
+    }
+    return {
+        "event": card.event,
+        "verdict": verdict(validation),
+        "notices": notices,
+        "scale": asdict(card.scale),
+        "base_points": card.base_points,
+        "lightgbm_gini": folds and folds.lightgbm_gini,
+        "psi": later and later.psi.textbook,
+        "drift": later and later.psi.drift,
+        **{name: table.to_dict("records") for name, table in tables.items()},
+    }
+
+
+def _print(validation: Validation, out: str | None) -> None:
+    from encexplorer.scorecard.wording import against_lightgbm, stability, verdict
+
+    card = validation.card
+    said = [verdict(validation), against_lightgbm(validation), stability(validation)]
+    print_lines([*filter(None, said), ""])
+    print_table(validation.performance())
+    if card.characteristics:
+        print_lines(["", str(card.scale), ""])
+        print_table(card.table[["column", "rows", "rate", "woe", "points", "level"]])
+    reasons = card.selection["reason"].dropna()
+    print_lines(["", *(f"Left out {name!r}: {reason}" for name, reason in reasons.items())])
+    if out:
+        print_lines([f"Wrote {out}."])

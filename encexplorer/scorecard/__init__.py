@@ -1,0 +1,1 @@
+"""From WOE to a scorecard: choosing columns, fitting their weights, and giving whole points."""

@@ -1,0 +1,195 @@
+"""From rows to a card: bin, select, regress and scale."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from encexplorer.core.arrays import Floats
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.observations import Observations
+from encexplorer.core.target import Target
+from encexplorer.core.text import level_key
+from encexplorer.diagnostics.special import likely_special_codes
+from encexplorer.diagnostics.views import row_codes
+from encexplorer.errors import EncexplorerError, listing
+from encexplorer.pipeline.distributions import Distribution
+from encexplorer.pipeline.features import Fit
+from encexplorer.pipeline.fitted import each
+from encexplorer.pipeline.fitting import PlanFit, fit_plan
+from encexplorer.pipeline.plan import Plan
+from encexplorer.scorecard.bins import bins_of
+from encexplorer.scorecard.candidates import (
+    candidate_steps,
+    is_set_by_hand,
+    title_of_step,
+    woe_encoding,
+)
+from encexplorer.scorecard.card import Card, Characteristic, Considered, Scale
+from encexplorer.scorecard.scores import ScoreCounts
+from encexplorer.scorecard.selection import Candidate, reasons_to_leave_out
+from encexplorer.scorecard.strength import fitted_bins, measure_strength
+from encexplorer.sources import Bins, Source
+
+_COEFFICIENT_VARIANCE = 0.5  # expected of the coefficients around their common value
+_MOST_EXPANDED_ROWS = 200_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides a card apart from its rows."""
+
+    plan: Plan
+    categorical: tuple[str, ...]
+    special: tuple[tuple[str, tuple[float, ...]], ...] = ()  # by column
+    scale: Scale = field(default_factory=Scale)
+    unread: tuple[tuple[str, str], ...] = ()  # columns that the rows come without, and why
+
+
+def build_card(
+    recipe: Recipe, table: ColumnCache, observations: Observations, final: bool = True
+) -> Card:
+    """A card that is not ``final`` is only scored, so it does without distributions and hints."""
+    table, observations = card_rows(table, observations)
+    steps, unusable = candidate_steps(recipe.plan, recipe.categorical, dict(recipe.special), table)
+    unusable |= dict(recipe.unread)
+    every = fit_steps(steps, recipe.plan, table, observations)
+    titles = _distinct([title_of_step(fit.feature.step) for fit in every.fits])
+    strengths = each(lambda fit: measure_strength(fit, table), every.fits, table.size)
+    candidates = [
+        Candidate(
+            title, strength, is_set_by_hand(fit.feature.step, recipe.plan), _numbers(fit, table)
+        )
+        for title, strength, fit in zip(titles, strengths, every.fits, strict=True)
+    ]
+    reasons = reasons_to_leave_out(candidates, observations.weights)
+    chosen = [at for at, reason in enumerate(reasons) if reason is None]
+
+    # Groups that were formed by event rate flatter their own rows most.
+    grouped = [fit.feature.encoding.name == "woe_binned" for fit in every.fits]
+    inputs = [strengths[at].held_out_woe if grouped[at] else strengths[at].woe for at in chosen]
+    coefficients, intercept = _regress(inputs, observations)
+
+    plan = Plan(tuple(every.fitted.plan.steps[at] for at in chosen))
+    kept = fit_plan(plan, table, observations, "drop", like=every.fitted)
+    considered = [
+        Considered(one.title, one.strength.iv, one.strength.held_out_iv, reason)
+        for one, reason in zip(candidates, reasons, strict=True)
+    ]
+    card = Card(
+        kept.with_distributions().fitted if final else kept.fitted,
+        tuple(
+            Characteristic(titles[at], coefficient, bins_of(every.fits[at])[0])
+            for at, coefficient in zip(chosen, coefficients, strict=True)
+        ),
+        intercept,
+        recipe.scale,
+        (*considered, *(Considered(name, None, None, why) for name, why in unusable.items())),
+    )
+    if not final:
+        return card
+    woe = np.array([strengths[at].woe for at in chosen]).reshape(len(chosen), table.size).T
+    hints = _special_code_hints({one.title: one.numbers for one in candidates})
+    points = card.total(woe)
+    return replace(
+        card,
+        notices=hints,
+        training=ScoreCounts.of(points, observations),
+        score_distribution=Distribution.of_numbers(points.astype(float), observations),
+    )
+
+
+def require_binary(target: Target) -> None:
+    if target.task != "binary":
+        raise EncexplorerError(
+            f"A scorecard needs a target with two classes, and this one is {target.task}. Recode "
+            "the target as event and non-event."
+        )
+
+
+def card_rows(table: ColumnCache, observations: Observations) -> tuple[ColumnCache, Observations]:
+    """The rows as a card learns from them: in no order of time, and fit to be dealt into folds."""
+    target, weights = observations.known_target, observations.weights
+    require_binary(target)
+    sizes = np.bincount(target.values, weights, 2)
+    if not sizes.all():
+        raise EncexplorerError(
+            f"A scorecard needs rows of both classes, but the class "
+            f"{target.classes[int(sizes.argmin())]!r} has no weight. Add rows of it."
+        )
+    observations = replace(observations, times=None)
+    if weights is None:
+        return table, observations
+    if (mean := weights[weights > 0].mean()) < 1:  # Half a row is added to an empty cell.
+        return table, replace(observations, weights=weights / mean)
+    if not _are_counts(weights, table, observations):
+        return table, observations
+    # Held out whole, a counted row would take all of its class in its level with it.
+    copies = np.ceil(weights / max(weights.sum() / _MOST_EXPANDED_ROWS, 1)).astype(np.intp)
+    rows = np.arange(table.size).repeat(copies)
+    shares = (weights / np.maximum(copies, 1))[rows]
+    expanded = replace(observations.take(rows), weights=None if (shares == 1).all() else shares)
+    return table.take(rows), expanded
+
+
+def fit_steps(
+    steps: Sequence[Source], plan: Plan, table: ColumnCache, observations: Observations
+) -> PlanFit:
+    """Each step under the WOE that a card gives it, in the order of the output."""
+    woe = Plan(tuple((step, (woe_encoding(step, plan, table, observations),)) for step in steps))
+    return fit_plan(woe.for_table(table.names, ()), table, observations, "drop")
+
+
+def _are_counts(weights: Floats, table: ColumnCache, observations: Observations) -> bool:
+    if (weights % 1).any():
+        return False
+    combination = row_codes((table[name].codes for name in table.names), table.size)
+    if (
+        row_codes([combination, observations.known_target.values], table.size).max() + 1
+        < table.size
+    ):
+        return False
+    mixed = np.bincount(combination)[combination] > 1
+    return bool(weights[mixed].sum() >= weights[weights > 1].sum() / 4)
+
+
+def _regress(woe: list[Floats], observations: Observations) -> tuple[list[float], float]:
+    """Logistic regression whose coefficients are drawn towards each other, and not towards 0.
+
+    That steadies a small table, and leaves a lone column with its exact log odds.
+    """
+    events, weights = observations.known_target.values, observations.weights
+    if not woe:
+        sizes = np.bincount(events, weights)
+        return [], float(np.log(sizes[1] / sizes[0]))
+    common = 10.0  # An input this much larger is penalised a hundredth as much.
+    model = LogisticRegression(C=_COEFFICIENT_VARIANCE, solver="newton-cholesky", tol=1e-7)
+    model.fit(np.column_stack([*woe, common * np.sum(woe, axis=0)]), events, weights)
+    *own, shared = model.coef_[0].tolist()
+    return [each + common * shared for each in own], float(model.intercept_[0])
+
+
+def _numbers(fit: Fit, table: ColumnCache) -> Floats | None:
+    binned = isinstance(fit.feature.step, Bins)
+    return fitted_bins(fit.feature.source).ordinary(table) if binned else None
+
+
+def _distinct(titles: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    distinct = []
+    for title in titles:
+        seen[title] += 1
+        distinct.append(title if seen[title] == 1 else f"{title} ({seen[title]})")
+    return distinct
+
+
+def _special_code_hints(numbers: Mapping[str, Floats | None]) -> tuple[str, ...]:
+    found = {title: likely_special_codes(own) for title, own in numbers.items() if own is not None}
+    return tuple(
+        f"In {title!r}, {listing(map(level_key, codes))} may be a special code. Mark it as one to "
+        "give it a bin of its own."
+        for title, codes in found.items()
+        if codes
+    )

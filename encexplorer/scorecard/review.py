@@ -1,0 +1,102 @@
+"""One column's bins under review, as the editor shows them after every edit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Ints
+from encexplorer.core.binning import Trend, trend_of
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import Key
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.diagnostics.chance import Outcome
+from encexplorer.diagnostics.information import Estimate, measure
+from encexplorer.diagnostics.periods import Periods, cut_periods
+from encexplorer.diagnostics.special import likely_special_codes
+from encexplorer.diagnostics.splits import against_test, by_time
+from encexplorer.encoders.odds import weight_of_evidence
+from encexplorer.pipeline.features import Fit
+from encexplorer.pipeline.plan import Plan
+from encexplorer.scorecard.bins import bin_table, bins_of
+from encexplorer.scorecard.building import card_rows, fit_steps
+from encexplorer.scorecard.strength import fitted_bins, measure_strength
+from encexplorer.sources import Bins, Source
+
+
+@dataclass(frozen=True, eq=False)
+class BinReview:
+    table: pd.DataFrame
+    iv: float
+    held_out_iv: float
+    levels: tuple[Key, ...]  # as merged, the largest first
+    edges: tuple[float, ...] | None = None  # None for a category
+    trend: Trend | None = None
+    likely_special: tuple[float, ...] = ()
+    later: str | None = None  # the rows that ``psi`` compares with the earlier ones
+    psi: Estimate | None = None
+    by_period: pd.DataFrame | None = None  # period, level, rows, events, woe
+
+
+def review_bins(dataset: Dataset, plan: Plan, step: Source) -> BinReview:
+    """``step`` as a scorecard would take it under this plan."""
+    features = [name for name in dataset.roles if name in {*dataset.X.columns, *step.columns}]
+    table, observations = card_rows(dataset.levels.select(features), dataset.observations)
+    [fit] = fit_steps([step], plan, table, observations).fits
+    strength, (bins, place) = measure_strength(fit, table), bins_of(fit)
+    keys = fit.source_levels.keys
+    largest = np.argsort(-fit.source_levels.counts(observations.weights), kind="stable")
+    review = BinReview(bin_table(bins), strength.iv, strength.held_out_iv, tuple(keys[largest]))
+    if isinstance(step, Bins):
+        fitted = fitted_bins(fit.feature.source)
+        assert isinstance(fitted.edges, tuple)
+        review = replace(
+            review,
+            edges=fitted.edges,
+            trend=trend_of(review.table["rate"][: len(fitted.edges) + 1].dropna().to_numpy()),
+            likely_special=tuple(likely_special_codes(fitted.ordinary(table))),
+        )
+    return _with_stability(review, dataset, fit, dict(zip(keys, place.tolist(), strict=True)))
+
+
+def _with_stability(
+    review: BinReview, dataset: Dataset, fit: Fit, place: dict[Key, int]
+) -> BinReview:
+    def bins_in(table: ColumnCache) -> Ints:
+        levels = fit.feature.source.levels(table)
+        return np.array([place.get(key, len(review.table)) for key in levels.keys])[levels.codes]
+
+    own = bins_in(dataset.levels)
+    dates = (name for name, role in dataset.roles.items() if role == "date")
+    time = dataset.setup.time or next(dates, None)
+    periods = cut_periods(dataset.frame[time], time) if time else None
+    if periods:
+        split = by_time(dataset, periods)
+        psi = measure(np.append(own[split.train_rows], own[split.test_rows]), split.sides)
+        by_period = _by_period(own, list(review.table["level"]), periods, dataset)
+        review = replace(review, later=split.test_name, psi=psi, by_period=by_period)
+    if dataset.test is not None and all(name in dataset.test for name in fit.feature.step.columns):
+        split = against_test(dataset)
+        psi = measure(np.append(own, bins_in(ColumnCache(dataset.test))), split.sides)
+        review = replace(review, later=split.test_name, psi=psi)
+    return review
+
+
+def _by_period(bins: Ints, labels: list[str], periods: Periods, dataset: Dataset) -> pd.DataFrame:
+    """Each period's WOE is against its own event rate, so only a change in the bin moves it."""
+    rows = np.flatnonzero((periods.codes >= 0) & (bins < len(labels)))
+    outcome = Outcome(dataset.target.values, weights=dataset.observations.weights).take(rows)
+    shape = (len(periods.names), len(labels))
+    counts = outcome.table(periods.codes[rows] * shape[1] + bins[rows], shape[0] * shape[1])
+    others, events = counts.T.reshape(2, *shape) / outcome.unit
+    totals = events.sum(axis=1, keepdims=True), others.sum(axis=1, keepdims=True)
+    table = pd.DataFrame(
+        {
+            "period": np.repeat(periods.names, shape[1]),
+            "level": labels * shape[0],
+            "rows": counts.sum(axis=1),
+            "events": counts[:, 1],
+            "woe": weight_of_evidence(events, others, totals, 0.0).ravel(),
+        }
+    )
+    return table[table["rows"] > 0]

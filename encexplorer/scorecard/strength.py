@@ -1,0 +1,83 @@
+"""Held-out IV: each row is scored with bins and a WOE that were learned without it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from encexplorer.core.arrays import Floats
+from encexplorer.core.binning import Criterion, best_partitions, grid_edges
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.folds import make_folds
+from encexplorer.core.observations import Observations
+from encexplorer.encoders.odds import weight_of_evidence
+from encexplorer.pipeline.features import Fit
+from encexplorer.sources import Bins, Source
+
+FOLDS = 5
+_CELLS = 32  # The folds choose their edges among these, which is many times quicker.
+
+
+@dataclass(frozen=True, eq=False)
+class Strength:
+    """A column's WOE for each training row, from all the rows and from the other folds."""
+
+    woe: Floats
+    held_out_woe: Floats
+    iv: float
+    held_out_iv: float  # centred on 0 for noise, so it can be negative
+    z: float  # ``held_out_iv`` in standard errors
+
+
+def measure_strength(fit: Fit, table: ColumnCache) -> Strength:
+    observations, step = fit.observations, fit.feature.step
+    woe = fit.feature.look_up(fit.source_levels)[:, 0]
+    if isinstance(step, Bins) and step.edges is None:
+        held_out = _held_out_bins(fitted_bins(fit.feature.source), table, observations)
+    else:
+        held_out = fit.training_values()[:, 0]
+    # IV is the mean WOE of the events less that of the others.
+    pull = observations.once("share of the class", lambda: _signed_shares(observations))
+    terms = pull * held_out
+    if observations.groups is not None:
+        terms = np.bincount(observations.groups, terms)
+    error = np.sqrt(terms @ terms)
+    iv = float(terms.sum())
+    return Strength(woe, held_out, max(float(pull @ woe), 0.0), iv, iv / error if error else 0.0)
+
+
+def _signed_shares(observations: Observations) -> Floats:
+    classes, weights = observations.known_target.values, observations.weights
+    shares = (np.array([-1, 1]) / np.bincount(classes, weights, 2))[classes]
+    return shares if weights is None else shares * weights
+
+
+def _held_out_bins(bins: Bins, table: ColumnCache, observations: Observations) -> Floats:
+    fold = observations.once("held-out folds", lambda: make_folds(observations, FOLDS, True).of_row)
+    edges = grid_edges(bins.ordinary(table), observations, _CELLS)
+    cell, ranges = replace(bins, edges=edges).positions(table), len(edges) + 1
+    shape = (2, FOLDS, ranges + len(bins.special) + 1)
+    place = fold * shape[2] + cell
+    own = np.bincount(
+        observations.known_target.values * (shape[1] * shape[2]) + place,
+        observations.weights,
+        int(np.prod(shape)),
+    ).reshape(shape)
+    others = own.sum(axis=1, keepdims=True) - own
+    totals = others.sum(axis=2, keepdims=True)
+
+    before = np.pad(others[:, :, :ranges].cumsum(axis=2), ((0, 0), (0, 0), (1, 0)))
+    criterion = Criterion("binary", None, totals.mean(axis=1)[:, 0])
+    found = best_partitions(before, criterion, bins.max_bins, bins.min_share, bins.monotonic)
+    starts = np.ones(shape[1:], dtype=bool)
+    starts[:, 1:ranges] = found.cuts[:, 1:-1]
+    bin_of_cell = starts.cumsum()  # numbered on through the folds
+    non_events, events = (
+        np.bincount(bin_of_cell, each.ravel())[bin_of_cell].reshape(shape[1:]) for each in others
+    )
+    woe = weight_of_evidence(events, non_events, (totals[1], totals[0]), 0.0)
+    return np.where(events + non_events > 0, woe, 0.0).ravel()[place]
+
+
+def fitted_bins(source: Source) -> Bins:
+    """The bins under any cleaning."""
+    return next(node for node in source.walk() if isinstance(node, Bins))
