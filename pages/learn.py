@@ -20,10 +20,11 @@ with boundary():
         show_chooser()
     else:
         show_lesson(LESSONS[part])
+link.remember(part)
 
 parts = list(link.PARTS.options)
 if part == parts[-1]:
-    next_step("encode", "try it on a real table")
+    next_step("encode", "where each column now opens with this answer")
 else:
     following = parts[parts.index(part) + 1]
     link.part_button(following, f"Next: {link.PARTS.options[following]}")

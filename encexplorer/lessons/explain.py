@@ -120,6 +120,7 @@ class Explanation:
 
 def explain_row(fit: Fit, row: int, value: float, output: int = 0, table: int = 0) -> Explanation:
     """`value` is the row's in ``fit.training_values()``. The rest comes from the feeding rows."""
+    fit = _as_fitted_for(fit, row)
     observations, shared = fit.observations, _constants_are_shared(fit)
     level = int(fit.levels.codes[row])
     entry = 0 if shared else level
@@ -143,7 +144,7 @@ def explain_row(fit: Fit, row: int, value: float, output: int = 0, table: int = 
         )
     mask, stats, coding = chosen
     table = min(table, len(values) - 1)
-    if stats.weight[entry, 0] > 0:
+    if stats.weight[entry, 0] > 0 or coding.make_function:  # The latter scores any spelling.
         everyone = (
             "all feeding rows" if fit.scheme.name in ("kfold", "nested") else "all training rows"
         )
@@ -183,10 +184,21 @@ def describe_feeding(fit: Fit) -> str:
         )
     elif scheme.permutations > 1 and scheme.shuffle and observations.times is None:
         sentences.append("Each shuffle gives a table, and the tables are averaged.")
+    if fit.feature.step.uses_target:
+        sentences.append("The edges of its bins are learned without its fold too.")
+    if fit.encoder.prepare:
+        sentences.append("Rows of other levels count too, through the regression.")
     source = (
         "all training rows, this one included" if _constants_are_shared(fit) else "those rows too"
     )
     return " ".join([*sentences, f"Overall figures, such as the prior, come from {source}."])
+
+
+def _as_fitted_for(fit: Fit, row: int) -> Fit:
+    """Bins that follow the target have other edges for each fold."""
+    if not fit.feature.step.uses_target or fit.scheme.name == "in_sample":
+        return fit
+    return next(own for rows, own in fit.fold_fits() if row in rows) or fit
 
 
 def _constants_are_shared(fit: Fit) -> bool:

@@ -77,17 +77,16 @@ def _simulated(lesson: Lesson, *values: Any) -> Result:
 
 
 def fit_column(encoding: Encoding, column: Any, observations: Observations) -> Fit:
-    return Fit(
-        Column("level"),
-        encoding,
-        ColumnCache(pd.DataFrame({"level": np.asarray(column)})),
-        observations,
-    )
+    return Fit(Column("level"), encoding, _table(column), observations)
 
 
 def serve(fit: Fit, column: Any) -> Matrix:
     """The values that new rows get."""
-    return fit.feature.encode(ColumnCache(pd.DataFrame({"level": np.asarray(column)})))
+    return fit.feature.encode(_table(column))
+
+
+def _table(column: Any) -> ColumnCache:
+    return ColumnCache(pd.DataFrame({"level": np.asarray(column)}))
 
 
 def score(number: float) -> str:

@@ -17,7 +17,6 @@ _LETTER = 6.2  # pixels that a letter of a title takes, on average
 _LINE = 15
 _ROW_LETTERS, _COLUMN_LETTERS, _LEGEND_LETTERS = 18, 16, 36
 _BESIDE_NUMBERS = 45  # pixels left of a plot whose ticks are numbers
-_FRAME = 90  # pixels of a chart's height that go to the legend and the lower axis
 
 
 def wrapped(text: str, letters: float, most_lines: int | None = None) -> str:
@@ -36,31 +35,59 @@ def fit_text(figure: go.Figure) -> None:
     """Wrap ticks, axis titles and the legend, and make the chart tall enough for its rows."""
     layout = figure.layout
     beside: float = _BESIDE_NUMBERS
+    rows = 0  # the pixels that rows of names need
     for axis in figure.select_yaxes():
         if names := _categories(figure, axis):
             ticks = _shorten(figure, axis, {n: wrapped(n, _ROW_LETTERS, 2) for n in names})
-            lines = [line for tick in ticks for line in tick.split("<br>")]
-            beside = max(beside, _LETTER * max(len(html.unescape(line)) for line in lines))
-            if len(lines) > len(ticks):
-                layout.height = max(layout.height, _FRAME + (2 * _LINE + 2) * len(ticks))
-        _wrap_title(axis, layout.height - _FRAME)
+            beside = max(beside, _longest_line(ticks))
+            rows = max(rows, len(ticks) * (_LINE * _most_lines(ticks) + 1))
+    below = 0.0  # the pixels that the ticks and title of an x axis need
     for axis in figure.select_xaxes():
-        names = _categories(figure, axis)
-        # Many names are turned upright, where a second line would touch the next name.
-        shape = (_COLUMN_LETTERS * 3 // 4, 2) if len(names) <= 5 else (_COLUMN_LETTERS, 1)
-        _shorten(figure, axis, {name: wrapped(name, *shape) for name in names})
+        names, width = _categories(figure, axis), (LEAST_WIDTH - beside) * _share(axis)
+        # Names that are short of room are turned upright, where two lines may not fit either.
+        roomy = width >= len(names) * (2 * _LINE + 6)
+        shape = (_COLUMN_LETTERS * 3 // 4, 2) if roomy else (_COLUMN_LETTERS, 1)
+        ticks = _shorten(figure, axis, {name: wrapped(name, *shape) for name in names})
         _wrap_title(axis, LEAST_WIDTH + 20 - beside)
+        title = _most_lines([axis.title.text]) + 1 if axis.title.text else 0
+        below = max(below, max(_longest_line(ticks), _LINE + 10) + _LINE * title)
+    above = _fit_legend(figure, beside) + layout.margin.t
+    layout.height = max(layout.height, round(above + rows + below + layout.margin.b))
+    for axis in figure.select_yaxes():
+        _wrap_title(axis, layout.height - below - above / 2)
+
+
+def _fit_legend(figure: go.Figure, beside: float) -> int:
+    """Returns its height at worst, which is with one entry on each line."""
+    legend = figure.layout.legend
     if beside > _BESIDE_NUMBERS:  # A legend that is wider than the plot may stand over the names.
-        layout.legend.update(x=1, xanchor="right")
-    for trace in figure.data:
-        if trace.name:
-            trace.name = wrapped(trace.name, _LEGEND_LETTERS)
+        legend.update(x=1, xanchor="right")
+    if figure.layout.annotations:  # They may stand on the plot's upper edge.
+        legend.y += 2 * _LINE / figure.layout.height
+    listed = [trace for trace in figure.data if trace.name and trace.showlegend is not False]
+    for trace in listed:
+        trace.name = wrapped(trace.name, _LEGEND_LETTERS)
+    return 0 if figure.layout.showlegend is False else (_LINE + 4) * len(listed)
+
+
+def _longest_line(texts: list[str]) -> float:
+    """In pixels."""
+    lines = (html.unescape(line) for text in texts for line in text.split("<br>"))
+    return _LETTER * max(map(len, lines), default=0)
+
+
+def _most_lines(texts: list[str]) -> int:
+    return 1 + max(text.count("<br>") for text in texts)
+
+
+def _share(axis: Any) -> float:
+    start, end = axis.domain or (0, 1)
+    return end - start
 
 
 def _wrap_title(axis: Any, pixels: float) -> None:
     if axis.title.text:
-        start, end = axis.domain or (0, 1)
-        axis.title.text = wrapped(axis.title.text, pixels * (end - start) / _LETTER)
+        axis.title.text = wrapped(axis.title.text, pixels * _share(axis) / _LETTER)
 
 
 def _traces(figure: go.Figure, axis: Any) -> list[Any]:

@@ -1,13 +1,15 @@
 """Explain this row: pick a training row, see which rows fed it and how its value came about."""
 
-from collections.abc import Callable
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import pandas as pd
 import streamlit as st
 
 from encexplorer.core.arrays import Floats
+from encexplorer.core.columns import ColumnCache
 from encexplorer.lessons.arithmetic import spell
+from encexplorer.lessons.derivation import derive_row
 from encexplorer.lessons.explain import FEEDS, Explanation, describe_feeding, explain_row
 from encexplorer.lessons.worked import Line
 from encexplorer.pipeline.features import Fit
@@ -25,28 +27,40 @@ _HELP = {
 }
 
 
-@st.fragment
-def show_explanation(fit: Fit, *, key: str, on_row: Callable[[], None] | None = None) -> None:
+def choose_row(size: int, wiring: dict[str, Any]) -> int:
+    """The row's position. `wiring` makes the widget show and keep the row, counted from 1."""
+    meaning = f"One of the {size:,} training rows, counted from 1."
+    return st.number_input("Row", 1, size, help=meaning, width=160, **wiring) - 1
+
+
+def show_explanation(fit: Fit, row: int, *, key: str, table: ColumnCache | None = None) -> None:
     """For a supervised fit. Pass the same Fit on every run: its training values are kept.
 
-    The chosen row is ``st.session_state[f"{key}-row"]``, and `on_row` is called when it changes.
+    With the `table` that it was fitted to, the row's cells are also followed to their level.
     """
     with boundary():
         values = _training_values(fit, key)
         controls = st.container(horizontal=True, vertical_alignment="bottom")
         with controls:
-            row, output = _choose_row(fit, key, on_row), _choose_output(fit, key)
-        table = (st.session_state.get(f"{key}-table") or 1) - 1
+            output = _choose_output(fit, key)
+        chosen = (st.session_state.get(f"{key}-table") or 1) - 1
         with st.spinner("Tracing the row…"):
-            found = explain_row(fit, row, float(values[row, output]), output, table)
+            found = explain_row(fit, row, float(values[row, output]), output, chosen)
         with controls:
             _choose_table(found, key)
         _show_verdict(found)
+        if table:
+            show_derivation(derive_row([found.fit.feature.source], table, row))
         left, right = st.columns([4, 5], gap="large")
         with left:
             _show_rows(found, key)
         with right:
             _show_arithmetic(found)
+
+
+def show_derivation(sentences: list[str]) -> None:
+    if len(sentences) > 1:  # One would only say what the cell holds.
+        st.markdown("\n".join(f"1. {escape(sentence)}" for sentence in sentences))
 
 
 def _training_values(fit: Fit, key: str) -> Floats:
@@ -57,13 +71,6 @@ def _training_values(fit: Fit, key: str) -> Floats:
         with st.spinner("Encoding the training rows…"):
             kept[fit] = fit.training_values()
     return kept[fit]
-
-
-def _choose_row(fit: Fit, key: str, on_row: Callable[[], None] | None) -> int:
-    size, name = fit.observations.size, f"{key}-row"
-    st.session_state[name] = min(st.session_state.get(name) or 1, size)
-    meaning = f"One of the {size:,} training rows, counted from 1."
-    return st.number_input("Row", 1, size, key=name, help=meaning, on_change=on_row, width=160) - 1
 
 
 def _choose_output(fit: Fit, key: str) -> int:

@@ -17,10 +17,15 @@ HELP = {
         "Which rows may feed a training row's encoded value. It decides whether the row's own "
         "target leaks into it."
     ),
-    "plan": "The encoding chosen for each categorical column. It is what you export.",
+    "plan": "The encoding chosen for each column. It is what you export.",
+    "derived": (
+        "A part or bins take the place of the column that they are made from. A difference or a "
+        "ratio is added at the end, and leaves its columns as they are."
+    ),
     "role": (
         "How a column is used. **Categorical** columns are encoded and **numeric** ones pass "
-        "through. **Date**, **ID** and **ignored** columns stay out of the model."
+        "through. A **date** is used once the plan takes it apart. **ID** and **ignored** columns "
+        "stay out of the model."
     ),
     "group": (
         "Rows that belong together, such as one customer's loans. They are never split between "

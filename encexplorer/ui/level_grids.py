@@ -26,7 +26,7 @@ STARTING_GROUPS = 3
 
 
 @dataclass(frozen=True)
-class Grid:
+class LevelGrid:
     """One editable cell per level. `edited` turns ``{level: new cell}`` into the parameter."""
 
     cells: Mapping[Key, Any]
@@ -78,7 +78,7 @@ def matching(keys: Keys, text: str) -> np.ndarray:
     return np.fromiter((wanted in key_text(key).casefold() for key in keys), bool, len(keys))
 
 
-def _editor(grid: Grid, value: Any, key: str, report: Callable[[Any], None]) -> None:
+def _editor(grid: LevelGrid, value: Any, key: str, report: Callable[[Any], None]) -> None:
     # Streamlit lays earlier edits over the cells by position. They are kept, and with them the
     # scroll position, only while the rows stay put and the value is the one that they led to.
     keys = list(grid.cells)
@@ -96,7 +96,7 @@ def _editor(grid: Grid, value: Any, key: str, report: Callable[[Any], None]) -> 
 
     cells = pd.array(list(grid.cells.values()), dtype="string" if grid.holds_text else "Float64")
     frame = pd.DataFrame({"Level": list(map(key_text, keys)), grid.heading: cells})
-    column: Any = st.column_config.NumberColumn(format="plain", width=70)
+    column: Any = st.column_config.NumberColumn(format="%.15g", width=70)
     if grid.holds_text:
         frame.insert(1, "Rows", [grid.rows.get(key, 0) for key in keys])
         column = st.column_config.TextColumn(width="medium")
@@ -111,10 +111,10 @@ def _editor(grid: Grid, value: Any, key: str, report: Callable[[Any], None]) -> 
     )
 
 
-def _order_grid(declared: Sequence[Key] | None, cleaner: Clean, rows: dict[Key, int]) -> Grid:
+def _order_grid(declared: Sequence[Key] | None, cleaner: Clean, rows: dict[Key, int]) -> LevelGrid:
     if len(rows) > MOST_GRID_ROWS:
         hint = f"{len(rows):,} levels are too many to order by hand. Pool the rare ones first."
-        return Grid({}, rows, "Rank", hint, dict, "Use the natural order")
+        return LevelGrid({}, rows, "Rank", hint, dict, "Use the natural order")
     natural = _commonest(rows)
     # Missing comes last by itself. Listing it would put it on the scale, above the highest level.
     order: list[Key] = [key for key in natural if key is not None]
@@ -131,10 +131,10 @@ def _order_grid(declared: Sequence[Key] | None, cleaner: Clean, rows: dict[Key, 
     ranks = {key: rank for rank, key in enumerate(order)}
     cells = {key: ranks.get(key) for key in [*order, *natural]}
     hint = "Lowest first. Type a new rank to move a level there."
-    return Grid(cells, rows, "Rank", hint, edited, "Use the natural order", reorders=True)
+    return LevelGrid(cells, rows, "Rank", hint, edited, "Use the natural order", reorders=True)
 
 
-def _mapping_grid(encoding: Encoding, cleaner: Clean, rows: dict[Key, int]) -> Grid:
+def _mapping_grid(encoding: Encoding, cleaner: Clean, rows: dict[Key, int]) -> LevelGrid:
     shown = _commonest(rows)
     if given := settings_of(encoding)["mapping"]:
         numbers: dict[Key, Any] = {cleaner.key(level): number for level, number in given.items()}
@@ -149,11 +149,11 @@ def _mapping_grid(encoding: Encoding, cleaner: Clean, rows: dict[Key, int]) -> G
         hint += f" Only the {len(shown):,} commonest can have one; pool the rest first."
     cells = {key: numbers.get(key) for key in shown}
     if encoding.name == "segment":
-        return Grid(cells, rows, "Group", hint, edited)
-    return Grid(cells, rows, "Number", hint, edited, "Use the numbers in the labels")
+        return LevelGrid(cells, rows, "Group", hint, edited)
+    return LevelGrid(cells, rows, "Number", hint, edited, "Use the numbers in the labels")
 
 
-def _merge_grid(encoding: Encoding, levels: Levels, key: str) -> Grid:
+def _merge_grid(encoding: Encoding, levels: Levels, key: str) -> LevelGrid:
     merges = settings_of(encoding)["merge"] or {}
     keys, counts = levels.keys, levels.counts()
     hint = "To merge labels, type the label that should replace them: another level or a new name."
@@ -175,7 +175,7 @@ def _merge_grid(encoding: Encoding, levels: Levels, key: str) -> Grid:
         return new or None
 
     cells = {key: key_text(merges[key]) if key in merges else None for key in _commonest(rows)}
-    return Grid(cells, rows, "Replace with", hint, edited, "Undo all merges", holds_text=True)
+    return LevelGrid(cells, rows, "Replace with", hint, edited, "Undo all merges", holds_text=True)
 
 
 def _tidied(

@@ -4,8 +4,6 @@
 
 The caller keeps the Encoding: it stores what an editor returns and passes that in on the next
 run. The widgets always show it, so they survive page changes and follow changes made elsewhere.
-`levels` is the one column being encoded. Without it, orders and mappings are not offered.
-`weights` are those of its rows, which decide what is pooled.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +16,7 @@ import streamlit as st
 
 from encexplorer.core.arrays import Floats
 from encexplorer.core.levels import Levels
-from encexplorer.encoders import ENCODERS
+from encexplorer.encoders import ALL_ENCODERS, ENCODERS
 from encexplorer.encoders.catalogue import PRE_STEPS, PRESETS, SCHEMES, schemes_for
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.errors import EncexplorerError
@@ -32,14 +30,12 @@ from encexplorer.pipeline.encoding import (
 )
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.level_grids import GRIDS, level_grid, starting_groups
-from encexplorer.ui.text import escape
+from encexplorer.ui.text import counted, escape
 from encexplorer.ui.widgets import controlled, show_error
 
-NO_PRE_STEPS = {spec.name: spec.default for spec in PRE_STEPS}
 # Where a parameter's name would not read well.
 _LABELS = {
     "folds": "Inner folds",
-    "min_count": "Pool levels with fewer rows than",
     "normalize": "Ignore case and spacing",
     "max_levels": "Most columns",
     "min_share": "Smallest group",
@@ -48,46 +44,46 @@ _LABELS = {
     "stats": "Statistics",
     "backoff": "Back off under",
     "serve": "New rows get",
+    "of": "Mean of",
+    "distance": "Add each row's distance from it",
+    "cyclic": "As sine and cosine",
     "refit": "The refitted table",
     "fold_mean": "The mean of the folds",
 }
 
 
+@dataclass(frozen=True)
+class EditedColumn:
+    """What an editor knows of the column. Without `labels`, it offers no order or mapping."""
+
+    labels: Callable[[], Levels] | None = None
+    weights: Floats | None = None  # of the rows, which decide what is pooled
+    order: Sequence[str] | None = None  # to start from
+    reads: Sequence[str] = ("levels",)  # which encoders suit it
+    numbers: Sequence[str] = ()  # the other columns that a parameter may name
+
+
 def encoding_editor(
-    encoding: Encoding, *, key: str, task: str, levels: Levels | None = None
+    encoding: Encoding, *, key: str, task: str, column: EditedColumn | None = None
 ) -> Encoding:
     """The encoder, then its settings folded away, then a warning if the scheme leaks."""
-    encoding = pick_encoder(encoding, key=key, task=task, levels=levels)
+    column = column or EditedColumn()
+    encoding = pick_encoder(encoding, column, key=key, task=task)
     with st.expander("Settings"):
-        encoding = edit_settings(encoding, key=key, levels=levels)
-        encoding = edit_pre_steps(encoding, key=key, levels=levels)
+        encoding = edit_pre_steps(edit_settings(encoding, column, key=key), column, key=key)
     warn_of_leak(encoding)
     return encoding
 
 
 def pick_encoder(
-    encoding: Encoding,
-    *,
-    key: str,
-    task: str,
-    levels: Levels | None = None,
-    weights: Floats | None = None,
-    order: Sequence[str] | None = None,
-    **more: Any,
+    encoding: Encoding, column: EditedColumn, *, key: str, task: str, **more: Any
 ) -> Encoding:
-    """A list of the encoders and presets. `order` is a suggestion for those that take one."""
     with _edits(f"{key}-encoder") as edits:
         if (name := edits.changes.get("name", encoding.name)) != encoding.name:
-            own_order = encoding.parameters.get("order", order)
-            encoding = Encoding(name, **pre_steps_of(encoding))
-            if name == "segment" and levels is not None:
-                groups = starting_groups(encoding, levels, weights, own_order)
-                encoding = with_parameters(encoding, mapping=groups)
-            elif "order" in specs_of(encoding):
-                encoding = with_parameters(encoding, order=own_order)
+            encoding = _started(name, encoding, column)
         st.selectbox(
             "Encoder",
-            list(dict.fromkeys([*encoder_names(task, levels is not None), encoding.name])),
+            list(dict.fromkeys([*encoder_names(task, column), encoding.name])),
             format_func=encoder_title,
             help=HELP["encoding"],
             **edits.wire("name", encoding.name),
@@ -96,15 +92,25 @@ def pick_encoder(
     return encoding
 
 
-def edit_settings(
-    encoding: Encoding, *, key: str, levels: Levels | None = None, weights: Floats | None = None
-) -> Encoding:
+def _started(name: str, last: Encoding, column: EditedColumn) -> Encoding:
+    """An encoder at its defaults, with what the last one knew of the column."""
+    specs, order = specs_of(Encoding(name)), last.parameters.get("order", column.order)
+    known = pre_steps_of(last) | {"order": order}
+    known |= {spec.name: column.numbers[0] for spec in specs.values() if spec.kind == "column"}
+    encoding = Encoding(name, **{key: value for key, value in known.items() if key in specs})
+    if name == "segment" and column.labels:
+        groups = starting_groups(encoding, column.labels(), column.weights, order)
+        return with_parameters(encoding, mapping=groups)
+    return encoding
+
+
+def edit_settings(encoding: Encoding, column: EditedColumn, *, key: str) -> Encoding:
     """The encoder's own parameters and its scheme, with the scheme's parameters folded away."""
     with _edits(f"{key}-{encoding.name}-settings") as edits:
         encoding = edits.applied_to(encoding)
         encoder = encoder_of(encoding)
         for spec in encoder.parameters:
-            _widget(spec, encoding, edits, levels, weights)
+            _widget(spec, encoding, edits, column)
         if encoding.scheme:
             st.selectbox(
                 "Scheme",
@@ -118,16 +124,16 @@ def edit_settings(
                 st.caption(scheme.explanation)
             with st.expander("Advanced", type="compact"):
                 for spec in scheme.parameters:
-                    _widget(spec, encoding, edits, levels)
+                    _widget(spec, encoding, edits, column)
     return encoding
 
 
-def edit_pre_steps(encoding: Encoding, *, key: str, levels: Levels | None = None) -> Encoding:
+def edit_pre_steps(encoding: Encoding, column: EditedColumn, *, key: str) -> Encoding:
     """Pooling rare levels and merging labels, which every encoder takes."""
     with _edits(f"{key}-pre-steps") as edits:
         encoding = edits.applied_to(encoding)
         for spec in reversed(PRE_STEPS):
-            _widget(spec, encoding, edits, levels)
+            _widget(spec, encoding, edits, column)
     return encoding
 
 
@@ -142,23 +148,41 @@ def leaks(encoding: Encoding) -> bool:
     return encoding.scheme is not None and SCHEMES[encoding.scheme].leaks
 
 
-def encoder_names(task: str, with_levels: bool = False) -> list[str]:
-    """The encoders that suit the task, then the presets. `segment` is nothing without levels."""
-    names = [name for name in (*ENCODERS, *PRESETS) if fits_task(Encoding(name), task)]
-    return [name for name in names if with_levels or name != "segment"]
+def encoder_names(task: str, column: EditedColumn | None = None) -> list[str]:
+    """The encoders and presets that suit the task and the column."""
+    column = column or EditedColumn()
+    lacking = {"segment": not column.labels, "group_mean": not column.numbers}
+    return [
+        name
+        for reads in column.reads
+        for name in (*(ALL_ENCODERS if column.labels else ENCODERS), *PRESETS)
+        if encoder_of(Encoding(name)).reads == reads
+        and fits_task(Encoding(name), task)
+        and not lacking.get(name)
+    ]
 
 
 def encoder_title(name: str) -> str:
-    return (PRESETS.get(name) or ENCODERS[name]).title + " (leaks)" * leaks(Encoding(name))
+    remark = " (downloads a model)" if name == "embedding" else " (leaks)" * leaks(Encoding(name))
+    return (PRESETS.get(name) or ALL_ENCODERS[name]).title + remark
 
 
 def scheme_title(name: str) -> str:
     return SCHEMES[name].title + " (leaks)" * SCHEMES[name].leaks
 
 
+def pooling_label(weights: Floats | None) -> str:
+    return f"Pool levels with {'fewer rows' if weights is None else 'less total weight'} than"
+
+
+def rarity(least: int, weights: Floats | None) -> str:
+    """Which levels are pooled. With a weight column, it is the weights that are counted."""
+    return f"under {counted(least, 'row') if weights is None else f'a total weight of {least:,}'}"
+
+
 def pre_steps_of(encoding: Encoding) -> dict[str, Any]:
     settings = settings_of(encoding)
-    return {name: settings[name] for name in NO_PRE_STEPS}
+    return {spec.name: settings[spec.name] for spec in PRE_STEPS if spec.name in settings}
 
 
 @dataclass
@@ -192,20 +216,15 @@ def _edits(key: str) -> Iterator[_Edits]:
     st.session_state.pop(key, None)
 
 
-def _widget(
-    spec: Parameter,
-    encoding: Encoding,
-    edits: _Edits,
-    levels: Levels | None,
-    weights: Floats | None = None,
-) -> None:
+def _widget(spec: Parameter, encoding: Encoding, edits: _Edits, column: EditedColumn) -> None:
     value = settings_of(encoding)[spec.name]
-    label, wire = _label(spec.name), partial(edits.wire, spec.name)
+    label = pooling_label(column.weights) if spec.name == "min_count" else _label(spec.name)
+    wire = partial(edits.wire, spec.name)
     help_text = f"{escape(spec.help)} In Python: `{spec.name}`."
     if spec.kind in GRIDS:
-        if levels is not None:
-            report = partial(edits.record, spec.name)
-            level_grid(spec, encoding, levels, weights, f"{edits.key}-{spec.name}", report)
+        if column.labels:
+            key, report = f"{edits.key}-{spec.name}", partial(edits.record, spec.name)
+            level_grid(spec, encoding, column.labels(), column.weights, key, report)
     elif spec.kind in ("whole", "number"):
         number: Callable[[float], Any] = int if spec.kind == "whole" else float
         unset = spec.default is None or isinstance(spec.default, str)
@@ -233,8 +252,11 @@ def _widget(
         st.text_input(label, help=help_text, **wire(value))
     elif spec.kind == "choice":
         st.selectbox(label, spec.choices, format_func=_label, help=help_text, **wire(value))
+    elif spec.kind == "column":
+        st.selectbox(label, column.numbers, help=help_text, **wire(value))
     else:
-        st.multiselect(label, spec.choices, format_func=_label, help=help_text, **wire(list(value)))
+        chosen = wire(list(value or ()), lambda picked: picked or spec.default)
+        st.multiselect(label, spec.choices, format_func=_label, help=help_text, **chosen)
 
 
 def _label(name: str) -> str:

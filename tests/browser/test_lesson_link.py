@@ -22,3 +22,31 @@ def test_a_copied_lesson_link_shows_a_student_what_the_teacher_sees(new_visitor)
     student.main.locator(".katex").first.wait_for()
     assert student.main.locator(".katex-error").count() == 0
     assert "It is encoded as 0.770833" in student.text()  # (4 + 5/8) / (5 + 1)
+
+
+def test_a_link_to_encode_carries_the_column_the_settings_and_the_explained_row(new_visitor):
+    teacher = new_visitor().open("/encode").choose("Column", "housing")
+    teacher.click("Settings")
+    for label, typed in (("Smoothing", "7"), ("Row", "44")):
+        if label == "Row":
+            teacher.click("Explain this row: where a training row's value comes from")
+        box = teacher.main.get_by_label(label, exact=True).first
+        box.fill(typed)
+        box.press("Enter")
+        teacher.wait_until_idle().wait_for_jobs()
+    teacher.choose("Under the scheme", "Ordered").wait_for_jobs()
+
+    student = new_visitor().open(teacher.page.url.removeprefix(teacher.url)).wait_for_jobs()
+    told = [one.main.get_by_test_id("stAlert").all_inner_texts() for one in (teacher, student)]
+    assert told[0] == told[1]
+    assert "housing has 3 levels" in told[1][0]
+    assert "Row 44 has level" in told[1][-1] and "the rows before it" in told[1][-1]
+    explained = student.main.locator(".st-key-encode-explain_card")
+    assert "Target (smoothing 7)" in explained.inner_html()
+
+
+def test_the_chooser_outlives_a_change_of_page_and_opens_encode_on_its_answer(visitor):
+    visitor.open("/learn?lesson=chooser").click("Credit scorecard").go("Encode").wait_for_jobs()
+    assert "The chooser's answer" in visitor.text()
+    assert "Start with Binned weight of evidence" in visitor.go("Learn").text()
+    assert urlsplit(visitor.page.url).query == "lesson=chooser&model=scorecard"

@@ -153,3 +153,17 @@ def test_lightgbm_cuts_the_sorted_levels_once_and_ordered_values_settle():
         for path in result.drawn["paths"]:
             assert path[0] == pytest.approx(0.318)
             assert abs(path[-1] - rate) < 1.5 / len(path) < abs(path[:5] - rate).max()
+
+
+def test_a_linear_model_needs_a_circle_or_one_hot_and_no_model_can_use_a_timestamp():
+    # The wave varies by 40² / 2 = 800 and the noise by 144.
+    _, hour, circle, one_hot = LESSONS["cycles"].run(days=30).table["Linear model R²"]
+    assert (hour, circle, one_hot) == pytest.approx((0, 800 / 944, 800 / 944), abs=0.02)
+    for pattern, days, result in everywhere("cycles"):
+        stamp, hour, circle, one_hot = result.table["Linear model R²"]
+        assert stamp < 0.01 and hour < 0.1 and one_hot > 0.6
+        if pattern == "rush":
+            assert one_hot > circle + 0.3
+        elif days <= 2:
+            assert circle > one_hot + 0.03
+        assert result.table["Tree R²"][0] < 0.01 and result.table["Tree R²"][1] > 0.6

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from encexplorer import Encoding, TableEncoder
+from encexplorer import Bins, DatePart, Difference, Encoding, TableEncoder
 from encexplorer.dataset.samples import SAMPLES
-from encexplorer.ui.encode.bench import KEY, TABS
+from encexplorer.sources import Column, as_source
+from encexplorer.ui.encode.whole_plan import TAB, TABS
 from tests.ui.harness import find, finish_jobs, go, open_page, space_of, text_of
 
 EXPLORE, PLAN, TABLE = TABS
@@ -32,7 +33,7 @@ def loans(**setup):
 
 
 def tab(app, name):
-    app.session_state[KEY].tab = name
+    space_of(app).change_view({TAB: name})
     return settled(app.run())
 
 
@@ -42,6 +43,14 @@ def pick(app, slot, name):
 
 def press(app, slot, label):
     return settled(app.button(f"card-{slot}-{label}").click().run())
+
+
+def plan_of(app):
+    return {source.spelled(): list(how) or "drop" for source, how in space_of(app).plan.items()}
+
+
+def open_column(app, source):
+    return settled(find(app.selectbox, "Column").select(as_source(source)).run())
 
 
 def shown(app):
@@ -90,23 +99,22 @@ def test_the_level_table_matches_a_hand_calculation():
 
 def test_use_add_and_use_for_all_change_the_plan_and_outlive_a_page_change():
     app = press(loans(), 1, "Use")
-    space = space_of(app)
-    assert space.plan == {"size": [Encoding("one_hot")], "town": [Encoding("target")]}
+    assert plan_of(app) == {"size": [Encoding("one_hot")], "town": [Encoding("target")]}
     press(app, 2, "Add beside")
-    assert space.plan["size"] == [Encoding("one_hot"), Encoding("woe")]
+    assert plan_of(app)["size"] == [Encoding("one_hot"), Encoding("woe")]
     pick(app, 0, "hashing")
     find(app.number_input, "Buckets").set_value(3).run()
     settled(go(go(app, "data"), "encode"))
     assert shown(app) == ["hashing", "one_hot", "woe"]
     press(app, 0, "Use for all")
-    assert space.plan == {name: [Encoding("hashing", buckets=3)] for name in ("size", "town")}
+    assert plan_of(app) == {name: [Encoding("hashing", buckets=3)] for name in ("size", "town")}
 
 
 def test_use_for_all_does_not_bring_back_a_dropped_column():
     app = loans()
-    space_of(app).assign("town", "drop")
+    space_of(app).drop("town")
     press(settled(app.run()), 1, "Use for all")
-    assert space_of(app).plan == {"size": [Encoding("one_hot")], "town": "drop"}
+    assert plan_of(app) == {"size": [Encoding("one_hot")], "town": "drop"}
 
 
 def test_cards_are_added_up_to_four_and_closed():
@@ -116,14 +124,14 @@ def test_cards_are_added_up_to_four_and_closed():
     assert find(app.button, "Try another encoding").disabled
     app.button("card-1-close").click().run()
     assert shown(app) == ["target", "woe", "count"]
-    find(app.selectbox, "Column").select(("town",)).run()
+    open_column(app, "town")
     assert shown(app) == ["target", "woe", "count"]
 
 
 def test_a_plan_chosen_on_another_page_appears_and_a_new_task_drops_what_cannot_work():
-    app = loans()
+    app = pick(loans(), 2, "woe_binned")
     space_of(app).set_plan("catboost")
-    assert shown(app.run()) == ["catboost", "target", "one_hot", "woe"]
+    assert shown(app.run()) == ["catboost", "target", "one_hot", "woe_binned"]
     space_of(app).change_setup(target="age")
     assert shown(settled(app.run())) == ["catboost", "target", "one_hot"]
     assert not app.error
@@ -135,14 +143,14 @@ def test_a_leaky_plan_is_flagged_on_every_tab():
     assert "In-sample leaks the target" in text_of(app)
     assert "That leaks the target" in text_of(press(app, 0, "Use"))
     assert "The plan leaks the target through size" in text_of(tab(app, PLAN))
-    assert "The training values of size leak the target" in text_of(tab(app, TABLE))
+    assert "The plan leaks the target through size" in text_of(tab(app, TABLE))
 
 
 def test_each_column_gets_its_own_suggested_order():
     app = open_page("encode")
-    find(app.selectbox, "Column").select(("savings",)).run()
+    open_column(app, "savings")
     assert shown(app)[2] == "ordinal"
-    plan = space_of(press(app, 2, "Use for all")).plan
+    plan = plan_of(press(app, 2, "Use for all"))
     for name, order in SAMPLES["german_credit"].orders.items():
         assert plan[name] == [Encoding("ordinal", order=order)]
     assert plan["purpose"] == [Encoding("ordinal")]
@@ -162,7 +170,7 @@ def test_a_mapping_is_edited_in_a_grid_and_stays_with_its_column():
     app = type_in_grid(pick(loans(), 0, "segment"), "low", "Group", 7)
     assert lookup(app).iloc[:, 3]["low"] == 7
     assert app.button("card-0-Use for all").disabled
-    assert space_of(press(app, 0, "Use")).plan["size"][0].parameters["mapping"]["low"] == 7
+    assert plan_of(press(app, 0, "Use"))["size"][0].parameters["mapping"]["low"] == 7
 
 
 def test_merging_and_pooling_reach_every_card_and_the_plan():
@@ -176,43 +184,115 @@ def test_merging_and_pooling_reach_every_card_and_the_plan():
     settled(find(app.number_input, "Pool levels with fewer rows than").set_value(4).run())
     assert list(lookup(app)["Count"]) == [4, 6, 6, 6, 2, 0]
     tidied = {"merge": {"huge": "high"}, "min_count": 4}
-    assert space_of(app).plan["size"] == [Encoding("target", **tidied)]
-    plan = space_of(press(app, 2, "Use for all")).plan
+    assert plan_of(app)["size"] == [Encoding("target", **tidied)]
+    plan = plan_of(press(app, 2, "Use for all"))
     assert plan == {"size": [Encoding("count", **tidied)], "town": [Encoding("count")]}
 
 
-def test_undo_on_the_data_page_still_undoes_the_merging_of_case():
-    app = press(loans(normalize=("size",)), 1, "Use")
-    assert space_of(app).plan["size"] == [Encoding("one_hot", normalize=True)]
-    space_of(app).change_setup(normalize=())
-    assert space_of(app).plan["size"] == [Encoding("one_hot")]
+def test_the_level_count_follows_chained_merges():
+    app = loans()
+    assert "size has 5 levels" in text_of(app)
+    for old, new in (("huge", "high"), ("high", "mid")):
+        app.session_state["tidy"] = True
+        app.run()
+        app.session_state["tidy"] = True
+        type_in_grid(app, old, "Replace with", new)
+    assert "size has 3 levels (from 5 labels)" in text_of(app)
+    assert lookup(app).loc["huge", "Note"] == "counted as mid"
+    assert tab(app, PLAN).dataframe[0].value["Levels"][0] == 3
+
+
+def test_with_weights_the_pooling_label_says_what_is_counted():
+    frame = LOANS.assign(w=[0.5] * 4 + [2] * 8)
+    app = settled(open_page("encode", frame=frame, target="y", roles=CATEGORICAL, weight="w"))
+    app.session_state["tidy"] = True
+    app.run()
+    app.session_state["tidy"] = True
+    settled(find(app.number_input, "Pool levels with less total weight than").set_value(3).run())
+    assert "after pooling levels under a total weight of 3" in text_of(app)
+    assert list(lookup(app).query("Note == 'counted as (rare)'").index) == ["low", "huge"]
+    assert find(tab(app, PLAN).number_input, "Pool levels with less total weight than")
+    assert app.dataframe[0].value["Before encoding"][0] == "pooled under a total weight of 3"
+
+
+def test_the_plan_follows_an_edited_order_and_says_when_other_settings_differ():
+    app = press(pick(loans(), 0, "ordinal"), 0, "Use")
+    type_in_grid(app, "mid", "Rank", 0)
+    assert plan_of(app)["size"][0].parameters["order"][0] == "mid"
+    press(pick(app, 0, "hashing"), 0, "Use")
+    assert "Differs from the plan" not in text_of(app)
+    assert "Differs from the plan" in text_of(find(app.number_input, "Buckets").set_value(3).run())
+
+
+def test_an_order_that_fits_no_level_is_flagged_and_the_known_one_offered():
+    frame = pd.DataFrame({"size": ["low", "medium", "high"] * 4, "y": [0, 1] * 6})
+    app = open_page("encode", frame=frame, target="y")
+    space_of(app).set_plan({"size": Encoding("ordinal", order=["S", "M"])})
+    for name in (PLAN, TABLE, EXPLORE):
+        assert "The order given for 'size' fits no level" in text_of(tab(app, name))
+        assert not app.success
+    settled(app.button("card-0-known-order").click().run())
+    assert plan_of(app)["size"] == [Encoding("ordinal", order=["low", "medium", "high"])]
+    assert not app.warning
+
+
+def test_dates_and_numbers_are_drawn_encoded_and_made_into_new_columns():
+    frame = LOANS.assign(
+        sent=pd.date_range("2024-01-01", periods=12), made=pd.Timestamp("2023-12-30")
+    )
+    roles = CATEGORICAL | {"sent": "date", "made": "date"}
+    app = open_column(open_page("encode", frame=frame, target="y", roles=roles), "sent")
+    assert "sent is a date from 2024-01-01 to 2024-01-12. The plan has no encoding" in text_of(app)
+    curve = json.loads(app.get("plotly_chart")[0].proto.spec)["data"][0]
+    assert curve["hovertext"][0] == "2024-01-01<br>1 row<br>1"
+    assert shown(press(app, 0, "Use")) == ["date_parts"] * 2
+    settled(find(app.button, "Add to the plan").click().run())
+    assert "weekday of sent is a number from 0 to 6. The plan passes it on" in text_of(app)
+    find(open_column(app, "sent").selectbox, "New column").select("Days since another date").run()
+    settled(find(app.button, "Add to the plan").click().run())
+    space_of(app).change_view({"encode.explain_open": True, "encode.explain_row": 3})
+    assert "sent − made is 4 days." in text_of(settled(app.run()))
+
+    find(open_column(app, "age").selectbox, "New column").select("Bins at my own edges").run()
+    for edges, said in (("x", "spaces between"), ("30 25", "order"), ("25, 30", "has 3 levels")):
+        find(app.text_input, "Edges").set_value(edges)
+        assert said in text_of(settled(find(app.button, "Add to the plan").click().run()))
+    assert "22.5 falls in the bin (-inf, 25)" in text_of(app)
+    assert "The plan puts bins of age in its place" in text_of(open_column(app, "age"))
+    assert set(plan_of(app)) == {
+        *("size", "town", "sent"),
+        *(DatePart("sent", "weekday"), Difference("sent", "made"), Bins("age", edges=[25, 30])),
+    }
+    assert list(tab(app, TABLE).dataframe[0].value["sent_minus_made"][:2]) == [2, 3]
+    assert "Only in other columns" in list(tab(app, PLAN).dataframe[0].value["Encoding"])
 
 
 def test_the_whole_plan_is_edited():
     app = tab(loans(), PLAN)
-    space = space_of(app)
     find(app.multiselect, "Encode them with").set_value(["count", "woe"]).run()
     find(app.button, "Set").click().run()
-    find(app.multiselect, "Columns to cross").set_value(["size", "town"]).run()
+    find(app.multiselect, "Columns to cross").set_value([Column("size"), Column("town")]).run()
     find(app.button, "Add the cross").click().run()
-    find(app.multiselect, "Columns to change").set_value([("size",)]).run()
+    find(app.multiselect, "Columns to change").set_value([Column("size")]).run()
     find(app.button, "Pool").click().run()
-    find(app.multiselect, "Columns to change").set_value([("town",)]).run()
-    find(app.button, "Drop").click().run()
-    assert space.plan == {
+    assert plan_of(app) == {
         "size": [Encoding("count", min_count=5), Encoding("woe", min_count=5)],
-        "town": "drop",
+        "town": [Encoding("count"), Encoding("woe")],
         ("size", "town"): [Encoding("target")],
     }
-    assert list(app.dataframe[0].value["Levels"]) == [5, 2, 9]
+    assert list(app.dataframe[0].value["Levels"].dropna()) == [2, 2, 4]
 
-    find(app.multiselect, "Columns to change").set_value([("size", "town")]).run()
+    find(app.multiselect, "Columns to change").set_value([as_source(("size", "town"))]).run()
     settled(find(app.button, "Explore this column").click().run())
-    assert lookup(app).loc["low × a", "Rows"] == 2
+    assert lookup(app).loc["(rare) × a", "Rows"] == 5
     find(tab(app, PLAN).button, "Remove size × town").click().run()
-    assert list(space.plan) == ["size", "town"]
+    assert list(plan_of(app)) == ["size", "town"]
+    space_of(app).undo()
+    find(app.run().multiselect, "Columns to change").set_value([Column("town")]).run()
+    find(app.button, "Drop").click().run()
+    assert list(plan_of(app)) == ["size", "town"] and plan_of(app)["town"] == "drop"
     find(app.button, "Reset the plan").click().run()
-    assert space.plan == {"size": [Encoding("target")], "town": [Encoding("target")]}
+    assert plan_of(app) == {"size": [Encoding("target")], "town": [Encoding("target")]}
 
 
 def test_the_encoded_table_is_what_the_library_gives():
@@ -231,13 +311,10 @@ def test_the_encoded_table_is_what_the_library_gives():
 
 def test_a_row_is_explained_under_a_scheme_of_choice():
     app = pick(loans(), 0, "kfold_target")
-    app.session_state["explain-open"] = True
-    app.run()
-    app.session_state["explain-open"] = True
-    find(app.selectbox, "Under the scheme").select("in_sample").run()
-    app.session_state["explain-open"] = True
+    space_of(app).change_view({"encode.explain_open": True})
+    find(app.run().selectbox, "Under the scheme").select("in_sample").run()
     assert "It is encoded as 0.25, from 4 rows" in text_of(settled(app))
-    assert space_of(app).plan["size"] == [Encoding("target")]
+    assert plan_of(app)["size"] == [Encoding("target")]
 
 
 @pytest.mark.parametrize("labels", [[None] * 5, ["same"] * 5, list("abcde")])
@@ -247,14 +324,14 @@ def test_a_tiny_table_with_a_useless_column_has_every_tab(labels):
     for name in TABS:
         assert tab(app, name).dataframe and not app.error
     space_of(app).set_role(["n"], "ignored")
-    space_of(app).assign("x", "drop")
+    space_of(app).drop("x")
     assert "drops every column" in text_of(tab(app, TABLE))
     assert "The plan drops it" in text_of(tab(app, EXPLORE))
 
 
-def test_a_table_without_categories_says_what_to_do():
-    app = open_page("encode", frame=LOANS[["age", "y"]], target="y")
-    assert "no categorical columns" in text_of(app)
+def test_a_table_of_numbers_alone_can_be_explored():
+    app = settled(open_page("encode", frame=LOANS[["age", "y"]], target="y"))
+    assert "age is a number from 20.5 to 31.5" in text_of(app)
 
 
 def test_100_000_levels_stay_small_on_the_page():

@@ -8,7 +8,7 @@ import pytest
 from encexplorer.lessons.course import LESSONS
 from encexplorer.pipeline.features import Fit
 from encexplorer.ui.learn.link import PARTS
-from tests.ui.harness import find, open_page, plain, text_of
+from tests.ui.harness import find, finish_jobs, go, open_page, plain, text_of
 
 PLAN = Path(__file__).parents[2] / "docs" / "lesson-plan.md"
 
@@ -71,12 +71,38 @@ def test_a_row_of_a_linked_table_is_explained():
     assert address(app)["row"] == "3"
 
 
+def leave_and_return(app, page="data"):
+    app.query_params.clear()  # as a browser does
+    go(app, page).query_params.clear()
+    return go(app, "learn")
+
+
+def test_the_small_table_its_row_and_its_scheme_outlive_leaving_the_page():
+    link = {"table": '[["a",1],["a",0],["b",1],["a",1]]', "scheme": "loo", "row": "2"}
+    app = leave_and_return(explain(**link))
+    assert address(app) == {"lesson": "explain", **link}
+    assert "Row 2 has level a and target 0. It is encoded as 0.916667" in text_of(app)  # 2.75 / 3
+    app.main.button[-1].click().run()
+    assert address(app) == {"lesson": "chooser"}
+    app.pills[0].set_value("explain").run()
+    assert address(app) == {"lesson": "explain", **link}
+
+
+def test_the_choosers_answers_are_kept_and_its_advice_opens_on_encode():
+    app = open_page("learn", query={"lesson": "chooser"})
+    find(app.segmented_control, "Which model will use it?").set_value("scorecard").run()
+    assert address(leave_and_return(app)) == {"lesson": "chooser", "model": "scorecard"}
+    cards = [box for box in finish_jobs(go(app, "encode")).selectbox if box.label == "Encoder"]
+    assert [card.value for card in cards] == ["woe_binned", "woe", "target"]
+    assert "The chooser's answer" in text_of(app)
+
+
 def _explaining_script():
     import streamlit as st
 
-    from encexplorer.ui.explain import show_explanation
+    from encexplorer.ui.explain import choose_row, show_explanation
 
-    show_explanation(st.session_state["fit"], key="test")
+    show_explanation(st.session_state["fit"], choose_row(900, {}), key="test")
 
 
 def test_clicks_do_not_encode_the_training_rows_again(monkeypatch):

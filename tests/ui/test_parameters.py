@@ -4,7 +4,7 @@ from streamlit.testing.v1 import AppTest
 
 from encexplorer import Encoding
 from encexplorer.core.levels import factorize
-from encexplorer.ui.parameters import encoder_names
+from encexplorer.ui.parameters import EditedColumn, encoder_names
 from tests.ui.harness import find, text_of
 
 SIZES = ["low", "low", "mid", "high", "high", "high", None]
@@ -13,10 +13,11 @@ SIZES = ["low", "low", "mid", "high", "high", "high", None]
 def script():
     import streamlit as st
 
-    from encexplorer.ui.parameters import encoding_editor
+    from encexplorer.ui.parameters import EditedColumn, encoding_editor
 
     state = st.session_state
-    state.encoding = encoding_editor(state.encoding, key="e", task="binary", levels=state.levels)
+    column = EditedColumn(state.levels and (lambda: state.levels), numbers=["area"])
+    state.encoding = encoding_editor(state.encoding, key="e", task="binary", column=column)
 
 
 def editor(encoding, labels=SIZES):
@@ -72,9 +73,18 @@ def test_a_bad_value_is_refused_and_the_last_one_kept(typed):
 
 
 def test_only_encoders_that_can_work_are_offered():
-    assert {"woe", "catboost", "segment"} <= set(encoder_names("binary", with_levels=True))
+    assert {"woe", "catboost", "segment"} <= set(encoder_names("binary", EditedColumn(labels=list)))
     assert not {"woe", "segment"} & set(encoder_names("regression"))
     assert not editor(Encoding("ordinal"), labels=None).data_editor
+
+
+def test_group_mean_starts_on_a_column_of_numbers():
+    app = editor(Encoding("count"))
+    find(app.selectbox, "Encoder").select("group_mean").run()
+    find(app.checkbox, "Add each row's distance from it").check().run()
+    assert result(app) == Encoding("group_mean", of="area", distance=True)
+    assert "group_mean" not in encoder_names("binary", EditedColumn(labels=list))
+    assert encoder_names("binary", EditedColumn(list, reads=["dates"])) == ["date_parts"]
 
 
 def test_segment_starts_with_groups_to_edit():

@@ -3,6 +3,7 @@
 from encexplorer.lessons.course import (
     boosters,
     contrasts,
+    cycles,
     drift,
     hashing,
     leakage,
@@ -12,5 +13,5 @@ from encexplorer.lessons.course import (
     woe,
 )
 
-_IN_ORDER = (order, one_hot, hashing, contrasts, shrinkage, leakage, woe, drift, boosters)
+_IN_ORDER = (order, one_hot, hashing, contrasts, shrinkage, leakage, woe, drift, boosters, cycles)
 LESSONS = {module.LESSON.name: module.LESSON for module in _IN_ORDER}

@@ -44,7 +44,7 @@ def simulate(shape: str, splits: int) -> Result:
         + (": the encoding makes no difference to it." if len(set(tree)) == 1 else ".")
     )
     table = scores.add_suffix(" R²").rename_axis("Encoding").reset_index()
-    return Result(finding, table, {"days": DAYS, "truth": truth, "predictions": predictions})
+    return Result(finding, table, {"x": DAYS, "truth": truth, "predictions": predictions})
 
 
 _R2 = "The share of the variation in new rows that the model explains: 0 is none, 1 is all."

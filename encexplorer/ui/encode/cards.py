@@ -1,25 +1,38 @@
 """Up to four encodings of one column, side by side."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from encexplorer.encoders.catalogue import PRESETS
-from encexplorer.pipeline.encoding import Encoding, encoder_of, settings_of
-from encexplorer.pipeline.plans import Source
+from encexplorer.pipeline.encoding import (
+    Encoding,
+    encoder_of,
+    settings_of,
+    specs_of,
+    with_parameters,
+)
+from encexplorer.sources import Cross, Source
 from encexplorer.ui import charts
-from encexplorer.ui.encode import background
-from encexplorer.ui.encode.bench import MOST_CARDS, Bench, travels
-from encexplorer.ui.encode.figures import picture_of
+from encexplorer.ui.encode.figures import curve_picture, picture_of
 from encexplorer.ui.encode.numbers import duration, size
-from encexplorer.ui.encode.trial import Trial
 from encexplorer.ui.glossary import HELP
-from encexplorer.ui.jobs import Job
-from encexplorer.ui.parameters import edit_settings, leaks, pick_encoder, scheme_title, warn_of_leak
+from encexplorer.ui.jobs import result_of
+from encexplorer.ui.parameters import (
+    EditedColumn,
+    edit_settings,
+    leaks,
+    pick_encoder,
+    scheme_title,
+    warn_of_leak,
+)
 from encexplorer.ui.text import counted, escape, shorten
-from encexplorer.ui.widgets import boundary
+from encexplorer.ui.widgets import attempt, boundary
+from encexplorer.workspace import Job, Workspace, exploring, previews
+from encexplorer.workspace.exploring import MOST_CARDS
+from encexplorer.workspace.previews import LevelPreview, Preview
 
 _SYMBOLS = (
     "In a formula, n is the level's rows, ȳ its mean target and p the prior: the mean over all "
@@ -32,57 +45,62 @@ _COSTS = (
 )
 
 
-def show_cards(bench: Bench, source: Source) -> dict[Trial, int]:
+def show_cards(space: Workspace, source: Source) -> dict[Preview, int]:
     """Draw the cards. Returns the encodings fitted so far, each with the output that is drawn."""
-    cards = bench.cards(source)
+    cards = exploring.cards(space, source)
     per_row = 2 if len(cards) in (1, MOST_CARDS) else len(cards)
     boxes = [box for _ in cards[::per_row] for box in st.columns(per_row)]
     drawn = []
-    # Every fit starts before any is waited for.
     for slot, box in enumerate(boxes[: len(cards)]):
         with box.container(border=True, height="stretch"):
             head, body = st.container(), st.container()
-            cards[slot] = _edit(bench, source, slot, cards, head)
+            cards[slot] = _edit(space, source, slot, cards, head)
+            exploring.change_card(space, source, slot, cards[slot])
             foot = st.container(height="stretch")
-            bench.show(source, list(cards))
-        drawn.append((start_trial(bench, f"encode-{slot}", source, cards[slot]), body, foot))
-    for slot in range(len(cards), MOST_CARDS):
-        background.forget(bench.space, f"encode-{slot}")
+        job = preview_job(space, f"encode-{slot}", source, cards[slot])
+        # Every fit starts before any is waited for.
+        drawn.append((job.start() if job.state == "new" else job, body, foot))
 
-    trials = {}
+    shown = {}
     for slot, (job, body, foot) in enumerate(drawn):
         with body, boundary():
-            _badges(bench, source, cards[slot])
-            if trial := background.result_of(bench.space, job, "Fitting"):
-                trials[trial] = _picture(trial, slot)
+            _badges(space, source, cards, slot)
+            _offer_order(space, source, slot, cards[slot])
+            if preview := result_of(job, "Fitting"):
+                shown[preview] = _picture(space, preview, slot)
             warn_of_leak(cards[slot])
         with foot:
             _explanation(cards[slot])
             st.space("stretch")
-            _actions(bench, source, slot, cards[slot], usable=job.state != "failed")
-    return trials
+            _actions(space, source, slot, cards[slot], usable=job.state != "failed")
+    return shown
 
 
-def start_trial(bench: Bench, name: str, source: Source, encoding: Encoding) -> Job:
-    fit = partial(Trial, source, encoding, bench.space.dataset)
-    return background.start(bench.space, name, (source, encoding), lambda job: fit())
+def preview_job(space: Workspace, name: str, source: Source, encoding: Encoding) -> Job[Preview]:
+    context = previews.context_of(space.plan, source, encoding)
+    arguments = space.dataset, source, encoding, context
+    return space.job(name, previews.preview_encoding, *arguments, keep=1)
+
+
+def edited_column(space: Workspace, source: Source) -> EditedColumn:
+    return EditedColumn(
+        partial(space.cached, previews.labels_of, space.dataset, source),
+        space.dataset.observations.weights,
+        exploring.order_of(space, source),
+        exploring.READS[exploring.role_of(space, source)],
+        [n for n in exploring.readable_columns(space, "numeric") if n not in source.columns],
+    )
 
 
 def _edit(
-    bench: Bench, source: Source, slot: int, cards: list[Encoding], head: DeltaGenerator
+    space: Workspace, source: Source, slot: int, cards: list[Encoding], head: DeltaGenerator
 ) -> Encoding:
-    dataset, key = bench.space.dataset, f"card-{slot}"
-    # An order or a mapping names labels, and the levels of a cross are not labels.
-    levels = dataset.levels[source[0]] if len(source) == 1 else None
-    column: dict[str, Any] = {"levels": levels, "weights": dataset.observations.weights}
+    dataset, key, column = space.dataset, f"card-{slot}", edited_column(space, source)
+    if isinstance(source, Cross):  # An order or a mapping names labels, and its levels are pairs.
+        column = replace(column, labels=None)
     with head, st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         encoding = pick_encoder(
-            cards[slot],
-            key=key,
-            task=dataset.target.task,
-            order=bench.order(source),
-            label_visibility="collapsed",
-            **column,
+            cards[slot], column, key=key, task=dataset.target.task, label_visibility="collapsed"
         )
         st.button(
             ":material/close:",
@@ -90,45 +108,71 @@ def _edit(
             help="Close this card. The plan stays as it is.",
             type="tertiary",
             disabled=len(cards) == 1,
-            on_click=bench.remove_card,
-            args=(source, slot),
+            on_click=exploring.show_cards,
+            args=(space, source, cards[:slot] + cards[slot + 1 :]),
         )
     if encoding.scheme or encoder_of(encoding).parameters:
         # An encoder that is nothing without its mapping opens on it.
         with st.expander("Settings", expanded=encoding.name == "segment"):
-            encoding = edit_settings(encoding, key=key, **column)
+            encoding = edit_settings(encoding, column, key=key)
     return encoding
 
 
-def _badges(bench: Bench, source: Source, encoding: Encoding) -> None:
+def _badges(space: Workspace, source: Source, cards: list[Encoding], slot: int) -> None:
+    encoding, planned = cards[slot], exploring.planned(space, source)
     if leaks(encoding):
         badges = [":red-badge[:material/warning: Leaks the target]"]
-    elif not settings_of(encoding).get("shuffle", True) and bench.space.setup.time is None:
+    elif not settings_of(encoding).get("shuffle", True) and space.setup.time is None:
         badges = [":orange-badge[Unshuffled: may leak if rows are sorted]"]
     elif encoding.scheme:
         badges = [f":green-badge[Safe: {scheme_title(encoding.scheme)}]"]
     else:
         badges = [":gray-badge[Target not used]"]
-    if encoding in bench.steps[source]:
+    if encoding in planned:
         badges.append(":blue-badge[:material/check: In the plan]")
+    elif any(one.name == encoding.name and one not in cards for one in planned):
+        badges.append(":orange-badge[Differs from the plan: press Use]")
+    if exploring.uncleaned(encoding) in exploring.advised(space, source)[:1]:
+        badges.append(":violet-badge[The chooser's answer]")
     st.markdown(" ".join(badges), help=f"{HELP['leakage']}\n\n**Scheme:** {HELP['scheme']}")
 
 
-def _picture(trial: Trial, slot: int) -> int:
+def _offer_order(space: Workspace, source: Source, slot: int, encoding: Encoding) -> None:
+    order = "order" in specs_of(encoding) and exploring.suggested_order(space, source)
+    if order and set(order).isdisjoint(encoding.parameters.get("order", ())):
+        ordered = with_parameters(encoding, order=order)
+        st.caption(f"These labels have a known order: {escape(shorten(' < '.join(order), 120))}.")
+        st.button(
+            "Use the known order",
+            key=f"card-{slot}-known-order",
+            on_click=attempt,
+            args=(exploring.change_card, space, source, slot, ordered),
+            size="small",
+        )
+
+
+def _picture(space: Workspace, preview: Preview, slot: int) -> int:
     chart, output = st.container(), 0
-    if trial.encoding.scheme and trial.width > 1:
-        name = st.selectbox("Output to draw", trial.outputs, key=f"card-{slot}-output")
-        output = trial.outputs.index(name)
-    picture = picture_of(trial, output)
-    with chart:
-        charts.show_chart(picture.figure, key=f"card-{slot}-chart", height=270, alt=picture.caption)
-        memory = size(trial.dense_bytes)
-        if trial.sparse_bytes is not None and trial.sparse_bytes * 10 < trial.dense_bytes:
-            memory += f" ({size(trial.sparse_bytes)} sparse)"
-        costs = f"**{counted(trial.width, 'column')}** · {memory} · {duration(trial.seconds)}"
-        st.caption(escape(picture.caption))
+    if len(preview.outputs) > 1 and (
+        preview.encoding.scheme or not isinstance(preview, LevelPreview)
+    ):
+        name = st.selectbox("Output to draw", preview.outputs, key=f"card-{slot}-output")
+        output = preview.outputs.index(name)
+    if preview.encoding != exploring.NUMBER:  # That one has its chart above the cards.
+        if isinstance(preview, LevelPreview):
+            picture = picture_of(preview, output)
+        else:
+            picture = curve_picture(space, preview.numbers[output])
+        with chart:
+            key = f"card-{slot}-chart"
+            charts.show_chart(picture.figure, key=key, height=280, alt=picture.caption)
+            st.caption(escape(picture.caption))
+    memory = size(preview.dense_bytes)
+    if preview.sparse_bytes is not None and preview.sparse_bytes * 10 < preview.dense_bytes:
+        memory += f" ({size(preview.sparse_bytes)} sparse)"
+    costs = f"**{counted(preview.columns, 'column')}** · {memory} · {duration(preview.seconds)}"
     st.markdown(costs, help=_COSTS)
-    for notice in trial.notices:
+    for notice in preview.notices:
         st.warning(escape(shorten(notice, 300)), icon=":material/warning:")
     return output
 
@@ -139,37 +183,38 @@ def _explanation(encoding: Encoding) -> None:
     for name in preset.parameters if preset else ():
         formula += f", with {name} = {settings_of(encoding)[name]}".removesuffix(".0")
     st.markdown(f":small[{escape((preset or encoder).explanation)}]")
-    st.caption(
-        f"**Formula:** {escape(formula)}  \n**Unseen level:** {escape(encoder.neutral)}",
-        help=_SYMBOLS if encoding.scheme else HELP["unseen"],
-    )
+    if encoder.reads == "levels":
+        st.caption(
+            f"**Formula:** {escape(formula)}  \n**Unseen level:** {escape(encoder.neutral)}",
+            help=_SYMBOLS if encoding.scheme else HELP["unseen"],
+        )
 
 
-def _actions(bench: Bench, source: Source, slot: int, encoding: Encoding, usable: bool) -> None:
+def _actions(space: Workspace, source: Source, slot: int, encoding: Encoding, usable: bool) -> None:
     # Not callbacks: those would hold the encoding from before a setting typed just now.
-    steps = bench.steps
-    planned = steps[source]
-    columns = [other for other, how in steps.items() if len(other) == 1 and how and other != source]
+    planned = exploring.planned(space, source)
 
     def button(label: str, help_text: str, enabled: bool) -> bool:
         key, disabled = f"card-{slot}-{label}", not (usable and enabled)
         return st.button(label, key=key, help=help_text, disabled=disabled, size="small")
 
     with st.container(horizontal=True, gap="xsmall"):
-        use = button("Use", "Encode this column with this alone.", planned != [encoding])
-        use_for_all = button(
+        use = button("Use", "Encode this column with this alone.", planned != (encoding,))
+        use_for_all = exploring.role_of(space, source) == "categorical" and button(
             "Use for all",
             "Encode every categorical column with this. Each keeps its own order, merges and "
             "pooling; dropped columns and other crosses stay as they are.",
-            travels(encoding),
+            exploring.suits_any_column(encoding),
         )
         add = button(
             "Add beside",
             "Keep what the plan has for this column, and put this beside it.",
             bool(planned) and encoding not in planned,
         )
+    if use_for_all:
+        exploring.use_for_all(space, source, encoding)
+    elif use or add:
+        exploring.use(space, source, [*planned, encoding] if add else [encoding])
     if use or use_for_all or add:
-        bench.assign(source, [*planned, encoding] if add else [encoding])
-        bench.assign_many(columns if use_for_all else [], [encoding])
         st.toast("The plan is updated.", icon=":material/check:")
         st.rerun()

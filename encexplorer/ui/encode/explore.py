@@ -1,133 +1,144 @@
 """The first tab: one column, and what several encodings make of it."""
 
-from functools import partial
-
 import streamlit as st
 
-from encexplorer.encoders.catalogue import schemes_for
-from encexplorer.pipeline.encoding import Encoding, title_of, with_parameters
-from encexplorer.pipeline.plans import Source, source_title
-from encexplorer.ui.encode import background
-from encexplorer.ui.encode.bench import MOST_CARDS, Bench
-from encexplorer.ui.encode.cards import show_cards, start_trial
-from encexplorer.ui.encode.lookup import show_lookup, titles_of
-from encexplorer.ui.encode.trial import Census, Trial
-from encexplorer.ui.glossary import HELP
-from encexplorer.ui.parameters import (
-    NO_PRE_STEPS,
-    edit_pre_steps,
-    leaks,
-    pre_steps_of,
-    scheme_title,
-    warn_of_leak,
-)
-from encexplorer.ui.text import bold, bold_list, counted
-from encexplorer.ui.widgets import boundary, controlled, verdict
+from encexplorer.pipeline.encoding import Encoding, encoder_of, title_of
+from encexplorer.sources import Source
+from encexplorer.ui import charts
+from encexplorer.ui.encode.cards import edited_column, show_cards
+from encexplorer.ui.encode.derived import offer_derived
+from encexplorer.ui.encode.figures import curve_picture
+from encexplorer.ui.encode.lookup import show_lookup
+from encexplorer.ui.encode.numbers import spell_value
+from encexplorer.ui.encode.one_row import explain_a_row
+from encexplorer.ui.parameters import edit_pre_steps, leaks, pre_steps_of, rarity
+from encexplorer.ui.state import viewed
+from encexplorer.ui.text import bold, bold_list, counted, escape
+from encexplorer.ui.widgets import boundary, verdict
+from encexplorer.workspace import Workspace, exploring, previews
+from encexplorer.workspace.previews import LevelPreview, LevelSummary
 
 RARE_ROWS = 5
 
 
-def explore(bench: Bench) -> None:
-    space, source = bench.space, bench.source
-    census = space.memo(("census", source), partial(Census.of_source, source, space.dataset))
-    opening = st.container()
+def explore(space: Workspace) -> None:
+    source = exploring.shown_source(space)
+    role, opening = exploring.role_of(space, source), st.container()
+    _choose_column(space, source)
+    if role != "categorical":
+        picture = curve_picture(space, source)
+        charts.show_chart(picture.figure, key="target-curve", height=260, alt=picture.caption)
+        st.caption(escape(picture.caption))
+    with boundary():
+        offer_derived(space, source)
+    with boundary():
+        _merge_and_pool(space, source)
+    shown = show_cards(space, source)
+    with opening:  # Last, since the controls above may have changed the plan.
+        _verdict(space, source, role)
+    if of_levels := {one: at for one, at in shown.items() if isinstance(one, LevelPreview)}:
+        st.subheader("What each level becomes")
+        with boundary():
+            show_lookup(_summary(space, source, {}), of_levels, space.dataset.target)
+    with boundary():
+        explain_a_row(space, source, list(shown))
+
+
+def _choose_column(space: Workspace, source: Source) -> None:
+    def title(one: Source) -> str:
+        return one.title + _KINDS[exploring.role_of(space, one)]
+
+    idea = exploring.next_idea(space, source)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             "Column",
-            list(bench.steps),
-            format_func=source_title,
-            key=controlled("encode-column", source),
-            on_change=lambda: setattr(bench, "chosen", st.session_state["encode-column"]),
-            help="A categorical column, or a cross that you added under The whole plan.",
+            exploring.sources(space),
+            format_func=title,
+            help="A column of the table, or one that the plan makes from others.",
+            **viewed(exploring.SOURCE, source),
         )
         st.button(
             "Try another encoding",
             icon=":material/add:",
-            on_click=bench.add_card,
-            args=(source,),
-            disabled=len(bench.cards(source)) >= MOST_CARDS,
-            help=f"Up to {MOST_CARDS} can stand side by side.",
+            on_click=exploring.show_cards,
+            args=(space, source, [*exploring.cards(space, source), idea]),
+            disabled=idea is None,
+            help=f"Up to {exploring.MOST_CARDS} can stand side by side.",
         )
-    _tidy(bench, source)
-    with opening:
-        _verdict(source, census, bench.steps[source])
-    trials = show_cards(bench, source)
-    if trials:
-        st.subheader("What each level becomes")
-        with boundary():
-            show_lookup(census, trials, space.dataset.target)
-        with boundary():
-            _explain_a_row(bench, source, [trial for trial in trials if trial.encoding.scheme])
 
 
-def _verdict(source: Source, census: Census, planned: list[Encoding]) -> None:
-    count, rare = len(census.keys), int((census.rows < RARE_ROWS).sum())
-    words = f"{bold(source_title(source))} has {counted(count, 'level')}"
-    if count == 1:
-        words += ", so it tells a model nothing"
-    elif rare:
-        words += f", {'all' if rare == count else f'{rare:,}'} with fewer than {RARE_ROWS} rows"
-    if not planned:
-        return verdict(f"{words}. The plan drops it; press **Use** on a card to bring it back.")
-    pre_steps = pre_steps_of(planned[0])
-    titles = [title_of(with_parameters(one, **NO_PRE_STEPS)) for one in planned]
-    words += f". The plan encodes it with {bold_list(titles)}"
-    before = [f"merging {counted(len(pre_steps['merge']), 'label')}"] if pre_steps["merge"] else []
-    if pre_steps["min_count"]:
-        before.append(f"pooling levels under {counted(pre_steps['min_count'], 'row')}")
-    words += f", after {' and '.join(before)}." if before else "."
+_KINDS = {"categorical": "", "numeric": " (number)", "date": " (date)"}
+
+
+def _summary(space: Workspace, source: Source, cleaning: dict) -> LevelSummary:
+    context = previews.context_of(space.plan, source)
+    return space.cached(previews.summarize_levels, space.dataset, source, context, cleaning)
+
+
+def _verdict(space: Workspace, source: Source, role: str) -> None:
+    planned = exploring.planned(space, source)
+    facts = _levels(space, source) if role == "categorical" else _range(space, source)
+    words = f"{bold(source.title)} {facts}. {_in_the_plan(space, source)}"
+    misfits = space.cached(previews.order_warnings, space.dataset, space.plan, source)
     if any(map(leaks, planned)):
-        return verdict(f"{words} **That leaks the target**: choose the K-fold scheme.", "caution")
-    return verdict(f"{words} Try others below, and press **Use** to keep one.")
+        verdict(f"{words} **That leaks the target**: choose the K-fold scheme.", "caution")
+    elif misfits:
+        verdict(f"{words} {escape(misfits[0])}", "caution")
+    else:
+        verdict(
+            f"{words} Press **Use** on a card to {'change that' if planned else 'bring it in'}."
+        )
 
 
-def _tidy(bench: Bench, source: Source) -> None:
+def _levels(space: Workspace, source: Source) -> str:
+    rows = _summary(space, source, space.plan.cleaning(source)).rows
+    count, rare = len(rows), int((rows < RARE_ROWS).sum())
+    words = f"has {counted(count, 'level')}"
+    if (labels := len(_summary(space, source, {}).rows)) != count:
+        words += f" (from {labels:,} labels)"
+    if count == 1:
+        return f"{words}, so it tells a model nothing"
+    some = "all" if rare == count else f"{rare:,}"
+    return f"{words}, {some} with fewer than {RARE_ROWS} rows" if rare else words
+
+
+def _range(space: Workspace, source: Source) -> str:
+    curve = space.cached(previews.target_curve, space.dataset, source)
+    if curve.points.empty:
+        return "has no value in any row"
+    ends = curve.points["low"].iloc[0], curve.points["high"].iloc[-1]
+    low, high = (spell_value(end, curve.dated) for end in ends)
+    return f"is a {'date' if curve.dated else 'number'} from {low} to {high}"
+
+
+def _in_the_plan(space: Workspace, source: Source) -> str:
+    planned = exploring.planned(space, source)
+    if not planned:
+        if others := exploring.replacements(space, source):
+            return f"The plan puts {bold_list(one.title for one in others)} in its place."
+        return "The plan drops it." if source in space.plan else "The plan has no encoding for it."
+    if planned == (exploring.NUMBER,):
+        return "The plan passes it on as it is."
+    cleaning, before = space.plan.cleaning(source), []
+    if cleaning.get("normalize"):
+        before.append("ignoring case and spacing")
+    if merges := cleaning.get("merge"):
+        before.append(f"merging {counted(len(merges), 'label')}")
+    if least := cleaning.get("min_count"):
+        before.append(f"pooling levels {rarity(least, space.dataset.observations.weights)}")
+    titles = bold_list(title_of(exploring.uncleaned(one)) for one in planned)
+    return f"The plan encodes it with {titles}{', after ' * bool(before)}{' and '.join(before)}."
+
+
+def _merge_and_pool(space: Workspace, source: Source) -> None:
+    if not any(encoder_of(one).reads == "levels" for one in exploring.planned(space, source)):
+        return
     box = st.expander("Pool rare levels or merge labels first", key="tidy", on_change="rerun")
     if not box.open:
         return
     with box:
-        words = "This applies at once to every card below, and to this column in the plan."
-        if bench.normalized(source):
-            words += " Case and spacing are ignored here because the Data page says so."
-        st.caption(words)
-        before = bench.pre_steps(source, bench.steps[source])
-        edited = edit_pre_steps(
-            Encoding("label", **before), key="tidy", levels=bench.labels(source)
-        )
-        if (after := pre_steps_of(edited)) != before:
-            bench.tidy([source], **after)
-
-
-def _explain_a_row(bench: Bench, source: Source, trials: list[Trial]) -> None:
-    if not trials:
-        return
-    box = st.expander(
-        "Explain this row: where a training row's value comes from",
-        key="explain-open",
-        icon=":material/school:",
-        on_change="rerun",
-    )
-    if not box.open:
-        return
-    from encexplorer.ui.explain import show_explanation
-
-    with box:
-        titled = dict(zip(titles_of(trials), trials, strict=True))
-        with st.container(horizontal=True):
-            trial = titled[st.selectbox("Encoding to explain", titled, key="explain-encoding")]
-            schemes = schemes_for(trial.fit.encoder)
-            scheme = st.selectbox(
-                "Under the scheme",
-                schemes,
-                schemes.index(str(trial.encoding.scheme)),
-                format_func=scheme_title,
-                key=f"explain-scheme-{trial.encoding.name}-{trial.encoding.scheme}",
-                help=f"{HELP['scheme']} Changing it here changes only this explanation.",
-            )
-        encoding = with_parameters(trial.encoding, scheme=scheme)
-        warn_of_leak(encoding)
-        if encoding != trial.encoding:
-            job = start_trial(bench, "encode-explain", source, encoding)
-            trial = background.result_of(bench.space, job, "Fitting")
-        if trial:
-            show_explanation(trial.fit, key="explain")
+        st.caption("This applies at once to every card below, to the plan, and to its crosses.")
+        before = Encoding("label", **space.plan.cleaning(source))
+        after = edit_pre_steps(before, edited_column(space, source), key="tidy")
+        if after != before:
+            exploring.clean(space, [source], **pre_steps_of(after))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from encexplorer.core.arrays import Floats, Ints, to_dense
@@ -11,10 +12,12 @@ from encexplorer.core.levels import Keys
 from encexplorer.core.ordering import sorted_order
 from encexplorer.core.text import key_text
 from encexplorer.encoders import hashing
+from encexplorer.sources import Source
 from encexplorer.ui import charts
-from encexplorer.ui.encode.numbers import brief, mean_title
-from encexplorer.ui.encode.trial import Trial, busiest_outputs
+from encexplorer.ui.encode.numbers import brief, mean_title, spell_value
 from encexplorer.ui.text import counted
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.previews import LevelPreview, busiest_outputs, target_curve
 
 MOST_LEVELS = 14
 MOST_OUTPUTS = 16
@@ -29,37 +32,75 @@ class Picture:
     caption: str  # plain text
 
 
-def picture_of(trial: Trial, output: int = 0) -> Picture:
+def picture_of(preview: LevelPreview, output: int = 0) -> Picture:
     """`output` chooses among the outputs of an encoding that uses the target."""
-    if trial.encoding.scheme:
-        return _against_the_mean(trial, output)
-    if trial.fit.encoder.family == hashing.FAMILY:
-        return _bucket_loads(trial)
-    return _bars(trial) if trial.width == 1 else _heat_map(trial)
+    if preview.encoding.scheme:
+        return _against_the_mean(preview, output)
+    if preview.fit.encoder.family == hashing.FAMILY:
+        return _bucket_loads(preview)
+    return _bars(preview) if preview.width == 1 else _heat_map(preview)
 
 
 def _figure(traces: list[Any], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> go.Figure:
     """Compact, for a card."""
 
     def axis(own: dict[str, Any]) -> dict[str, Any]:
-        title = {"text": own.get("title"), "font": {"size": 12}, "standoff": 10}
-        return {**own, "title": title, "tickfont": {"size": 11}}
+        return {**own, "title": {"text": own.get("title")}, "tickfont": {"size": 11}}
 
     layout |= {"showlegend": False, "margin": {"l": 4, "r": 4, "t": 8, "b": 4}}
     return go.Figure(traces, {**layout, "xaxis": axis(x), "yaxis": axis(y)})
 
 
-def _against_the_mean(trial: Trial, output: int) -> Picture:
-    census, spread, stats = trial.census, trial.spread, trial.fit.stats
-    column = output % census.means.shape[1]  # Outputs come class by class.
-    means, rows = census.means[spread.at, column], census.rows[spread.at]
-    values = trial.level_values(spread.at)[:, output]
+def curve_picture(space: Workspace, source: Source) -> Picture:
+    """The target along a number or a date."""
+    curve, target = space.cached(target_curve, space.dataset, source), space.dataset.target
+    points, single = curve.points, curve.has_few_values
+    where = [
+        " to ".join(dict.fromkeys(spell_value(end, curve.dated) for end in ends))
+        for ends in zip(points["low"], points["high"], strict=True)
+    ]
+    classes = np.argsort(-np.nansum(curve.means, axis=0))[: len(charts.SERIES)]
+    several = curve.means.shape[1] > 1
+    lines = [
+        go.Scatter(
+            x=pd.to_datetime(points["middle"], unit="D") if curve.dated else points["middle"],
+            y=curve.means[:, column],
+            name=charts.label(target.classes[column], 24) if several else "",
+            mode="lines+markers",
+            marker={"size": 4 + 6 * np.sqrt(points["rows"] / points["rows"].max()), "opacity": 1},
+            line_color=None if several else charts.EVENT if target.classes else charts.VALUE,
+            hovertext=[
+                f"{span}<br>{counted(rows, 'row')}<br>{brief(mean)}"
+                for span, rows, mean in zip(
+                    where, points["rows"], curve.means[:, column], strict=True
+                )
+            ],
+            hoverinfo="text+name",
+        )
+        for column in classes
+    ]
+    name = "Share of the class" if several else mean_title(target)
+    # A year reads better without a separator.
+    x = {"title": charts.label(source.title, 60), "separatethousands": False}
+    figure = _figure(lines, x, {"title": name, "rangemode": "tozero" if target.classes else None})
+    caption = f"{name} at each value." if single else f"{name} in ranges of about equal size."
+    if curve.missing_means is not None:
+        caption += f" Missing in {counted(curve.missing_rows, 'row')}"
+        caption += "." if several else f", whose {name.lower()} is {brief(curve.missing_means[0])}."
+    return Picture(figure.update_layout(showlegend=several), caption)
+
+
+def _against_the_mean(preview: LevelPreview, output: int) -> Picture:
+    summary, at, stats = preview.summary, preview.bubbles, preview.fit.stats
+    column = output % summary.means.shape[1]  # Outputs come class by class.
+    means, rows = summary.means[at, column], summary.rows[at]
+    values = preview.level_values(at)[:, output]
     title = charts.label(mean_title(stats.target, column), 30)
     crowded = len(rows) > 60
     traces = []
     caption = "Bubbles are levels, sized by rows. Dotted: the overall mean."
-    if spread.low is not None and spread.high is not None:
-        low, high = spread.low[:, output], spread.high[:, output]
+    if preview.training_range:
+        low, high = (ends[:, output] for ends in preview.training_range)
         if not (np.allclose(low, values) and np.allclose(high, values)):
             gaps = np.full(len(rows), np.nan)
             ranges = go.Scatter(
@@ -77,7 +118,7 @@ def _against_the_mean(trial: Trial, output: int) -> Picture:
         x=means,
         y=values,
         mode="markers+text",
-        text=_names(census.keys[spread.at], values) if not crowded else None,
+        text=_names(summary.keys[at], values) if not crowded else None,
         textposition=np.where(
             means < (means.min() + means.max()) / 2, "middle right", "middle left"
         )
@@ -91,9 +132,9 @@ def _against_the_mean(trial: Trial, output: int) -> Picture:
             "opacity": 1,
         },
         hovertext=[
-            f"{charts.label(key_text(key))}<br>{counted(n, 'row')}<br>{title}: {brief(mean)}"
+            f"{charts.label(key_text(key), 200)}<br>{counted(n, 'row')}<br>{title}: {brief(mean)}"
             f"<br>Encoded: {brief(value)}"
-            for key, n, mean, value in zip(census.keys[spread.at], rows, means, values, strict=True)
+            for key, n, mean, value in zip(summary.keys[at], rows, means, values, strict=True)
         ],
         hoverinfo="text",
     )
@@ -106,14 +147,14 @@ def _against_the_mean(trial: Trial, output: int) -> Picture:
     }
     x, y = {"title": f"{title} in the level"}, {"title": "Encoded value"}
     figure = _figure([*traces, bubbles], x, y, shapes=[prior])
-    if len(census.keys) > len(rows):
-        caption += f" {len(rows):,} of {len(census.keys):,} levels, common and rare."
+    if len(summary.keys) > len(rows):
+        caption += f" {len(rows):,} of {len(summary.keys):,} levels, common and rare."
     return Picture(figure, caption)
 
 
 def _names(keys: Keys, heights: Floats) -> list[str]:
     """Names for the commonest bubbles, as far as each has a line of the chart to itself."""
-    line = np.ptp(heights) / 12
+    line = np.ptp(heights) / 10
     taken: list[float] = []
     names = []
     for key, height in zip(keys, heights, strict=True):
@@ -123,11 +164,11 @@ def _names(keys: Keys, heights: Floats) -> list[str]:
     return names
 
 
-def _bucket_loads(trial: Trial) -> Picture:
-    loads = trial.column_loads  # Missing has no bucket.
+def _bucket_loads(preview: LevelPreview) -> Picture:
+    loads = preview.column_loads  # Missing has no bucket.
     sharing = int(loads[loads > 1].sum())
-    if trial.width <= MOST_BUCKETS:
-        x, y, shared = np.arange(trial.width), loads, loads > 1
+    if preview.width <= MOST_BUCKETS:
+        x, y, shared = np.arange(preview.width), loads, loads > 1
         titles, hover = ("Bucket", "Levels in the bucket"), "Bucket %{x}: %{y:,} levels"
     else:
         x, y = np.unique(loads, return_counts=True)
@@ -142,44 +183,43 @@ def _bucket_loads(trial: Trial) -> Picture:
     caption = f"{sharing:,} of {counted(int(loads.sum()), 'level')} collide: they share a bucket"
     caption = f"{caption} (yellow)." if sharing else "No levels collide."
     empty = int((loads == 0).sum())
-    return Picture(figure, f"{caption} Empty buckets: {empty:,} of {trial.width:,}.")
+    return Picture(figure, f"{caption} Empty buckets: {empty:,} of {preview.width:,}.")
 
 
-def _bars(trial: Trial) -> Picture:
-    at = _commonest(trial)
-    values = to_dense(trial.level_values(at))[:, 0]
+def _bars(preview: LevelPreview) -> Picture:
+    at = _commonest(preview)
+    values = to_dense(preview.level_values(at))[:, 0]
     order = np.argsort(values, kind="stable")
-    keys, values = trial.census.keys[at[order]], values[order]
+    keys, values = preview.summary.keys[at[order]], values[order]
     bars = go.Bar(
         x=values,
-        y=charts.labels(map(key_text, keys), _LABEL),
+        y=charts.labels(map(key_text, keys)),
         orientation="h",
         marker_color=charts.VALUE,
         text=list(map(brief, values)),
         textposition="outside",
         cliponaxis=False,
-        hovertext=[charts.label(key_text(key), 80) for key in keys],
-        hovertemplate="%{hovertext}: %{text}<extra></extra>",
+        hovertemplate="%{y}: %{text}<extra></extra>",
     )
     ends = np.array([min(values[0], 0), max(values[-1], 0)])
     room = 0.3 * (np.ptp(ends) or 1) * np.array([-1 * (ends[0] < 0), 1])  # for the numbers
     figure = _figure([bars], {"title": "Encoded value", "range": ends + room}, _LEVEL_AXIS)
-    return Picture(figure, f"The number that stands for each level.{_cut(trial)}")
+    return Picture(figure, f"The number that stands for each level.{_cut(preview)}")
 
 
-def _heat_map(trial: Trial) -> Picture:
-    at = _commonest(trial)
-    keys, values = trial.census.keys[at], trial.level_values(at)
+def _heat_map(preview: LevelPreview) -> Picture:
+    at = _commonest(preview)
+    keys, values = preview.summary.keys[at], preview.level_values(at)
     outputs = busiest_outputs(values, MOST_OUTPUTS)
     cells = to_dense(values[:, outputs])
-    levels = charts.labels(map(key_text, keys), _LABEL)
-    names = [trial.outputs[output] for output in outputs]
+    levels = charts.labels(map(key_text, keys))
+    names = [preview.outputs[output] for output in outputs]
     signed = cells.min() < 0
     # Short of the scale's end, so that the numbers can be read on every cell.
     strongest = 1.5 * (np.abs(cells).max() or 1)
     heat = go.Heatmap(
         z=cells,
-        x=charts.labels(names, 10),
+        x=charts.labels(names),
         y=levels,
         colorscale=charts.DIVERGING if signed else charts.SEQUENTIAL,
         zmin=-strongest if signed else 0,
@@ -188,32 +228,28 @@ def _heat_map(trial: Trial) -> Picture:
         xgap=1,
         ygap=1,
         text=[list(map(brief, row)) for row in cells],
-        texttemplate="%{text}" if len(outputs) <= (5 if (cells % 1).any() else 10) else None,
+        texttemplate="%{text}" if len(outputs) <= (4 if (cells % 1).any() else 10) else None,
         textfont={"size": 10, "color": charts.ink()},
-        hovertext=[
-            [f"{charts.label(key_text(key))}<br>Column {charts.label(name)}" for name in names]
-            for key in keys
-        ],
-        hovertemplate="%{hovertext}: %{text}<extra></extra>",
+        hovertemplate="%{y}<br>%{x}: %{text}<extra></extra>",
     )
     figure = _figure([heat], {"type": "category", "title": "Output column"}, _LEVEL_AXIS)
     caption = "Each row is one level's code."
     caption += " Blue is negative, orange positive." if signed else ""
-    caption += _cut(trial)
-    if len(outputs) < trial.width:
-        caption += f" {len(outputs)} of {trial.width:,} columns."
+    caption += _cut(preview)
+    if len(outputs) < preview.width:
+        caption += f" {len(outputs)} of {preview.width:,} columns."
     return Picture(figure, caption)
 
 
-def _commonest(trial: Trial) -> Ints:
+def _commonest(preview: LevelPreview) -> Ints:
     """The levels to draw, in the order of their codes, so that a pattern shows as one."""
-    keys = trial.census.keys[:MOST_LEVELS]
-    if "order" in trial.fit.settings:
-        places = trial.fit.feature.codebook.positions(keys)
+    keys = preview.summary.keys[:MOST_LEVELS]
+    if "order" in preview.fit.settings:
+        places = preview.fit.feature.codebook.positions(keys)
         return np.argsort(np.where(places < 0, np.inf, places), kind="stable")
     return sorted_order(keys)
 
 
-def _cut(trial: Trial) -> str:
-    count = len(trial.census.keys)
+def _cut(preview: LevelPreview) -> str:
+    count = len(preview.summary.keys)
     return f" The {MOST_LEVELS} commonest of {count:,} levels." if count > MOST_LEVELS else ""

@@ -13,13 +13,13 @@ from encexplorer.core.levels import Key, key_array
 from encexplorer.core.target import Target
 from encexplorer.core.text import key_text
 from encexplorer.export.spreadsheet import safe_csv
-from encexplorer.pipeline.encoding import title_of, with_parameters
+from encexplorer.pipeline.encoding import title_of
 from encexplorer.ui.encode.numbers import brief, mean_title, number_column
-from encexplorer.ui.encode.trial import Census, Trial, busiest_outputs
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.level_grids import matching
-from encexplorer.ui.parameters import NO_PRE_STEPS
 from encexplorer.ui.text import counted, shorten
+from encexplorer.workspace.exploring import uncleaned
+from encexplorer.workspace.previews import LevelPreview, LevelSummary, Preview, busiest_outputs
 
 MOST_LEVELS = 200
 MOST_OUTPUTS = 40
@@ -33,9 +33,11 @@ _HELP = {
 }
 
 
-def show_lookup(census: Census, trials: Mapping[Trial, int], target: Target) -> None:
-    """`trials` gives the output that each card draws, which is the one listed side by side."""
-    titled = dict(zip(titles_of(trials), trials, strict=True))
+def show_lookup(
+    summary: LevelSummary, previews: Mapping[LevelPreview, int], target: Target
+) -> None:
+    """`previews` gives the output that each card draws, which is the one listed side by side."""
+    titled = dict(zip(titles_of(previews), previews, strict=True))
     with st.container(horizontal=True):
         view = st.selectbox(
             "Show",
@@ -49,10 +51,10 @@ def show_lookup(census: Census, trials: Mapping[Trial, int], target: Target) -> 
             type="search",
             help="A label that the column does not have shows what an unseen level gets.",
         )
-    found = np.flatnonzero(matching(census.keys, text)) if text else np.arange(len(census.keys))
+    found = np.flatnonzero(matching(summary.keys, text)) if text else np.arange(len(summary.keys))
     shown = titled if view == _ALL else {view: titled[view]}
     most = 1 if view == _ALL else MOST_OUTPUTS
-    frame = lookup_table(census, shown, target, found[:MOST_LEVELS], text, most, trials)
+    frame = lookup_table(summary, shown, target, found[:MOST_LEVELS], text, most, previews)
     helps = _HELP | {frame.columns[3]: "Over the label's training rows, before any smoothing."}
     config: dict[str, Any] = {
         name: number_column(cells.to_numpy(), help=helps.get(name))
@@ -67,7 +69,7 @@ def show_lookup(census: Census, trials: Mapping[Trial, int], target: Target) -> 
     remarks = ["These are the values that new rows get."]
     if len(found) > MOST_LEVELS:
         remarks.append(f"The {MOST_LEVELS} commonest of {counted(len(found), 'level')} are shown.")
-    if view == _ALL and any(one.width > 1 and one.encoding.scheme for one in trials):
+    if view == _ALL and any(one.width > 1 and one.encoding.scheme for one in previews):
         remarks.append("Of several outputs, the one that the card draws is listed.")
     if view != _ALL and titled[view].width > MOST_OUTPUTS:
         remarks.append(f"It has {titled[view].width:,} columns; the first ones in use are shown.")
@@ -77,7 +79,7 @@ def show_lookup(census: Census, trials: Mapping[Trial, int], target: Target) -> 
     # The table of all levels is built only when it is asked for.
     st.download_button(
         "Download CSV of every level",
-        lambda: safe_csv(lookup_table(census, shown, target, np.arange(len(census.keys)), text)),
+        lambda: safe_csv(lookup_table(summary, shown, target, np.arange(len(summary.keys)), text)),
         file_name="level_values.csv",
         mime="text/csv",
         on_click="ignore",
@@ -92,84 +94,82 @@ def _pixels(heading: str, cells: pd.Series) -> int:
     return min(24 + 7 * longest, 280)
 
 
-def titles_of(trials: Iterable[Trial]) -> list[str]:
+def titles_of(previews: Iterable[Preview]) -> list[str]:
     """Short and distinct. Merging and pooling are the same for all, so they go unsaid."""
-    titles = [title_of(with_parameters(trial.encoding, **NO_PRE_STEPS)) for trial in trials]
+    titles = [title_of(uncleaned(preview.encoding)) for preview in previews]
     return [
         f"{t} {titles[:at].count(t) + 1}" if t in titles[:at] else t for at, t in enumerate(titles)
     ]
 
 
 def lookup_table(
-    census: Census,
-    trials: dict[str, Trial],
+    summary: LevelSummary,
+    previews: dict[str, LevelPreview],
     target: Target,
     at: Ints,
     new_label: str = "",
     most_outputs: int | None = None,
-    drawn: Mapping[Trial, int] | None = None,
+    drawn: Mapping[LevelPreview, int] | None = None,
 ) -> pd.DataFrame:
     """The levels `at`, with missing and unseen. By default every output that a file can hold."""
-    first = next(iter(trials.values()))
-    parts = len(first.columns)
+    first = next(iter(previews.values()))
+    parts = len(first.fit.feature.step.level_parts)
     missing: Key = None if parts == 1 else (None,) * parts
-    blank = np.flatnonzero(census.keys == key_array([missing]))
+    blank = np.flatnonzero(summary.keys == key_array([missing]))
     at = np.r_[at[~np.isin(at, blank)], blank].astype(np.intp)
-    keys: list[Key] = list(census.keys[at])
-    counted_as = first.fit.levels.keys[first.fit.levels.codes[census.example_rows[at]]]
+    keys: list[Key] = list(summary.keys[at])
+    counted_as = first.fit.levels.keys[first.fit.levels.codes[summary.example_rows[at]]]
     notes = [
-        f"counted as {key_text(new)}" if new != key else "missing" if key == missing else ""
-        for key, new in zip(keys, counted_as, strict=True)
+        f"counted as {key_text(level)}" if level != key else "missing" if key == missing else ""
+        for key, level in zip(keys, counted_as, strict=True)
     ]
-    if not len(blank):
-        keys.append(missing)
-        notes.append("none in training")
-    label = _unseen_label(first, new_label)
-    keys.append(label if parts == 1 else (label,) * parts)
-    cleaned = first.fit.feature.key(label)
-    known = cleaned != label and first.fit.feature.codebook.positions([cleaned])[0] >= 0
+    label = _unseen_label(summary, new_label)
+    new = [missing] * (not len(blank)) + [label if parts == 1 else (label,) * parts]
+    keys += new
+    notes += ["none in training"] * (not len(blank))
+    cleaned = first.fit.feature.key(new[-1])
+    known = cleaned != new[-1] and first.fit.feature.codebook.positions([cleaned])[0] >= 0
     notes.append(f"counted as {key_text(cleaned)}" if known else "unseen")
 
-    output_of = {one: (drawn or {}).get(one, 0) for one in trials.values()}
+    output_of = {one: (drawn or {}).get(one, 0) for one in previews.values()}
     supervised = (output for one, output in output_of.items() if one.encoding.scheme)
-    column = next(supervised, 0) % census.means.shape[1]
+    column = next(supervised, 0) % summary.means.shape[1]
     frame = pd.DataFrame(
-        {"Rows": census.rows[at], mean_title(target, column): census.means[at, column]}
+        {"Rows": summary.rows[at], mean_title(target, column): summary.means[at, column]}
     )
     frame = frame.reindex(range(len(keys))).fillna({"Rows": 0}).astype({"Rows": int})
     frame.insert(0, "Level", list(map(key_text, keys)))
     frame.insert(1, "Note", notes)
+    rows = summary.example_rows[at]
     outputs = [
-        _outputs(name, one, one.served(keys), most_outputs, output_of[one])
-        for name, one in trials.items()
+        _outputs(name, one, one.row_values(rows, new), most_outputs, output_of[one])
+        for name, one in previews.items()
     ]
     frame = pd.concat([frame, *outputs], axis=1)
     # In a long table the two special rows come first, where they are seen without scrolling.
     return frame if len(frame) <= 14 else frame.iloc[np.roll(np.arange(len(frame)), 2)]
 
 
-def _unseen_label(trial: Trial, wanted: str) -> str:
-    def taken(label: str) -> bool:
-        return any((column.keys == label).any() for column in trial.columns)
-
-    label = wanted if wanted and not taken(wanted) else "(new label)"
-    while taken(label):
+def _unseen_label(summary: LevelSummary, wanted: str) -> str:
+    taken = {label for key in summary.keys for label in (key if isinstance(key, tuple) else [key])}
+    label = wanted if wanted and wanted not in taken else "(new label)"
+    while label in taken:
         label = f"({label})"
     return label
 
 
 def _outputs(
-    title: str, trial: Trial, values: Matrix, most: int | None, drawn: int
+    title: str, preview: LevelPreview, values: Matrix, most: int | None, drawn: int
 ) -> pd.DataFrame:
-    if trial.width == 1:
+    if preview.width == 1:
         return pd.DataFrame({title: to_dense(values)[:, 0]})
-    if most == 1 and trial.encoding.scheme:
-        return pd.DataFrame({f"{title}: {trial.outputs[drawn]}": values[:, drawn]})
+    if most == 1 and preview.encoding.scheme:
+        return pd.DataFrame({f"{title}: {preview.outputs[drawn]}": values[:, drawn]})
     if most == 1 or (most is None and np.prod(values.shape) > _MOST_CELLS_IN_A_FILE):
-        return pd.DataFrame({title: _codes(values, trial.outputs, in_full=most is None)})
-    kept = busiest_outputs(values, most or trial.width)
+        return pd.DataFrame({title: _codes(values, preview.outputs, in_full=most is None)})
+    kept = busiest_outputs(values, most or preview.width)
     # A label such as "missing" can give two outputs one name.
-    names = pd.Series([f"{title}: {trial.outputs[output]}" for output in kept])
+    names = pd.Series([f"{title}: {preview.outputs[output]}" for output in kept])
     repeat = names.groupby(names).cumcount()
     names = names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")")
     return pd.DataFrame(to_dense(values[:, kept]), columns=list(names))

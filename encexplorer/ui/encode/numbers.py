@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from encexplorer.core.arrays import Floats
@@ -14,7 +15,7 @@ def decimals_for(values: Floats) -> int:
     """Enough to show three digits of a typical value, which may be a frequency of 0.00002."""
     sizes = np.abs(values[np.isfinite(values)])
     sizes = sizes[sizes > 1e-12]
-    if not (sizes % 1).any():
+    if np.allclose(sizes, sizes.round(), rtol=1e-12, atol=0):
         return 0
     return int(np.clip(2 - math.floor(math.log10(np.median(sizes))), 1, 8))
 
@@ -25,6 +26,15 @@ def number_column(values: Floats, **more: Any) -> Any:
 
 def brief(number: float) -> str:
     return f"{number:,.0f}" if abs(number) >= 100 else f"{round(number, 12) + 0.0:.3g}"
+
+
+def spell_value(number: float, dated: bool = False) -> str:
+    """A value of a column, or a date from its days since 1970."""
+    if dated:
+        return f"{pd.Timestamp(round(number * 86_400), unit='s'):%Y-%m-%d %H:%M}".removesuffix(
+            " 00:00"
+        )
+    return f"{number:,.0f}" if abs(number) >= 10_000 else f"{round(number, 12) + 0.0:.5g}"
 
 
 def size(count: float) -> str:

@@ -5,172 +5,175 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from encexplorer.core.levels import cross
-from encexplorer.dataset.dataset import Dataset
-from encexplorer.errors import EncexplorerError
-from encexplorer.pipeline.encoding import Encoding, with_parameters
-from encexplorer.pipeline.plans import (
-    DEFAULT_ENCODER,
-    Source,
-    describe_choice,
-    describe_plan,
-    source_title,
-)
-from encexplorer.ui.encode.bench import EXPLORE, Bench
+from encexplorer.pipeline.encoding import Encoding, encoder_of
+from encexplorer.pipeline.plan import Plan, describe_choice, describe_plan
+from encexplorer.sources import Column, Cross, Source, as_source
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.parameters import (
-    NO_PRE_STEPS,
     encoder_names,
     encoder_title,
     leaks,
-    pre_steps_of,
+    pooling_label,
+    rarity,
     scheme_title,
 )
 from encexplorer.ui.text import bold_list, escape, shorten
 from encexplorer.ui.widgets import attempt, show_table, verdict
+from encexplorer.workspace import Workspace, exploring
+from encexplorer.workspace.previews import order_warnings
 
+TAB, TABS = "encode.tab", ("Explore a column", "The whole plan", "The encoded table")
 _HELP = {
-    "Levels": f"{HELP['level']} They are counted before merging and pooling.",
+    "Levels": f"{HELP['level']} They are counted after merging and pooling.",
     "Encoding": HELP["encoding"],
     "Scheme": f"{HELP['scheme']} Encodings that do not use the target need none.",
     "Before encoding": "Labels that are merged, and rare levels that are pooled into one.",
 }
 
 
-def show_plan(bench: Bench) -> None:
-    space, steps = bench.space, bench.steps
-    if leaky := [source_title(source) for source, how in steps.items() if any(map(leaks, how))]:
-        words = f"The plan leaks the target through {bold_list(leaky)}: a model trained on it will "
-        verdict(words + "do worse than it seems. Give those columns the K-fold scheme.", "caution")
+def show_plan(space: Workspace) -> None:
+    if cautions := plan_cautions(space):
+        verdict(" ".join(cautions), "caution")
     else:
         words = f"The plan: {escape(shorten(describe_plan(space.plan), 300))}."
         verdict(f"{words} None of its schemes leaks the target.", "good")
-    rows = [
-        {
-            "Column": source_title(source),
-            "Levels": _levels(space.dataset, source),
-            "Encoding": describe_choice([with_parameters(one, **NO_PRE_STEPS) for one in how]),
-            "Scheme": ", ".join(dict.fromkeys(scheme_title(e.scheme) for e in how if e.scheme)),
-            "Before encoding": "; ".join(dict.fromkeys(filter(None, map(_tidying, how)))),
-        }
-        for source, how in steps.items()
-    ]
+    rows = pd.DataFrame([_row(space, source) for source in exploring.sources(space)])
     config = {name: st.column_config.Column(help=text) for name, text in _HELP.items()}
+    config["Levels"] = st.column_config.NumberColumn(help=_HELP["Levels"], format="%,d")
     height = 35 * (min(len(rows), 14) + 1) + 3
-    show_table(pd.DataFrame(rows), "plan", column_config=config, most=len(rows), height=height)
+    show_table(rows, "plan", column_config=config, most=len(rows), height=height)
 
     st.subheader("Change columns")
-    _change_columns(bench)
+    _change_columns(space)
     st.subheader("Cross columns")
-    _crosses(bench)
+    _crosses(space)
 
 
-def _levels(dataset: Dataset, source: Source) -> int:
-    def count() -> int:
-        return len(cross([dataset.levels[name] for name in source]).keys)
+def plan_cautions(space: Workspace) -> list[str]:
+    """Markdown sentences on what is wrong with the plan."""
+    cautions = list(map(escape, space.cached(order_warnings, space.dataset, space.plan)))
+    if leaky := [source.title for source, how in space.plan.items() if any(map(leaks, how))]:
+        cautions.append(
+            f"The plan leaks the target through {bold_list(leaky)}: a model trained on it will do "
+            "worse than it seems. Give those columns the K-fold scheme."
+        )
+    return cautions
 
-    return dataset.observations.once(("level count", source), count)
 
-
-def _tidying(encoding: Encoding) -> str:
-    pre_steps = pre_steps_of(encoding)
-    words = {
+def _row(space: Workspace, source: Source) -> dict[str, Any]:
+    planned, cleaning = exploring.planned(space, source), space.plan.cleaning(source)
+    weights = space.dataset.observations.weights
+    before = {
         "normalize": "case and spacing ignored",
-        "merge": f"{len(pre_steps['merge'] or ()):,} merged",
-        "min_count": f"pooled under {pre_steps['min_count']:,} rows",
+        "merge": f"{len(cleaning.get('merge', ())):,} merged",
+        "min_count": f"pooled {rarity(cleaning.get('min_count', 0), weights)}",
     }
-    return ", ".join(text for name, text in words.items() if pre_steps[name])
+    encoding = describe_choice(list(map(exploring.uncleaned, planned)))
+    if not planned and source.name not in space.plan.dropped:
+        encoding = "Only in other columns" if source.name in space.plan.columns else "Not used"
+    has_levels = exploring.role_of(space, source) == "categorical" or any(
+        encoder_of(one).reads == "levels" for one in planned
+    )
+    return {
+        "Column": source.title,
+        "Levels": exploring.level_count(space, source) if has_levels else None,
+        "Encoding": encoding,
+        "Scheme": ", ".join(dict.fromkeys(scheme_title(e.scheme) for e in planned if e.scheme)),
+        "Before encoding": ", ".join(text for name, text in before.items() if name in cleaning),
+    }
 
 
-def _change_columns(bench: Bench) -> None:
-    steps, state = bench.steps, st.session_state
+def _change_columns(space: Workspace) -> None:
+    state = st.session_state
     picked = st.multiselect(
         "Columns to change",
-        list(steps),
-        format_func=source_title,
+        exploring.sources(space),
+        format_func=lambda source: source.title,
         key="plan-columns",
-        placeholder="All that are not dropped",
+        placeholder="All categorical ones that are not dropped",
     )
 
-    def sources() -> list[Source]:
-        return state["plan-columns"] or [source for source, how in bench.steps.items() if how]
+    def chosen() -> list[Source]:
+        crosses = [source for source in space.plan if isinstance(source, Cross)]
+        return state["plan-columns"] or [*exploring.encoded_columns(space), *crosses]
 
     def encode() -> None:
         if state["plan-encoders"]:
-            bench.assign_many(sources(), list(map(Encoding, state["plan-encoders"])))
+            exploring.encode(space, chosen(), list(map(Encoding, state["plan-encoders"])))
 
-    def drop() -> None:
-        for source in state["plan-columns"]:
-            if len(source) > 1:
-                bench.space.unassign(source)
-            else:
-                bench.assign(source, [])
-
-    def explore() -> None:
-        bench.chosen, bench.tab = picked[0], EXPLORE
+    def reset() -> None:
+        space.set_plan(Plan(), "Reset the plan")
+        space.change_view({exploring.CARDS: None, exploring.FAVOURITES: None})
 
     left, right = st.columns([3, 2], gap="large")
     with left, st.container(horizontal=True, vertical_alignment="bottom"):
         names = st.multiselect(
             "Encode them with",
-            encoder_names(bench.space.dataset.target.task),
+            encoder_names(space.dataset.target.task),
             format_func=encoder_title,
             key="plan-encoders",
-            placeholder="One encoder, or several side by side",
-            help="Each at its default settings. To change those, explore the column.",
+            placeholder="One encoder, or several",
+            help="Each at its default settings, side by side. To change those, explore the column.",
             select_all=False,
         )
         _button("Set", encode, disabled=not names)
     with right, st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input(
-            "Pool levels with fewer rows than",
+            pooling_label(space.dataset.observations.weights),
             min_value=0,
             value=5,
             key="plan-pool",
             help="They become one level, (rare). 0 turns pooling off.",
         )
-        _button("Pool", lambda: bench.tidy(sources(), min_count=state["plan-pool"]))
+        _button("Pool", lambda: exploring.clean(space, chosen(), min_count=state["plan-pool"]))
     with st.container(horizontal=True):
-        _button("Drop", drop, disabled=not picked, help="Leave the chosen columns out.")
+        _button(
+            "Drop",
+            lambda: exploring.remove(space, state["plan-columns"]),
+            disabled=not picked,
+            help="Leave the chosen columns out, with everything that is made from them.",
+        )
         _button(
             "Explore this column",
-            explore,
+            lambda: space.change_view({exploring.SOURCE: picked[0], TAB: TABS[0]}),
             disabled=len(picked) != 1,
             help="Choose one column, to edit its settings and order or to merge its labels.",
         )
         with st.popover("Start again"):
-            st.markdown("Every column returns to the default. Crosses, orders and merges go.")
-            _button("Reset the plan", bench.reset)
+            st.markdown(
+                "Every column returns to the default, dropped ones too. Crosses, new columns, "
+                "orders and merges go."
+            )
+            _button("Reset the plan", reset)
 
 
-def _crosses(bench: Bench) -> None:
-    crosses = [source for source in bench.steps if len(source) > 1]
-
+def _crosses(space: Workspace) -> None:
     def add() -> None:
-        source = tuple(st.session_state["plan-cross"])
-        if len(source) < 2 or set(source) in map(set, crosses):
-            raise EncexplorerError("Choose two or more columns that are not crossed already.")
-        bench.assign(source, [Encoding(DEFAULT_ENCODER)])
-        st.session_state["plan-cross"] = []
+        if len(parts := st.session_state["plan-cross"]) > 1:
+            exploring.add(space, as_source(tuple(parts)))
+            st.session_state["plan-cross"] = []
 
     st.caption(
         "A cross is a new column with one level for each combination, such as origin × "
-        "destination. The columns that it is made from stay in the plan."
+        "destination. The columns that it is made from stay in the plan. To cross a number or a "
+        "date, first make bins or a part of it under Explore a column."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        names = st.multiselect(
+        parts = st.multiselect(
             "Columns to cross",
-            bench.space.dataset.categorical,
+            exploring.crossable(space),
+            format_func=lambda source: source.title,
             key="plan-cross",
             placeholder="Two or more",
             select_all=False,
         )
-        _button("Add the cross", add, disabled=len(names) < 2)
+        _button("Add the cross", add, disabled=len(parts) < 2)
     with st.container(horizontal=True):
-        for source in crosses:
-            label = f"Remove {escape(shorten(source_title(source), 60))}"
-            more = {"key": f"remove-{source!r}", "icon": ":material/close:", "size": "small"}
-            _button(label, bench.space.unassign, source, **more)
+        for source in space.plan:
+            if not isinstance(source, Column):
+                label = f"Remove {escape(shorten(source.title, 60))}"
+                more = {"key": f"remove-{source!r}", "icon": ":material/close:", "size": "small"}
+                _button(label, exploring.remove, space, [source], **more)
 
 
 def _button(markdown: str, *call: Any, **more: Any) -> None:

@@ -5,8 +5,10 @@ import streamlit as st
 from encexplorer.lessons.chooser import QUESTIONS, choose
 from encexplorer.pipeline.encoding import title_of
 from encexplorer.ui.learn.link import CHOOSER, PARTS, ask, part_button
+from encexplorer.ui.state import workspace
 from encexplorer.ui.text import bold, escape
 from encexplorer.ui.widgets import notices, verdict
+from encexplorer.workspace.exploring import advise
 
 
 def show_chooser() -> None:
@@ -16,6 +18,7 @@ def show_chooser() -> None:
         answers = {question.name: ask(CHOOSER, question) for question in QUESTIONS}
     choice = choose(**answers)
     assert choice.encoding and choice.rival  # Only advice on a table can say to drop a column.
+    advise(workspace(), [choice.encoding, choice.rival])
     with right:
         verdict(f"Start with {bold(title_of(choice.encoding))}. {escape(choice.reason)}", "good")
         if answers["model"] == "scorecard" and answers["target"] != "binary":

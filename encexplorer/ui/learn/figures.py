@@ -47,25 +47,35 @@ def _sweep(figure: go.Figure, steps: Sequence[int], chosen: int, log: bool = Tru
     return figure.add_vline(chosen, line={"color": charts.faded(MUTED), "width": 18}, layer="below")
 
 
-def _order(result: Result, shape: str, splits: int) -> Figures:
-    days, truth = result.drawn["days"], result.drawn["truth"]
-    ring = {"color": MUTED, "size": 16, "symbol": "circle-open", "line_width": 2}
+def _predictions(result: Result, x: str | None, y: str, span: list[int]) -> Figures:
+    """For each model, what it predicts from each encoding."""
+    at, truth = result.drawn["x"], result.drawn["truth"]
+    ring = {"color": MUTED, "size": 16 if len(at) < 10 else 8, "symbol": "circle-open"}
     return [
         _figure(
             f"What the {model.lower()} predicts",
-            None,
-            "Sales",
-            go.Scatter(name="Truth", x=days, y=truth, mode="markers", marker=ring),
+            x,
+            y,
+            go.Scatter(name="Truth", x=at, y=truth, mode="markers", marker=ring),
             *(
-                _line(name, days, values, colour, dash, dots=False)
+                _line(name, at, values, colour, dash, dots=False)
                 for (name, values), colour, dash in zip(
-                    predictions.items(), (EVENT, VALUE, GOOD), _DASHES, strict=False
+                    predictions.items(), (EVENT, VALUE, GOOD, TRAIN), _DASHES, strict=False
                 )
             ),
-            yaxis_range=[30, 110],
+            yaxis_range=span,
         )
         for model, predictions in result.drawn["predictions"].items()
     ]
+
+
+def _order(result: Result, shape: str, splits: int) -> Figures:
+    return _predictions(result, None, "Sales", [30, 110])
+
+
+def _cycles(result: Result, pattern: str, days: int) -> Figures:
+    figures = _predictions(result, "Hour of the next day", "Rides", [0, 130])
+    return [figure.update_xaxes(tickvals=[0, 6, 12, 18, 23]) for figure in figures]
 
 
 def _one_hot(result: Result, levels: int, trees: int) -> Figures:
@@ -298,4 +308,5 @@ _FIGURES: dict[str, Callable[..., Figures]] = {
     "woe": _woe,
     "drift": _drift,
     "boosters": _boosters,
+    "cycles": _cycles,
 }

@@ -1,4 +1,7 @@
-"""Controls whose values live in the page's address, so that a copied link shows the same thing."""
+"""Controls whose values live in the page's address, so that a copied link shows the same thing.
+
+Leaving the page clears the address, so the last one of each part is remembered in the view.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,10 +11,11 @@ import streamlit as st
 
 from encexplorer.lessons.course import LESSONS
 from encexplorer.lessons.lesson import Control
+from encexplorer.ui.state import workspace
 from encexplorer.ui.widgets import controlled, notices
 
 EXPLAIN, CHOOSER = "explain", "chooser"
-_TURNED = "learn-turned"
+_TURNED, _LAST = "learn-turned", "learn.last"
 PARTS = Control(
     "lesson",
     "Lesson",
@@ -26,11 +30,20 @@ PARTS = Control(
 
 
 def open_part(name: str) -> None:
-    """Go to a lesson. The last one's settings leave the address."""
-    st.query_params.from_dict({PARTS.name: name})
+    """Go to a lesson as it was left. The last one's settings leave the address."""
+    left = workspace().view.get(f"learn.{name}", {})
+    st.query_params.from_dict({PARTS.name: name} | {str(k): str(v) for k, v in left.items()})
+
+
+def remember(part: str) -> None:
+    workspace().change_view({_LAST: part, f"learn.{part}": st.query_params.to_dict()})
 
 
 def choose_part() -> str:
+    if PARTS.name not in st.query_params and (
+        last := workspace().view.get(_LAST, "", PARTS.options)
+    ):
+        open_part(last)
     part, complaint = PARTS.read(st.query_params)
     key = controlled("learn-part", part)
     st.pills(
@@ -62,22 +75,25 @@ def start_at_top(part: str) -> None:
         st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
-def keep(part: str, name: str, key: str) -> None:
-    """A widget's callback: copy its value into the address."""
-    st.query_params.update({PARTS.name: part, name: str(st.session_state[key])})
+def linked(part: str, name: str, value: Any) -> dict[str, Any]:
+    """The arguments that make a widget show `value`, and copy a new one into the address."""
+    key = controlled(f"learn-{part}-{name}", value)
+
+    def keep() -> None:
+        st.query_params.update({PARTS.name: part, name: str(st.session_state[key])})
+
+    return {"key": key, "on_change": keep}
 
 
 def ask(part: str, control: Control) -> Any:
     """Draw a control at the value in the address, and return that value."""
     value, complaint = control.read(st.query_params)
-    key = controlled(f"learn-{part}-{control.name}", value)
     _widget(control)(
         control.label,
         list(control.options),
         format_func=control.options.__getitem__,
-        key=key,
         help=control.help,
-        on_change=partial(keep, part, control.name, key),
+        **linked(part, control.name, value),
     )
     notices(filter(None, [complaint]))
     return value

@@ -1,7 +1,6 @@
 """Explain a row, on a small table that the visitor can edit and share."""
 
 import json
-from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -12,9 +11,9 @@ from encexplorer.encoders.catalogue import DEFAULT_SCHEME, SCHEMES, schemes_for
 from encexplorer.errors import EncexplorerError
 from encexplorer.lessons.lesson import Control, fit_column, numbers
 from encexplorer.pipeline.encoding import Encoding
-from encexplorer.ui.explain import show_explanation
+from encexplorer.ui.explain import choose_row, show_explanation
 from encexplorer.ui.glossary import HELP
-from encexplorer.ui.learn.link import EXPLAIN, PARTS, ask, keep
+from encexplorer.ui.learn.link import EXPLAIN, PARTS, ask, linked
 from encexplorer.ui.text import counted, escape
 from encexplorer.ui.widgets import notices
 
@@ -63,10 +62,10 @@ def show_small_table() -> None:
     rows = Control("row", "Row", numbers(range(1, len(table) + 1)), min(7, len(table)), "")
     row, complaint = rows.read(st.query_params)
     notices([f"The chosen row is not in the table, so row {row} is shown."] if complaint else [])
-    st.session_state[f"{KEY}-row"] = row
+    choose_row(len(table), linked(EXPLAIN, rows.name, row))
     encoding = Encoding(encoder.name, scheme, **_BY_EYE.get(scheme, {}))
     fit = fit_column(encoding, table["Level"], read_observations(len(table), table["Target"]))
-    show_explanation(fit, key=KEY, on_row=partial(keep, EXPLAIN, rows.name, f"{KEY}-row"))
+    show_explanation(fit, row - 1, key=KEY)
 
 
 def _encoders() -> Control:
