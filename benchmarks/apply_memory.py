@@ -1,4 +1,4 @@
-"""The peak memory of ``encexplorer apply`` on a file, and on one ten times as long.
+"""The peak memory of ``encexplorer apply`` on a file, one ten times as long, and a wide one.
 
     python -m benchmarks.apply_memory [--rows 500000]
 
@@ -15,6 +15,7 @@ from pathlib import Path
 
 ALLOWED_GROWTH = 0.2
 _BLOCK_ROWS = 100_000
+_WIDE_ROWS, _UNUSED_COLUMNS = 50_000, 1_000
 
 
 def write_inputs(folder: Path, rows: int) -> None:
@@ -40,9 +41,12 @@ def write_inputs(folder: Path, rows: int) -> None:
         with (folder / f"{length}.csv").open("wb") as file:
             starts = range(0, length, _BLOCK_ROWS)
             write_csv((block(min(_BLOCK_ROWS, length - start)) for start in starts), file)
+    with (folder / "wide.csv").open("wb") as file:
+        unused = pd.DataFrame(generator.normal(size=(2_000, _UNUSED_COLUMNS)).round(3))
+        write_csv((block(2_000).join(unused) for _ in range(_WIDE_ROWS // 2_000)), file)
 
 
-def measure(folder: Path, rows: int, suffix: str) -> tuple[float, float]:
+def measure(folder: Path, rows: int | str, suffix: str) -> tuple[float, float]:
     """Peak resident megabytes, and CPU seconds."""
     out = folder / f"encoded{suffix}"
     command = ["apply", folder / "pipeline.json", folder / f"{rows}.csv", "--out", out]
@@ -79,6 +83,11 @@ def main() -> int:
                 peaks.append(peak)
             growths.append(peaks[1] / peaks[0] - 1)
             print(f"growth {growths[-1]:+.1%} (allowed {ALLOWED_GROWTH:.0%})")
+        peak, seconds = measure(folder, "wide", ".csv")
+        print(
+            f"{_WIDE_ROWS:,} rows with {_UNUSED_COLUMNS:,} unused columns: "
+            f"peak {peak:.0f} MB, {seconds:.1f} CPU s"
+        )
     return int(max(growths) > ALLOWED_GROWTH)
 
 

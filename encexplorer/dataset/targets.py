@@ -7,7 +7,7 @@ import pandas as pd
 
 from encexplorer.core.arrays import Ints
 from encexplorer.core.levels import factorize
-from encexplorer.core.target import Target, Task
+from encexplorer.core.target import Target, Task, word_for_yes
 from encexplorer.core.text import tidy_label
 from encexplorer.errors import listing
 from encexplorer.reading.labels import lookalike_labels
@@ -72,7 +72,7 @@ def _words_for_blank(labels: list[str]) -> list[str]:
     classes = [label for label in labels if label.lower() not in MISSING_WORDS]
     if len(classes) < 2:
         return []
-    if len(classes) == 2 and all(label.lower() in BOOLEANS for label in classes):
+    if word_for_yes(classes):
         return words
     regions = all(re.fullmatch("[A-Z]{2,5}", label) for label in classes)  # EU, APAC and NA
     return [w for w in words if w.lower() not in MAY_BE_CLASSES and not (regions and w == "NA")]

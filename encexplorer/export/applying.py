@@ -12,7 +12,7 @@ from encexplorer.export.kept import with_kept
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.table_encoder import TableEncoder
 from encexplorer.reading.files import Source as File
-from encexplorer.reading.options import Options
+from encexplorer.reading.options import Dialect, Options
 from encexplorer.reading.streaming import Chunks
 from encexplorer.sources import Source
 from encexplorer.sources.clean import Clean
@@ -75,6 +75,7 @@ class Applier:
         self.rows = self.rows_with_unseen = 0
         self.unseen = {feature.step.title: 0 for feature in self.fitted.features}
         self.kinds = input_kinds(self.fitted)
+        self.dialect: Dialect | None = None  # how the file was read
         self._reader_notices: list[str] = []
         self._untrimmed = _labels_of_untrimmed_columns(self.fitted)
 
@@ -110,7 +111,7 @@ class Applier:
             yield self.encode(frame, copies)
             if progress:
                 progress(int(done * 100), 100, f"{self.rows:,} rows")
-        self._reader_notices = reader.notices
+        self._reader_notices, self.dialect = reader.notices, reader.dialect
 
     def encode(self, frame: pd.DataFrame, copies: pd.DataFrame | None = None) -> pd.DataFrame:
         """Rows that were read with ``like=self.kinds``, behind the `copies` of some columns."""

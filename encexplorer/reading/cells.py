@@ -18,10 +18,8 @@ REPEAT_PROBE = 20_000  # rows that show whether cells repeat enough to be worked
 READINGS = {"number": (".", ","), "date": (False, True)}  # decimal marks, and "day first" or not
 _AMBIGUOUS = {"number": "[.,]", "date": r"^\D*\d\d?[-/. ]+\d"}
 _CLEAR_POINT = r"\.(?:\d\d?|\d{4,})\b|^-?0\."
-_PLAIN = {  # how a cell starts if pyarrow's cast may read it, and the types to try
-    "number": (r"^-?(?:[1-9]|0\.|0$)", (pa.int64(), pa.float64())),
-    "date": (r"^(?:1[6-9]|2\d|99)\d\d-", (pa.timestamp("us"), pa.timestamp("us", "UTC"))),
-}
+_CASTS = {pa.int64(): "number", pa.float64(): "number"}
+_CASTS |= {pa.timestamp("us"): "date", pa.timestamp("us", "UTC"): "date"}
 
 
 class Typed(NamedTuple):
@@ -37,26 +35,25 @@ def read_typed(column: pa.ChunkedArray, kinds: list[str], allow_point: bool) -> 
         is_key = len(kinds) > 1 and pa.types.is_integer(column.type) and _is_huge(column)
         own = own_kind(column)
         return Typed(own, _series(column, own), []) if own in kinds and not is_key else None
-    for kind in (kind for kind in kinds if kind in _PLAIN):
-        for arrow_type in _PLAIN[kind][1]:
-            with suppress(pa.ArrowInvalid):
-                _cast(column[:PROBE], kind, arrow_type)
-                values, words = _cast(column, kind, arrow_type)
-                has_point = arrow_type == pa.float64()
-                if values.null_count == len(values) or _is_huge(values):
-                    break
-                if not has_point or (allow_point and _has(column[:REPEAT_PROBE], _CLEAR_POINT)):
-                    return Typed(kind, _series(values, kind), words, has_point)
+    for arrow_type, kind in (cast for cast in _CASTS.items() if cast[1] in kinds):
+        with suppress(pa.ArrowInvalid):
+            _cast(column[:PROBE], arrow_type)
+            (values, words), has_point = _cast(column, arrow_type), arrow_type == pa.float64()
+            is_clear = not has_point or (allow_point and _has(column[:REPEAT_PROBE], _CLEAR_POINT))
+            if is_clear and values.null_count < len(values) and not _is_huge(values):
+                return Typed(kind, _series(values, kind), words, has_point)
     return None
 
 
-def _cast(column: pa.ChunkedArray, kind: str, to: pa.DataType) -> tuple[pa.ChunkedArray, list[str]]:
-    """The values, and the words that stood for missing ones."""
-    fits = pc.match_substring_regex(column, _PLAIN[kind][0])
-    others = column.filter(pc.invert(fits)).unique()
-    if not matches(others, MISSING).all():
+def _cast(column: pa.ChunkedArray, to: pa.DataType) -> tuple[pa.ChunkedArray, list[str]]:
+    """The values, and the words for missing ones. Codes such as 007, which would cast, do not."""
+    # Where a cell sorts tells how it starts, several times faster than a pattern does.
+    is_code = pc.and_(pc.greater_equal(column, "00"), pc.less(column, "1"))
+    low, high = ("16", "3") if _CASTS[to] == "date" else ("-.", ":")
+    odd = pc.or_(is_code, pc.or_(pc.less(column, low), pc.greater_equal(column, high)))
+    if not matches(words := column.filter(odd).unique(), MISSING).all():
         raise pa.ArrowInvalid
-    return (pc.if_else(fits, column, None) if len(others) else column).cast(to), others.to_pylist()
+    return (pc.if_else(odd, None, column) if len(words) else column).cast(to), words.to_pylist()
 
 
 class Cells:
@@ -74,8 +71,7 @@ class Cells:
         else:
             chunks = column.dictionary_encode().chunks
             cells, self.codes = chunks[-1].dictionary, np.concatenate([c.indices for c in chunks])
-        self._column, self._cells = column, cells
-        cells = pc.ascii_rtrim(cells, "\0")
+        self._column, self._cells, cells = column, cells, pc.ascii_rtrim(cells, "\0")
         trimmed = pc.utf8_trim_whitespace(cells)
         if pc.any(pc.starts_with(trimmed, '="')).as_py():  # ="007" keeps its zeros in Excel
             cells = pc.replace_substring_regex(cells, r'^\s*="(.*)"\s*$', r"\1")

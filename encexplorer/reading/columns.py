@@ -59,9 +59,7 @@ class ColumnTyper:
         frame = {}
         for name, column in columns.items():
             told, kind = name in self.kinds, likely[name]
-            values = column.values if isinstance(column, Typed) else None
-            if isinstance(column, Cells) and kind != "text":
-                values = self._values(name, column, kind)
+            values = self._values(name, column, kind)
             if values is None and isinstance(column, Cells):
                 kind, values, self.labels[name] = "text", column.as_text(trim), column.texts
             elif not told and kind == "number" and (how := dates.as_numbers(name, values)):
@@ -142,8 +140,10 @@ class ColumnTyper:
         if guessed:
             self._note(name, f"{GUESSES[reading]}. If that is wrong, set the {SETTINGS[kind]}.")
 
-    def _values(self, name: str, cells: Cells, kind: str) -> pd.Series | None:
+    def _values(self, name: str, cells: Typed | Cells, kind: str) -> pd.Series | None:
         """The column as `kind`, or None if it is better left as text."""
+        if isinstance(cells, Typed) or kind == "text":
+            return cells.values if isinstance(cells, Typed) else None
         reading, guessed = self._settled.get(name) or self._reading(name, cells, kind)
         values = cells.parsed(kind, reading)
         strays, values = cells.filled[values.isna()], values.dropna()
@@ -168,10 +168,9 @@ class ColumnTyper:
             self._note(name, "dates have two-digit years, which were taken to come last.")
         if kind == "number" and cells.has(spellings.CURRENCY):
             self._note(name, "currency and percent signs were left off the numbers.")
-        if kind == "number" and cells.has(f"^(?:{spellings.ODD_MINUS})$"):
-            for at in values.index[matches(cells.filled[values.index], spellings.ODD_MINUS)][:1]:
-                read = f"{cells.filled[at]!r} was read as {float(values[at]):g}"
-                self._note(name, f"{read}. If the cells are labels, make the column categorical.")
+        for at in values.index[matches(cells.filled[values.index], spellings.ODD_MINUS)][:1]:
+            read = f"{cells.filled[at]!r} was read as {float(values[at]):g}"
+            self._note(name, f"{read}. If the cells are labels, make the column categorical.")
         return cells.as_kind(kind, values)
 
     def _is_mostly(

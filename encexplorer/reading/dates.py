@@ -8,20 +8,15 @@ from encexplorer.reading.spellings import DATE, matches
 
 SHORT_YEAR = r"^\d\d[-/.]\d\d?[-/.]\d\d?(?:[ T,]|$)"  # 24-01-05 may have its year at either end
 _MONTHS = (  # in English, German, French, Spanish, Italian, Portuguese and Dutch
-    "january januar jänner janvier enero gennaio janeiro januari",
-    "february februar février fevrier febrero febbraio fevereiro februari",
-    "march märz maerz mrz mars marzo março maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august août aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember décembre diciembre dicembre dezembro",
+    "january januar jänner janvier enero gennaio janeiro januari, february februar février fevrier "
+    "febrero febbraio fevereiro februari, march märz maerz mrz mars marzo março maart mrt, april "
+    "avril abril aprile, may mai mayo maggio maio mei, june juni juin junio giugno junho, july "
+    "juli juillet julio luglio julho, august août aout agosto augustus, september septembre "
+    "septiembre settembre setembro, october oktober octobre octubre ottobre outubro, november "
+    "novembre noviembre novembro, december dezember décembre diciembre dicembre dezembro"
 )
-_IN_ENGLISH = {name[:n]: row[:3] for row in _MONTHS for name in row.split() for n in (3, 4, 5, 12)}
+_NAMES = [(name, month[:3]) for month in _MONTHS.split(", ") for name in month.split()]
+_IN_ENGLISH = {name[:length]: english for name, english in _NAMES for length in (3, 4, 5, None)}
 del _IN_ENGLISH["jui"]  # juin or juillet
 _ZEROS = str.maketrans("123456789", "0" * 9)
 
@@ -35,8 +30,9 @@ def parse(texts: pd.Series, day_first: bool) -> pd.Series:
         format, month = _format(str(shape), day_first)
         if format:
             alike = alike.str.replace(month, _IN_ENGLISH[month.lower()]) if month else alike
+            alike = alike.str.replace(" 0?0:", " 12:", regex=True) if "%p" in format else alike
             read = pd.to_datetime(alike, format=format, errors="coerce", utc=True)
-            dates[alike.index] = read.dt.tz_localize(None).dt.as_unit("us")
+            dates[alike.index] = read.dt.tz_localize(None).dt.round("us").dt.as_unit("us")
     days = texts[matches(texts, r"[1-9]\d{4}(?:\.\d+)?")].astype(float)  # as Excel counts them
     dates[days.index] = pd.to_datetime(days, unit="D", origin="1899-12-30").dt.round("s")
     return dates.where(dates.dt.year.between(1600, 2999) | (dates.dt.year >= 9900))

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import TextIO
 
@@ -35,18 +36,18 @@ def read_delimited(
     hint = SEPARATOR_LINE.match(start)
     separator = options.separator or (hint[1] if hint else _find_separator(start, notices))
     parser = _Parser(text, separator, notices)
-    head = islice(parser.rows("", parser.is_spaced(start)), bool(hint), None)
+    head = islice(parser.rows("", start), bool(hint), None)
     dialect = Dialect("delimited", text.encoding, separator, options.header_row)
     grid = Grid(head, dialect, budget, notices)
+    has_spaces = f"{separator} " in start or separator == " "
 
     def batches(wanted: list[int]) -> Iterator[pa.Table]:
         yield from grid.tables(grid.head, wanted)
         while block := text.read(BLOCK_CHARACTERS):
             block += next(read_lines(text), "")
-            spaced = parser.is_spaced(block)
+            spaced = has_spaces and parser.is_spaced(block)
             table = None if spaced else parser.table(block, len(grid.names), wanted)
-            yield from grid.tables(parser.rows(block, spaced), wanted) if table is None else [table]
-        grid.report()
+            yield from grid.tables(parser.rows(block, block), wanted) if table is None else [table]
 
     return RawTable(dialect, grid.names, batches, grid=grid)
 
@@ -59,16 +60,13 @@ class _Parser:
 
     def __init__(self, text: TextIO, separator: str, notices: list[str]) -> None:
         self.text, self.separator, self.notices = text, separator, notices
-        self.line = 0  # the last one read
-        self._warned = False
+        self.line, self._warned = 0, False  # the last line that was read
 
     def is_spaced(self, block: str) -> bool:
         """Whether spaces stand between a separator and an opening quote."""
         mark = re.escape(self.separator)
         opening = rf'{mark} +"(?:[^"{mark}\r\n]|"[{mark}\r\n])'
-        return self.separator == " " or (
-            '"' in block and ' "' in block and bool(re.search(opening, block))
-        )
+        return self.separator == " " or ('"' in block and bool(re.search(opening, block)))
 
     def table(self, block: str, width: int, wanted: list[int]) -> pa.Table | None:
         # A quote that is left open would swallow the added row.
@@ -76,7 +74,7 @@ class _Parser:
         ends = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")) - 1 or block.count("\r")
         lines = int(ends) + (block[-1] not in "\r\n")
         names, kept = list(map(str, range(width))), list(map(str, wanted))
-        try:
+        with suppress(ValueError):
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(data),
                 pyarrow.csv.ReadOptions(column_names=names),
@@ -85,19 +83,17 @@ class _Parser:
                     default_column_type=pa.large_string(), include_columns=kept, check_utf8=False
                 ),
             )
-        except ValueError:
-            return None
-        if len(table) != lines + 1:
-            return None
-        self.line += lines
-        numbers = np.arange(self.line - lines, self.line) + 1
-        return table.slice(0, lines).append_column(LINE, pa.array(numbers))
+            if len(table) == lines + 1:
+                first, self.line = self.line + 1, self.line + lines
+                return table[:lines].append_column(LINE, pa.array(np.arange(lines) + first))
+        return None
 
-    def rows(self, block: str, spaced: bool) -> Iterator[Row]:
+    def rows(self, block: str, example: str) -> Iterator[Row]:
         """The rows that start in `block`, or without one all that are left."""
         lines, before = list(io.StringIO(block, newline="")), self.line
         # Only a row whose quote is still open goes on to swallow the mark after the last line.
         source = chain(lines, read_lines(self.text), [END])
+        spaced = self.is_spaced(example)
         reader = csv.reader(source, delimiter=self.separator, skipinitialspace=spaced)
         try:
             for cells in reader:
@@ -113,8 +109,7 @@ class _Parser:
                     return
         except csv.Error:
             raise EncexplorerError(
-                f"A cell on line {self.line + 1:,} never ends. "
-                "Close or remove its opening quote, and check that the file is complete."
+                f"A cell on line {self.line + 1:,} never ends. Close or remove its opening quote."
             ) from None
 
     def _check_quote(self, first: int, cells: list[str]) -> None:
@@ -136,22 +131,18 @@ def _find_separator(start: str, notices: list[str]) -> str:
         reader = csv.reader(bare, delimiter=separator, skipinitialspace=True)
         rows = list(islice(filter(any, reader), HEAD_ROWS))
         split = Counter(len(cells) for cells in rows if len(cells) >= least)
-        if not split or split.total() < min(len(rows) / 2, len(rows) - 3):
-            return 0
-        if separator == "\t" and all(sum(map(bool, cells)) < 2 for cells in rows):
-            return 0
-        return max(split.values()) / len(rows)
+        is_rare = split.total() < max(1, min(len(rows) / 2, len(rows) - 3))
+        is_padding = separator == "\t" and all(sum(map(bool, cells)) < 2 for cells in rows)
+        return 0 if is_rare or is_padding else max(split.values()) / len(rows)
 
     # On a tie the comma loses to the tab and semicolon: it may be the decimal mark.
     scores = {mark: agreement(mark, 2) for mark in SEPARATORS.values() if mark != " "}
     best = max(scores, key=scores.__getitem__)
     if scores[best]:
         return best
-    if agreement(" ", 3) == 1:
-        notices.append(
-            "No comma, semicolon, tab or pipe was found, so the separator was taken to be a "
-            "space. If that is wrong, set the separator."
-        )
-        return " "
-    notices.append("Only one column was found. If the file has more, set the separator.")
-    return ","
+    is_spaced = agreement(" ", 3) == 1
+    outcome = "the separator was taken to be a space" if is_spaced else "there is only one column"
+    notices.append(
+        f"No comma, semicolon, tab or pipe was found, so {outcome}. If not, set the separator."
+    )
+    return " " if is_spaced else ","

@@ -7,8 +7,7 @@ from encexplorer.reading.spellings import is_value, is_word
 
 Row = tuple[int, list[str]]  # the line that a row starts on, and its cells
 
-TITLE_ROWS = 20
-SHORT_TITLE_ROWS = 5
+TITLE_ROWS, SHORT_TITLE_ROWS = 20, 5
 
 
 def typed_columns(rows: list[list[str]]) -> set[int]:
@@ -26,12 +25,9 @@ def find_top(head: list[Row], typed: set[int], has_header: bool) -> int:
     usual = median(filled[len(rows) // 2 :])
     width = Counter(map(len, rows)).most_common(1)[0][0]
     start = _below_title_block(head, typed) if has_header else 0
-    full = [
-        at
-        for at, cells in enumerate(rows[start:], start)
-        if filled[at] >= max(min(2, max(filled)), usual / 2 + 0.5) or _is_indexed(cells)
-    ] or [0]
-    full = [at for at in full if len(rows[at]) >= width or rows[at][0][:1] != "#"] or full
+    least = max(min(2, max(filled)), usual / 2 + 0.5)
+    full = [at for at in range(start, len(rows)) if filled[at] >= least or _is_indexed(rows[at])]
+    full = [at for at in full if len(rows[at]) >= width or rows[at][0][:1] != "#"] or full or [0]
     if not has_header:
         return full[0]
     if not typed:  # only its width tells a title with a comma from names
@@ -40,7 +36,7 @@ def find_top(head: list[Row], typed: set[int], has_header: bool) -> int:
     # Above the first row of values may stand groups, names and units. Names differ the most.
     named = []
     for at in full:
-        if is_names(rows[at], typed):
+        if _is_names(rows[at], typed):
             named.append(at)
         elif named or (len(rows[at]) >= width and filled[at] >= usual):
             break
@@ -53,7 +49,7 @@ def grouped_names(upper: Row, lower: Row, typed: set[int]) -> list[str] | None:
     """Names such as sales_2023, where only the row above tells the lower row's names apart."""
     (line, groups), (next_line, cells) = upper, lower
     counts = Counter(filter(None, cells))
-    if next_line != line + 1 or len(counts) == counts.total() or not is_names(cells, typed):
+    if next_line != line + 1 or len(counts) == counts.total() or not _is_names(cells, typed):
         return None
     names, group = [], ""
     for above, name in zip(groups + [""] * len(cells), cells, strict=False):
@@ -69,19 +65,19 @@ def _below_title_block(head: list[Row], typed: set[int]) -> int:
     widest = 0
     for at in range(1, min(len(head) - 1, TITLE_ROWS)):
         (before, above), (line, cells) = head[at - 1 : at + 1]
-        if not typed or is_names(above, typed) or _is_indexed(above):
+        if not typed or _is_names(above, typed) or _is_indexed(above):
             widest = max(widest, sum(map(bool, above)) + _is_indexed(above))
         names = [cell for cell in cells if cell]
         after_gap = line > before + 1 and head[at + 1][0] == line + 1
         is_new = all(cells != earlier for _, earlier in head[:at])
         # Above two columns, "Author, Ann" is as wide as the header.
-        narrow = at <= SHORT_TITLE_ROWS and is_new and is_names(cells, typed)
+        narrow = at <= SHORT_TITLE_ROWS and is_new and _is_names(cells, typed)
         if after_gap and len(names) + narrow > max(widest, 1) and all(map(is_word, names)):
             return at
     return 0
 
 
-def is_names(cells: list[str], typed: set[int]) -> bool:
+def _is_names(cells: list[str], typed: set[int]) -> bool:
     over = [cells[at] for at in typed if at < len(cells)]
     return sum(map(is_word, over)) > sum(map(is_value, over))
 

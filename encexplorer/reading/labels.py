@@ -39,6 +39,5 @@ def lookalike_notices(labels: Mapping[str, pd.Series]) -> list[str]:
 
 
 def _plainest(label: str) -> str:
-    if not label.isascii():
-        label = unicodedata.normalize("NFKC", label).translate(TYPOGRAPHY)
-    return tidy_label(label).removesuffix(".")
+    plain = label if label.isascii() else unicodedata.normalize("NFKC", label).translate(TYPOGRAPHY)
+    return tidy_label(plain).removesuffix(".")

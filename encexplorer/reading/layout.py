@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
-import numpy as np
 import pyarrow as pa
 
 from encexplorer.errors import EncexplorerError, listing
@@ -22,13 +22,9 @@ class Grid:
     def __init__(
         self, rows: Iterable[Row], dialect: Dialect, budget: Budget, notices: list[str]
     ) -> None:
-        self.notices = notices
-        self.blank_lines_are_rows = False
-        self._short: list[int] = []  # the first few lines with too few cells, and their number
-        self._short_count = 0
+        self.notices, self.blank_lines_are_rows, self._padded = notices, False, False
         wanted = dialect.header_row
-        first_rows: list[Row] = []
-        filled: list[Row] = []
+        first_rows, filled = list[Row](), list[Row]()
         for line, cells in rows:
             budget.check_shape(0, len(cells))
             if line >= (wanted or 0) - 1:
@@ -43,8 +39,7 @@ class Grid:
             raise EncexplorerError("The file is empty. Choose a file with a header and rows.")
         self.typed = typed_columns([cells for _, cells in filled])
         top = int(filled[0][0] < wanted) if wanted else find_top(filled, self.typed, wanted != 0)
-        self.header: list[str] = []
-        self.names: list[str] = []
+        self.header: list[str] = []  # as written; `names` may draw on the row above too
         start = top if wanted == 0 else self._take_header(filled, top, dialect)
         if start and not wanted:
             notices.append(
@@ -54,8 +49,10 @@ class Grid:
         first_line = dialect.header_row + 1 if dialect.header_row else filled[top][0]
         self.head = [row for row in first_rows if row[0] >= first_line]
         body = [cells for line, cells in filled if line >= first_line]
+        # Words above numbers or dates, which a row of data would not have.
+        self.has_names = any(is_word(n) for at, n in enumerate(self.header) if at in self.typed)
         if wanted == 0:
-            self.names = [""] * Counter(map(len, body)).most_common(1)[0][0]
+            self.names: list[str] = [""] * Counter(map(len, body)).most_common(1)[0][0]
         elif wanted is None:
             self._doubt_header(body, first_line - 1)
         self._allow_row_labels(body)
@@ -74,11 +71,6 @@ class Grid:
         dialect.header_row, self.header = filled[top]
         self.names = self.header
         return top
-
-    @property
-    def has_names(self) -> bool:
-        """Whether the header cannot be a row of data, having words above numbers or dates."""
-        return any(is_word(name) for at, name in enumerate(self.header) if at in self.typed)
 
     def _doubt_header(self, body: list[list[str]], line: int) -> None:
         named = [(at, name) for at, name in enumerate(self.header) if name]
@@ -102,54 +94,32 @@ class Grid:
 
     def tables(self, rows: Iterable[Row], wanted: list[int]) -> Iterator[pa.Table]:
         """The `wanted` columns of `rows`, a batch at a time."""
+        fitted, size = self._fitted(rows), BATCH_CELLS // len(self.names) + 1
+        while batch := list(islice(fitted, size)):
+            texts = {str(at): [cells[at] for _, cells in batch] for at in wanted}
+            columns = {at: pa.array(cells, pa.large_string()) for at, cells in texts.items()}
+            yield pa.table(columns | {LINE: [line for line, _ in batch]})
+
+    def _fitted(self, rows: Iterable[Row]) -> Iterator[Row]:
         width = len(self.names)
-        flat: list[str] = []  # a list of rows would keep the garbage collector busy
-        lines: list[int] = []
         for line, cells in rows:
-            if len(cells) != width:
-                if len(cells) < 2 and not "".join(cells).strip() and not self.blank_lines_are_rows:
-                    continue
-                cells = self._fit(line, cells)
-            flat += cells
-            lines.append(line)
-            if len(flat) >= BATCH_CELLS:
-                yield _table(flat, lines, wanted)
-                flat, lines = [], []
-        if lines:
-            yield _table(flat, lines, wanted)
-
-    def _fit(self, line: int, cells: list[str]) -> list[str]:
-        width = len(self.names)
-        if any(cell.strip() for cell in cells[width:]):
-            raise EncexplorerError(
-                f"Line {line:,} has {len(cells):,} cells, but the table has {width:,} "
-                "columns. Put quotes around any value that holds the separator, or set the "
-                "separator and the header row."
-            )
-        is_short = len(cells) < width and (not self.header or any(self.names[len(cells) :]))
-        if is_short and not (len(cells) == 1 and is_note(cells[0])):
-            self._short_count += 1
-            self._short = [*self._short, line][:5]
-        return cells[:width] + [""] * (width - len(cells))
-
-    def report(self) -> None:
-        """Add what is known only once all rows are read."""
-        if self._short:
-            self.notices.append(
-                f"Some rows have fewer than {len(self.names):,} cells "
-                f"({line_list(self._short, self._short_count)}). They were filled with blanks."
-            )
-
-
-def _table(cells: list[str], lines: list[int], wanted: list[int]) -> pa.Table:
-    by_row, width = pa.array(cells, pa.large_string()), len(cells) // len(lines)
-    columns = {str(at): by_row.take(np.arange(at, len(cells), width)) for at in wanted}
-    return pa.table(columns | {LINE: pa.array(lines, pa.int64())})
-
-
-def line_list(lines: list[int], count: int) -> str:
-    more = f" and {count - 5:,} more" if count > 5 else ""
-    return f"line{'s' * (count > 1)} {', '.join(map(str, lines[:5]))}{more}"
+            if len(cells) == width:
+                yield line, cells
+            elif any(map(str.strip, cells[width:])):
+                raise EncexplorerError(
+                    f"Line {line:,} has {len(cells):,} cells, but the table has {width:,} "
+                    "columns. Put quotes around any value that holds the separator, or set the "
+                    "separator and the header row."
+                )
+            elif len(cells) > 1 or "".join(cells).strip() or self.blank_lines_are_rows:
+                lacks = any(self.names[len(cells) :]) if self.header else len(cells) < width
+                if lacks and not self._padded and not is_note("".join(cells)):
+                    self._padded = True
+                    self.notices.append(
+                        f"A row has fewer than {width:,} cells (line {line:,}). It was filled "
+                        "with blanks, and so was any other like it."
+                    )
+                yield line, (cells + [""] * width)[:width]
 
 
 def excerpt(cells: list[str]) -> str:

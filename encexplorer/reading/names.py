@@ -1,6 +1,5 @@
 """Column names: unique, and matched however their case and padding were typed."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import count
@@ -8,7 +7,7 @@ from itertools import count
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from encexplorer.core.text import tidy_label
+from encexplorer.core.text import tidy_label, trim_label
 from encexplorer.errors import listing, not_found
 
 
@@ -27,14 +26,12 @@ def column_names(
     written: list[str], cells: pa.Table | None, like: Collection[str], notices: list[str]
 ) -> dict[int, str]:
     """A unique name for the position of each column that has a name or a value."""
-    tidied = [unicodedata.normalize("NFC", name.strip()) for name in written]
+    tidied = [trim_label(name) for name in written]
     # Numbered by place in the file, so that an empty column does not rename those after it.
     every = {at: name or f"column_{at + 1}" for at, name in enumerate(tidied)}
-    wanted = {
-        at: name
-        for at, name in every.items()
-        if tidied[at] or name in like or cells is None or not _is_blank(cells.column(at))
-    } or every
+    spare = (at for at in every if not tidied[at] and every[at] not in like)
+    blank = {at for at in spare if cells is not None and _is_blank(cells.column(at))}
+    wanted = {at: name for at, name in every.items() if at not in blank} or every
     names, taken, seen = {}, set(wanted.values()), set()
     for at, name in wanted.items():
         numbered = (f"{name}_{n}" for n in count(2) if f"{name}_{n}" not in taken)
@@ -45,18 +42,11 @@ def column_names(
         notices.append(f"Duplicate column names were numbered: {listing(renamed)}.")
     if any(tidied) and (unnamed := [names[at] for at in names if not tidied[at]]):
         notices.append(f"Columns without a name are called {listing(unnamed)}.")
-    return _respelled(names, like)
-
-
-def _respelled(names: dict[int, str], like: Collection[str]) -> dict[int, str]:
-    """Take training's spelling wherever exactly one name on each side is alike."""
+    # Training's spelling is taken wherever exactly one name on each side is alike.
     ours, theirs = set(names.values()) - set(like), set(like) - set(names.values())
     alike = Counter(map(tidy_label, [*ours, *theirs]))
     spelling = {tidy_label(name): name for name in theirs if alike[tidy_label(name)] == 2}
-    return {
-        at: spelling.get(tidy_label(name), name) if name in ours else name
-        for at, name in names.items()
-    }
+    return {at: spelling.get(tidy_label(n), n) if n in ours else n for at, n in names.items()}
 
 
 def _is_blank(column: pa.ChunkedArray) -> bool:

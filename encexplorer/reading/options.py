@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.limits import MAX_COLUMNS, MAX_FILE_MB, MAX_UNPACKED_MB, MEGABYTE, Limit
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
@@ -58,9 +58,7 @@ class Options:
             try:
                 "a".encode(self.encoding)
             except (LookupError, ValueError):
-                raise EncexplorerError(
-                    f"There is no encoding {self.encoding!r}. Try one of {', '.join(ENCODINGS)}."
-                ) from None
+                raise not_found("encoding", self.encoding, ENCODINGS) from None
             self.encoding = codecs.lookup(self.encoding).name
         if self.separator is not None:
             self.separator = (SEPARATORS | {r"\t": "\t"}).get(self.separator, self.separator)
@@ -71,8 +69,7 @@ class Options:
                 )
         if self.header_row is not None and not str(self.header_row).isdecimal():
             raise EncexplorerError(
-                "The header row must be a line number from 1, or 0 for no header, "
-                f"not {self.header_row!r}."
+                f"The header row must be a line number, or 0 for none, not {self.header_row!r}."
             )
         self.header_row = None if self.header_row is None else int(self.header_row)
         if self.decimal not in (None, ".", ","):

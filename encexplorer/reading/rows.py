@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from encexplorer.errors import listing
 from encexplorer.reading.cells import Cells
-from encexplorer.reading.layout import LINE, Grid, Row, excerpt, line_list
+from encexplorer.reading.layout import LINE, Grid, Row, excerpt
 from encexplorer.reading.spellings import is_note, is_value, is_word
 
 FOOTER_ROWS = 5
@@ -26,19 +26,19 @@ def data_rows(table: pa.Table, grid: Grid) -> pa.Table:
     width, notices = len(grid.names), grid.notices
     empty = _lines_like(table, [""] * width) if width > 1 else []
     repeats = _lines_like(table, grid.header) if grid.has_names else []
-    table = _without(table, empty + repeats)
+    if empty or repeats:
+        table = table.filter(pc.invert(pc.is_in(table[LINE], pa.array(empty + repeats))))
     last = table[LINE][-1].as_py() if len(table) else 0
     if between := sum(line < last for line in empty):
         notices.append(f"{between:,} empty {'row was' if between == 1 else 'rows were'} skipped.")
     if repeats:
-        where = line_list(repeats, len(repeats))
+        where = f"line {repeats[0]:,}" + f" and {len(repeats) - 1:,} more" * (len(repeats) > 1)
         notices.append(f"Rows that repeat the header were skipped ({where}).")
     if len(table) > 2 and grid.header and _is_units(_row(table, 0), grid):
         table = table.slice(1)
-    for _ in range(min(FOOTER_ROWS, len(table) - 1)):
-        if not _ends_in_footer(table, grid):
-            break
-        table = table.slice(0, len(table) - 1)
+    fewest = max(len(table) - FOOTER_ROWS, 1)
+    while len(table) > fewest and _ends_in_footer(table, grid):
+        table = table[:-1]
     return table
 
 
@@ -56,28 +56,22 @@ def _lines_like(table: pa.Table, cells: list[str]) -> list[int]:
     return table[LINE].filter(same).to_pylist()
 
 
-def _without(table: pa.Table, lines: list[int]) -> pa.Table:
-    return table.filter(pc.invert(pc.is_in(table[LINE], pa.array(lines)))) if lines else table
-
-
 def _is_units(row: Row, grid: Grid) -> bool:
     """The evidence: every cell is a known unit, in brackets, or part of a rule."""
-    line, cells = row
+    start, cells, notices = f"Line {row[0]:,}", row[1], grid.notices
     over_values = [cell for at, cell in enumerate(cells) if at in grid.typed and cell]
     is_rule = all("---" in cell for cell in cells if cell)
     if not any(cells) or not (over_values or is_rule) or any(map(is_value, over_values)):
         return False
-    if all(UNIT.fullmatch(cell) for cell in cells if cell):
-        grid.notices.append(
-            f"Line {line:,} looks like a row of units ({excerpt(cells)}) and was skipped."
+    proven = all(UNIT.fullmatch(cell) for cell in cells if cell)
+    if proven:
+        notices.append(f"{start} looks like a row of units ({excerpt(cells)}) and was skipped.")
+    elif over_values and all(map(is_word, over_values)):
+        notices.append(
+            f"{start} has words ({excerpt(over_values)}) above rows of numbers, and was kept. "
+            "If it holds the column names, set the header row; if units, remove it."
         )
-        return True
-    if over_values and all(map(is_word, over_values)):
-        grid.notices.append(
-            f"Line {line:,} has words ({excerpt(over_values)}) above rows of numbers, and was "
-            "kept. If it holds the column names, set the header row; if units, remove it."
-        )
-    return False
+    return proven
 
 
 def _ends_in_footer(table: pa.Table, grid: Grid) -> bool:
@@ -91,7 +85,9 @@ def _ends_in_footer(table: pa.Table, grid: Grid) -> bool:
     elif len(cells) > 1 and not rest and is_word(cells[0]):
         what = "a note under the table"
         gaps = np.diff(table[LINE][-FOOTER_ROWS - 20 :].to_numpy())
-        apart = (gaps[-_lone_cells(table) :] > gaps.min()).any()
+        most = min(FOOTER_ROWS, len(table) - 1)
+        lone = next((n for n in range(1, most) if any(_row(table, -n - 1)[1][1:])), most)
+        apart = (gaps[-lone:] > gaps.min()).any()  # by an empty line above the lone cells
         proven = apart or is_note(label) or (0 in grid.typed and " " in label)
         if not proven and " " not in label:
             return False
@@ -102,12 +98,6 @@ def _ends_in_footer(table: pa.Table, grid: Grid) -> bool:
     outcome = "and was skipped" if proven else "but was kept, as it may be data. If not, remove it"
     grid.notices.append(f"Line {line:,} looks like {what} ({excerpt(cells)}) {outcome}.")
     return bool(proven)
-
-
-def _lone_cells(table: pa.Table) -> int:
-    """How many of the last rows have only their first cell filled."""
-    most = min(FOOTER_ROWS, len(table) - 1)
-    return next((n for n in range(1, most) if any(_row(table, -n - 1)[1][1:])), most)
 
 
 def _adds_up(column: pa.ChunkedArray) -> bool:
@@ -123,9 +113,8 @@ def totals_notices(frame: pd.DataFrame) -> list[str]:
     for name, series in frame.select_dtypes("number").items():
         values = series.to_numpy(dtype=float, na_value=0)
         row = int(values.argmax())
-        if values.min() < 0 or np.count_nonzero(values) <= FEWEST_TERMS or values[row] == np.inf:
-            continue
-        if abs((values / values[row]).sum() - 2) < 1e-6:
+        may_be = values.min() >= 0 and np.count_nonzero(values) > FEWEST_TERMS
+        if may_be and values[row] < np.inf and abs((values / values[row]).sum() - 2) < 1e-6:
             columns.setdefault(row, []).append(name)
     return [
         f"Row {row + 1:,} of the table looks like a totals row: in {listing(names)} it is the "

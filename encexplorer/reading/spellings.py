@@ -25,17 +25,11 @@ MEASURE = r"^-?\d[\d.,]* ?(?P<unit>[\pL\p{So}][\pL\p{So}/²³]{0,7})$"
 ODD_MINUS = r"\d+-|\(\d+\)|[▲△].*"  # may as well be a grade, a footnote or a rise
 CODE = r"0\d+(?:\.\d+)?|[+-]?\d{19,}"
 EXACT_INTEGERS = 2**53
-SHORT_YEAR = r"\d\d[-/.]\d\d?[-/.]\d\d?(?:[ T,].*)?"  # 24-01-05 may have its year at either end
 FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as East Asian keyboards type
 
 _SPACES = "[ '’\u00a0\u202f\u2009]"
-_RESPELLINGS = {
-    "[−▲△]": "-",
-    r"^\((.*)\)$": r"-\1",
-    "^(.*)-$": r"-\1",
-    "[万萬]": "e4",
-    "[億亿]": "e8",
-}
+_SIGNS = {"[−▲△]": "-", r"^\((.*)\)$|^(.*)-$": r"-\1\2", "[万萬]": "e4", "[億亿]": "e8"}
+_NOTE = re.compile(r"(?i)```|\(\d+ rows?|(sources?|notes?|quelle|fuente|出典|注) ?[:：]")
 _MONTH = "[a-zà-žа-я]{3,12}"
 DATE = (  # its day, month and year are a, b (or B) and c, in some order
     rf"(?i:(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>\d{{1,4}}|{_MONTH})"
@@ -53,9 +47,8 @@ def _number_pattern(point: str, group: str) -> str:
         whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # Indian grouping: 12,34,567
     size = rf"(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+|[万萬億亿])?"
     amount = rf"(?:{CURRENCY} ?)?{size}(?:[ \xa0]?{CURRENCY})?"
-    return (
-        rf"[+\-−▲△]?(?:{amount}|(?i:inf|infinity))|{CURRENCY} ?[\-−]{size}|\({amount}\)|{amount}-"
-    )
+    negative = rf"{CURRENCY} ?[\-−]{size}|\({amount}\)|{amount}-"
+    return rf"[+\-−▲△]?(?:{amount}|(?i:inf|infinity))|{negative}"
 
 
 _NUMBERS = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
@@ -89,9 +82,7 @@ def is_word(text: str) -> bool:
 
 def is_note(text: str) -> bool:
     """Whether a cell says of itself that it is a remark."""
-    return bool(
-        re.match(r"(?i)```|\(\d+ rows?|(sources?|notes?|quelle|fuente|出典|注) ?[:：]", text)
-    )
+    return bool(_NOTE.match(text))
 
 
 def plain_numbers(texts: pd.Series, decimal: str) -> pd.Series:
@@ -101,7 +92,7 @@ def plain_numbers(texts: pd.Series, decimal: str) -> pd.Series:
     fancy = fancy[matches(fancy, _NUMBERS[decimal])]
     if len(fancy):
         group = "," if decimal == "." else r"\."
-        for pattern, plainly in {rf"{CURRENCY}|{_SPACES}|{group}|^\+": "", **_RESPELLINGS}.items():
+        for pattern, plainly in {rf"{CURRENCY}|{_SPACES}|{group}|^\+": "", **_SIGNS}.items():
             fancy = fancy.str.replace(pattern, plainly, regex=True)
         result[fancy.index] = fancy
     return result.str.replace(",", ".") if decimal == "," else result

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from encexplorer.reading.columns import ColumnTyper
 from encexplorer.reading.files import Source
 from encexplorer.reading.names import column_names, match_column
-from encexplorer.reading.options import Budget, Options, RawTable
+from encexplorer.reading.options import Budget, Dialect, Options, RawTable
 from encexplorer.reading.table import join_batches, open_raw
 
 # Spellings are settled on this many cells, so that small chunks read as large ones do.
@@ -38,14 +39,15 @@ class Chunks:
     # Checks the file's names. Without it, a column that is not of its kind is given as text.
     require: Callable[[Iterable[str]], None] | None = None
     notices: list[str] = field(default_factory=list)
+    dialect: Dialect | None = None
 
     def __iter__(self) -> Iterator[Chunk]:
         budget = Budget(file_mb=math.inf, unpacked_mb=math.inf)
         with open_raw(self.source, self.name, self.options, budget, self.notices) as raw:
-            if raw.grid and len(raw.names) == 1:
-                raw.grid.blank_lines_are_rows = True
-            names = column_names(raw.names, None, self.like, [])
-            places = {name: at for at, name in names.items()}
+            self.dialect = raw.dialect
+            if raw.grid:
+                raw.grid.blank_lines_are_rows = len(raw.names) == 1
+            places = {name: at for at, name in column_names(raw.names, None, self.like, []).items()}
             if self.require:
                 self.require(places)
             typed = [name for name in places if name in self.like]
@@ -53,36 +55,29 @@ class Chunks:
             copied = others if self.copy is None else [match_column(n, places) for n in self.copy]
             typer = ColumnTyper(self.options, raw.dialect, self.like)
             typer.trained, typer.lenient = self.day_first, not self.require
-            start, done = 0, 0.0
-            for block, reached in self._blocks(raw, {places[n] for n in typed + copied} or {0}):
+            for block, start in self._blocks(raw, {places[n] for n in typed + copied} or {0}):
                 index = pd.RangeIndex(start, start + len(block))
-                frame = typer.convert(
-                    {name: block[str(places[name])] for name in typed}, trim=False
-                )
+                cells = {name: block[str(places[name])] for name in typed + copied}
+                frame = typer.convert({name: cells[name] for name in typed}, trim=False)
                 frame = frame.set_axis(index) if typed else pd.DataFrame(index=index)
-                copies = pd.DataFrame({n: _copy(block[str(places[n])]) for n in copied}, index)
+                copies = pd.DataFrame({name: _copy(cells[name]) for name in copied}, index)
+                done = min(raw.fraction_read(index.stop), 1.0)
                 for at in range(0, len(block), self.rows):
-                    left = max(len(block) - at - self.rows, 0) / len(block)
-                    rows = slice(at, at + self.rows)
-                    yield Chunk(frame[rows], copies[rows], reached - (reached - done) * left)
-                start, done = index.stop, reached
+                    yield Chunk(frame[at : at + self.rows], copies[at : at + self.rows], done)
         self.notices += typer.notices
 
-    def _blocks(self, raw: RawTable, wanted: set[int]) -> Iterator[tuple[pa.Table, float]]:
-        held: list[pa.Table] = []
-        rows = total = 0
+    def _blocks(self, raw: RawTable, wanted: set[int]) -> Iterator[tuple[pa.Table, int]]:
+        held, start, rows = list[pa.Table](), 0, 0
         for batch in raw.batches(sorted(wanted)):
             if rows >= max(self.rows, SETTLING_CELLS // len(wanted)):
-                yield join_batches(held), min(raw.fraction_read(total := total + rows), 1.0)
-                held, rows = [], 0
+                yield join_batches(held), start
+                held, start, rows = [], start + rows, 0
             held.append(batch)
             rows += len(batch)
-        yield join_batches(held), 1.0
+        yield join_batches(held), start
 
 
 def _copy(column: pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
-    if pa.types.is_large_string(column.type):
-        cells = pd.array(column, dtype="str")
-        cells[cells == ""] = None
-        return cells
-    return pd.arrays.ArrowExtensionArray(column)
+    if column.type != pa.large_string():
+        return pd.arrays.ArrowExtensionArray(column)
+    return pd.array(pc.if_else(pc.equal(column, ""), None, column), dtype="str")

@@ -58,23 +58,28 @@ def read_table(
 ) -> Table:
     """Read delimited text, Excel, Parquet or JSON Lines, plain, gzipped or zipped alone.
 
+    Every setting left at None is found from the file, and a doubtful choice adds a notice.
+
+    Parameters
+    ----------
+    source, name
+        A path, bytes or a file opened in binary mode, and its name if it is not a path.
+    encoding, separator, decimal : str, optional
+        Such as "cp1252"; one character, "tab", "semicolon", "comma", "pipe" or "space"; "." or ",".
+    header_row, sheet, day_first : optional
+        The line of the names, from 1, or 0 for none; a sheet's name or position from 1; whether
+        01/02/2024 is 1 February.
+    like : dict, optional
+        The kind ("text", "number", "boolean" or "date") to read columns as. They take these
+        names, whatever their case in the file.
+    max_file_mb, max_unpacked_mb, max_columns : optional
+        Replace the stated limits.
+
+    Examples
+    --------
+    >>> from encexplorer import read_table
     >>> read_table(b"zip;rate\\n00501;1,5\\n").frame.to_dict("list")
     {'zip': ['00501'], 'rate': [1.5]}
-
-    Every setting left at None is found from the file; a doubtful choice adds a notice.
-
-    Args:
-        source: A path, bytes, or a file opened in binary mode.
-        name: The file's name, when `source` is not a path.
-        encoding: A Python codec name, such as "cp1252".
-        separator: One character, or "tab", "semicolon", "comma", "pipe" or "space".
-        header_row: The line of the column names, from 1; 0 when there are none.
-        decimal: "." or ",".
-        sheet: An Excel sheet's name, or its position from 1.
-        day_first: Whether 01/02/2024 is 1 February.
-        like: The kind ("text", "number", "boolean" or "date") that columns had in training.
-            They are read that way and take these names, whatever their case in this file.
-        max_file_mb, max_unpacked_mb, max_columns: Replace the stated limits.
     """
     options = Options(encoding, separator, header_row, decimal, sheet, day_first)
     budget = Budget(max_file_mb, max_unpacked_mb, max_columns)
@@ -85,9 +90,7 @@ def read_table(
         for batch in raw.batches(list(range(len(raw.names)))):
             budget.check_shape(rows := rows + len(batch), len(raw.names))
             batches.append(batch)
-    table = join_batches(batches)
-    if raw.grid:
-        table = join_batches([data_rows(table, raw.grid)])
+    table = join_batches([data_rows(join_batches(batches), raw.grid)] if raw.grid else batches)
     names = column_names(raw.names, table, kinds, notices)
     cells = {name: table.column(at) for at, name in names.items()}
     typer = ColumnTyper(options, raw.dialect, kinds)
@@ -150,7 +153,5 @@ def _read_text(
 
 def join_batches(batches: list[pa.Table]) -> pa.Table:
     if not any(map(len, batches)):
-        raise EncexplorerError(
-            "The file has no rows of data. Check that it is complete, and check the header row."
-        )
+        raise EncexplorerError("The file has no rows of data. Check it, and the header row.")
     return pa.concat_tables(batches)

@@ -42,13 +42,14 @@ def read_workbook(
     rows = enumerate(([spell(cell) or "" for cell in cells] for cells in sheet.iter_rows()), 1)
     grid = Grid(rows, dialect, budget, notices)
     batches = partial(grid.tables, chain(grid.head, rows))
-    return RawTable(dialect, grid.names, batches, lambda done: done / sheet.height, grid)
+    return RawTable(
+        dialect, grid.names, batches, lambda done: done / max(sheet.height - 1, 1), grid
+    )
 
 
 def _named_sheet(wanted: str | int, names: list[str]) -> str:
     """A sheet by its name in any case, or by its position from 1."""
-    by_position = {str(at): name for at, name in enumerate(names, 1)}
-    known = by_position | {name.casefold(): name for name in names}
+    known = {str(at): n for at, n in enumerate(names, 1)} | {n.casefold(): n for n in names}
     if str(wanted).casefold() not in known:
         raise not_found("sheet", wanted, names)
     return known[str(wanted).casefold()]
@@ -58,11 +59,9 @@ def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
     """The first sheet with several rows and columns: a cover sheet has one of either."""
     if not names:
         raise EncexplorerError("The workbook has no sheet of cells. Choose one with a table.")
-    for name in names:
-        sheet = book.get_sheet_by_name(name)
-        if sheet.height > 1 and sheet.width > 1:
-            return sheet
-    return max(map(book.get_sheet_by_name, names), key=lambda sheet: sheet.height)
+    sheets = map(book.get_sheet_by_name, names)
+    table = next((sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1), None)
+    return table or max(map(book.get_sheet_by_name, names), key=lambda sheet: sheet.height)
 
 
 def _check_size(archive: zipfile.ZipFile, budget: Budget) -> None:
@@ -70,15 +69,13 @@ def _check_size(archive: zipfile.ZipFile, budget: Budget) -> None:
     if "xl/workbook.xml" not in archive.namelist():
         raise EncexplorerError(f"This file is not an .xlsx workbook. Save the table as {FORMATS}.")
     budget.check_unpacked(sum(member.file_size for member in archive.infolist()))
-    for member in archive.infolist():
-        if "worksheets/" in member.filename:
-            with archive.open(member) as xml:
-                _check_extent(xml, budget)
+    for name in (name for name in archive.namelist() if "worksheets/" in name):
+        with archive.open(name) as xml:
+            _check_extent(xml, budget)
 
 
 def _check_extent(xml: IO[bytes], budget: Budget) -> None:
-    rows = columns = 0
-    tail = b""
+    rows, columns, tail = 0, 0, b""
     while block := xml.read(BLOCK):
         if cells := FILLED_CELL.findall(tail + block):
             letters, numbers = (set(part) for part in zip(*cells, strict=True))

@@ -69,6 +69,13 @@ def test_labels_that_differ_in_padding_stay_apart(apply, twin):
     assert out[1:] == [["1"], ["2"], ["3"]]
 
 
+def test_a_pipeline_that_does_not_trim_still_gets_padded_labels_right(apply, monkeypatch):
+    """Format 1 pipelines do not trim, and `apply` has always done it for them."""
+    monkeypatch.setattr("encexplorer.pipeline.features.as_in_training", lambda column, *_: column)
+    out = apply({"x": ["a", " b", " b", None, None, None]}, "n,x\n1, a\n2,b\n3, b\n4, \n")
+    assert out[1:] == [["1"], ["2"], ["2"], ["3"]]
+
+
 def test_dates_are_read_in_the_order_of_training(apply):
     train = read_table(b"day,a,b\n31/01/2024,1,2\n15/03/2024,30,4\n").frame
     plan = {DatePart("day", "month"): "number", Ratio("a", "b"): "number"}

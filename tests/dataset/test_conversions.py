@@ -81,7 +81,13 @@ def targets(labels):
 
 @pytest.mark.parametrize(
     ("classes", "blank"),
-    [(("yes", "no"), "NA"), (("Y", "N"), "None"), (("YES", "NO"), "NA"), (("good", "bad"), "?")],
+    [
+        (("yes", "no"), "NA"),
+        (("Y", "N"), "None"),
+        (("YES", "NO"), "NA"),
+        (("good", "bad"), "?"),
+        (("はい", "いいえ"), "-"),
+    ],
 )
 def test_words_for_a_missing_target(classes, blank):
     dataset = targets([*classes * 10, *[blank] * 3])

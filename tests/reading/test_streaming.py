@@ -67,7 +67,7 @@ def test_chunks_equal_a_whole_read(how):
     assert_frame_equal(pd.concat(frames), FRAME)
     assert_frame_equal(whole.frame, FRAME)
     assert chunks.notices == whole.notices
-    assert list(done) == sorted(done) and done[-1] == 1
+    assert list(done) == sorted(done) and 0.9 < done[-1] <= 1
 
 
 def test_columns_that_training_lacked_can_be_copied():
@@ -86,6 +86,18 @@ def test_a_guess_that_later_rows_disprove_stops_the_read():
     with pytest.raises(EncexplorerError, match=r"'13/02/2024'.*Set the date order"):
         joined(raw, {"day": "date"})
     assert joined(raw, {"day": "date"}, day_first=True)["day"].dt.month.eq(2).all()
+
+
+@pytest.mark.parametrize(
+    ("kind", "cell"), [("number", "1,5"), ("date", "31.1.2024"), ("boolean", "y")]
+)
+def test_a_column_may_be_blank_for_whole_chunks(kind, cell):
+    values = joined(("v;w\n" + ";x\n" * 150 + f"{cell};x\n" + ";x\n" * 150).encode(), {"v": kind})[
+        "v"
+    ]
+    assert values.dropna().to_dict() == {
+        150: {"number": 1.5, "date": pd.Timestamp(2024, 1, 31), "boolean": True}[kind]
+    }
 
 
 def test_slips_are_counted_over_all_chunks():
