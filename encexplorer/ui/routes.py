@@ -27,6 +27,7 @@ ROUTES = {
         Route("encode", ":material/123:"),
         Route("diagnose", ":material/stethoscope:"),
         Route("compare", ":material/leaderboard:"),
+        Route("scorecard", ":material/credit_score:"),
         Route("export", ":material/download:"),
         Route("learn", ":material/school:"),
     )

@@ -1,0 +1,91 @@
+"""The bin editor: one column's WOE, and the controls that change its bins in the plan."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from encexplorer.scorecard.review import BinReview
+from encexplorer.scorecard.wording import TERMS
+from encexplorer.sources import Bins, Column, Source, as_source
+from encexplorer.ui.bin_editor.controls import edit_edges, edit_groups
+from encexplorer.ui.charts import show_chart
+from encexplorer.ui.scorecard.figures import woe_by_bin, woe_by_period
+from encexplorer.ui.scorecard.tables import show_card_table
+from encexplorer.ui.text import bold, counted, escape
+from encexplorer.ui.widgets import verdict
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.scorecards import review_of, step_to_edit
+
+_TRENDS = {
+    "ascending": ("Rises", "rises from each range to the next"),
+    "descending": ("Falls", "falls from each range to the next"),
+    "peak": ("Peak", "rises and then falls"),
+    "valley": ("Valley", "falls and then rises"),
+    None: ("Zigzag", "turns more than once, which is often noise"),
+}
+
+
+def show_bin_editor(space: Workspace, column: str | Source) -> None:
+    """For a categorical column, a numeric column, a derived number, or bins of the plan."""
+    if space.dataset.target.task != "binary":
+        st.caption("The bin editor works with WOE, which needs a target with two classes.")
+        return
+    step = step_to_edit(space, as_source(column))
+    review = review_of(space, step)
+    _show_verdict(space, step, review)
+    _show_measures(space, step, review)
+    picture, controls = st.columns([3, 2], gap="medium")
+    with picture:
+        show_chart(space.cached(woe_by_bin, review), key="bins-woe")
+    with controls:
+        if isinstance(step, Bins):
+            edit_edges(space, step, review)
+        elif isinstance(step, Column):
+            edit_groups(space, step, review)
+    show_card_table(review.table, f"bins of {step.name}")
+    if review.by_period is not None:
+        show_chart(space.cached(woe_by_period, review), key="bins-periods")
+        with st.expander("Each period's numbers"):
+            show_card_table(review.by_period, f"bins of {step.name} by period")
+
+
+def _show_verdict(space: Workspace, step: Source, review: BinReview) -> None:
+    name = bold(step.source.title if isinstance(step, Bins) else step.title)
+    used = counted(int((review.table["rows"] > 0).sum()), "bin")
+    words = f"{name} has {used}, with a held-out IV of {review.held_out_iv:z.3f}."
+    if review.edges:
+        words += f" The rate of {bold(space.dataset.target.event)} {_TRENDS[review.trend][1]}."
+    drifts = review.psi is not None and review.psi.drift != "none"
+    if drifts:
+        words += f" The bins' shares shift in {escape(review.later)}."
+    verdict(words, "caution" if drifts or (review.edges and not review.trend) else "info")
+    if not space.plan.get(step):
+        st.caption("These bins are not in the plan yet. Any edit puts them there.")
+
+
+def _show_measures(space: Workspace, step: Source, review: BinReview) -> None:
+    optimal = None
+    if isinstance(step, Bins) and isinstance(step.edges, tuple):
+        edges = review_of(space, replace(step, edges=None)).edges
+        optimal = review_of(space, replace(step, edges=edges))
+    with st.container(horizontal=True):
+        for name in ("iv", "held_out_iv"):
+            (title, meaning), value = TERMS[name], getattr(review, name)
+            gain = optimal and round(value - getattr(optimal, name), 3)
+            st.metric(title, f"{value:z.3f}", f"{gain:+.3f}" if gain else None, help=meaning)
+        if review.edges:
+            meaning = "How the event rate runs from the lowest range to the highest."
+            st.metric("Trend", _TRENDS[review.trend][0], help=meaning)
+        if psi := review.psi:
+            meaning = (
+                f"How far the bins' shares move in {escape(review.later)}. Chance alone gives "
+                f"{psi.noise:.3f}. More than 0.1 is a moderate shift, and 0.25 a severe one."
+            )
+            st.metric("PSI", f"{psi.textbook:.3f}", help=meaning)
+    if optimal:
+        st.caption(
+            "Changes are against the optimal edges. Fixed edges were chosen with every row in "
+            "view, so their held-out IV is a little flattering."
+        )
+    if not review.psi:
+        st.caption("To see how stable the bins are, set a time column or a test table under Data.")

@@ -1,0 +1,61 @@
+"""The card's files."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from encexplorer.export.scorecard import CARD_FORMATS, CardContents, card_sql
+from encexplorer.export.sql import SqlOptions, beyond_sql
+from encexplorer.scorecard.development import Development
+from encexplorer.sql.dialects import DIALECTS
+from encexplorer.ui.state import viewed
+from encexplorer.ui.text import bold_list
+from encexplorer.workspace import Workspace
+
+_FILES = {
+    ".html": ("Model document", "The card, its validation and its method, to read offline."),
+    ".xlsx": ("Workbook", "The same tables, for a spreadsheet."),
+    ".json": ("JSON", "For encexplorer.load, and the commands apply and check."),
+    ".pkl": ("Pickle", "The scikit-learn classifier. It needs encexplorer where it is loaded."),
+    ".py": ("Python file", "It gives points(frame), and needs only NumPy and pandas."),
+}
+_MOST_SHOWN = 20_000  # characters of a query
+
+
+def show_downloads(space: Workspace, built: Development) -> None:
+    contents = CardContents(built.scorecard, SqlOptions(), built.validation, space.name)
+    with st.container(horizontal=True):
+        for suffix, (title, meaning) in _FILES.items():
+            _download(title, suffix, partial(CARD_FORMATS[suffix], contents), help=meaning)
+
+    st.subheader("SQL")
+    dialect = space.view.get("scorecard.dialect", "duckdb", DIALECTS)
+    table = space.view.get("scorecard.table", "source")
+    columns = list(space.dataset.frame.columns)
+    keep = [name for name in space.view.get("scorecard.keep", ()) if name in columns]
+    with st.container(horizontal=True):
+        titles = {name: one.title for name, one in DIALECTS.items()}
+        chosen = viewed("scorecard.dialect", dialect)
+        st.selectbox("Database", titles, format_func=titles.__getitem__, **chosen)
+        meaning = "The table to score, such as loans or risk.loans."
+        st.text_input("Table", help=meaning, **viewed("scorecard.table", table))
+        meaning = "Columns to copy beside the points, such as the row's key."
+        st.multiselect("Keep", columns, help=meaning, **viewed("scorecard.keep", keep))
+    if unmatched := beyond_sql(contents.card.points_plan, dialect):
+        st.warning(
+            f"In SQL, a spelling of {bold_list(unmatched)} that training never saw gives NULL "
+            "points, because the database cannot ignore case and spacing as the card does."
+        )
+    query = space.cached(_query, built, SqlOptions(dialect, table, tuple(keep), known_levels=True))
+    _download("Download SQL", ".sql", query)
+    st.code(query.decode()[:_MOST_SHOWN], language="sql", height=320)
+
+
+def _query(built: Development, options: SqlOptions) -> bytes:
+    return card_sql(CardContents(built.scorecard, options))
+
+
+def _download(title: str, suffix: str, content: Any, **more: Any) -> None:
+    icon = ":material/download:"
+    st.download_button(title, content, f"card{suffix}", on_click="ignore", icon=icon, **more)

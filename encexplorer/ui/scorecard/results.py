@@ -1,0 +1,123 @@
+"""The tabs that show a finished card."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.text import key_text
+from encexplorer.scorecard import wording
+from encexplorer.scorecard.card import TOTAL, Card
+from encexplorer.scorecard.development import Development
+from encexplorer.scorecard.scores import ScoreCounts
+from encexplorer.ui.charts import show_chart
+from encexplorer.ui.scorecard import figures
+from encexplorer.ui.scorecard.tables import show_card_table
+from encexplorer.ui.state import viewed
+from encexplorer.ui.text import bold, bold_list, counted, escape
+from encexplorer.ui.widgets import attempt, notices, verdict
+from encexplorer.workspace import Workspace
+
+
+def show_verdict(built: Development) -> None:
+    card, folds = built.validation.card, built.validation.folds
+    doubtful = not card.characteristics or not folds or folds.gini.low <= 0
+    verdict(escape(wording.verdict(built.validation)), "caution" if doubtful else "info")
+    if card.wrong_signs:
+        verdict(escape(wording.cautions(card)[0]), "caution")
+    notices([*card.notices, *built.validation.notices])
+
+
+def show_points(space: Workspace, built: Development) -> None:
+    card = built.validation.card
+    if not card.characteristics:
+        st.write("No column has points. The Columns tab says why.")
+        return
+    st.write(
+        f"A row's score is the sum of its points, and more points mean less risk of "
+        f"{bold(card.event)}. {card.scale}"
+    )
+    show_chart(space.cached(figures.points_by_column, card), key="card-points")
+    first = ["column", "level", "points"]
+    show_card_table(card.table[[*first, *card.table.columns.drop(first)]], "scorecard")
+
+
+def show_columns(space: Workspace, built: Development) -> None:
+    card = built.validation.card
+    left_out = card.selection.index[~card.selection["selected"]]
+    st.write(
+        f"Left out: {bold_list(left_out)}." if len(left_out) else "Every column is on the card."
+    )
+    show_chart(space.cached(figures.strength_by_column, card), key="card-columns")
+    show_card_table(card.selection.reset_index(), "columns")
+    if wrong := [name for name in card.wrong_signs if name in space.dataset.roles]:
+        st.button(f"Drop {bold(wrong[0])}", on_click=attempt, args=(space.drop, wrong[0]))
+
+
+def show_performance(space: Workspace, built: Development) -> None:
+    validation = built.validation
+    for sentence in (wording.against_lightgbm(validation), wording.stability(validation)):
+        if sentence:
+            st.write(escape(sentence))
+    show_card_table(validation.performance(), "performance")
+    if not validation.later:
+        st.caption("For a test score and the PSI, set a time column or a test table under Data.")
+    bands = _chosen_sample(space, built).calibration(validation.card.scale.probability)
+    shares = validation.distribution()
+    left, right = st.columns(2)
+    with left:
+        show_chart(figures.calibration(bands), key="card-calibration")
+    with right:
+        show_chart(figures.distribution(shares, later=False), key="card-distribution")
+    if validation.later:
+        show_chart(figures.distribution(shares, later=True), key="card-drift")
+    with st.expander("The numbers behind these charts"):
+        show_card_table(bands, "calibration")
+        show_card_table(shares, "score distribution")
+
+
+def show_cut_offs(space: Workspace, built: Development) -> None:
+    sentence = st.empty()
+    table = _chosen_sample(space, built).cut_offs()
+    example = table.loc[(table["approval_rate"] - 0.7).abs().idxmin()]
+    sentence.write(
+        f"A cut-off of {example['cut_off']:,.0f} points approves {example['approval_rate']:.0%} of "
+        f"the rows, and {example['event_rate']:.1%} of those have the event, against "
+        f"{table['event_rate'].iloc[0]:.1%} with no cut-off."
+    )
+    show_chart(figures.cut_offs(table), key="card-cut-offs")
+    show_card_table(table, "cut-offs")
+
+
+def show_row(space: Workspace, built: Development) -> None:
+    card, rows = built.validation.card, space.dataset.observations.size
+    number = min(max(space.view.get("scorecard.row", 1), 1), rows)
+    meaning = f"Its place among the {counted(rows, 'row')} that have a target."
+    st.number_input("Row", 1, rows, help=meaning, width=200, **viewed("scorecard.row", number))
+    table = space.dataset.levels.take(np.array([number - 1]))
+    earned = card.frame(table).iloc[0]
+    words = (
+        f"Row {number:,} scores **{earned[TOTAL]:,} points**, which stands for a "
+        f"{card.scale.probability(earned[TOTAL]):.1%} chance of {bold(card.event)}."
+    )
+    if reasons := list(filter(None, card.reasons(card.woe.matrix(table), 3)[0])):
+        words += f" It loses most points on {bold_list(reasons)}."
+    st.write(words)
+    if card.characteristics:
+        show_card_table(_by_column(card, table, earned), "points of one row")
+
+
+def _by_column(card: Card, table: ColumnCache, earned: pd.Series) -> pd.DataFrame:
+    levels = [key_text(feature.source.levels(table).keys[0]) for feature in card.woe.features]
+    points = earned.to_numpy()[:-1]
+    found = {"column": card.titles, "level": levels, "points": points}
+    lost = card.best_points - points
+    return pd.DataFrame(found | {"lost": lost}).sort_values("lost", ascending=False, kind="stable")
+
+
+def _chosen_sample(space: Workspace, built: Development) -> ScoreCounts:
+    samples = built.validation.samples
+    shown = space.view.get("scorecard.sample", built.validation.default_sample, samples)
+    meaning = wording.TERMS["sample"][1]
+    st.radio("Rows", samples, horizontal=True, help=meaning, **viewed("scorecard.sample", shown))
+    return samples[shown]
