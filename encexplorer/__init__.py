@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from encexplorer.diagnostics import diagnose
     from encexplorer.errors import EncexplorerError
     from encexplorer.export import load, save
+    from encexplorer.monitoring import check, diff, refresh
     from encexplorer.pipeline.encoding import Encoding
     from encexplorer.pipeline.table_encoder import TableEncoder
     from encexplorer.reading.table import read_table
@@ -29,12 +30,15 @@ __all__ = [
     "Ratio",
     "Scorecard",
     "TableEncoder",
+    "check",
     "compare",
     "diagnose",
+    "diff",
     "load",
     "read_sample",
     "read_table",
     "recommend",
+    "refresh",
     "save",
 ]
 
@@ -54,6 +58,9 @@ _HOMES = {
     "load": "export",
     "read_table": "reading.table",
     "recommend": "comparison",
+    "check": "monitoring",
+    "diff": "monitoring",
+    "refresh": "monitoring",
     "save": "export",
 }
 

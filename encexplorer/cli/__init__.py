@@ -29,7 +29,7 @@ from encexplorer.cli.flags import add_limit_flags, raised_limits
 from encexplorer.cli.output import notice, one_line
 from encexplorer.errors import EncexplorerError, EncexplorerWarning
 
-COMMANDS = ("encoders", "diagnose", "compare", "fit", "apply")
+COMMANDS = ("encoders", "diagnose", "compare", "fit", "apply", "scorecard", "check", "diff")
 
 BAD_INPUT, INTERRUPTED, READER_LEFT = 2, 130, 141
 

@@ -9,7 +9,7 @@ from encexplorer.core.observations import Observations
 from encexplorer.core.ordering import ranks
 
 # With times and groups together every block is split again by group; this bounds the product.
-_MOST_GROUP_FOLDS_PER_BLOCK = 5
+MOST_GROUP_FOLDS_PER_BLOCK = 5
 _FEWEST_FOLDS_OF_MANY_CLASSES = 5
 
 
@@ -26,16 +26,25 @@ class Folds:
 
 def make_folds(observations: Observations, count: int, shuffle: bool) -> Folds:
     """At most ``count`` folds: there are fewer when there are fewer rows, events or times."""
+    if (summed := observations.summed) and summed.fold is not None and summed.feeds is not None:
+        return Folds(summed.fold, summed.feeds)
     if observations.times is None:
         return _exclusive_folds(observations, count, shuffle)
-    block = _runs(observations.times, count)
+    block = blocks_of_time(np.bincount(observations.times), count)[observations.times]
     blocks = int(block.max()) + 1
-    earlier = np.tri(blocks, k=-1, dtype=bool)
     if observations.groups is None:
-        return Folds(block, earlier)
-    by_group = _exclusive_folds(observations, min(count, _MOST_GROUP_FOLDS_PER_BLOCK), shuffle)
-    feeds = np.kron(earlier, by_group.feeds).astype(bool)
-    return Folds(block * len(by_group.feeds) + by_group.of_row, feeds)
+        return Folds(block, forward_feeds(blocks, None))
+    by_group = _exclusive_folds(observations, min(count, MOST_GROUP_FOLDS_PER_BLOCK), shuffle)
+    parts = len(by_group.feeds)
+    return Folds(block * parts + by_group.of_row, forward_feeds(blocks, parts))
+
+
+def forward_feeds(blocks: int, group_folds: int | None) -> Bools:
+    """A block is fed by earlier ones; with groups, only by their other folds of groups."""
+    earlier = np.tri(blocks, k=-1, dtype=bool)
+    return (
+        np.kron(earlier, ~np.eye(group_folds, dtype=bool)).astype(bool) if group_folds else earlier
+    )
 
 
 def shuffled_inner_folds(observations: Observations, outer: int, inner: int) -> Ints:
@@ -120,14 +129,13 @@ def _places(observations: Observations, shuffle: bool) -> Ints:
     return observations.once("shuffled places", compute)
 
 
-def _runs(times: Ints, count: int) -> Ints:
-    """Blocks of about equal size that never split a time."""
-    sizes = np.bincount(times)
+def blocks_of_time(sizes: Ints, count: int) -> Ints:
+    """Each time's block, given its rows. Blocks are about equal, and never split a time."""
     middles = np.cumsum(sizes) - sizes / 2
-    block = np.minimum(middles * count // len(times), count - 1)
+    block = np.minimum(middles * count // sizes.sum(), count - 1)
     used = sizes > 0
     block[used] = np.unique(block[used], return_inverse=True)[1]
-    return block.astype(np.intp)[times]
+    return block.astype(np.intp)
 
 
 def _stable_order(labels: np.ndarray) -> Ints:

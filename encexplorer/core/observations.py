@@ -9,12 +9,26 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.arrays import Bools, Floats, Ints
 from encexplorer.core.levels import factorize, kind_of
 from encexplorer.core.target import Target, as_column, read_target
 from encexplorer.errors import EncexplorerError, listing
 
 T = TypeVar("T")
+
+
+class NeedsRows(EncexplorerError):
+    """A rule asked for single rows, and only their sums are known."""
+
+
+@dataclass(frozen=True, eq=False)
+class Summed:
+    """Where each row stands for many that an engine added up: what mean and weight leave out."""
+
+    centre: float
+    powers: Floats | None  # of a regression target: Σ weight × (y − centre) ** k, for k from 1
+    fold: Ints | None
+    feeds: Bools | None  # as in `Folds`
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +43,7 @@ class Observations:
     seed: int = 0
     #: For each of "target", "weight", "group" and "time" that was given, its column's name or "".
     names: Mapping[str, str] = field(default_factory=dict)
+    summed: Summed | None = None
 
     def __post_init__(self) -> None:
         self.__dict__.update(_derived={}, _lock=threading.RLock())
@@ -64,6 +79,8 @@ class Observations:
             weights=cut(self.weights),
             groups=cut(self.groups),
             times=cut(self.times),
+            summed=self.summed
+            and replace(self.summed, powers=cut(self.summed.powers), fold=cut(self.summed.fold)),
         )
 
 
@@ -90,7 +107,9 @@ def read_observations(
         time_ranks = rank_times(as_column(times, "times", size))
     given = {"target": y, "weight": sample_weight, "group": groups, "time": times}
     names = {role: _name(column) for role, column in given.items() if column is not None}
-    return Observations(size, target, weights, group_codes, time_ranks, _seed(random_state), names)
+    return Observations(
+        size, target, weights, group_codes, time_ranks, read_seed(random_state), names
+    )
 
 
 def read_weights(column: pd.Series) -> Floats:
@@ -130,7 +149,7 @@ def _name(column: Any) -> str:
     return "" if name is None else str(name)
 
 
-def _seed(random_state: Any) -> int:
+def read_seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**31))
     if random_state is None:

@@ -10,7 +10,7 @@ import pandas as pd
 from encexplorer.core.arrays import Floats
 from encexplorer.core.codebook import Codebook
 from encexplorer.core.levels import Key, Keys, Levels, key_array
-from encexplorer.core.text import key_text
+from encexplorer.core.ordering import sorted_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +30,11 @@ class Pool:
         rare = np.flatnonzero((counts > 0) & (counts < min_count) & pd.notna(levels.keys))
         if not len(rare):
             return None
+        rare = rare[
+            sorted_order(levels.keys[rare])
+        ]  # The same pool, whatever the order of the rows.
         members = levels.keys[rare]
-        largest = min(members[counts[rare] == counts[rare].max()], key=key_text)
+        largest = members[counts[rare].argmax()]
         taken, name = set(levels.keys), "(rare)"
         while name in taken:
             name = f"({name})"

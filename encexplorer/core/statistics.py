@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.observations import Observations
+from encexplorer.core.observations import NeedsRows, Observations
 from encexplorer.core.target import Target
 
 
@@ -36,6 +36,8 @@ def target_centre(observations: Observations) -> float:
     target = observations.known_target
     if target.task != "regression":
         return 0.0
+    if observations.summed:
+        return observations.summed.centre
     return observations.once(
         "centre", lambda: float(np.average(target.values, weights=observations.weights))
     )
@@ -52,6 +54,8 @@ def target_power(observations: Observations, power: int) -> Quantity:
             return Quantity(observations.weights)
         if target.task == "multiclass":
             return Quantity(observations.weights, target.values, len(target.classes))
+        if observations.summed and observations.summed.powers is not None:
+            return Quantity(observations.summed.powers[:, power - 1])
         amounts = target.values - target_centre(observations)
         amounts = amounts if power == 1 else amounts**power
         return Quantity(amounts if observations.weights is None else amounts * observations.weights)
@@ -164,6 +168,8 @@ class LevelStats:
 
     def rows(self) -> tuple[Ints, np.ndarray, Floats]:
         """Codes, targets and weights of the reference's rows, for rules that sums cannot serve."""
+        if self.observations.summed and not self.target.classes:
+            raise NeedsRows
         rows = self.reference.permitted_rows()
         codes, values = self.codes[rows], self.target.values[rows]
         if self.observations.weights is None:

@@ -25,7 +25,7 @@ _YES_AND_NO = (
     "kyllä/ei igen/nem evet/hayır да/нет так/ні ναι/όχι כן/לא نعم/لا हाँ/नहीं ya/tidak có/không "
     "はい/いいえ あり/なし 有/無 有/无 是/否 예/아니오 예/아니요 네/아니요"
 )
-_MOST_NUMBERED_CLASSES = 20
+MOST_NUMBERED_CLASSES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,13 +97,13 @@ def read_target(
 def _is_quantity(column: pd.Series) -> bool:
     if kind_of(column) != "number" or isinstance(column.dtype, pd.CategoricalDtype):
         return False
-    if column.iloc[:1000].nunique() > _MOST_NUMBERED_CLASSES:
+    if column.iloc[:1000].nunique() > MOST_NUMBERED_CLASSES:
         return True
     distinct = np.sort(np.asarray(column.unique(), dtype=float))
     if len(distinct) <= 2:
         return False
     numbered = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()
-    return not (numbered and len(distinct) <= _MOST_NUMBERED_CLASSES)
+    return not (numbered and len(distinct) <= MOST_NUMBERED_CLASSES)
 
 
 def _regression_target(column: pd.Series) -> Target:

@@ -48,13 +48,18 @@ def date_parts(
     """Takes a date apart into numbers, so that a model can find seasons, weekdays and trends."""
     date = Date.of(source, table)
     if parts is None:
-        usual = (*_USUAL_CYCLES, "elapsed") if cyclic else _USUAL_PARTS
-        parts = [part for part in usual if _varies(DatePart(date, part), table)] or ["elapsed"]
+        parts = [part for part in usual_parts(cyclic) if _varies(DatePart(date, part), table)] or [
+            "elapsed"
+        ]
     outputs: list[Source] = []
     for part in parts:
         one, period = DatePart(date, part), PERIODS[part]
         outputs += [Cycle(one, period, f) for f in ("sin", "cos")] if cyclic and period else [one]
     return outputs
+
+
+def usual_parts(cyclic: bool) -> tuple[str, ...]:
+    return (*_USUAL_CYCLES, "elapsed") if cyclic else _USUAL_PARTS
 
 
 def _varies(part: DatePart, table: ColumnCache) -> bool:

@@ -12,6 +12,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from encexplorer.core.arrays import Floats, Matrix
 from encexplorer.core.codebook import TextFunction
 from encexplorer.core.levels import Levels
+from encexplorer.core.observations import NeedsRows
 from encexplorer.core.statistics import LevelStats, target_power
 from encexplorer.core.text import key_text
 from encexplorer.core.text_functions import word_pieces
@@ -91,6 +92,8 @@ def ngram_target(
 
 
 def _all_columns(around: Surroundings, regularization: float) -> dict[str, Any]:
+    if around.observations.summed:
+        raise NeedsRows
     columns, numbers = around.all_columns()
     own = next(at for at, levels in enumerate(columns) if levels is around.levels)
     return {"columns": columns, "numbers": numbers, "own": own, "regularization": regularization}

@@ -1,6 +1,7 @@
 """Fitting a plan to training rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -9,12 +10,12 @@ import pandas as pd
 
 from encexplorer.core.arrays import Matrix
 from encexplorer.core.columns import ColumnCache
-from encexplorer.core.levels import Levels, key_array
+from encexplorer.core.levels import Kind, Levels, key_array
 from encexplorer.core.observations import Observations
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.encoding import Encoding, encoder_of, settings_of
-from encexplorer.pipeline.features import Fit
+from encexplorer.pipeline.features import Feature, Fit
 from encexplorer.pipeline.fitted import FittedPlan, each, factorize_all
 from encexplorer.pipeline.layout import Block, Input, Role, lay_out
 from encexplorer.pipeline.plan import Plan
@@ -82,65 +83,91 @@ def fit_plan(
     factorize_all(table, (step for step, _ in coded))
 
     def fit(pair: tuple[Source, Encoding]) -> Fit:
-        try:
+        with naming_the_step(pair[0]):
             return Fit(*pair, table, observations, within or plan, kept.get(pair))
-        except EncexplorerError as error:
-            if str(error).startswith("Column "):
-                raise
-            raise EncexplorerError(f"Column {pair[0].title!r}: {error}") from None
+
+    def numbers(step: Source, encoding: Encoding) -> list[Source]:
+        if like:
+            return [
+                b.number for b in like.blocks if b.step == step and b.number and b.feature is None
+            ]
+        return encoder_of(encoding).rule(
+            step.fit(table, observations), table, **settings_of(encoding)
+        )
+
+    def passes(name: str) -> bool:
+        return remainder == "passthrough" or (remainder == "numbers" and table.holds_numbers(name))
 
     fits = each(fit, coded, table.size)
-    features = tuple(one.feature for one in fits)
-    inputs = tuple(
-        Input(name, table.kind(name), role) for name, role in _roles(plan, table, remainder)
-    )
+    kinds, features = {name: table.kind(name) for name in table.names}, [f.feature for f in fits]
+    fitted = assemble_plan(plan, kinds, passes, features, numbers, observations, safe_names)
+    return PlanFit(fitted, fits, table, observations)
+
+
+def assemble_plan(
+    plan: Plan,
+    kinds: Mapping[str, Kind],
+    passes: Callable[[str], bool],
+    features: Sequence[Feature],
+    numbers: Callable[[Source, Encoding], list[Source]],
+    observations: Observations,
+    safe_names: bool,
+) -> FittedPlan:
+    """Lay fitted features out among the inputs that pass through and the numeric steps."""
+    replaced = {step.columns[0] for step, _ in plan.pairs if len(step.columns) == 1}
+
+    def role(name: str) -> Role:
+        if name in replaced:
+            return "encoded"
+        return "passed" if Column(name) not in plan and passes(name) else "dropped"
+
+    inputs = tuple(Input(name, kind, role(name)) for name, kind in kinds.items())
     blocks = [Block((), Column(one.name)) for one in inputs if one.role == "passed"]
-    position = {pair: at for at, pair in enumerate(coded)}
+    position = {(feature.step, feature.encoding): at for at, feature in enumerate(features)}
     for step, encoding in plan.pairs:
-        settings, encoder = settings_of(encoding), encoder_of(encoding)
-        if (at := position.get((step, encoding))) is not None:
-            blocks.append(Block((), step, at))
-            if settings.get("distance"):
-                blocks.append(Block((), step, at, Column(settings["of"])))
-        elif like:
-            blocks += [b for b in like.blocks if b.step == step and b.kind == "number"]
-        else:
-            numbers = encoder.rule(step.fit(table, observations), table, **settings)
-            blocks += [Block((), step, number=number) for number in numbers]
+        if (at := position.get((step, encoding))) is None:
+            blocks += [Block((), step, number=number) for number in numbers(step, encoding)]
+            continue
+        blocks.append(Block((), step, at))
+        if encoding.parameters.get("distance"):
+            blocks.append(Block((), step, at, Column(encoding.parameters["of"])))
     target = observations.target
-    fitted = FittedPlan(
+    return FittedPlan(
         plan,
         inputs,
-        features,
+        tuple(features),
         lay_out(inputs, list(dict.fromkeys(blocks)), features, safe_names),
         target.task if target else None,
         target.classes if target else (),
         observations.seed,
-        {"rows": table.size, **observations.names},
+        {"rows": observations.size, **observations.names},
     )
-    return PlanFit(fitted, fits, table, observations)
 
 
-def _roles(plan: Plan, table: ColumnCache, remainder: Remainder) -> Iterator[tuple[str, Role]]:
-    encoded = {step.columns[0] for step, _ in plan.pairs if len(step.columns) == 1}
-    for name in table.names:
-        passes = remainder == "passthrough" or (
-            remainder == "numbers" and table.holds_numbers(name)
-        )
-        if name in encoded:
-            yield name, "encoded"
-        else:
-            yield name, "passed" if passes and name not in plan else "dropped"
+@contextmanager
+def naming_the_step(step: Source) -> Iterator[None]:
+    try:
+        yield
+    except EncexplorerError as error:
+        if str(error).startswith("Column "):
+            raise
+        raise EncexplorerError(f"Column {step.title!r}: {error}") from None
+
+
+def raw_sources(source: Source) -> list[Source]:
+    """The columns of numbers and of dates that a derived source is computed from."""
+    if isinstance(source, Date | Column):
+        return [source]
+    return [raw for part in source.parts for raw in raw_sources(part)]
 
 
 def _described(fitted: FittedPlan, table: ColumnCache) -> Iterator[tuple[Source, str]]:
     """Each source whose distribution is kept, and in which form: every input, every codebook's."""
 
-    def raw(source: Source) -> Iterator[tuple[Source, str]]:
-        if isinstance(source, Date | Column):
-            yield source, "dates" if isinstance(source, Date) else "numbers"
-        else:
-            yield from (found for part in source.parts for found in raw(part))
+    def raw(source: Source) -> list[tuple[Source, str]]:
+        return [
+            (one, "dates" if isinstance(one, Date) else "numbers") for one in raw_sources(source)
+        ]
 
     for block in fitted.blocks:
         if block.number:

@@ -9,9 +9,21 @@ if TYPE_CHECKING:
     from encexplorer.pipeline.layout import Block
 
 
+_LAZY = {
+    ("duckdb", "DuckDBPyRelation"): "duckdb",
+    ("polars", "LazyFrame"): "polars",
+    ("pyspark", "DataFrame"): "spark",
+}
+
+
 def is_foreign(X: Any) -> bool:
     """Told by its module, so that a program without narwhals never has to import it."""
     return type(X).__module__.partition(".")[0] in ("polars", "pyarrow") and hasattr(X, "shape")
+
+
+def engine_of(X: Any) -> str | None:
+    """The engine of a DuckDB relation, a Polars LazyFrame or a Spark DataFrame."""
+    return _LAZY.get((type(X).__module__.partition(".")[0].lstrip("_"), type(X).__name__))
 
 
 def to_pandas(X: Any, names: Collection[str] | None = None) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from encexplorer.core.levels import is_categorical
 from encexplorer.errors import EncexplorerError, listing, not_found
-from encexplorer.pipeline.foreign import is_foreign, to_pandas
+from encexplorer.pipeline.foreign import engine_of, is_foreign, to_pandas
 
 
 def has_names(X: Any) -> bool:
@@ -24,6 +24,11 @@ def as_frame(X: Any, allow_no_rows: bool = False) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         named = X.columns.inferred_type == "string" and not X.columns.hasnans
         frame = X.copy(deep=False) if named else X.set_axis(list(map(str, X.columns)), axis=1)
+    elif engine_of(X):
+        raise EncexplorerError(
+            "This needs the rows in memory, and only TableEncoder and check work inside DuckDB, "
+            "Polars or Spark. Collect the table, or a sample of it, into a DataFrame first."
+        )
     elif is_foreign(X):
         frame = to_pandas(X)
     elif hasattr(X, "columns") and hasattr(X, "to_pandas"):

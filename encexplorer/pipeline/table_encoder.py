@@ -21,7 +21,7 @@ from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing, no
 from encexplorer.pipeline.encoding import Encoding, with_parameters
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.fitting import PlanFit, Remainder, fit_plan
-from encexplorer.pipeline.foreign import is_foreign, like_foreign, to_pandas
+from encexplorer.pipeline.foreign import engine_of, is_foreign, like_foreign, to_pandas
 from encexplorer.pipeline.frames import as_frame, categorical_columns, has_names
 from encexplorer.pipeline.model import SavedModel
 from encexplorer.pipeline.plan import DROP, Plan, parse_plan
@@ -139,6 +139,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : table
+            For a DuckDB relation, a Polars LazyFrame or a Spark DataFrame, each of the other
+            arguments is the name of one of its columns.
         y : one value for each row, optional
             The target. It is needed where an encoding uses it.
         sample_weight : one number for each row, optional
@@ -148,7 +150,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         times : one date or number for each row, optional
             A row is encoded only from earlier rows.
         """
-        self._fit(X, y, sample_weight=sample_weight, groups=groups, times=times)
+        if engine_of(X):
+            self._fit_in_engine(X, y, sample_weight, groups, times, cross_fit=False)
+        else:
+            self._fit(X, y, sample_weight=sample_weight, groups=groups, times=times)
         return self
 
     def fit_transform(
@@ -160,6 +165,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         times: Any = None,
     ) -> Any:
         """Learn the codebooks as ``fit`` does, and encode each row from other rows."""
+        if engine_of(X):
+            return self._fit_in_engine(X, y, sample_weight, groups, times, cross_fit=True)
         fit = self._fit(X, y, sample_weight=sample_weight, groups=groups, times=times)
         if self.sparse_output:
             return fit.training_matrix(as_sparse=True)
@@ -171,6 +178,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         It warns when a column holds far more unseen levels than training led it to expect.
         """
         check_is_fitted(self)
+        if engine_of(X):
+            from encexplorer.engines.api import transform_in_engine
+
+            return transform_in_engine(self._fitted, X)
         frame, fitted = self._new_rows(X), self._fitted
         if self._training and self._training == self._fingerprint(frame, self._training[0]):
             _warn(
@@ -276,17 +287,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         frame = as_frame(X)
         categorical, spelling = categorical_columns(frame, self.columns), self.plan
         about_y = {"task": self.task, "positive": self.positive, "random_state": self.random_state}
-        if isinstance(spelling, str) and spelling == AUTO:
+        if self._searches:
             from encexplorer.comparison import recommend
 
             given = None if self.columns is None else categorical
             spelling = recommend(frame, y, given, whole_table=True, **about_y, **metadata)
-        plan = parse_plan(spelling, list(frame.columns), categorical, self.columns is not None)
-        if not plan:
-            _warn(
-                "The table has no categorical columns, so nothing is encoded. If some numbers "
-                "are really codes, name them with columns=."
-            )
+        plan = self._parsed(spelling, list(frame.columns), categorical)
         y = y if plan.uses_target else None
         table, observations = (
             ColumnCache(frame),
@@ -296,6 +302,31 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             _warn(counted_warning(table, observations))
         return self._fit_plan(plan, table, observations, has_names(X))
 
+    def _fit_in_engine(self, X: Any, *columns: Any, cross_fit: bool) -> Any:
+        from encexplorer.engines.api import fit_in_engine
+
+        names = dict(zip(("target", "weight", "group", "time"), columns, strict=True))
+        return fit_in_engine(self, X, names, cross_fit)
+
+    @property
+    def _searches(self) -> bool:
+        return isinstance(self.plan, str) and self.plan == AUTO
+
+    @property
+    def _remainder(self) -> Remainder:
+        if self.remainder not in ("passthrough", "drop"):
+            raise not_found("remainder", self.remainder, ("passthrough", "drop"))
+        return cast(Remainder, self.remainder)
+
+    def _parsed(self, spelling: Any, names: list[str], categorical: list[str]) -> Plan:
+        plan = parse_plan(spelling, names, categorical, complete=self.columns is not None)
+        if not plan:
+            _warn(
+                "The table has no categorical columns, so nothing is encoded. If some numbers "
+                "are really codes, name them with columns=."
+            )
+        return plan
+
     def _fit_plan(
         self,
         plan: Plan,
@@ -304,9 +335,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         named: bool = True,
         remainder: Remainder | None = None,
     ) -> PlanFit:
-        if self.remainder not in ("passthrough", "drop"):
-            raise not_found("remainder", self.remainder, ("passthrough", "drop"))
-        remainder = remainder or cast(Remainder, self.remainder)
+        remainder = remainder or self._remainder
         fit = fit_plan(plan, table, observations, remainder, self.safe_names).with_distributions()
         self._adopt(fit.fitted, named)
         self._training = self._fingerprint(table.frame, table.size) if plan.uses_target else None

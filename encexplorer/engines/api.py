@@ -1,0 +1,61 @@
+"""What ``TableEncoder`` does when it is given a lazy table."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from encexplorer.engines.backends import backend_of
+from encexplorer.engines.encoding import encode_lazily
+from encexplorer.engines.fitting import fit_lazily
+from encexplorer.engines.table import LazyTable, checked_names
+from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.fitted import FittedPlan
+from encexplorer.pipeline.frames import categorical_columns
+from encexplorer.tasks import Progress
+
+if TYPE_CHECKING:
+    from encexplorer.pipeline.table_encoder import TableEncoder
+
+_EMPTY = {"text": "string", "number": float, "boolean": bool, "date": "M8[us]"}
+
+
+def fit_in_engine(
+    encoder: "TableEncoder",
+    native: Any,
+    names: Mapping[str, Any],
+    cross_fit: bool = False,
+    progress: Progress | None = None,
+) -> Any:
+    """Fit the encoder. With `cross_fit`, return the encoded training table."""
+    backend = backend_of(native)
+    given = checked_names(backend, names)
+    if encoder._searches:
+        raise EncexplorerError(
+            "The search needs its rows in memory. Run recommend on a sample, and pass its plan."
+        )
+    if encoder.sparse_output:
+        raise EncexplorerError(f"A {backend.title} table is never sparse. Leave sparse_output off.")
+    inputs = [
+        name for name in backend.kinds if name not in (given.get("target"), given.get("weight"))
+    ]
+    empty = pd.DataFrame({name: pd.Series(dtype=_EMPTY[backend.kinds[name]]) for name in inputs})
+    plan = encoder._parsed(encoder.plan, inputs, categorical_columns(empty, encoder.columns))
+    about_y = encoder.task, encoder.positive, encoder.random_state
+    table = LazyTable(backend, given, plan.uses_target, *about_y)
+    fitted, fits = fit_lazily(
+        plan, table, inputs, encoder._remainder, encoder.safe_names, cross_fit, progress
+    )
+    encoder._adopt(fitted, named=True)
+    return encode_lazily(backend, fitted, _carried(fitted), (table, fits)) if cross_fit else None
+
+
+def transform_in_engine(fitted: FittedPlan, native: Any) -> Any:
+    backend = backend_of(native)
+    return encode_lazily(backend, fitted, [n for n in _carried(fitted) if n in backend.kinds])
+
+
+def _carried(fitted: FittedPlan) -> list[str]:
+    """A lazy table has no row order, so what a model needs beside the outputs goes with them."""
+    names = (fitted.trained_with.get(role) for role in ("weight", "target"))
+    return [name for name in names if name]

@@ -1,0 +1,129 @@
+"""The training distributions of a plan that was fitted in an engine, for later drift checks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import Keys, Levels, key_array
+from encexplorer.engines.sums import LevelSums, restored, rounded_down
+from encexplorer.engines.table import LazyTable, position_among
+from encexplorer.pipeline.distributions import Distribution, Intervals, _slack
+from encexplorer.pipeline.features import Feature, Fit
+from encexplorer.pipeline.fitted import FittedPlan
+from encexplorer.pipeline.fitting import raw_sources
+from encexplorer.sources import Clean, Column, Date, DatePart, Source
+
+_RESAMPLED = 2**16
+
+
+def distributions_of(
+    fitted: FittedPlan, table: LazyTable, fits: Sequence[tuple[Feature, Fit, LevelSums]]
+) -> dict[Source, Distribution]:
+    """Text that only passes through has none, and nor has a column whose levels are not listed."""
+    found: dict[Source, Distribution] = {}
+    read = [block.number for block in fitted.blocks if block.number]
+    for block in fitted.blocks:
+        if block.kind == "passed" and table.backend.kinds[block.step.name] == "number":
+            read.append(block.step)
+        elif block.kind == "passed" and table.backend.kinds[block.step.name] == "date":
+            read.append(table.fitted(DatePart(block.step, "elapsed")))
+    for feature, fit, sums in fits:
+        complete = sums.groups["rows"].sum() == table.size and not sums.pooled
+        for step, part in zip(
+            feature.step.level_parts, fit.feature.source.level_parts, strict=True
+        ):
+            if not isinstance(step, Column):
+                read.append(restored(part))
+            elif complete:
+                found[part if isinstance(part, Clean) else Clean(part)] = _of_levels(
+                    part.levels(sums.table), sums, table
+                )
+        if complete and not isinstance(feature.step, Column):
+            found[feature.source] = _of_levels(fit.source_levels, sums, table)
+    for source in dict.fromkeys(raw for one in read for raw in raw_sources(one)):
+        found[source] = of_numbers(source, table)
+    return found
+
+
+def target_distribution(table: LazyTable) -> Distribution | None:
+    if table.target is None:
+        return None
+    if not table.target.classes:
+        return of_numbers(Column(table.names["target"]), table)
+    rows, weights = table.totals["rows"].to_numpy(), table.totals["weight"].to_numpy()
+    return Distribution.from_sums(
+        key_array(table.target.classes), rows, weights, None, _row_weight(table)
+    )
+
+
+def of_numbers(source: Source, table: LazyTable, like: Intervals | None = None) -> Distribution:
+    """Of a column of numbers, at its own deciles or in the intervals given; or of dates."""
+    is_date = isinstance(source, Date)
+    frame = table.backend.select(
+        table.items | {"x": DatePart(source, "elapsed") if is_date else source}
+    )
+    x = nw.when(nw.col("x").is_finite()).then(nw.col("x"))
+    intervals = like or (Intervals() if is_date else _deciles(frame.select(x=x), table))
+    code: Any = position_among(x, [cut + _slack(cut) for cut in intervals.cuts], closed="right")
+    for at, point in enumerate(intervals.points, len(intervals.cuts) + 1):
+        code = (
+            nw.when(x.is_between(point - _slack(point), point + _slack(point)))
+            .then(at)
+            .otherwise(code)
+        )
+    sums = table.sums()
+    groups = frame.select(code=code.fill_null(len(intervals) - 1), **sums).group_by("code")
+    found = table.backend.collect(groups.agg(rows=nw.len(), **{n: nw.col(n).sum() for n in sums}))
+    found = found.astype(float).sort_values("code", ignore_index=True)
+    group, observations = table.observations(found, None)
+    sums_of = LevelSums([], found, group, ColumnCache(found).take(group), observations)
+    counted = _counted(intervals, found["code"].to_numpy(dtype=np.intp)[group], sums_of, table)
+    return replace(counted, form="dates") if is_date else counted
+
+
+def _deciles(frame: Any, table: LazyTable) -> Intervals:
+    x = nw.col("x")
+    low = table.backend.collect(frame.select(x.min())).astype(float).iat[0, 0]
+    if np.isnan(low):
+        return Intervals()
+    cells = frame.drop_nulls().with_columns(cell=rounded_down(x - float(low))).group_by("cell")
+    found = table.backend.collect(cells.agg(rows=nw.len(), x=x.min())).sort_values("x")
+    running = found["rows"].to_numpy(dtype=float).cumsum()
+    count = int(min(running[-1], _RESAMPLED))
+    chosen = running.searchsorted((np.arange(count) + 0.5) * running[-1] / count)
+    return Intervals.of(found["x"].to_numpy(dtype=float)[chosen])
+
+
+def _of_levels(levels: Levels, sums: LevelSums, table: LazyTable) -> Distribution:
+    return _counted(levels.keys, levels.codes, sums, table)
+
+
+def _counted(
+    bins: Keys | Intervals, codes: Ints, sums: LevelSums, table: LazyTable
+) -> Distribution:
+    size, observations, groups = len(bins), sums.observations, sums.groups
+    is_first = np.r_[True, np.diff(sums.group) > 0]  # A group has a row for each of its classes.
+    rows = np.bincount(codes[is_first], groups.get("weighted", groups["rows"]), size)
+    weights = np.bincount(codes, observations.weights, size)
+    totals: Floats | None = None
+    if (target := observations.target) and target.classes:
+        cells = codes * len(target.classes) + target.values
+        totals = np.bincount(cells, observations.weights, size * len(target.classes)).reshape(
+            size, -1
+        )
+    elif target:
+        first, second = (np.bincount(codes, groups[name], size) for name in ("sum0", "sum1"))
+        centre = table.centre
+        totals = np.column_stack(
+            [first + centre * weights, second + centre * (2 * first + centre * weights)]
+        )
+    return Distribution.from_sums(bins, rows, weights, totals, _row_weight(table))
+
+
+def _row_weight(table: LazyTable) -> float:
+    return float(table.totals["squares"].sum() / table.totals["weight"].sum())

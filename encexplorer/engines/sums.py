@@ -1,0 +1,204 @@
+"""One step's rows, summed by level in the engine, as a small table that the usual code can fit.
+
+Each group of rows becomes one weighted row for each class, or one row with the sums of the target.
+Labels are grouped as they are stored, and cleaned here.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.observations import Observations
+from encexplorer.engines.backends import Item
+from encexplorer.engines.table import LazyFolds, LazyTable, position_among
+from encexplorer.errors import EncexplorerError
+from encexplorer.limits import MAX_LEVELS
+from encexplorer.sources import Bins, Column, Source
+from encexplorer.sources.base import Call
+
+RARE = "(rare)"
+_SIGNIFICANT_DIGITS = 4
+
+
+@dataclass(frozen=True, repr=False)
+class Computed(Source):
+    """Stands in for `original`, whose numbers the engine has put in `column`."""
+
+    column: str
+    original: Any = None  # not a part, so that nothing is computed from it here
+
+    @property
+    def parts(self) -> tuple[Source, ...]:
+        return (Column(self.column),)
+
+    def map_parts(self, change: Callable[[Source], Source]) -> "Computed":
+        return self
+
+    def numbers(self, table: ColumnCache) -> Floats:
+        return table.numbers(self.column)
+
+    def call(self) -> Call:
+        raise TypeError("a stand-in is never saved")
+
+
+def restored(source: Source) -> Source:
+    return source.original if isinstance(source, Computed) else source.map_parts(restored)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupKey:
+    """What the engine groups one part of a step by."""
+
+    part: Source
+    stand_in: Source  # the part, as it is fitted on the summed table
+    item: Item
+    alias: str
+    rounded: bool = False
+
+    @classmethod
+    def of(cls, part: Source, alias: str, table: LazyTable) -> "GroupKey":
+        if isinstance(part, Column):
+            return cls(part, part, part.name, alias)
+        numbers = table.fitted(part.source if isinstance(part, Bins) else part)
+        computed = Computed(f"\0{alias}", numbers)
+        return cls(
+            part,
+            replace(part, source=computed) if isinstance(part, Bins) else computed,
+            numbers,
+            alias,
+        )
+
+    @property
+    def learns_edges(self) -> bool:
+        return isinstance(self.part, Bins) and not isinstance(self.part.edges, tuple)
+
+    @property
+    def expression(self) -> nw.Expr:
+        cell, bins = nw.col(self.alias), self.part
+        if not isinstance(bins, Bins) or (self.learns_edges and not self.rounded):
+            return cell
+        usual = rounded_down(cell)
+        if isinstance(bins.edges, tuple):  # One number stands for all those of a range.
+            inside = [-np.inf, *bins.edges]
+            inside = [np.nextafter(x, np.inf) if x in bins.special else x for x in inside]
+            usual = position_among(cell, bins.edges, results=inside)
+        return (
+            nw.when(cell.is_in(bins.special)).then(cell).otherwise(usual) if bins.special else usual
+        )
+
+
+def rounded_down(number: nw.Expr) -> nw.Expr:
+    ordinary = number.is_finite() & (number != 0)
+    size = nw.when(ordinary).then(number.abs()).otherwise(1.0)
+    scale = 10.0 ** (_SIGNIFICANT_DIGITS - 1 - size.log(10).floor())
+    return nw.when(ordinary).then((number * scale).floor() / scale).otherwise(number)
+
+
+def as_text(frame: Any, alias: str) -> nw.Expr:
+    """A key to join on, as missing cells equal nothing. The engine spells it on both sides."""
+    cell = nw.col(alias)
+    if frame.collect_schema()[alias].is_float():
+        cell = cell + 0.0  # -0.0 is grouped with 0.0
+    return (
+        nw.when(nw.col(alias).is_null())
+        .then(nw.lit(""))
+        .otherwise(nw.concat_str(nw.lit("="), cell.cast(nw.String)))
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class LevelSums:
+    keys: list[GroupKey]
+    groups: pd.DataFrame  # "rows", "text0" and so on to join on, and maybe "fold" and "rare"
+    group: Ints  # of each row of `table`
+    table: ColumnCache
+    observations: Observations
+
+    @property
+    def pooled(self) -> bool:
+        """Whether the engine pooled the rare levels, so that no list of them exists."""
+        return "rare" in self.groups
+
+
+def sum_by_level(
+    table: LazyTable,
+    frame: Any,
+    keys: list[GroupKey],
+    folds: LazyFolds | None = None,
+    *,
+    powers: int = 2,
+    min_count: float = 0,
+    averaged: Mapping[str, str] | None = None,
+    needs_all_levels: bool = True,
+) -> LevelSums:
+    """`frame` has the items of the keys, the table and its folds. `averaged` maps a column of
+    numbers, whose mean is wanted in each group, to its alias in the frame."""
+    sums, by = table.sums(powers), {} if folds is None else {"fold": folds.of_row}
+    for at, alias in enumerate((averaged or {}).values()):
+        known = nw.col(alias).is_finite().fill_null(False)
+        by[f"known{at}"] = known
+        sums[f"total{at}"] = (
+            nw.when(known).then(nw.col(alias) * sums.get("weight", 1)).otherwise(0.0)
+        )
+    most = MAX_LEVELS.value
+
+    def grouped(frame: Any, keys: list[GroupKey], pooling: bool = False) -> pd.DataFrame | None:
+        """None past the limit on levels."""
+        cells = {f"key{at}": key.expression for at, key in enumerate(keys)}
+        rows = frame.select(**cells, **by, **sums)
+        if table.size > 2 * most and not pooling:  # An ID is told without reading every row.
+            first = rows.head(2 * most).select(*cells).unique().select(nw.len())
+            if table.backend.collect(first).iat[0, 0] > most:
+                return None
+        totals = {name: nw.col(name).sum() for name in sums}
+        groups = rows.group_by([*cells, *by]).agg(rows=nw.len(), **totals)
+        if pooling:
+            size = nw.col("weight" if "weight" in sums else "rows").sum().over(list(cells))
+            missing = nw.all_horizontal([nw.col(c).is_null() for c in cells], ignore_nulls=True)
+            groups = groups.with_columns(size=size).with_columns(
+                rare=(nw.col("size") < min_count) & ~missing
+            )
+            groups = groups.with_columns(
+                **{c: nw.when(~nw.col("rare")).then(nw.col(c)) for c in cells}
+            )
+            groups = groups.group_by([*cells, *by, "rare"]).agg(rows=nw.col("rows").sum(), **totals)
+        texts = {f"text{at}": as_text(groups, name) for at, name in enumerate(cells)}
+        floats = {name: nw.col(name).cast(nw.Float64) for name in ("rows", *sums)}
+        room = most * (1 if folds is None else len(folds.feeds)) * 2 ** len(averaged or ())
+        found = table.backend.collect(groups.with_columns(**texts, **floats).head(room + 1))
+        levels = len(found) if not by else len(found.drop_duplicates(list(texts)))
+        # An engine gives groups in any order, and sums depend on the order in their last digit.
+        return None if levels > most else found.sort_values([*texts, *by], ignore_index=True)
+
+    found = grouped(frame, keys)
+    if found is None and any(key.learns_edges for key in keys):
+        keys = [replace(key, rounded=key.learns_edges) for key in keys]
+        found = grouped(frame, keys)
+    if found is None and min_count and all(isinstance(key.part, Column) for key in keys):
+        found = grouped(frame, keys, pooling=True)
+    if found is None and not needs_all_levels:
+        found = grouped(frame.head(most), keys)
+    if found is None:
+        raise EncexplorerError(
+            f"It has over {most:,} levels, which is the limit in {table.backend.title}. Pool the "
+            f"rare ones with {'a larger ' * bool(min_count)}min_count, as in "
+            f"target(min_count={max(20, 10 * min_count):g}), use hashing, which needs no list of "
+            f"levels, or {MAX_LEVELS.how_to_raise}."
+        )
+
+    columns = {key.stand_in.columns[0]: found[f"key{at}"] for at, key in enumerate(keys)}
+    if "rare" in found:
+        columns = {k: v.astype(object).mask(found["rare"], RARE) for k, v in columns.items()}
+    for at, name in enumerate(averaged or ()):
+        means = found[f"total{at}"] / found.get("weight", found["rows"])
+        columns.setdefault(name, means.where(found[f"known{at}"]))
+    group, observations = table.observations(found, folds)
+    return LevelSums(
+        keys, found, group, ColumnCache(pd.DataFrame(columns)).take(group), observations
+    )

@@ -1,0 +1,248 @@
+"""A lazy training table: its target, its folds, and the sums of any grouping of its rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from encexplorer.core.arrays import Bools, Floats, Ints
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.folds import MOST_GROUP_FOLDS_PER_BLOCK, blocks_of_time, forward_feeds
+from encexplorer.core.observations import Observations, Summed, read_seed
+from encexplorer.core.target import MOST_NUMBERED_CLASSES, Target, read_target
+from encexplorer.engines.backends import Backend, Draw, Item
+from encexplorer.errors import EncexplorerError, not_found
+from encexplorer.limits import MAX_CLASSES
+from encexplorer.sources import Column, DatePart, Source
+
+_HEAD = 10_000
+_TIME_CELLS = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class LazyFolds:
+    of_row: nw.Expr  # over `LazyTable.fold_items`
+    feeds: Bools
+
+
+class LazyTable:
+    """`names` has the column of each of "target", "weight", "group" and "time" that is given.
+
+    Making one reads the target and the weights once, to tell the task and to refuse bad rows.
+    """
+
+    def __init__(
+        self,
+        backend: Backend,
+        names: Mapping[str, Any],
+        uses_target: bool,
+        task: str | None = None,
+        positive: object = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.backend, self.seed = backend, read_seed(random_state)
+        self.names = checked_names(backend, names)
+        #: What the sums read.
+        self.items: dict[str, Item] = {}
+        if "weight" in self.names:
+            self.items["weight"] = Column(self.names["weight"])
+        self.target: Target | None = None
+        self.centre = 0.0  # of a regression target
+        self._labels: list[Any] = []  # each class as the engine holds it
+        if uses_target and "target" not in self.names:
+            raise EncexplorerError("This encoding needs the target. Pass its column's name as y.")
+        self.totals = self._read_target(task, positive) if uses_target else self._totals([], {})
+        self.size = int(self.totals["rows"].sum())
+        self._folds: dict[int, LazyFolds] = {}
+
+    def sums(self, powers: int = 2) -> dict[str, nw.Expr]:
+        """For each row, what is added up: its weight, by class or times powers of the target."""
+        weight = nw.col("weight") if "weight" in self.items else None
+        sums = {} if weight is None else {"weight": weight, "weighted": (weight > 0).cast(nw.Int32)}
+        amounts = [(nw.col("target") == label).cast(nw.Int32) for label in self._labels]
+        if self.target and not self._labels:
+            # Centred, or the squares of a target near 1e9 would lose its spread.
+            centred = nw.col("target") - self.centre
+            amounts = [centred if power == 1 else centred**power for power in range(1, powers + 1)]
+        # Without weights, the first class has exactly the rows that the others leave.
+        skipped = int(bool(self._labels) and weight is None)
+        for at, amount in list(enumerate(amounts))[skipped:]:
+            sums[f"sum{at}"] = amount if weight is None else amount * weight
+        return sums
+
+    def observations(
+        self, found: pd.DataFrame, folds: LazyFolds | None
+    ) -> tuple[Ints, Observations]:
+        """Weighted rows that have these groups' sums, and the group that each stands for."""
+        weights = found.get("weight", found["rows"]).to_numpy(dtype=float)
+        amounts = found.filter(regex=r"^sum\d+$").to_numpy(dtype=float)
+        group, target, powers = np.arange(len(found)), None, None
+        if self.target and self.target.classes:
+            if "weight" not in self.items:
+                amounts = np.column_stack([weights - amounts.sum(axis=1), amounts])
+            # A group without weight keeps one row, as its rows must still be given values.
+            present = amounts > 0
+            present[:, 0] |= weights == 0
+            group, classes = np.nonzero(present)
+            weights, target = (
+                amounts[group, classes],
+                Target(self.target.task, classes, self.target.classes),
+            )
+        elif self.target:
+            means = np.divide(amounts[:, 0], weights, out=np.zeros(len(group)), where=weights > 0)
+            target, powers = Target("regression", self.centre + means), amounts
+        fold = None if folds is None else found["fold"].to_numpy(dtype=np.intp)[group]
+        summed = Summed(self.centre, powers, fold, None if folds is None else folds.feeds)
+        return group, Observations(len(group), target, weights, seed=self.seed, summed=summed)
+
+    @cached_property
+    def fold_items(self) -> dict[str, Item]:
+        items: dict[str, Item] = {}
+        if name := self.names.get("time"):
+            is_number = self.backend.kinds[name] == "number"
+            items["time"] = self.fitted(Column(name) if is_number else DatePart(name, "elapsed"))
+        if "group" in self.names or not items:
+            items["draw"] = Draw(self.seed, self.names.get("group"))
+        return items
+
+    def folds(self, count: int) -> LazyFolds:
+        """Random folds that keep groups whole; with times, forward blocks."""
+        if count not in self._folds:
+            starts = self._block_starts(count) if "time" in self.names else None
+            if starts is None:
+                of_row, feeds = nw.col("draw") % count, ~np.eye(count, dtype=bool)
+            else:
+                parts = min(count, MOST_GROUP_FOLDS_PER_BLOCK) if "group" in self.names else None
+                of_row, feeds = (
+                    position_among(nw.col("time"), starts),
+                    forward_feeds(len(starts) + 1, parts),
+                )
+                of_row = of_row * parts + nw.col("draw") % parts if parts else of_row
+            self._folds[count] = LazyFolds(of_row.cast(nw.Int64), feeds)
+        return self._folds[count]
+
+    def fitted(self, source: Source) -> Source:
+        """A source of numbers with its dates' format and zone, told from some distinct dates."""
+        return source.fit(self.examples(source.columns), Observations(0))
+
+    def examples(self, names: Sequence[str]) -> ColumnCache:
+        """Some distinct cells of each column. They show its type, and belong to no common row."""
+        columns = {}
+        for name in names:
+            first = self.backend.select({"cell": name}).drop_nulls().head(10 * _HEAD)
+            columns[name] = self.backend.collect(first.unique().sort("cell").head(_HEAD))["cell"]
+        size = max(map(len, columns.values()))
+        return ColumnCache(pd.DataFrame({k: v.reindex(range(size)) for k, v in columns.items()}))
+
+    def _block_starts(self, count: int) -> Floats:
+        time, frame = nw.col("time"), self.backend.select({"time": self.fold_items["time"]})
+        span = frame.select(
+            low=time.min(), high=time.max(), blank=time.is_null().cast(nw.Int32).sum()
+        )
+        low, high, blank = map(float, self.backend.collect(span).iloc[0])
+        if blank:
+            raise EncexplorerError(
+                f"The time is blank in {blank:,.0f} rows, which cannot be put in order. "
+                "Fill them in, drop them, or do without a time column."
+            )
+        cell = ((time - low) / ((high - low or 1) / _TIME_CELLS)).floor()
+        cells = frame.with_columns(cell=cell).group_by("cell").agg(rows=nw.len(), start=time.min())
+        found = self.backend.collect(cells).sort_values("start")
+        blocks = blocks_of_time(found["rows"].to_numpy(dtype=np.intp), count)
+        return found["start"].to_numpy(dtype=float)[1:][np.diff(blocks) > 0]
+
+    def _read_target(self, task: str | None, positive: object) -> pd.DataFrame:
+        name, most = self.names["target"], 10 * MAX_CLASSES.value
+        is_number = self.backend.kinds[name] == "number"
+        if is_number and task is None:
+            first = self.backend.select({"y": name}).head(_HEAD).select(nw.col("y").n_unique())
+            # Spares a quantity with millions of values from being grouped by them.
+            many = self.backend.collect(first).iat[0, 0] > MOST_NUMBERED_CLASSES + 2
+            task = "regression" if many else None
+        if task != "regression":
+            self.items["target"] = name
+            found = self._totals(["target"], {}, most)
+            if len(found) <= most:
+                _require_target(found["rows"][found["target"].isna()].sum())
+                target = read_target(found["target"], task, positive, found["weight"].to_numpy())
+                if target.classes:
+                    order = np.argsort(target.values)
+                    self.target, self._labels = target, found["target"].iloc[order].tolist()
+                    return found.iloc[order]
+            elif task or not is_number:
+                raise EncexplorerError(
+                    f"The target has over {most:,} classes; the limit is {MAX_CLASSES.value:,}. "
+                    f"Choose another target, merge classes, or {MAX_CLASSES.how_to_raise}."
+                )
+        self.items["target"], y = Column(name), nw.col("target")
+        found = self._totals(
+            [], {"low": y.min(), "high": y.max(), "mean": y.mean(), "known": y.count()}
+        )
+        _require_target((found["rows"] - found["known"]).sum())
+        self.target = read_target(found[["low", "high"]].to_numpy()[0], "regression", positive)
+        self.centre = float(found["mean"].iloc[0])
+        return found
+
+    def _totals(self, keys: list[str], more: Mapping[str, nw.Expr], most: int = 1) -> pd.DataFrame:
+        """The rows, their weight and its squares, in all or by the keys."""
+        frame = self.backend.select(self.items or {"cell": next(iter(self.backend.kinds))})
+        sums = {"rows": nw.len(), **more}
+        if "weight" in self.items:
+            weight = nw.col("weight")
+            usable = (weight.is_finite() & (weight >= 0)).fill_null(False)
+            frame = frame.with_columns(squares=weight * weight, bad=(~usable).cast(nw.Int32))
+            sums |= {name: nw.col(name).sum() for name in ("weight", "squares", "bad")}
+        summed = frame.group_by(keys).agg(**sums) if keys else frame.select(**sums)
+        found = self.backend.collect(summed.head(most + 1)).astype(dict.fromkeys(sums, float))
+        if not found["rows"].sum():
+            raise EncexplorerError("The table has no rows. Pass a table with at least one row.")
+        if "weight" not in found:
+            return found.assign(weight=found["rows"], squares=found["rows"])
+        if bad := int(found["bad"].sum()):
+            raise EncexplorerError(
+                f"Weights must be finite numbers of 0 or more, but {bad:,} are not. "
+                "Mend or drop those rows."
+            )
+        if not found["weight"].sum():
+            raise EncexplorerError("Every weight is zero. Give at least one row a positive weight.")
+        return found
+
+
+def checked_names(backend: Backend, names: Mapping[str, Any]) -> dict[str, str]:
+    given = {role: name for role, name in names.items() if name is not None}
+    for role, name in given.items():
+        if not isinstance(name, str):
+            raise EncexplorerError(
+                f"The rows of a {backend.title} table have no order, so give the {role} as the "
+                "name of one of its columns."
+            )
+        if name not in backend.kinds:
+            raise not_found("column", name, backend.kinds)
+    return given
+
+
+def position_among(
+    number: nw.Expr, edges: Any, closed: str = "left", results: Any = None
+) -> nw.Expr:
+    """How many of the rising edges the number has passed, or that entry of `results`."""
+
+    def within(first: int, last: int) -> nw.Expr:  # by halves, to keep the expression shallow
+        if first == last:
+            return nw.lit(first) if results is None else nw.lit(float(results[first]), nw.Float64)
+        middle = (first + last) // 2
+        edge = float(edges[middle])
+        below = number < edge if closed == "left" else number <= edge
+        return nw.when(below).then(within(first, middle)).otherwise(within(middle + 1, last))
+
+    return nw.when(~number.is_null()).then(within(0, len(edges)))
+
+
+def _require_target(blanks: float) -> None:
+    if blanks:
+        raise EncexplorerError(
+            f"The target is blank or NaN in {blanks:,.0f} rows. Drop those rows, or fill them in."
+        )

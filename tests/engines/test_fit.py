@@ -1,0 +1,235 @@
+"""A fit inside an engine, held to the fit on the same rows in memory."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from encexplorer import Bins, DatePart, Difference, EncexplorerError, Encoding, Ratio, TableEncoder
+from encexplorer.core.arrays import to_dense
+from encexplorer.encoders import ENCODERS
+from tests.encoders.helpers import noise_table, raw_mean
+from tests.encoders.test_examples import EXAMPLES
+
+pytestmark = pytest.mark.filterwarnings("ignore::encexplorer.errors.EncexplorerWarning")
+NEED_ROWS = {"binary": {"adjusted_target"}, "multiclass": {"adjusted_target"}}
+NEED_ROWS["regression"] = NEED_ROWS["huge"] = {"adjusted_target", "beta", "quantile", "histogram"}
+
+
+def loans(task="binary", size=400):
+    generator = np.random.default_rng(0)
+    labels = np.array(["a", "b ", "b", "007", "7", "it's", "西安", None, *map(str, range(20, 40))])
+    shares = 1 / np.arange(1, len(labels) + 1)
+    code = generator.choice(len(labels), size, p=shares / shares.sum())
+    start = pd.Timestamp("2023-12-01") + pd.to_timedelta(generator.integers(10**7, size=size), "s")
+    rows = pd.DataFrame(
+        {
+            "id": np.arange(size),
+            "shop.name": labels[code],
+            "flag": generator.random(size) < 0.5,
+            "debt": np.where(
+                generator.random(size) < 0.1, np.nan, generator.integers(-2, 60, size)
+            ),
+            "income": generator.integers(0, 40, size) * 2.5,
+            "opened": start,
+            "closed": start + pd.to_timedelta(generator.integers(200, size=size), "h"),
+            "weight": generator.integers(4, size=size) * 0.75,
+        }
+    )
+    signal = np.sin(code) + rows["income"] / 50 + generator.normal(size=size)
+    rows["y"] = {
+        "binary": np.where(signal > 1.5, "late", "paid"),
+        "multiclass": np.digitize(signal, [0.5, 1.5]),
+        "regression": signal,
+        "huge": 1e9 + signal,
+    }[task]
+    return rows
+
+
+def both(engine, plan, rows, weight="weight", **options):
+    X, weights = (
+        rows.drop(columns=["y", *[weight] * bool(weight)]),
+        rows[weight] if weight else None,
+    )
+    in_memory = TableEncoder(plan, **options).fit(X, rows["y"], sample_weight=weights)
+    return TableEncoder(plan, **options).fit(
+        engine.lazy(rows), "y", sample_weight=weight
+    ), in_memory
+
+
+def assert_same_codebooks(found, expected):
+    assert list(found.get_feature_names_out()) == list(expected.get_feature_names_out())
+    assert (found.task_, found.positive_) == (expected.task_, expected.positive_)
+    for ours, theirs in zip(found._fitted.features, expected._fitted.features, strict=True):
+        assert set(ours.codebook.keys) == set(theirs.codebook.keys), ours.encoding
+        assert list(map(str, ours.source.walk()))[-1] == list(map(str, theirs.source.walk()))[-1]
+        keys = [*theirs.codebook.keys, "never seen"]
+        values = [to_dense(one.codebook.table_for(keys)) for one in (ours, theirs)]
+        # A float near 1e9 is exact only to 1e-7, so there the last few digits may differ.
+        np.testing.assert_allclose(*values, rtol=1e-15, atol=1e-9, err_msg=str(ours.encoding))
+
+
+@pytest.mark.parametrize(
+    ("task", "weight"),
+    [*((task, "weight") for task in NEED_ROWS), ("multiclass", None), ("huge", None)],
+)
+def test_every_encoder_gets_the_codebook_of_the_fit_in_memory(engine, task, weight):
+    kind = "regression" if task == "huge" else task
+    names = [
+        n for n, e in ENCODERS.items() if kind in (e.tasks or [kind]) and n not in NEED_ROWS[task]
+    ]
+    own = [{k: v for k, v in EXAMPLES[name].parameters.items() if k != "order"} for name in names]
+    encodings = [Encoding(name, **parameters) for name, parameters in zip(names, own, strict=True)]
+    encodings += ["bayesian(stats=[skewness, kurtosis])", "group_mean(of=debt)"]
+    rows = loans(task)
+    assert_same_codebooks(*both(engine, {"shop.name": encodings}, rows, weight, remainder="drop"))
+
+
+WHOLE = {
+    "shop.name": Encoding("target", merge={"7": "a"}, min_count=4),
+    "flag": "count",
+    ("shop.name", "flag"): "target",
+    Bins("debt", edges=[0, 10.5, 30], special=[-1, 30]): "target",
+    Bins("income", max_bins=4): "target",
+    Bins(Ratio("debt", "income"), edges="quantile", max_bins=3): "one_hot",
+    ("flag", DatePart("opened", "weekday")): "m_estimate",
+    Difference("closed", "opened"): "number",
+    "opened": "date_parts",
+}
+
+
+@pytest.mark.parametrize("task", ["binary", "regression"])
+def test_a_whole_plan_is_fitted_and_served_as_in_memory(engine, task):
+    rows = loans(task)
+    found, expected = both(engine, WHOLE, rows)
+    assert_same_codebooks(found, expected)
+    new = rows[:50].assign(**{"shop.name": [" a", "new", None, "b ", "7"] * 10})
+    encoded = found.transform(engine.lazy(new))
+    assert type(encoded) is type(engine.lazy(new))
+    wanted = expected.transform(new).assign(weight=new["weight"], y=new["y"])
+    pd.testing.assert_frame_equal(
+        engine.frame(encoded), wanted, check_dtype=False, rtol=0, atol=1e-9
+    )
+
+    again = pickle.loads(pickle.dumps(found))._fitted
+    assert set(again.distributions) == set(expected._fitted.distributions)
+    for source, theirs in expected._fitted.distributions.items():
+        ours = again.distributions[source]
+        assert (ours.form, ours.intervals) == (theirs.form, theirs.intervals), source
+        np.testing.assert_allclose(np.sort(ours.counts), np.sort(theirs.counts))
+        assert ours.rare_share == pytest.approx(theirs.rare_share)
+
+
+def test_labels_that_only_python_can_encode_are_served_too(engine):
+    rows = loans()[["id", "shop.name", "income", "y"]]
+    mean = Encoding("group_mean", of="income", distance=True, normalize=True)
+    encoder = TableEncoder({"shop.name": ["ngram_target", "hashing", mean]})
+    encoder.fit(rows.drop(columns="y"), rows["y"].to_numpy())
+    new = rows[:6].assign(**{"shop.name": ["A", "it's new", None, "", "b ", "7"]})
+    found = engine.frame(encoder.transform(engine.lazy(new)))
+    pd.testing.assert_frame_equal(
+        found, encoder.transform(new), check_dtype=False, rtol=0, atol=1e-9
+    )
+
+
+def noise(duplicates):
+    cells, y = noise_table(levels=20 if duplicates else 500)
+    rows = pd.DataFrame({"x": cells, "y": y})
+    return rows if duplicates else rows.assign(id=range(len(rows)))
+
+
+@pytest.mark.parametrize("duplicates", [False, True], ids=["noise", "equal rows"])
+def test_training_values_know_nothing_of_noise_and_repeat(engine, duplicates):
+    rows, by = noise(duplicates), ["x", "y"] if duplicates else "id"
+    first, second = (
+        engine.frame(TableEncoder().fit_transform(engine.lazy(one), "y"), by)
+        for one in (rows, rows if engine.name == "polars" else rows[::-1])
+    )
+    assert len(first) == len(rows) and first["x"].nunique() > 20
+    assert roc_auc_score(first["y"], first["x"]) == pytest.approx(0.5, abs=0.05)
+    pd.testing.assert_frame_equal(first, second)
+
+
+def test_each_training_value_is_the_mean_of_the_other_folds(engine):
+    # Each target is a power of two, so a mean times its rows spells out exactly which rows fed it.
+    rows = pd.DataFrame({"id": range(40), "x": ["a", None] * 20, "y": 2.0 ** np.arange(40)})
+    plan = {"x": [raw_mean("kfold", folds=3), "count"]}
+    found = engine.frame(TableEncoder(plan).fit_transform(engine.lazy(rows), "y"))
+    assert found["x_count"].eq(20).all()
+    for parity in (0, 1):
+        level = found[found["id"] % 2 == parity]
+        assert level["x_target"].nunique() == 3
+        for value, fold in level.groupby("x_target"):
+            assert value == pytest.approx(level["y"].drop(fold.index).mean(), rel=1e-9)
+
+
+def test_no_row_is_fed_by_its_own_group(engine):
+    rows = pd.DataFrame({"id": range(200), "customer": np.arange(200) // 5})
+    rows["y"] = np.random.default_rng(0).integers(2, size=40)[rows["customer"]]
+    encoded = TableEncoder({"customer": "woe"}).fit_transform(
+        engine.lazy(rows), "y", groups="customer"
+    )
+    assert engine.frame(encoded)["customer"].eq(0).all()
+
+
+def test_with_times_the_training_values_are_those_in_memory(engine):
+    rows = loans("regression").assign(opened=lambda rows: rows["opened"].dt.normalize())
+    plan = {"shop.name": "target", Bins("income", max_bins=3): "m_estimate"}
+    found = engine.frame(
+        TableEncoder(plan).fit_transform(engine.lazy(rows), "y", "weight", times="opened")
+    )
+    X = rows.drop(columns=["y", "weight"])
+    expected = TableEncoder(plan).fit_transform(X, rows["y"], rows["weight"], times=rows["opened"])
+    names = ["shop.name", "income"]
+    np.testing.assert_allclose(found[names], expected[names], rtol=0, atol=1e-9)
+
+
+def test_past_the_limit_on_levels_rare_ones_are_pooled_in_the_engine(engine, monkeypatch):
+    monkeypatch.setenv("ENCEXPLORER_MAX_LEVELS", "20")
+    rows = loans()[["id", "shop.name", "y"]]
+    with pytest.raises(EncexplorerError, match=r"'shop.name'.*over 20 levels.*min_count.*hashing"):
+        TableEncoder().fit(engine.lazy(rows), "y")
+    found, expected = both(engine, ["m_estimate(min_count=12)", "hashing"], rows, None)
+    new = rows[:-1]
+    pd.testing.assert_frame_equal(found.transform(new), expected.transform(new), rtol=0, atol=1e-9)
+    trained = engine.frame(
+        TableEncoder("target(min_count=12)").fit_transform(engine.lazy(rows), "y")
+    )
+    rare = rows["shop.name"].map(rows["shop.name"].value_counts()) < 12
+    assert len(trained) == len(rows) and trained["shop.name"].notna().all()
+    assert trained["shop.name"][rare].nunique() == 5
+
+
+def test_past_the_limit_on_levels_edges_are_learned_on_rounded_numbers(engine, monkeypatch):
+    monkeypatch.setenv("ENCEXPLORER_MAX_LEVELS", "1200")
+    x = np.random.default_rng(0).uniform(100, 200, 3000)
+    rows = pd.DataFrame({"x": x, "y": x >= 150})
+    encoder = TableEncoder({Bins("x", max_bins=2): raw_mean()}, remainder="drop")
+    assert encoder.fit(engine.lazy(rows), "y").codebook("x")["x"].to_dict() == {
+        "(-inf, 150)": 0,
+        "[150, inf)": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("plan", "arguments", "words"),
+    [
+        ("quantile", {}, "quantile needs the rows.*nearest that works is target"),
+        ("adjusted_target", {}, "adjusted_target needs the rows"),
+        ("catboost", {}, "catboost under the scheme 'ordered'.*nearest that works is target"),
+        ("m_estimate:nested", {}, "nearest that works is m_estimate:kfold"),
+        ("target(noise=0.1)", {}, "with noise=0.1"),
+        ("woe", {}, "needs a binary or multiclass target"),
+        ("auto", {}, "Run recommend on a sample"),
+        ("target", {"y": "yy"}, "Did you mean 'y'"),
+        ("target", {"y": [1, 0]}, "give the target as the name"),
+        ("target", {"y": "debt"}, f"blank or NaN in {loans().debt.isna().sum()} rows"),
+        ("target", {"sample_weight": "debt"}, "Weights must be finite"),
+    ],
+)
+@pytest.mark.parametrize("engine", ["duckdb", "polars"], indirect=True)
+def test_what_cannot_be_done_is_refused_by_name(engine, plan, arguments, words):
+    with pytest.raises(EncexplorerError, match=words):
+        TableEncoder(plan).fit(engine.lazy(loans("regression")), **{"y": "y"} | arguments)
