@@ -1,16 +1,20 @@
-"""A class on one server: each visitor uploads a different file and runs the default comparison.
+"""A class on one server, as light clients that all press "Run comparison" at once.
 
-    python -m benchmarks.load [--visitors 20] [--rows 2000]
+    python -m benchmarks.load sample [--visitors 30]    all on German credit
+    python -m benchmarks.load uploads [--visitors 20]   each on a different file of the same name
 
-It starts the app and Chromium on loopback. Each visitor's downloaded score must equal the one that
-the library gives for that visitor's file, and no two files give the same.
+One visitor goes first to load the libraries, and a second is timed alone. Both have left, and their
+results with them, before the class comes. Each uploader's score must equal the library's.
 """
 
 import argparse
+import asyncio
+import sys
 import tempfile
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +23,13 @@ import psutil
 
 from encexplorer import compare, read_table
 from encexplorer.limits import MEGABYTE
-from encexplorer.ui.visitors import KEEP_SECONDS, RELEASE_AFTER_SECONDS
-from tests.browser.harness import Visitor, chromium, running_app
+from encexplorer.ui.visitors import RELEASE_AFTER_SECONDS
+from encexplorer.workspace.visitors import KEEP_SECONDS
+from tests.browser.harness import running_app
+from tests.browser.light_client import LightClient
+from tests.browser.watched_app import FIT
 
-SHORT_KEEP_SECONDS = 5
-PATIENCE_SECONDS = 1_200
+SHORT_KEEP_SECONDS = 1
 ID_CHARACTERS = 5_000
 
 
@@ -37,7 +43,8 @@ def write_table(folder, seed, rows):
     # It is no feature, but it makes each visitor's memory stand out from the allocator's noise.
     frame["record_id"] = [random.bytes(ID_CHARACTERS // 2).hex() for _ in range(rows)]
     frame["target"] = (logit + frame["amount"] > random.logistic(size=rows)).astype(int)
-    path = Path(folder, f"visitor_{seed:02}.csv")
+    path = Path(folder, str(seed), "class.csv")  # The same name for all.
+    path.parent.mkdir()
     frame.to_csv(path, index=False)
     return path
 
@@ -48,35 +55,48 @@ def library_score(path):
     return result.table.loc["one_hot", "mean"]
 
 
-def downloaded_ranking(visitor):
-    with visitor.page.expect_download() as started:
-        visitor.main.locator(".st-key-download-comparison button").filter(visible=True).click()
-    return pd.read_csv(started.value.path(), index_col=0)
+@dataclass
+class Lesson:
+    rankings: list[pd.DataFrame]
+    first_score: float  # seconds, for the visitor who waited longest
+    last_ranking: float
+    processor_seconds: float
+    fits: int
 
 
-def teach(browser, url, paths):
-    """All prepare, then all press Run. Returns their rankings and the seconds until the last."""
-    visitors = [Visitor(browser, url).open().upload(path).go("Compare") for path in paths]
-    started = time.monotonic()
-    for visitor in visitors:
-        visitor.main.get_by_text("Run comparison", exact=True).last.dispatch_event("click")
-    for visitor in visitors:
-        visitor.main.get_by_text("Use this encoder").wait_for(timeout=PATIENCE_SECONDS * 1000)
-    seconds = time.monotonic() - started
-    rankings = [downloaded_ranking(visitor) for visitor in visitors]
-    for visitor, path in zip(visitors, paths, strict=True):
-        assert path.name in visitor.sidebar.inner_text()
-        assert not visitor.outside_requests
-        visitor.leave()
-    return rankings, seconds
+async def teach(server, paths):
+    """A path is a visitor's upload, or None to stay on the sample."""
+    process = psutil.Process(server.process.pid)
+
+    async def run(visitor):
+        await visitor.click("Run comparison")
+        await visitor.until(lambda: visitor.table("comparison") is not None)
+
+    async with AsyncExitStack() as stack:
+        visitors = [await stack.enter_async_context(LightClient(server.url)) for _ in paths]
+        for visitor, path in zip(visitors, paths, strict=True):
+            if path:
+                await visitor.open("")
+                await visitor.upload(path)
+            await visitor.open("compare")
+        fits, busy = server.log().count(FIT), sum(process.cpu_times()[:2])
+        started = time.monotonic()
+        await asyncio.gather(*map(run, visitors))
+        return Lesson(
+            [visitor.table("comparison").set_index("Contender") for visitor in visitors],
+            max(visitor.first_chart_at for visitor in visitors) - started,
+            time.monotonic() - started,
+            sum(process.cpu_times()[:2]) - busy,
+            server.log().count(FIT) - fits,
+        )
 
 
 def megabytes(process):
     return process.memory_info().rss / MEGABYTE
 
 
-def megabytes_once_empty(process):
-    time.sleep(SHORT_KEEP_SECONDS + max(RELEASE_AFTER_SECONDS) + 5)
+def megabytes_once_empty(process, seconds=RELEASE_AFTER_SECONDS[0]):
+    time.sleep(SHORT_KEEP_SECONDS + seconds + 3)
     return megabytes(process)
 
 
@@ -95,38 +115,43 @@ def watching_memory(process):
         stop.set()
 
 
+def check_own_scores(lesson, paths):
+    expected = [library_score(path) for path in paths]
+    assert np.diff(np.sort(expected)).min(initial=1) > 1e-6, "Two files score alike."
+    scores = [ranking.loc["One-hot", "AUC"] for ranking in lesson.rankings]
+    np.testing.assert_allclose(scores, expected, rtol=0, atol=1e-9)
+    print(f"All {len(paths)} visitors got the score that the library gives for their own file.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--visitors", type=int, default=20)
-    parser.add_argument("--rows", type=int, default=2_000)
+    parser.add_argument("table", choices=["sample", "uploads"])
+    parser.add_argument("--visitors", type=int)
+    parser.add_argument("--rows", type=int, default=2_000, help="of each upload")
     args = parser.parse_args()
+    uploads = args.table == "uploads"
+    visitors = args.visitors or (20 if uploads else 30)
+    command = [sys.executable, "-m", "tests.browser.watched_app", "--port"]
     env = {KEEP_SECONDS.variable: str(SHORT_KEEP_SECONDS)}
-    with tempfile.TemporaryDirectory() as folder, running_app(env=env) as server:
+    with tempfile.TemporaryDirectory() as folder, running_app(command, env) as server:
         process = psutil.Process(server.process.pid)
-        first, *paths = (write_table(folder, n, args.rows) for n in range(args.visitors + 1))
-        with chromium() as browser:
-            # One visitor goes first, so that "before" includes the libraries, which stay loaded.
-            _, alone = teach(browser, server.url, [first])
-            before, cpu = megabytes_once_empty(process), sum(process.cpu_times()[:2])
-            with watching_memory(process) as readings:
-                rankings, seconds = teach(browser, server.url, paths)
-        cpu, load = sum(process.cpu_times()[:2]) - cpu, psutil.getloadavg()[0]
-        after = megabytes_once_empty(process)
+        files = [write_table(folder, n, args.rows) if uploads else None for n in range(visitors + 1)]
+        for _ in range(2):
+            alone = asyncio.run(teach(server, files[:1]))
+            before = megabytes_once_empty(process)
+        with watching_memory(process) as readings:
+            together = asyncio.run(teach(server, files[1:]))
+        after = megabytes_once_empty(process, max(RELEASE_AFTER_SECONDS))
         assert "Traceback" not in server.log(), server.log()
-        expected = [library_score(path) for path in paths]
-
-    assert np.diff(np.sort(expected)).min(initial=1) > 1e-6, "Two files score alike."
-    scores = [ranking.loc["one_hot", "mean"] for ranking in rankings]
-    np.testing.assert_allclose(scores, expected, rtol=0, atol=1e-9)
-    assert all((ranking["status"] == "ok").all() for ranking in rankings)
-    print(
-        f"All {len(paths)} visitors got their own result, for {len(rankings[0])} contenders each."
-    )
-    print(
-        f"From Run to the ranking: {alone:.0f} s alone, {seconds:.0f} s for the last of the class"
-    )
-    print(f"Server processor time for the class: {cpu:.0f} s; load average {load:.1f}")
-    print(f"Server memory: {before:.0f} MB before, {max(readings):.0f} at peak, {after:.0f} after")
+        for name, lesson in (("1 visitor", alone), (f"{visitors} visitors", together)):
+            print(
+                f"{name}: {lesson.fits} model fits, a first score for all by "
+                f"{lesson.first_score:.1f} s, the last ranking at {lesson.last_ranking:.1f} s, "
+                f"{lesson.processor_seconds:.1f} s of the server's processor time"
+            )
+        print(f"Memory: {before:.0f} MB before, {max(readings):.0f} at the peak, {after:.0f} after")
+        if uploads:
+            check_own_scores(together, files[1:])
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ Job: TypeAlias = Any
 
 PATIENCE_SECONDS = 1.5  # Most work is done by then, and is spared a flash of progress bar.
 REFRESH_SECONDS = 0.7
+SECONDS_PER_REDRAW = 1.0  # Partial results are drawn about this often on the whole server.
 
 
 def result_of(
@@ -35,9 +36,12 @@ def result_of(
         patience = PATIENCE_SECONDS if start else PATIENCE_SECONDS / 5
         job.wait(max(run.started + patience - time.monotonic(), 0))
     state = job.state  # Read once: it may change at any moment.
-    if state == "running":
-        pace = _pace(job)
-        st.fragment(_watch, run_every=pace)(job, label, partial, pace)
+    if run and state == "running":
+        so_far, pace = run.partial, REFRESH_SECONDS * max(1, _crowd(run) / 10)
+        st.fragment(_watch, run_every=pace)(job, label, bool(partial), so_far, time.monotonic())
+        if partial and so_far is not None:
+            with boundary():
+                partial(so_far)
     elif state == "failed":
         st.error(escape(job.error), icon=":material/error:")
     elif state == "cancelled":
@@ -51,27 +55,26 @@ def show_job(job: Job, label: str, partial: Callable[[Any], object] | None = Non
     result_of(job, label, partial, start=False)
 
 
-def _pace(job: jobs.Job[Any]) -> float:
-    """Seconds between refreshes. Those of a whole class would take the cores from its work."""
-    others = job.run.executor.queue().other_visitors if job.run else 0
-    return REFRESH_SECONDS * max(1, others / 3)
+def _crowd(run: Run) -> int:
+    """About how many pages are waiting on the server."""
+    return run.visitors + run.executor.queue().other_visitors
 
 
-def _watch(
-    job: jobs.Job[Any], label: str, partial: Callable[[Any], object] | None, pace: float
-) -> None:
+def _watch(job: jobs.Job[Any], label: str, draws: bool, drawn: Any, drawn_at: float) -> None:
+    """Only the progress bar is redrawn. Charts would take the cores from the work they wait for."""
     run = job.run
-    if run is None or not job.running or not pace / 2 < _pace(job) < pace * 2:
+    if run is None or not job.running:
         st.rerun()
+    if draws and run.partial is not drawn:
+        first = drawn is None and run.visitors == 1
+        if first or time.monotonic() - drawn_at > SECONDS_PER_REDRAW * _crowd(run):
+            st.rerun()
     done, total, text = run.steps
     words = f"{label}: {escape(text)}" if text else f"{label}…"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(min(done / total, 1.0) if total else 0.0, words)
         st.button("Cancel", key=f"cancel-{job.name}", on_click=job.cancel)
     st.caption(_status(run))
-    if partial is not None and job.partial is not None:
-        with boundary():
-            partial(job.partial)
 
 
 def _status(run: Run) -> str:

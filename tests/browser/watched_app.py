@@ -1,13 +1,14 @@
 """The `encexplorer` command, with what a browser cannot see written to its log.
 
-It reports, and refuses, any attempt to reach another host. It also reports the end of each job
-and the moment that an upload's memory is freed.
+It reports, and refuses, any attempt to reach another host. It also reports each model fit, the
+end of each job and the moment that an upload's memory is freed.
 """
 
 import sys
 import weakref
 
 OUTSIDE = "watched: outside"
+FIT = "watched: fitted a model"
 _LOOPBACK = (None, "127.0.0.1", "::1", "localhost")
 
 
@@ -46,9 +47,20 @@ def watch_lifetimes():
     Reading.table, Run._work = read_table, run_job
 
 
+def watch_fits():
+    from encexplorer.comparison.models import MODELS, CatBoost
+
+    def watched(fit):
+        return lambda *args, **options: (report(FIT), fit(*args, **options))[1]
+
+    for model in {*MODELS.values(), CatBoost}:
+        model.fit = watched(model.fit)
+
+
 if __name__ == "__main__":
     sys.addaudithook(refuse_outside_hosts)
     watch_lifetimes()
+    watch_fits()
     from encexplorer.cli import main
 
     sys.exit(main())
