@@ -9,7 +9,6 @@ results with them, before the class comes. Each uploader's score must equal the 
 
 import argparse
 import asyncio
-import sys
 import tempfile
 import threading
 import time
@@ -25,7 +24,7 @@ from encexplorer import compare, read_table
 from encexplorer.limits import MEGABYTE
 from encexplorer.ui.visitors import RELEASE_AFTER_SECONDS
 from encexplorer.workspace.visitors import KEEP_SECONDS
-from tests.browser.harness import running_app
+from tests.browser.harness import running_app, watched_command
 from tests.browser.light_client import LightClient
 from tests.browser.watched_app import FIT
 
@@ -131,11 +130,12 @@ def main():
     args = parser.parse_args()
     uploads = args.table == "uploads"
     visitors = args.visitors or (20 if uploads else 30)
-    command = [sys.executable, "-m", "tests.browser.watched_app", "--port"]
     env = {KEEP_SECONDS.variable: str(SHORT_KEEP_SECONDS)}
-    with tempfile.TemporaryDirectory() as folder, running_app(command, env) as server:
+    with tempfile.TemporaryDirectory() as folder, running_app(watched_command(), env) as server:
         process = psutil.Process(server.process.pid)
-        files = [write_table(folder, n, args.rows) if uploads else None for n in range(visitors + 1)]
+        files = [
+            write_table(folder, n, args.rows) if uploads else None for n in range(visitors + 1)
+        ]
         for _ in range(2):
             alone = asyncio.run(teach(server, files[:1]))
             before = megabytes_once_empty(process)

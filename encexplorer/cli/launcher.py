@@ -2,10 +2,11 @@
 
 import argparse
 import os
+import warnings
 from pathlib import Path
 
 from encexplorer.cli.output import notice
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, EncexplorerWarning
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from encexplorer.ui.server import LOOPBACK, SCHEDULER_VARIABLE, serve
+    from encexplorer.tasks import SCHEDULER_VARIABLE
+    from encexplorer.ui.server import LOOPBACK, serve
     from encexplorer.ui.visitors import VISITORS
     from encexplorer.workspace.opening import open_for_all
     from encexplorer.workspace.store import Store
@@ -42,7 +44,8 @@ def run(args: argparse.Namespace) -> None:
         _ = limit.value  # A bad one is refused now, and not on each visitor's page.
     if args.open_target and not args.open:
         raise EncexplorerError("--target names a column of the table in --open. Give both.")
-    VISITORS.opened = args.open and open_for_all(args.open, args.open_target)
+    with warnings.catch_warnings(action="ignore", category=EncexplorerWarning):
+        VISITORS.opened = args.open and open_for_all(args.open, args.open_target)
     VISITORS.store = args.store and Store(args.store)
     if args.scheduler:
         os.environ[SCHEDULER_VARIABLE] = args.scheduler

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -10,20 +11,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import config, net_util
 
 from encexplorer.dataset.locations import asset_root
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, EncexplorerWarning
 from encexplorer.limits import MAX_FILE_MB
+from encexplorer.tasks import scheduler_address as scheduler_address
 from encexplorer.ui.visitors import sweeping
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 EVERY_INTERFACE = ("0.0.0.0", "::")
-SCHEDULER_VARIABLE = "ENCEXPLORER_SCHEDULER"
 ALLOWED_HOSTS_VARIABLE = "STREAMLIT_SERVER_ALLOWED_HOSTS"
 CONTENT_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
-
-
-def scheduler_address() -> str | None:
-    """The Dask cluster that the operator named. Visitors cannot choose one."""
-    return os.environ.get(SCHEDULER_VARIABLE) or None
 
 
 def stay_offline() -> None:
@@ -60,6 +56,8 @@ def answer_to_local_names_only() -> None:
 async def lifespan(app: object) -> AsyncIterator[None]:
     """What holds while the server runs, whether `encexplorer` or `streamlit run` started it."""
     answer_to_local_names_only()
+    # They advise a programmer, and would put visitors' labels in the log.
+    warnings.simplefilter("ignore", EncexplorerWarning)
     async with sweeping():
         yield
 

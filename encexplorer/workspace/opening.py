@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from encexplorer.dataset.dataset import Setup
 from encexplorer.errors import EncexplorerError
 from encexplorer.reading.options import Budget
 from encexplorer.workspace import saving
@@ -69,7 +70,7 @@ def open_for_all(path: Path, target: str | None = None) -> Workspace:
     file = _public_file(path)
     if not saving.is_project(file.content):
         table = LoadedTable.read(Reading(file))
-        setup = table.setup_for(target) if target else table.guess_setup(insisted=True)
+        setup = table.with_event(Setup(target)) if target else table.guess_setup(insisted=True)
         return Workspace(Project(table.reading, setup))
     with saving.explaining_damage("project file"):
         document = json.loads(file.content)

@@ -46,4 +46,6 @@ class Project:
             changes = {"task": None, "positive": None, **changes}
         elif changes.get("task", self.setup.task) != self.setup.task:
             changes = {"positive": None, **changes}
+        if changes.get("weight", self.setup.weight) != self.setup.weight:
+            changes = {"expand": False, **changes}
         return replace(self, setup=replace(self.setup, **changes))

@@ -11,6 +11,7 @@ import pandas as pd
 
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import kind_of
+from encexplorer.core.target import word_for_yes
 from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.dataset.roles import Suggestion, suggest_roles
 from encexplorer.dataset.samples import SAMPLES, SampleTable
@@ -116,7 +117,7 @@ class LoadedTable:
         return self.levels.once(suggest_roles)
 
     def dataset(self, setup: Setup, test: "LoadedTable | None" = None) -> Dataset:
-        return Dataset.from_table(self.frame, setup, test and test.frame, self.levels)
+        return Dataset.from_table(self.table, setup, test and test.table, self.levels)
 
     def guess_setup(self, insisted: bool = False) -> Setup:
         """With the likeliest usable target. Raises DoubtfulTable, unless the visitor insisted."""
@@ -142,10 +143,16 @@ class LoadedTable:
                 "encode. If some of its numbers are really codes, or the target is another "
                 "column, open it anyway and say so."
             )
-        return dataset.setup
+        return self.with_event(dataset.setup)
 
-    def setup_for(self, target: str) -> Setup:
-        return self.dataset(Setup(target)).setup
+    def with_event(self, setup: Setup) -> Setup:
+        """Where no event is chosen and one class is a word for yes, that is the event."""
+        dataset = self.dataset(setup)
+        target = dataset.target
+        yes = target.task == "binary" and not setup.positive and word_for_yes(target.classes)
+        return (
+            replace(dataset.setup, positive=yes) if yes and yes != target.event else dataset.setup
+        )
 
     def _likely_targets(self) -> list[str]:
         """By name, and then from the last column to the first."""

@@ -95,7 +95,7 @@ def _setup_that_fits(train: LoadedTable, old: Setup, insisted: bool) -> Setup:
     for name, role in old.roles.items():
         with suppress(EncexplorerError):
             setup = train.dataset(replace(setup, roles={**setup.roles, name: role})).setup
-    for name in ("group", "time", "weight", "seed"):
+    for name in ("group", "time", "weight", "expand", "seed"):
         with suppress(EncexplorerError):
             setup = train.dataset(replace(setup, **{name: getattr(old, name)})).setup
     return setup

@@ -152,8 +152,11 @@ class Workspace(OldMethods):
 
     def change_setup(self, **changes: Any) -> None:
         """Change fields of Setup."""
-        names = [{"positive": "event"}.get(name, name) for name in changes]
-        self.edit(f"Change the {', '.join(names)}", self.project.with_setup(**changes))
+        project = self.project.with_setup(**changes)
+        if changes.keys() & {"target", "task"}:
+            project = replace(project, setup=self.train.with_event(project.setup))
+        names = [{"positive": "event", "expand": "rows"}.get(name, name) for name in changes]
+        self.edit(f"Change the {' and '.join(names)}", project)
 
     def set_role(self, columns: list[str], role: str) -> None:
         roles = {**self.project.setup.roles, **dict.fromkeys(columns, role)}
@@ -232,8 +235,12 @@ class Workspace(OldMethods):
         return next(reversed(self._results.jobs.started(name, state)), None)
 
     @property
+    def started(self) -> list[Job[Any]]:
+        return self._results.jobs.started()
+
+    @property
     def running(self) -> list[Job[Any]]:
-        return self._results.jobs.started(state="running")
+        return [job for job in self.started if job.running]
 
     def free_memory(self) -> bool:
         """Let go of the results that are held only for Undo. Returns whether there were any."""

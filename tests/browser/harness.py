@@ -12,6 +12,7 @@ repository root with PYTHONPATH=., does this:
 The server does not reload the package: start another after an edit.
 """
 
+import copy
 import os
 import re
 import shutil
@@ -63,9 +64,9 @@ class Server:
 
 
 @contextmanager
-def running_app(command=None, env=None, cwd=ROOT):
-    """Start the app on a free port. `command` must end with the flag that takes the port."""
-    port = free_port()
+def running_app(command=None, env=None, cwd=ROOT, port=None):
+    """Start the app, on a free port. `command` must end with the flag that takes the port."""
+    port = port or free_port()
     command = [*(command or [sys.executable, "-m", "encexplorer", "--port"]), str(port)]
     env = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true", **(env or {})}
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
@@ -77,6 +78,11 @@ def running_app(command=None, env=None, cwd=ROOT):
         finally:
             process.kill()
             process.wait()
+
+
+def watched_command(*flags):
+    """The `encexplorer` command with these flags, as `watched_app` runs it."""
+    return [sys.executable, "-m", "tests.browser.watched_app", *map(str, flags), "--port"]
 
 
 def _wait_for_port(server, port):
@@ -113,8 +119,17 @@ class Visitor:
             viewport={"width": size[0], "height": size[1]}, color_scheme="dark" if dark else "light"
         )
         self.context.set_default_timeout(PATIENCE_SECONDS * 1000)
-        self.page = self.context.new_page()
         self.outside_requests = []
+        self._open_tab()
+
+    def new_tab(self):
+        """The same person in a second tab."""
+        other = copy.copy(self)
+        other._open_tab()
+        return other
+
+    def _open_tab(self):
+        self.page = self.context.new_page()
         self.page.on("request", self._note_request)
         self.page.on("console", self._note_refusal)
         self.main = self.page.get_by_test_id("stMain")
@@ -129,8 +144,12 @@ class Visitor:
             self.outside_requests.append(message.text)
 
     def open(self, path="/"):
-        """Load a URL, which starts a new session. `go` keeps the present one."""
+        """Load a URL. `go` changes page as a click in the sidebar does."""
         self.page.goto(self.url + path)
+        return self.wait_until_idle()
+
+    def reload(self):
+        self.page.reload()
         return self.wait_until_idle()
 
     def go(self, title):
@@ -148,9 +167,9 @@ class Visitor:
         cancel.wait_for(state="detached", timeout=seconds * 1000)
         return self.wait_until_idle()
 
-    def click(self, text):
+    def click(self, text, within=None):
         """Press the button, tab, pill, expander or link that reads `text`."""
-        self.main.get_by_text(text, exact=True).filter(visible=True).first.click()
+        (within or self.main).get_by_text(text, exact=True).filter(visible=True).first.click()
         return self.wait_until_idle()
 
     def choose(self, label, option):
@@ -163,15 +182,15 @@ class Visitor:
         return self.wait_until_idle()
 
     def upload(self, path, label="Upload your own table"):
-        uploader = self.main.get_by_test_id("stFileUploader").filter(has_text=label)
+        uploader = self.page.get_by_test_id("stFileUploader").filter(has_text=label)
         with self.page.expect_response(lambda response: "upload_file" in response.url):
             uploader.locator("input[type=file]").set_input_files(path)
         return self.wait_until_idle(quiet_ms=800)
 
-    def download(self, text, folder):
+    def download(self, text, folder, within=None):
         """Press a download button and return the saved file."""
         with self.page.expect_download() as started:
-            self.main.get_by_text(text, exact=True).filter(visible=True).first.click()
+            (within or self.main).get_by_text(text, exact=True).filter(visible=True).first.click()
         path = Path(folder, started.value.suggested_filename)
         started.value.save_as(path)
         return path

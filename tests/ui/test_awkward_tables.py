@@ -8,8 +8,8 @@ import pytest
 
 from encexplorer.dataset.dataset import Setup
 from encexplorer.dataset.samples import SAMPLES
-from encexplorer.ui.compare.choices import Choices
-from encexplorer.ui.state import Workspace
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.comparing import comparison_job
 from encexplorer.workspace.jobs import UNEXPECTED
 from tests.ui.harness import PATIENCE_SECONDS, find, go, open_page, text_of
 
@@ -60,9 +60,8 @@ def rendered_texts(app):
 def visit_every_page(space):
     """What each page said after its work was done. The harness raises if one crashes."""
     app = open_page("data", space=space)
-    app.session_state["compare-choices"] = Choices(
-        names=["one_hot"], folds=2, rows=2_000, model_settings={"lightgbm": {"trees": 5}}
-    )
+    quick = {"contenders": ["one_hot"], "folds": 2, "rows": 10_000, "lightgbm.trees": 5}
+    space.change_settings({f"compare.{name}": value for name, value in quick.items()})
     said = {}
     for page in ("data", "encode", "diagnose", "compare", "export"):
         if page != "data":
@@ -70,13 +69,15 @@ def visit_every_page(space):
         if page == "compare" and space.dataset.categorical:
             find(app.button, "Run comparison").click().run()
         while app.get("progress"):
-            assert all(job.wait(PATIENCE_SECONDS) for job in list(space.jobs.values()))
+            assert all(
+                job.wait(PATIENCE_SECONDS) for job in space.running + list(space.jobs.values())
+            )
             app.run()
         assert not [text for text in rendered_texts(app) if MARKUP in text], page
         main = app.main
         assert [*main.info, *main.success, *main.warning, *main.error], f"No verdict on {page}."
         said[page] = text_of(main)
-    assert not [job.name for job in space.jobs.values() if UNEXPECTED in job.error]
+    assert not [job.name for job in space.started if UNEXPECTED in job.error]
     return said
 
 
@@ -97,12 +98,12 @@ def test_an_awkward_table(name):
     if name == "a single event":
         assert "cannot be cross-validated" in said["compare"]
     else:
-        assert len(space.results["comparison"].ranked) == 2
+        assert len(comparison_job(space).result.ranked) == 2
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_sample(name):
     space = Workspace.of_sample(name)
     visit_every_page(space)
-    assert {job.state for job in space.jobs.values()} == {"done"}
-    assert len(space.results["comparison"].ranked) == 2
+    assert {job.state for job in space.started} == {"done"}
+    assert len(comparison_job(space).result.ranked) == 2

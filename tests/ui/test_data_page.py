@@ -170,3 +170,59 @@ def test_the_app_applies_the_size_limit_itself(app, monkeypatch):
     upload(app, LOANS * 2_000)
     assert "over the limit of 1 MB" in text_of(app.main)
     assert space_of(app).name == "German credit"
+
+
+def test_units_and_spreadsheet_dates_are_one_click_from_numbers_and_dates(app):
+    rows = "".join(
+        f"{80 + row}㎡,{45300 + row},{'ab'[row % 2]},{row % 3 % 2}\n" for row in range(25)
+    )
+    upload(app, "area,order_date,city,y\n" + rows)
+    for column in ("area", "order_date"):
+        app.button(f"convert-{column}").click().run()
+    first = space_of(app).dataset.frame.iloc[0]
+    assert (first["area"], first["order_date"]) == (80, pd.Timestamp("2024-01-09"))
+    assert not [button for button in app.button if str(button.key).startswith("convert-")]
+
+
+@pytest.mark.filterwarnings("ignore:The event is the rarer class")
+@pytest.mark.parametrize(
+    ("yes", "no"), [("はい", "いいえ"), ("是", "否"), ("oui", "non"), ("ja", "nein")]
+)
+def test_the_word_for_yes_is_preselected_as_the_event(app, yes, no):
+    upload(app, "answer,city,y\n" + f"{yes},a,{yes}\n{yes},b,{yes}\n{no},a,{no}\n" * 10)
+    assert find(app.selectbox, "Event").value == yes
+    find(app.selectbox, "Target").set_value("answer").run()
+    assert find(app.selectbox, "Event").value == yes
+
+
+@pytest.mark.parametrize("as_weight", [False, True])
+def test_a_counted_table_can_be_expanded(app, as_weight):
+    upload(app, "city,n,y\n" + "".join(f"c{row // 2},{10 + row},{row % 2}\n" for row in range(10)))
+    if as_weight:
+        find(app.selectbox, "Weight column").set_value("n").run()
+    find(app.button, "Expand it").click().run()
+    observations = space_of(app).dataset.observations
+    assert (observations.size, observations.weights) == (145, None)  # 10 + 11 + … + 19
+    find(app.selectbox, "Weight column").set_value(None).run()
+    assert space_of(app).dataset.observations.size == 10
+
+
+def test_an_ignored_column_stays_ignored_and_the_last_target_can_join_it(app):
+    find(app.multiselect, "Columns to change").set_value(["purpose"]).run()
+    find(app.selectbox, "New role").set_value("ignored").run()
+    find(app.button, "Set the role").click().run()
+    find(app.selectbox, "Target").set_value("housing").run()
+    find(app.button, "Ignore it").click().run()
+    assert not {"purpose", "credit"} & set(space_of(app).dataset.X)
+
+
+def test_the_training_file_as_the_test_file_gets_a_warning(app):
+    upload(upload(app, LOANS), LOANS, "Upload a test table")
+    assert "same rows as the training table" in text_of(app.main)
+    assert "repeats training rows" in text_of(app.sidebar)
+
+
+def test_undo_and_redo_are_in_the_sidebar(app):
+    find(app.selectbox, "Pick a sample").set_value("portal_rodents").run()
+    assert "German credit has" in text_of(app.sidebar.button("undo").click().run().main)
+    assert "Desert rodents has" in text_of(app.sidebar.button("redo").click().run().main)

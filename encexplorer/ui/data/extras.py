@@ -1,10 +1,12 @@
 """The group, time and weight columns, and the seed."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
+from encexplorer.ui.data.offers import offer
 from encexplorer.ui.data.target import setup_box
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.text import bold
@@ -17,7 +19,7 @@ LARGEST_SEED = 2**31 - 1
 def choose_helpers(space: Workspace) -> None:
     _offer_time(space)
     setup, roles = space.setup, space.dataset.roles
-    numbers = [name for name in roles if space.train.frame[name].dtype.kind in "iuf"]
+    numbers = [name for name in roles if space.dataset.levels.column(name).dtype.kind in "iuf"]
     dates_first = sorted(_complete(space, roles), key=lambda name: roles[name] != "date")
     with st.expander("Groups, time, weights and seed", icon=":material/settings:"):
         row = st.container(horizontal=True)
@@ -55,17 +57,9 @@ def _columns_with_blanks(frame: pd.DataFrame) -> set[str]:
 
 
 def _offer_time(space: Workspace) -> None:
-    dates = [name for name, role in space.dataset.roles.items() if role == "date"]
-    date = next(iter(_complete(space, dates)), None)
+    date = next(iter(_complete(space, space.dataset.dates)), None)
     if date is None or space.setup.time:
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        words = (
-            f"Will the model predict later rows? {bold(date)} can keep the future out of training."
-        )
-        st.markdown(words, width="content", help=HELP["time"])
-        st.button(
-            "Use it as the time column",
-            on_click=lambda: attempt(space.change_setup, time=date),
-            size="small",
-        )
+    words = f"Will the model predict later rows? {bold(date)} can keep the future out of training."
+    use = partial(space.change_setup, time=date)
+    offer(words, "Use it as the time column", "use-time", use, HELP["time"])

@@ -12,10 +12,10 @@ from encexplorer.ui.widgets import attempt, controlled, notices, show_table, ver
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.opening import receive
 from encexplorer.workspace.tables import LoadedTable, Reading, overlap_warning
-from encexplorer.workspace.uploads import Slot, offer
+from encexplorer.workspace.uploads import SLOTS, Slot, offer
 
 PREVIEW_ROWS = 20
-# Step 3 says this beside the button that merges them, and stops saying it afterwards.
+# Step 3 says this and the reader's offers beside their buttons, until they are taken up.
 _SAID_LATER = "differ only in case or spacing"
 
 
@@ -33,7 +33,8 @@ def choose_table(space: Workspace) -> None:
 def _choose_sample(space: Workspace) -> None:
     def open_chosen() -> None:
         if (name := st.session_state["sample"]) and attempt(space.open_sample, name):
-            space.pending.clear()
+            for slot in SLOTS:
+                space.pending.pop(slot, None)
 
     sample = space.sample
     st.selectbox(
@@ -115,7 +116,8 @@ def _show_reading(space: Workspace, slot: Slot, loaded: LoadedTable) -> None:
         with st.expander(title, expanded=slot == "train", key=f"reading-{slot}"):
             _overrides(space, slot, loaded.reading, dialect)
             show_preview(loaded, f"{slot}_rows_as_read", rows=5)
-    notices(text for text in loaded.table.notices if _SAID_LATER not in text)
+    offered = [one.reason for one in loaded.table.offers.values()] if slot == "train" else []
+    notices(one for one in loaded.table.notices if _SAID_LATER not in one and one not in offered)
 
 
 def _overrides(space: Workspace, slot: Slot, reading: Reading, dialect: Dialect | None) -> None:
@@ -127,9 +129,10 @@ def _overrides(space: Workspace, slot: Slot, reading: Reading, dialect: Dialect 
 
 def show_preview(loaded: LoadedTable, name: str, rows: int = PREVIEW_ROWS) -> None:
     head = loaded.frame.head(rows)
-    # As they were read: rounding here would hide a misread decimal mark.
+    # As they were read: rounding would hide a misread decimal mark. The format "plain" would show
+    # 101 as 100.99999999999999.
     formats = {
-        str(column): st.column_config.NumberColumn(format="plain")
+        str(column): st.column_config.NumberColumn(format="%.15g")
         for column, cells in head.items()
         if cells.dtype.kind == "f"
     }

@@ -9,6 +9,7 @@ import streamlit as st
 
 from encexplorer.core.target import TASKS, Target
 from encexplorer.ui import charts
+from encexplorer.ui.data.offers import offer_to_ignore_last_target
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.text import bold, counted
 from encexplorer.ui.widgets import attempt, controlled, notices, verdict
@@ -79,6 +80,7 @@ def choose_target(space: Workspace) -> None:
                 placeholder="Binary targets only",
                 help=HELP["event"],
             )
+        offer_to_ignore_last_target(space)
         notices(space.dataset.notices)
     with right:
         figure = _distribution(target, space.setup.target)
@@ -121,7 +123,7 @@ def _class_bars(target: Target) -> go.Figure:
         orientation="h",
         marker_color=colours,
         text=[
-            counted(int(size), "row") + (", the event" if colour == charts.EVENT else "")
+            counted(int(size), "row") + ("<br>the event" if colour == charts.EVENT else "")
             for size, colour in zip(sizes, colours, strict=True)
         ],
         textposition="outside",
@@ -129,7 +131,7 @@ def _class_bars(target: Target) -> go.Figure:
         hoverinfo="skip",
     )
     return go.Figure(bars).update_layout(
-        height=max(150, 24 * len(names) + 20),
-        xaxis={"visible": False, "range": [0, max(sizes) * 1.45]},
+        height=max(150, 26 * len(names) + 20),
+        xaxis={"visible": False, "range": [0, max(sizes) * 1.7]},
         yaxis={"type": "category", "autorange": "reversed"},
     )
