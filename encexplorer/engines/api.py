@@ -1,6 +1,6 @@
 """What ``TableEncoder`` does when it is given a lazy table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -24,10 +24,10 @@ def fit_in_engine(
     encoder: "TableEncoder",
     native: Any,
     names: Mapping[str, Any],
-    cross_fit: bool = False,
+    keep: Sequence[str] | None = None,
     progress: Progress | None = None,
 ) -> Any:
-    """Fit the encoder. With `cross_fit`, return the encoded training table."""
+    """Fit the encoder. With `keep`, return the encoded training table, which copies those too."""
     backend = backend_of(native)
     given = checked_names(backend, names)
     if encoder._searches:
@@ -44,10 +44,12 @@ def fit_in_engine(
     about_y = encoder.task, encoder.positive, encoder.random_state
     table = LazyTable(backend, given, plan.uses_target, *about_y)
     fitted, fits = fit_lazily(
-        plan, table, inputs, encoder._remainder, encoder.safe_names, cross_fit, progress
+        plan, table, inputs, encoder._remainder, encoder.safe_names, keep is not None, progress
     )
     encoder._adopt(fitted, named=True)
-    return encode_lazily(backend, fitted, _carried(fitted), (table, fits)) if cross_fit else None
+    if keep is None:
+        return None
+    return encode_lazily(backend, fitted, [*keep, *_carried(fitted)], (table, fits))
 
 
 def transform_in_engine(fitted: FittedPlan, native: Any) -> Any:

@@ -41,6 +41,20 @@ class Draw:
 Item: TypeAlias = str | Source | Draw | int
 
 
+@contextmanager
+def explaining(engine: str, what: str = "the table") -> Iterator[None]:
+    """Each engine has many errors of its own, and wraps an interruption in one of them."""
+    try:
+        yield
+    except EncexplorerError:
+        raise
+    except Exception as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        words = " ".join(str(error).split())[:300].rstrip(".")
+        raise EncexplorerError(f"{engine} could not read {what}: {words}.") from error
+
+
 class Backend:
     """One lazy table. Narwhals sees only the plain names that `select` gives its columns."""
 
@@ -48,7 +62,7 @@ class Backend:
 
     def __init__(self, native: Any) -> None:
         self.native = native
-        with self.explaining():
+        with explaining(self.title):
             schema = nw.from_native(native).collect_schema()
         self.kinds: dict[str, Kind] = {name: _kind(dtype) for name, dtype in schema.items()}
 
@@ -70,7 +84,7 @@ class Backend:
     def batches(self, names: Sequence[str], rows: int) -> Iterator[pd.DataFrame]:
         """Some columns, a batch of rows at a time."""
         aliases = {f"c{at}": name for at, name in enumerate(names)}
-        with self.explaining():
+        with explaining(self.title):
             for batch in self._batches(self.select(aliases).to_native(), rows):
                 yield to_pandas(batch).rename(columns=aliases)
 
@@ -80,20 +94,8 @@ class Backend:
         yield frame
 
     def collect(self, frame: Any) -> pd.DataFrame:
-        with self.explaining():
+        with explaining(self.title):
             return to_pandas(self._collect(frame))
-
-    @contextmanager
-    def explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except EncexplorerError:
-            raise
-        except Exception as error:
-            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-                raise KeyboardInterrupt from None
-            words = " ".join(str(error).split())[:300].rstrip(".")
-            raise EncexplorerError(f"{self.title} could not read the table: {words}.") from error
 
     def _collect(self, frame: Any) -> Any:
         return frame.collect(backend="pyarrow").to_native()
@@ -137,36 +139,37 @@ class _SqlBackend(Backend):
         for number, feature in enumerate(joined, 1):
             lookup = pa.table({f"column{at}": own for at, own in enumerate(feature.lookup, 1)})
             views[f"{view}_lookup_{number}"] = self._lazy(lookup)
-        with self.explaining():
+        with explaining(self.title):
             return nw.from_native(self._query(views, query))
 
     def serves(self, feature: Feature) -> bool:
         return needs_python(feature, self.kinds, DIALECTS[self.dialect]) is None
 
     def _drawn(self, draw: Draw) -> str:
-        cells = ", ".join(map(self._quoted, [draw.group] if draw.group else self.kinds))
+        cells = ", ".join(map(self.quoted, [draw.group] if draw.group else self.kinds))
         repeat = "0" if draw.group else f"ROW_NUMBER() OVER (PARTITION BY {cells} ORDER BY 0 + 0)"
         return self.hashed.format(f"{draw.seed}, {cells}, {repeat}")
 
-    def _quoted(self, name: str) -> str:
-        mark = "`" if self.dialect == "spark" else '"'
+    @classmethod
+    def quoted(cls, name: str) -> str:
+        mark = "`" if cls.dialect == "spark" else '"'
         return mark + name.replace(mark, mark * 2) + mark
 
     def _query(self, views: Mapping[str, Any], query: str) -> Any:
         raise NotImplementedError
 
 
-class _DuckDb(_SqlBackend):
+class DuckDb(_SqlBackend):
     title, dialect, hashed = "DuckDB", "duckdb", "CAST(HASH(HASH({})) >> 1 AS BIGINT)"
 
     def renamed(self, frame: Any, names: Mapping[str, str]) -> Any:
-        chosen = ", ".join(f"{old} AS {self._quoted(new)}" for old, new in names.items())
+        chosen = ", ".join(f"{old} AS {self.quoted(new)}" for old, new in names.items())
         return frame.to_native().project(chosen)
 
     @contextmanager
     def kept(self, frame: Any) -> Iterator[Any]:
         view, table = _new_name(), _new_name()
-        with self.explaining():
+        with explaining(self.title):
             frame.to_native().query(view, f"CREATE TEMP TABLE {table} AS FROM {view}")
         try:
             yield nw.from_native(self.native.query(view, f"FROM {table}"))
@@ -291,7 +294,7 @@ class _Polars(Backend):
 
 
 def backend_of(native: Any) -> Backend:
-    return {"duckdb": _DuckDb, "polars": _Polars, "spark": _Spark}[str(engine_of(native))](native)
+    return {"duckdb": DuckDb, "polars": _Polars, "spark": _Spark}[str(engine_of(native))](native)
 
 
 def _kind(dtype: Any) -> Kind:

@@ -19,6 +19,7 @@ from encexplorer.pipeline.fitting import raw_sources
 from encexplorer.sources import Clean, Column, Date, DatePart, Source
 
 _RESAMPLED = 2**16
+_FINITE = nw.when(nw.col("x").is_finite()).then(nw.col("x"))
 
 
 def distributions_of(
@@ -61,14 +62,22 @@ def target_distribution(table: LazyTable) -> Distribution | None:
     )
 
 
-def of_numbers(source: Source, table: LazyTable, like: Intervals | None = None) -> Distribution:
-    """Of a column of numbers, at its own deciles or in the intervals given; or of dates."""
+def of_numbers(source: Source, table: LazyTable) -> Distribution:
+    """Of a column of numbers, at its deciles; or of dates, which are only there or not."""
     is_date = isinstance(source, Date)
-    frame = table.backend.select(
-        table.items | {"x": DatePart(source, "elapsed") if is_date else source}
+    intervals = Intervals() if is_date else Intervals.of(spread_values(source, table))
+    codes, sums = sum_by_interval(
+        DatePart(source, "elapsed") if is_date else source, table, intervals
     )
-    x = nw.when(nw.col("x").is_finite()).then(nw.col("x"))
-    intervals = like or (Intervals() if is_date else _deciles(frame.select(x=x), table))
+    counted = _counted(intervals, codes, sums, table)
+    return replace(counted, form="dates") if is_date else counted
+
+
+def sum_by_interval(
+    source: Source, table: LazyTable, intervals: Intervals
+) -> tuple[Ints, LevelSums]:
+    """The sums, and the interval of each of their rows."""
+    frame, x = table.backend.select(table.items | {"x": source}), _FINITE
     code: Any = position_among(x, [cut + _slack(cut) for cut in intervals.cuts], closed="right")
     for at, point in enumerate(intervals.points, len(intervals.cuts) + 1):
         code = (
@@ -81,22 +90,22 @@ def of_numbers(source: Source, table: LazyTable, like: Intervals | None = None) 
     found = table.backend.collect(groups.agg(rows=nw.len(), **{n: nw.col(n).sum() for n in sums}))
     found = found.astype(float).sort_values("code", ignore_index=True)
     group, observations = table.observations(found, None)
-    sums_of = LevelSums([], found, group, ColumnCache(found).take(group), observations)
-    counted = _counted(intervals, found["code"].to_numpy(dtype=np.intp)[group], sums_of, table)
-    return replace(counted, form="dates") if is_date else counted
+    codes = found["code"].to_numpy(dtype=np.intp)[group]
+    return codes, LevelSums([], found, group, ColumnCache(found).take(group), observations)
 
 
-def _deciles(frame: Any, table: LazyTable) -> Intervals:
-    x = nw.col("x")
+def spread_values(source: Source, table: LazyTable) -> Floats:
+    """Sorted numbers that are distributed as the column's finite ones, to four digits."""
+    frame, x = table.backend.select({"x": source}).select(x=_FINITE), nw.col("x")
     low = table.backend.collect(frame.select(x.min())).astype(float).iat[0, 0]
     if np.isnan(low):
-        return Intervals()
+        return np.empty(0)
     cells = frame.drop_nulls().with_columns(cell=rounded_down(x - float(low))).group_by("cell")
     found = table.backend.collect(cells.agg(rows=nw.len(), x=x.min())).sort_values("x")
     running = found["rows"].to_numpy(dtype=float).cumsum()
     count = int(min(running[-1], _RESAMPLED))
     chosen = running.searchsorted((np.arange(count) + 0.5) * running[-1] / count)
-    return Intervals.of(found["x"].to_numpy(dtype=float)[chosen])
+    return found["x"].to_numpy(dtype=float)[chosen]
 
 
 def _of_levels(levels: Levels, sums: LevelSums, table: LazyTable) -> Distribution:

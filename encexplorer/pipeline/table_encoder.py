@@ -306,7 +306,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         from encexplorer.engines.api import fit_in_engine
 
         names = dict(zip(("target", "weight", "group", "time"), columns, strict=True))
-        return fit_in_engine(self, X, names, cross_fit)
+        return fit_in_engine(self, X, names, () if cross_fit else None)
 
     @property
     def _searches(self) -> bool:

@@ -1,0 +1,129 @@
+"""``fit`` and ``diagnose`` with ``--engine duckdb``, for rows that do not fit in memory."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from encexplorer.cli.flags import reader_options
+from encexplorer.cli.output import notice, print_json, print_table, progress_bar
+from encexplorer.errors import EncexplorerError, listing
+
+if TYPE_CHECKING:
+    from encexplorer.dataset.dataset import Setup
+    from encexplorer.engines.stored import StoredRows
+    from encexplorer.pipeline.fitted import FittedPlan
+
+# These need the rows in memory, or our own reader.
+_REFUSED = ("model", "keep_codes", "whole_table", "numeric", "date", "special", "scheduler")
+
+
+def add_engine_flags(parser: argparse.ArgumentParser, encoded: bool = False) -> None:
+    add = parser.add_argument_group("tables larger than memory").add_argument
+    add(
+        "--engine",
+        choices=("duckdb",),
+        help="sum the rows there; FILE may then be a folder, a pattern or DATABASE.duckdb:TABLE",
+    )
+    if encoded:
+        add("--encoded", metavar="FILE", help="also write the encoded rows, as .parquet or .csv")
+
+
+def uses_engine(args: argparse.Namespace) -> bool:
+    if not args.engine and (getattr(args, "encoded", None) or Path(args.file).is_dir()):
+        raise EncexplorerError("A folder of files, and --encoded, need --engine duckdb. Add it.")
+    return bool(args.engine)
+
+
+def fit(args: argparse.Namespace) -> FittedPlan:
+    from encexplorer.engines.stored import TABLE_WRITERS, write_rows
+    from encexplorer.export import load
+    from encexplorer.export.contents import Contents
+    from encexplorer.export.files import by_suffix, refuse_to_overwrite, whole_file
+    from encexplorer.export.formats import FORMATS
+    from encexplorer.export.sql import SqlOptions
+    from encexplorer.reading.names import match_column
+
+    if args.test or args.encoder == "auto":
+        raise EncexplorerError(
+            "The search and --test need the rows in memory. Fit on a sample first, and pass the "
+            "result as --plan."
+        )
+    outputs = {args.out: FORMATS | TABLE_WRITERS} | (
+        {args.encoded: TABLE_WRITERS} if args.encoded else {}
+    )
+    for path, formats in outputs.items():
+        by_suffix(path, formats)
+        refuse_to_overwrite(path, args.file)
+    tables = [path for path in outputs if Path(path).suffix.lower() in TABLE_WRITERS]
+    plan = load(args.plan).plan_ if args.plan else args.encoder
+    with ExitStack() as stack:
+        files = {path: stack.enter_context(whole_file(path)) for path in outputs}
+        rows, setup, _ = stack.enter_context(_opened(args))
+        keep = tuple(match_column(name, rows.relation.columns) for name in args.keep)
+        sql = SqlOptions(args.dialect, args.table, keep, args.known_levels)
+        with progress_bar("Fitting", "column") as progress:
+            encoder, encoded = rows.fit(plan, setup, keep if tables else None, progress)
+        fitted = encoder._fitted
+        _say_what_was_read(rows, fitted.trained_with["rows"], fitted.task, encoder.positive_)
+        for path, file in files.items():
+            suffix = Path(path).suffix.lower()
+            if path not in tables:
+                file.write(FORMATS[suffix](Contents(encoder, sql)))
+                continue
+            with progress_bar("Writing", "row") as progress:
+                write_rows(encoded, file, suffix, fitted.trained_with["rows"], progress)
+    return fitted
+
+
+def diagnose(args: argparse.Namespace) -> None:
+    from encexplorer.engines.diagnosis import diagnose_stored
+
+    with _opened(args) as (rows, setup, test), progress_bar("Diagnosing", "column") as progress:
+        table, found = diagnose_stored(rows, setup, test, progress)
+        assert table.target is not None
+        notices = _say_what_was_read(rows, table.size, table.target.task, table.target.event)
+    notices.append("Leaks are not looked for, as that needs the rows. Diagnose a sample for them.")
+    notice(notices[-1])
+    if not args.json:
+        print_table(found)
+        return
+    about = {"task": table.target.task, "rows": table.size, "notices": notices}
+    print_json(about | {"columns": found.to_dict("records")})
+
+
+@contextmanager
+def _opened(args: argparse.Namespace) -> Iterator[tuple[StoredRows, Setup, StoredRows | None]]:
+    from encexplorer.dataset.dataset import Setup
+    from encexplorer.engines.files import duckdb_connection, open_rows
+    from encexplorer.engines.stored import StoredRows
+
+    if refused := [f"--{flag.replace('_', '-')}" for flag in _REFUSED if getattr(args, flag, None)]:
+        raise EncexplorerError(f"{listing(refused)} cannot be used with --engine. Leave it out.")
+    roles: dict[str, Any] = dict.fromkeys(args.categorical, "categorical")
+    roles |= dict.fromkeys(args.drop, "ignored")
+    given = {name: getattr(args, name) for name in ("task", "positive", "group", "time", "weight")}
+    setup = Setup(args.target, roles=roles, seed=args.seed, expand=args.expand, **given)
+    with duckdb_connection() as connection:
+        rows, test = (
+            StoredRows(open_rows(connection, place, reader_options(args))) if place else None
+            for place in (args.file, args.test)
+        )
+        assert rows is not None
+        setup = rows.settled(setup)
+        for role, what in {"id": "IDs", "date": "dates"}.items():
+            if names := [name for name, own in setup.roles.items() if own == role]:
+                notice(f"Taken for {what}, and not for features: {listing(names)}.")
+        yield rows, setup, test
+
+
+def _say_what_was_read(rows: StoredRows, used: int, task: str | None, event: Any) -> list[str]:
+    said = [f"Rows without a target were dropped: {rows.size - used:,}."] * (used < rows.size)
+    if task:
+        said.append(f"The task is {task}{'' if event is None else f'; the event is {event!r}'}.")
+    for text in said:
+        notice(text)
+    return said

@@ -1,0 +1,128 @@
+"""Stored rows as the command and the app use them: with roles, and without blank targets."""
+
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from encexplorer.dataset.dataset import Setup
+from encexplorer.dataset.roles import Role, match_column, suggest_roles
+from encexplorer.engines.api import fit_in_engine
+from encexplorer.engines.backends import DuckDb, explaining
+from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.foreign import to_pandas
+from encexplorer.pipeline.plan import DROP, parse_plan
+from encexplorer.pipeline.table_encoder import TableEncoder
+from encexplorer.tasks import Progress
+
+TABLE_WRITERS = {".parquet": pyarrow.parquet.ParquetWriter, ".csv": pyarrow.csv.CSVWriter}
+_ROWS_FOR_ROLES = 10_000
+_ROWS_PER_BATCH = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRows:
+    relation: Any  # of DuckDB
+
+    @cached_property
+    def size(self) -> int:
+        return self._one("COUNT(*)")
+
+    def sample(self, rows: int) -> pa.Table:
+        """About this many rows from all over the table, and the same ones every time."""
+        share = min(rows / max(self.size, 1), 1)
+        query = (
+            f"FROM stored QUALIFY HASH(ROW_NUMBER() OVER ()) % 1000000007 < {share!r} * 1000000007"
+        )
+        with explaining(DuckDb.title):
+            return self.relation.query("stored", query).to_arrow_table()
+
+    def sample_file(self, rows: int) -> bytes:
+        """The same as a Parquet file."""
+        pyarrow.parquet.write_table(self.sample(rows), file := io.BytesIO())
+        return file.getvalue()
+
+    def settled(self, setup: Setup) -> Setup:
+        """With the columns' exact names, and a role for every column but the target."""
+        columns = self.relation.columns
+        given = {role: getattr(setup, role) for role in ("target", "weight", "group", "time")}
+        setup = replace(setup, **{k: match_column(v, columns) for k, v in given.items() if v})
+        if setup.expand:
+            raise EncexplorerError("An engine cannot expand the rows. Give the counts as weights.")
+        with explaining(DuckDb.title):
+            first = to_pandas(self.relation.limit(_ROWS_FOR_ROLES).to_arrow_table())
+        kinds, roles = DuckDb(self.relation).kinds, dict[str, Role]()
+        for name, found in suggest_roles(first).items():
+            # The first rows may be blank, or all different, where the whole column is not.
+            cell, usual = DuckDb.quoted(name), _USUAL_ROLES[kinds[name]]
+            if name not in setup.roles and found.role in ("id", "ignored"):
+                distinct = self._one(f"APPROX_COUNT_DISTINCT({cell})")
+                roles[name] = found.role if distinct > 0.7 * self.size or not distinct else usual
+            else:
+                roles[name] = found.role
+        roles |= {match_column(name, columns): role for name, role in setup.roles.items()}
+        unused = (setup.target, setup.weight)
+        return replace(setup, roles={k: role for k, role in roles.items() if k not in unused})
+
+    def with_target(self, name: str) -> "StoredRows":
+        """Only the rows whose target is not blank."""
+        cell, kind = DuckDb.quoted(name), DuckDb(self.relation).kinds[name]
+        test = {"text": f"TRIM(CAST({cell} AS TEXT)) <> ''", "number": f"NOT ISNAN({cell})"}
+        return StoredRows(self.relation.filter(test.get(kind, f"{cell} IS NOT NULL")))
+
+    def fit(
+        self,
+        plan: Any,
+        setup: Setup,
+        keep: Sequence[str] | None = None,
+        progress: Progress | None = None,
+    ) -> tuple[TableEncoder, Any]:
+        """The encoder, and with `keep` the lazy training table, which copies those columns too."""
+        setup = self.settled(setup)
+        roles: Mapping[str, Role] = setup.roles
+        categorical = [name for name, role in roles.items() if role == "categorical"]
+        parsed = parse_plan(plan, list(roles), categorical, complete=True)
+        replaced = {step.columns[0] for step in parsed if len(step.columns) == 1}
+        left_out = {k: DROP for k, role in roles.items() if role != "numeric" and k not in replaced}
+        encoder = TableEncoder(
+            parsed.spelled() | left_out,
+            categorical,
+            setup.task,
+            setup.positive,
+            random_state=setup.seed,
+        )
+        names = {role: getattr(setup, role) for role in ("target", "weight", "group", "time")}
+        rows = self.with_target(setup.target).relation
+        return encoder, fit_in_engine(encoder, rows, names, keep, progress)
+
+    def _one(self, aggregate: str) -> Any:
+        with explaining(DuckDb.title):
+            return self.relation.aggregate(aggregate).fetchone()[0]
+
+
+_USUAL_ROLES: dict[str, Role] = {
+    "text": "categorical",
+    "boolean": "categorical",
+    "number": "numeric",
+    "date": "date",
+}
+
+
+def write_rows(relation: Any, file: BinaryIO, suffix: str, rows: int, progress: Progress) -> None:
+    """A batch at a time, in the format of one of `TABLE_WRITERS`."""
+    with explaining(DuckDb.title):
+        batches = relation.to_arrow_reader(_ROWS_PER_BATCH)
+    with TABLE_WRITERS[suffix](file, batches.schema) as writer:
+        done = 0
+        while True:
+            with explaining(DuckDb.title):
+                batch = next(batches, None)
+            if batch is None:
+                return
+            writer.write(batch)
+            progress(done := done + len(batch), rows, "")

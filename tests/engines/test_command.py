@@ -1,0 +1,176 @@
+"""``fit`` and ``diagnose`` on a folder of files, held to the same commands on one file."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from encexplorer import load
+from encexplorer.dataset.samples import SAMPLES
+
+duckdb = pytest.importorskip("duckdb")
+CREDIT = SAMPLES["german_credit"].path
+ENGINE = ("--engine", "duckdb", "--target", "credit")
+
+
+@pytest.fixture
+def rows():
+    return pd.read_csv(CREDIT).assign(id=lambda rows: [f"loan {n}" for n in rows.index])
+
+
+def stored(rows, folder, form):
+    """What the user would name on the command line."""
+    folder = folder / "it's [1]"
+    folder.mkdir(exist_ok=True)
+    if form == "duckdb":
+        with duckdb.connect(folder / "bank.duckdb") as connection:
+            connection.execute(
+                'CREATE TABLE "old loans" AS FROM rows; CREATE TABLE other AS SELECT 1'
+            )
+        return f"{folder}/bank.duckdb:old loans"
+    for at, part in enumerate([rows[:300], rows[300:]]):
+        if form == "parquet":
+            part[part.columns[:: 1 - 2 * at]].to_parquet(folder / f"{at}.parquet", index=False)
+        else:
+            part.to_csv(folder / f"{at}.csv", sep=";", index=False)
+    (folder / "_SUCCESS").touch()
+    return folder.parent / "*" / "*.csv" if form == "pattern" else folder
+
+
+@pytest.mark.parametrize("form", ["parquet", "pattern", "duckdb"])
+def test_the_pipeline_is_that_of_the_one_file(cli, tmp_path, rows, form):
+    rows.loc[:2, "credit"] = None
+    rows.to_csv(tmp_path / "all.csv", index=False)
+    own = ("--encoder", "woe", "--categorical", "Installment_Rate", "--drop", "job")
+    assert (
+        cli(
+            "fit", tmp_path / "all.csv", "--target", "credit", *own, "--out", tmp_path / "a.json"
+        ).status
+        == 0
+    )
+    table = ("--encoded", tmp_path / "train.parquet", "--keep", "id")
+    ran = cli(
+        "fit",
+        stored(rows, tmp_path, form),
+        *ENGINE,
+        *own,
+        *table,
+        "--out",
+        tmp_path / "b.json",
+        "--json",
+    )
+    assert (ran.status, json.loads(ran.out)["rows"]) == (0, 997), ran.err
+    assert "without a target were dropped: 3" in ran.err and "the event is 'bad'" in ran.err
+    expected, found = (load(tmp_path / name).transform(rows) for name in ("a.json", "b.json"))
+    pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-9)
+
+    encoded = pd.read_parquet(tmp_path / "train.parquet").set_index("id").loc[rows["id"][3:]]
+    assert list(encoded) == [*expected, "credit"]
+    assert encoded["credit"].tolist() == rows["credit"][3:].tolist()
+    assert encoded["status"].nunique() == 4 * 5  # levels × folds
+    assert roc_auc_score(encoded["credit"] == "bad", encoded["status"]) > 0.65
+
+
+@pytest.mark.parametrize("target", ["credit", "purpose", "duration"])
+def test_diagnose_gives_the_iv_and_drift_of_the_one_file(cli, tmp_path, rows, target):
+    rows = rows[["status", "purpose", "duration", "age", "credit"]]
+    later = rows[:500].assign(age=rows["age"] + 20, status=rows["status"].str.replace("no ", "No "))
+    rows.to_csv(tmp_path / "all.csv", index=False)
+    later.to_csv(tmp_path / "later.csv", index=False)
+    flags = ("--target", target, "--test", tmp_path / "later.csv", "--json")
+    expected, found = (
+        pd.DataFrame(json.loads(cli("diagnose", *place, *flags).out)["columns"]).set_index("column")
+        for place in (
+            [tmp_path / "all.csv"],
+            [stored(rows, tmp_path, "parquet"), "--engine", "duckdb"],
+        )
+    )
+    assert found["drift"].to_dict() == expected["drift"].to_dict()
+    assert found.loc[["age", "status"], "drift"].tolist() == ["severe", "severe"]
+    np.testing.assert_allclose(
+        found[["iv", "psi"]], expected.loc[found.index, ["iv", "psi"]], atol=1e-9
+    )
+
+
+def spoil(kind, folder, rows):
+    if kind == "corrupt":
+        (folder / "1.parquet").write_bytes((folder / "1.parquet").read_bytes()[:-100])
+    elif kind == "corrupt inside":
+        content = bytearray((folder / "1.parquet").read_bytes())
+        content[4:4000] = bytes(3996)
+        (folder / "1.parquet").write_bytes(content)
+    elif kind == "column":
+        rows.drop(columns="age").to_parquet(folder / "2.parquet")
+    elif kind == "type":
+        rows.astype({"age": str}).to_parquet(folder / "2.parquet")
+    elif kind == "mixed":
+        rows.to_csv(folder / "2.csv")
+    else:
+        for file in folder.glob("*.parquet"):
+            file.unlink()
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        ("corrupt", "1.parquet"),
+        ("corrupt inside", "DuckDB could not read"),
+        ("column", "only one of them has 'age'"),
+        ("type", "'age' holds number in the first and text in the second"),
+        ("mixed", "both Parquet and CSV"),
+        ("empty", "no Parquet or CSV file"),
+    ],
+)
+def test_bad_files_are_named_and_leave_no_output(cli, tmp_path, rows, kind, words):
+    folder, out = stored(rows, tmp_path, "parquet"), tmp_path / "out"
+    out.mkdir()
+    spoil(kind, folder, rows)
+    ran = cli("fit", folder, *ENGINE, "--out", out / "p.json", "--encoded", out / "t.csv")
+    assert ran.status == 2 and words in ran.err
+    assert list(out.iterdir()) == []
+
+
+def test_a_missing_engine_or_flag_says_what_to_do(cli, tmp_path, rows, monkeypatch):
+    folder, out = stored(rows, tmp_path, "parquet"), ("--out", tmp_path / "p.json")
+    assert "--engine duckdb" in cli("fit", folder, "--target", "credit", *out).err
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    assert "pip install 'encexplorer[duckdb]'" in cli("fit", folder, *ENGINE, *out).err
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_leaves_no_output(tmp_path, number):
+    with duckdb.connect(tmp_path / "clicks.duckdb") as connection:
+        connection.execute(
+            "CREATE VIEW clicks AS SELECT 'a' || i % 7 AS x, i % 2 AS y FROM range(2e9::BIGINT) t(i)"
+        )
+    (out := tmp_path / "out").mkdir()
+    flags = [
+        "--engine",
+        "duckdb",
+        "--target",
+        "y",
+        "--out",
+        out / "p.json",
+        "--encoded",
+        out / "t.csv",
+    ]
+    command = [sys.executable, "-m", "encexplorer", "fit", tmp_path / "clicks.duckdb", *flags]
+    # A shell's background job, which the tests may be, ignores SIGINT and passes that on.
+    usual = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **usual) as process:
+        try:
+            while len(list(out.iterdir())) < 2 and process.poll() is None:
+                time.sleep(0.05)
+            time.sleep(2)
+            process.send_signal(number)
+            said = process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
+    assert process.returncode in (130, -signal.SIGTERM) and "Traceback" not in said
+    assert list(out.iterdir()) == []
