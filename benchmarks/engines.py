@@ -57,7 +57,7 @@ def in_duckdb(paths: list[str], ours: bool) -> tuple[float, float]:
 
 
 def in_spark(paths: list[str]) -> tuple[float, float]:
-    """Our seconds, and those of StringIndexer with Spark's TargetEncoder, which takes only codes."""
+    """Our seconds, and those of StringIndexer with Spark's TargetEncoder, which takes codes."""
     from pyspark.ml import Pipeline
     from pyspark.ml.feature import StringIndexer, TargetEncoder
 

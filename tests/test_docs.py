@@ -1,5 +1,6 @@
 """The code in the README and the manual runs, and their links lead somewhere."""
 
+import doctest
 import re
 import shlex
 import shutil
@@ -7,8 +8,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import encexplorer
 from encexplorer.encoders import counts, registry
 from tests.encoders import test_examples
 
@@ -56,3 +59,30 @@ def test_the_encoder_in_the_contributing_guide_works():
     finally:
         registry.ENCODERS.pop("log_count", None)
         test_examples.EXAMPLES.pop("log_count", None)
+
+
+@pytest.mark.filterwarnings("ignore::encexplorer.errors.EncexplorerWarning")
+def test_each_call_offered_to_users_of_other_libraries_fits():
+    page = (ROOT / "docs/switching.md").read_text("utf-8")
+    calls = [call for call in re.findall(r"`(TableEncoder\(.*?\))`", page) if "embed" not in call]
+    X = pd.DataFrame({"city": ["a", "b"] * 40, "job": ["x", "y"] * 40, "age": range(80)})
+    X["opened"] = pd.date_range("2024-01-01", periods=80)
+    for call in calls:
+        encoder = eval(call, {"TableEncoder": encexplorer.TableEncoder, "Bins": encexplorer.Bins})
+        assert encoder.fit_transform(X, [0, 1] * 40).shape[0] == 80, call
+    assert len(calls) > 15
+
+
+@pytest.mark.parametrize("name", encexplorer.__all__)
+def test_the_examples_in_the_docstrings_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    public = getattr(encexplorer, name)
+    members = [one for key, one in vars(public).items() if key[0] != "_" and callable(one)]
+    names = {key: getattr(encexplorer, key) for key in encexplorer.__all__} | {"pd": pd, "np": np}
+    runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS)
+    for one in (public, *members):
+        runner.run(
+            doctest.DocTestParser().get_doctest(one.__doc__ or "", dict(names), name, name, 0)
+        )
+    assert runner.failures == 0
+    assert runner.tries or name == "EncexplorerError"

@@ -15,13 +15,23 @@ from encexplorer.pipeline.spelling import read_call
 
 
 class Encoding:
-    """How to encode a column.
+    """An encoder with its scheme and its parameters.
 
-    >>> Encoding("m_estimate", scheme="ordered", m=10, min_count=5)
+    Parameters
+    ----------
+    name : str
+        An encoder or a preset; ``encexplorer encoders`` lists them. It may spell out the rest, as
+        in ``"m_estimate:ordered(m=10)"``.
+    scheme : {"kfold", "nested", "ordered", "loo", "in_sample"}, optional
+        Which rows each training row is encoded from. The default is ``"kfold"``.
+    **parameters
+        Those of the encoder and the scheme, and ``merge``, ``normalize`` and ``min_count``.
+
+    Examples
+    --------
+    >>> from encexplorer import Encoding
+    >>> Encoding("m_estimate:ordered(m=10)", min_count=5)
     Encoding('m_estimate', scheme='ordered', m=10.0, min_count=5)
-
-    ``name`` is an encoder or a preset; ``encexplorer encoders`` lists them with their parameters.
-    ``scheme`` decides which rows feed each training row, and is ``"kfold"`` by default.
     """
 
     # Pickles name this path, so private modules are free to move.

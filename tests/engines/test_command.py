@@ -147,7 +147,7 @@ def test_a_missing_engine_or_flag_says_what_to_do(cli, tmp_path, rows, monkeypat
 def test_an_interrupted_run_leaves_no_output(tmp_path, number):
     with duckdb.connect(tmp_path / "clicks.duckdb") as connection:
         connection.execute(
-            "CREATE VIEW clicks AS SELECT 'a' || i % 7 AS x, i % 2 AS y FROM range(2e9::BIGINT) t(i)"
+            "CREATE VIEW clicks AS SELECT 'a' || i % 7 x, i % 2 y FROM range(2e9::BIGINT) t(i)"
         )
     (out := tmp_path / "out").mkdir()
     flags = [
