@@ -52,7 +52,10 @@ def run(args: argparse.Namespace) -> None:
     )
     dataset = dataset_from_args(args)
     dataset.require_categorical()
-    contenders = make_contenders(args.encoders, dataset, settings.model)
+    beforehand: list[str] = []
+    contenders = make_contenders(args.encoders, dataset, settings.model, beforehand)
+    for text in beforehand:
+        notice(text)
     with cluster_or(None, args.scheduler) as executor, progress_bar("Comparing", "fit") as progress:
         result = run_comparison(dataset, contenders, settings, executor=executor, progress=progress)
     for text in result.notices:

@@ -1,5 +1,6 @@
 """The public `compare`."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from encexplorer.comparison.running import run_comparison
 from encexplorer.comparison.settings import read_settings, suit_task
 from encexplorer.core.target import as_column
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, EncexplorerWarning
 from encexplorer.pipeline.frames import as_frame
 from encexplorer.tasks import notebook_progress
 
@@ -140,7 +141,7 @@ def compare(
     if n_jobs is None and any(isinstance(one.model, UserModel) for one in contenders):
         n_jobs = 1
     with notebook_progress("Comparing") as progress:
-        return run_comparison(
+        result = run_comparison(
             dataset,
             contenders,
             replace(settings, notices=tuple(notices)),
@@ -149,6 +150,9 @@ def compare(
             n_jobs=n_jobs,
             progress=progress,
         )
+    if result.counted:
+        warnings.warn(result.counted, EncexplorerWarning, stacklevel=2)
+    return result
 
 
 def _with_test_target(X: Any, y: Any, test: Any) -> tuple[Any, Any, Any]:

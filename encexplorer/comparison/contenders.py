@@ -23,15 +23,15 @@ from encexplorer.pipeline.plan import (
     parse_plan,
 )
 from encexplorer.pipeline.spelling import read_call
-from encexplorer.pipeline.table_encoder import TableEncoder
+from encexplorer.pipeline.table_encoder import AUTO, TableEncoder
 
 DROPPED, LIGHTGBM_NATIVE, CATBOOST_NATIVE = "dropped", "lightgbm_native", "catboost_native"
-AUTO = "auto"
 BASELINES = {
     LIGHTGBM_NATIVE: "LightGBM native",
     CATBOOST_NATIVE: "CatBoost native",
     DROPPED: "No categorical columns",
 }
+_MANY_CLASSES = 20
 _USUAL_ENCODERS = ("label", "count", "one_hot", "target", "woe", "catboost")
 
 
@@ -86,6 +86,16 @@ def default_names(task: str, model: Model) -> list[str]:
     return [*encoders, *(BASELINES if isinstance(model, LightGBM) else [DROPPED])]
 
 
+def slowness_notices(contenders: Iterable[Contender], dataset: Dataset) -> list[str]:
+    classes = len(dataset.target.classes)
+    if classes <= _MANY_CLASSES or not any(isinstance(c.model, CatBoost) for c in contenders):
+        return []
+    return [
+        f"With {classes:,} classes, CatBoost native can take longer than all the other contenders "
+        "together, as its work grows with the square of their number. Leave it out to save time."
+    ]
+
+
 def make_contenders(
     asked: Any, dataset: Dataset, model: Model, notices: list[str] | None = None
 ) -> list[Contender]:
@@ -117,6 +127,7 @@ def make_contenders(
                 f"{contender.name!r} does not mention {listing(filled)}, which got the "
                 f"{DEFAULT_ENCODER!r} encoder. To leave a column out, give it {DROP!r}."
             )
+    notices += slowness_notices(found, dataset)
     return list(dict.fromkeys(found))
 
 
@@ -194,7 +205,7 @@ def _of_estimator(estimator: Any, dataset: Dataset, model: Model) -> Contender:
     if isinstance(estimator, type):
         raise EncexplorerError(f"Pass a transformer and not its class: {estimator.__name__}().")
     name = type(estimator).__name__
-    if isinstance(estimator, TableEncoder) or hasattr(estimator, "transform"):
+    if hasattr(estimator, "transform"):
         model = replace(model, keeps_sparse=True) if isinstance(model, UserModel) else model
     else:  # A whole pipeline brings its own model, which takes the raw rows.
         model, estimator = UserModel(clone(estimator), class_labels(dataset)), FunctionTransformer()

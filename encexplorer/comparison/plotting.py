@@ -33,16 +33,18 @@ def ranking_figure(result: Comparison, panels: Sequence[str] = (SCORES, DIFFEREN
                 name="One fold",
                 mode="markers",
                 marker={"color": faded(MUTED, 0.7), "size": 6},
+                zorder=-1,
                 hovertemplate=f"One fold: %{{x:,.{result.decimals}f}}<extra></extra>",
             )
             figure.add_trace(each_fold, 1, column)
         else:
             figure.add_vline(0, line={"color": MUTED, "dash": "dash", "width": 1}, col=column)
         title = axis_title(result) if panel == SCORES else "Difference from the best"
-        figure.update_xaxes(title=f"{title}, with 95% interval", showgrid=True, col=column)
-    figure.update_layout(
-        legend={"orientation": "h", "y": 1, "yanchor": "bottom"}, margin={"t": 32, "b": 8, "r": 16}
-    )
+        figure.update_xaxes(title=title, showgrid=True, col=column)
+    if len(panels) > 1:
+        figure.update_layout(title="Scores with 95% intervals", margin={"t": 48, "b": 8, "r": 16})
+    else:  # Side by side, two charts with legends would not keep their rows level.
+        figure.update_layout(showlegend=False)
     return by_row(figure, list(names.values()))
 
 
@@ -79,7 +81,7 @@ def dots(result: Comparison, intervals: Sequence[Any], colour: str, **more: Any)
     )
 
 
-def by_row(figure: go.Figure, names: list[str], row_height: int = 32) -> go.Figure:
+def by_row(figure: go.Figure, names: list[str], row_height: int = 34) -> go.Figure:
     figure.update_yaxes(
         type="category",
         categoryorder="array",

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.comparison import verdicts
-from encexplorer.comparison.contenders import AUTO, Contender
+from encexplorer.comparison.contenders import Contender
 from encexplorer.comparison.inputs import spelled_out
 from encexplorer.comparison.intervals import paired_interval
 from encexplorer.comparison.metrics import Metric
@@ -18,6 +18,7 @@ from encexplorer.comparison.models import MODELS
 from encexplorer.comparison.ranking import Scores, Standing, complexity, rank
 from encexplorer.core.arrays import Ints
 from encexplorer.errors import EncexplorerError, not_found
+from encexplorer.pipeline.table_encoder import AUTO
 from encexplorer.sources import Source
 
 if TYPE_CHECKING:
@@ -62,11 +63,13 @@ class Comparison:
         notices: Sequence[str],
         rows: ScoredRows,
         leaks: Mapping[Source, str] | None = None,
+        counted: str | None = None,
     ) -> None:
         self.metric, self.settings, self.about_settings = metric, settings, list(notices)
         self.ranked, self.invalid, self.failed = rank(scores, metric, held_out_ratio)
         self.held_out_ratio, self._rows = held_out_ratio, rows
         self.leaks = dict(leaks or {})  # the inputs that give the target away, and how
+        self.counted = counted  # the warning for a table of counts
         self.has_test = any(None in by_fold for _, by_fold in scores)
 
     @cached_property
@@ -89,6 +92,7 @@ class Comparison:
     @property
     def notices(self) -> list[str]:
         return [
+            *filter(None, [self.counted]),
             *(verdicts.leak_warning(repr(one.title), why) for one, why in self.leaks.items()),
             *verdicts.remarks(self, _by_name),
             *verdicts.explain_leaks(self, _by_name),

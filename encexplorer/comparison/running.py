@@ -16,10 +16,12 @@ from encexplorer.comparison.settings import ComparisonSettings, class_labels
 from encexplorer.comparison.splits import given_splits, make_splits, sample_rows
 from encexplorer.core.arrays import Ints
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.counted import counted_warning
 from encexplorer.core.observations import Observations, read_weights
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import encoder_of
+from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Column, Source
 from encexplorer.tasks import Progress, Runner, Signal
 
@@ -55,6 +57,7 @@ def run_comparison(
         [name for name in dataset.roles if name not in data.numeric],
     )
     used, ratio = _settings_used(data, settings.model), data.splits.held_out_ratio
+    counted = counted_warning(dataset.table_for(Plan()), dataset.observations)
     finished = {} if finished is None else finished
     folds = [*range(len(data.splits)), *([None] if data.test else [])]
     keys = {one: (one.unnamed, settings) for one in contenders}
@@ -65,7 +68,7 @@ def run_comparison(
     def ranking() -> Comparison:
         complete = filter(is_complete, contenders)
         scores = [(one, {fold: finished[keys[one], fold] for fold in folds}) for one in complete]
-        return Comparison(scores, data.metric, ratio, used, notices, scored_rows, leaks)
+        return Comparison(scores, data.metric, ratio, used, notices, scored_rows, leaks, counted)
 
     costs = {one: _rough_seconds(one, data) for one in contenders}
     queue = sorted({keys[one]: one for one in contenders}.values(), key=costs.__getitem__)

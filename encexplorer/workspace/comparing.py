@@ -12,7 +12,7 @@ from encexplorer.comparison.result import Comparison
 from encexplorer.comparison.running import run_comparison
 from encexplorer.comparison.settings import FOLDS, REPEATS, ComparisonSettings
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.diagnostics.leakage import column_leak
+from encexplorer.diagnostics.leakage import leaking_sources
 from encexplorer.encoders import ENCODERS
 from encexplorer.encoders.catalogue import PRESETS
 from encexplorer.errors import EncexplorerError
@@ -145,8 +145,7 @@ def _inputs(plan: Plan, dataset: Dataset) -> set[Source]:
 def _leaks(dataset: Dataset, contenders: Sequence[Contender]) -> dict[Source, str]:
     """A step that reads a leaking column is not listed beside that column."""
     inputs = set[Source]().union(*(_inputs(one.plan, dataset) for one in contenders))
-    probed = {one: column_leak(dataset, one.name) for one in inputs if isinstance(one, Column)}
-    found = {one: leak.reason for one, leak in probed.items() if leak.verdict == "leak"}
+    found = leaking_sources(dataset, sorted(inputs, key=lambda source: source.title))
     return {
         source: reason
         for source, reason in found.items()

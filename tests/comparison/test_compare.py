@@ -259,3 +259,12 @@ def test_no_contender_is_called_both_tied_and_behind():
     assert "The simplest tied encoding is count (0.803; at worst it gives up" in result.verdict
     assert "behind" not in result.verdict.lower()
     assert next(one.name for one in result.plot().data if "Count" in one.y) == "Best or tied"
+
+
+def test_catboost_on_many_classes_is_said_to_be_slow():
+    many, notices = Dataset.from_arrays(X, (np.arange(240) % 21).astype(str)), []
+    make_contenders(["target"], many, SETTINGS.model, notices)
+    make_contenders(None, DATASET, SETTINGS.model, notices)
+    assert notices == []
+    make_contenders(None, many, SETTINGS.model, notices)
+    assert notices[0].startswith("With 21 classes, CatBoost native can take longer")

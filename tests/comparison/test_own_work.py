@@ -175,7 +175,7 @@ def test_dates_ratios_and_bins_are_fitted_in_the_fold_and_best_plan_rebuilds_the
     start = pd.Timestamp("2024-01-01") + pd.to_timedelta(RANDOM.integers(300, size=ROWS), "D")
     table = X.assign(start=start, end=start + pd.to_timedelta(CITY, "D"), paid=WEIGHTS, idle=start)
     plan = {
-        Bins("size", edges="quantile"): "woe",
+        Bins("size"): "woe",
         DatePart("start", "weekday"): "target",
         Difference("end", "start"): "number",
         Ratio("size", "paid"): "number",
@@ -186,7 +186,12 @@ def test_dates_ratios_and_bins_are_fitted_in_the_fold_and_best_plan_rebuilds_the
     assert (result.best_plan["end"], result.best_plan["idle"]) == ("drop", "drop")
     oracle = expected(TableEncoder(result.best_plan), Y, table, **given)
     assert result.table["fold_scores"].item() == oracle
-    assert min(scores({Bins("size", edges="quantile"): "woe"}, X=X[["size"]])) > 0.6
+    assert min(scores({Bins("size"): "woe"}, X=X[["size"]])) > 0.6
+
+
+def test_polars_input_gives_the_scores_of_pandas():
+    polars = pytest.importorskip("polars")
+    assert scores("target", polars.Series(WORDS), polars.from_pandas(X)) == scores("target", WORDS)
 
 
 def test_a_column_that_a_plan_leaves_out_is_named_and_spelled_out():

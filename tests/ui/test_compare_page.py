@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from encexplorer import Encoding, compare
+from encexplorer import Difference, Encoding, compare
 from encexplorer.comparison import running
 from encexplorer.dataset.samples import SAMPLES
 from encexplorer.workspace.comparing import comparison_job
@@ -132,6 +132,18 @@ def test_a_leak_is_warned_of_above_the_ranking_and_can_be_dropped_there():
     assert not app.dataframe
     assert ranking(press(app))["AUC"].max() < 0.9
     assert "too good to be true" not in text_of(app)
+
+
+def test_a_plan_of_dates_is_scored_on_a_table_without_categorical_columns():
+    start = pd.Timestamp("2024-01-01") + pd.to_timedelta(RANDOM.integers(300, size=200), "D")
+    end = start + pd.to_timedelta(CODES % 2 * 9 + RANDOM.integers(5, size=200), "D")
+    frame = pd.DataFrame({"start": start, "end": end, "x": RANDOM.random(200), "y": FRAME["y"]})
+    app = open_page("compare", frame=frame, test=frame[:90], target="y")
+    space_of(app).set_plan({Difference("end", "start"): "number"})
+    space_of(app).change_settings({"compare.lightgbm.trees": 5})
+    table = ranking(press(app.run()))
+    assert table["Width"].to_dict() == {"Your plan": 2}
+    assert table[["AUC", "Test"]].min(axis=None) > 0.75
 
 
 def test_the_random_forest_is_on_offer():

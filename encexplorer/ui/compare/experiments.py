@@ -14,7 +14,7 @@ from encexplorer.ui.jobs import result_of
 from encexplorer.ui.parameters import encoder_names, encoder_title
 from encexplorer.ui.state import viewed
 from encexplorer.ui.text import bold, escape
-from encexplorer.ui.widgets import download_csv, verdict
+from encexplorer.ui.widgets import attempt, download_csv, verdict
 from encexplorer.workspace import Job, Workspace
 from encexplorer.workspace.comparing import before_split_job, sweep_job
 
@@ -57,7 +57,8 @@ def _show_sweep(result: Comparison, name: str, parameter: str) -> None:
     elif len(tied) == len(values):
         st.markdown(f"{words}, but all the values are tied: this parameter hardly matters here.")
     else:
-        st.markdown(f"{words}. The folds cannot tell it from the others among {', '.join(tied)}.")
+        tied.remove(best.contender.name)
+        st.markdown(f"{words}. These values are tied with it: {', '.join(tied)}.")
     figure = figures.sweep(result, standings, values, parameter)
     charts.show_chart(figure, key="compare-sweep", alt=f"The score at each value of {parameter}")
     st.caption("To keep a value, enter it under **Add a variant** and run the comparison again.")
@@ -71,7 +72,7 @@ def before_split(space: Workspace) -> None:
     )
     job = before_split_job(space)
     if job.state not in ("running", "done"):
-        st.button("Show what it does here", on_click=job.start)
+        st.button("Show what it does here", on_click=attempt, args=(job.start,))
     result = _result(job, "Making the mistake")
     if result and result.ranked and result.invalid:
         _show_mistake(result)

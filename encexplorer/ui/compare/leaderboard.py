@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from encexplorer.comparison import verdicts
+from encexplorer.comparison.contenders import slowness_notices
 from encexplorer.comparison.result import Comparison
 from encexplorer.comparison.splits import kind_of_folds
 from encexplorer.sources import Column
@@ -42,7 +43,7 @@ def show_comparison(space: Workspace) -> None:
     result = current or earlier or (None if job.running else job.partial)
     with opening:
         if result:
-            ranking.warn_of_leaks(space, result)
+            ranking.show_warnings(space, result)
         _show_verdict(space, job, current, earlier)
     if result:
         ranking.show_ranking(space, result)
@@ -61,15 +62,16 @@ def _show_controls(space: Workspace) -> None:
         with st.popover("Metric, folds and model", icon=":material/tune:"), st.container(width=600):
             choices.edit_settings(space)
         choices.pick_rows(space)
-    plan, kept = space.plan, []
+    plan, remarks = space.plan, []
     if plan.dropped:
-        kept.append(f"Your plan drops {bold_list(plan.dropped)}, so every contender does.")
+        remarks.append(f"Your plan drops {bold_list(plan.dropped)}, so every contender does.")
     if not comparing.has_choice(plan):
-        kept.append("No categorical column is left to encode, so only your plan is scored.")
+        remarks.append("No categorical column is left to encode, so only your plan is scored.")
     elif derived := [source.title for source in plan if not isinstance(source, Column)]:
-        kept.append(f"The contenders keep {bold_list(derived)} as your plan has them.")
-    if kept:
-        st.caption(" ".join(kept))
+        remarks.append(f"The contenders keep {bold_list(derived)} as your plan has them.")
+    remarks += slowness_notices(comparing.chosen_contenders(space), space.dataset)
+    if remarks:
+        st.caption(" ".join(remarks))
 
 
 def _show_verdict(
@@ -78,7 +80,8 @@ def _show_verdict(
     asked = len(comparing.chosen_contenders(space))
     if current:
         words = verdicts.describe(current, ranking.in_bold)
-        verdict(words, "bad" if not current.ranked else "info" if current.leaks else "good")
+        doubted = current.leaks or current.counted
+        verdict(words, "bad" if not current.ranked else "info" if doubted else "good")
     elif earlier:
         verdict(
             "**This is your earlier ranking.** The settings, the contenders or your plan have "

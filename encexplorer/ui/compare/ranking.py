@@ -11,11 +11,14 @@ from encexplorer.comparison.result import Comparison
 from encexplorer.sources import Column
 from encexplorer.ui import charts
 from encexplorer.ui.text import bold, escape
-from encexplorer.ui.widgets import attempt, notices, show_table, verdict
+from encexplorer.ui.widgets import attempt, notices, page_link, show_table, verdict
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.comparing import use_contender
 
 _MOST_LEAKS = 3
+_LEGEND = (
+    ":green[■] Best or tied &ensp; :blue[●] Behind &ensp; • One fold &ensp; Bars: 95% intervals"
+)
 _PANELS = {
     SCORES: "Each contender's score, with its interval",
     DIFFERENCES: "Each contender's difference from the best, with its interval",
@@ -26,7 +29,11 @@ def in_bold(contender: Contender) -> str:
     return bold(contender.title)
 
 
-def warn_of_leaks(space: Workspace, result: Comparison) -> None:
+def show_warnings(space: Workspace, result: Comparison) -> None:
+    """What makes every score untrustworthy."""
+    if result.counted:
+        verdict(escape(result.counted), "caution")
+        page_link("data", "Expand the table")
     for at, (source, reason) in enumerate(list(result.leaks.items())[:_MOST_LEAKS]):
         verdict(verdicts.leak_warning(bold(source.title), escape(reason)), "caution")
         if isinstance(source, Column):
@@ -38,6 +45,7 @@ def warn_of_leaks(space: Workspace, result: Comparison) -> None:
 
 def _show_charts(space: Workspace, result: Comparison) -> None:
     if result.ranked:
+        st.caption(_LEGEND)
         for column, (panel, alt) in zip(st.columns(2), _PANELS.items(), strict=True):
             with column:
                 figure = space.cached(ranking_figure, result, [panel])
@@ -51,6 +59,7 @@ def show_scores_so_far(space: Workspace, result: Comparison) -> None:
             "A column looks like a leak of the target, so these scores are too good.", "caution"
         )
     if result.ranked:
+        st.caption(_LEGEND)
         figure = space.cached(ranking_figure, result, [SCORES])
         charts.show_chart(figure, key="compare-so-far", alt=_PANELS[SCORES])
 
@@ -83,9 +92,9 @@ def _show_table(result: Comparison) -> None:
             "Contender": standing.contender.title,
             "Standing": "Best" if is_best else "Tied" if standing.tied else "Behind",
             title: standing.mean,
-            **({"On test": standing.test_score} if result.has_test else {}),
+            **({"Test": standing.test_score} if result.has_test else {}),
             "Difference": None if is_best else span,
-            "On training": standing.train_mean,
+            "Train": standing.train_mean,
             "Width": standing.width,
             "Seconds": standing.seconds,
         }
@@ -102,9 +111,9 @@ def _show_table(result: Comparison) -> None:
         column_config={
             "Standing": column(help="Tied: the folds cannot tell it from the best."),
             title: score(f"The mean over the held-out folds. {result.metric.explanation}"),
-            "On test": score("Trained on all rows, scored on the test table. It does not rank."),
+            "Test": score("Trained on all rows, scored on the test table. It does not rank."),
             "Difference": column(help="The 95% interval of its score minus the best one's."),
-            "On training": score("The score on the rows that the model learnt from."),
+            "Train": score("The score on the rows that the model learnt from."),
             "Width": column(help="The columns that the model gets, numeric ones included."),
             "Seconds": st.column_config.NumberColumn(
                 format="%.2f", help="Processor time to encode, train and predict, over all folds."
