@@ -21,7 +21,9 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         description="Encode FILE a chunk at a time. Each row of FILE gives one row. Columns are "
         "matched by name, and each is read as it was in training.",
     )
-    parser.add_argument("pipeline", metavar="PIPELINE", help="a saved .json, .pkl or .zip")
+    parser.add_argument(
+        "pipeline", metavar="PIPELINE", help="a saved pipeline or scorecard: .json, .pkl or .zip"
+    )
     parser.add_argument("file", metavar="FILE", help="a CSV, Excel, Parquet or JSON Lines table")
     parser.add_argument(
         "--out", required=True, metavar="FILE", help="ends in .csv or .parquet; or a pipe or device"

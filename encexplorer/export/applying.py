@@ -1,10 +1,12 @@
 """Encoding a file of any length with a saved pipeline: one row out for each row in."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
+from encexplorer.core.arrays import Floats
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.text import trim_label
 from encexplorer.errors import EncexplorerError, listing
@@ -18,13 +20,16 @@ from encexplorer.sources import Source
 from encexplorer.sources.clean import Clean
 from encexplorer.sources.dates import Date
 
+if TYPE_CHECKING:
+    from encexplorer.scorecard.estimator import Scorecard
+
 _MANY_UNSEEN = 0.2
 _CELLS_PER_CHUNK = 1_000_000
 _MOST_ROWS_PER_CHUNK = 50_000
 
 
 def read_rows(
-    encoder: TableEncoder,
+    encoder: "TableEncoder | Scorecard",
     file: File,
     *,
     also: Mapping[str, str] | None = None,
@@ -64,9 +69,12 @@ class Applier:
     """
 
     def __init__(
-        self, encoder: TableEncoder, keep: Sequence[str] | None = (), predict: bool = False
+        self,
+        encoder: "TableEncoder | Scorecard",
+        keep: Sequence[str] | None = (),
+        predict: bool = False,
     ) -> None:
-        if predict and encoder._model is None:
+        if predict and isinstance(encoder, TableEncoder) and encoder._model is None:
             raise EncexplorerError(
                 "This pipeline carries no model, so it cannot predict. Fit it again with --model."
             )
@@ -122,15 +130,31 @@ class Applier:
             rows[name] = _trimmed_unless_known(frame[name], known)
         table = ColumnCache(rows)
         self._count_unseen(table)
-        if self.predict:
-            scores = self._predictions(rows)
-            kept = copies.rename(columns=lambda n: f"{n}_original" if n in scores else n)
-            return pd.concat([kept, scores], axis=1)
-        encoded = self.fitted.frame(table)
+        outputs = self._outputs(table)
+        if self.predict or not isinstance(self.encoder, TableEncoder):
+            kept = copies.rename(columns=lambda n: f"{n}_original" if n in outputs else n)
+            return pd.concat([kept, outputs], axis=1)
         for block in self.fitted.blocks:
             if block.kind == "passed" and block.step.name in copies:
-                encoded[block.names[0]] = copies[block.step.name]
-        return with_kept(encoded, copies, copies.columns, self.fitted)
+                outputs[block.names[0]] = copies[block.step.name]
+        return with_kept(outputs, copies, copies.columns, self.fitted)
+
+    def _outputs(self, table: ColumnCache) -> pd.DataFrame:
+        encoder, index = self.encoder, table.frame.index
+        if not isinstance(encoder, TableEncoder):
+            points = encoder._card.frame(table)
+            if not self.predict:
+                return points
+            total = points.iloc[:, -1]
+            risk = encoder._card.scale.probability(total.to_numpy())
+            labels = np.array(sorted(encoder.classes_, key=lambda c: c == encoder.positive_))
+            return self._predictions(np.column_stack([1 - risk, risk]), labels, index).join(total)
+        if not self.predict or encoder._model is None:
+            return self.fitted.frame(table)
+        scores = encoder._model.scores(self.fitted, table.frame)
+        if not self.fitted.classes:
+            return pd.DataFrame({"prediction": scores}, index)
+        return self._predictions(scores, encoder.classes_, index)
 
     def _count_unseen(self, table: ColumnCache) -> None:
         unseen: dict[str, Any] = {}
@@ -143,14 +167,10 @@ class Applier:
         self.rows += table.size
         self.rows_with_unseen += int(pd.DataFrame(unseen).any(axis=1).sum())
 
-    def _predictions(self, rows: pd.DataFrame) -> pd.DataFrame:
-        assert self.encoder._model is not None
-        scores = self.encoder._model.scores(self.fitted, rows)
-        if not self.fitted.classes:
-            return pd.DataFrame({"prediction": scores}, rows.index)
-        shares = pd.DataFrame(scores, rows.index, [f"probability_{c}" for c in self.fitted.classes])
-        shares.insert(0, "prediction", self.encoder.classes_[scores.argmax(axis=1)])
-        return shares
+    def _predictions(self, shares: Floats, labels: np.ndarray, index: pd.Index) -> pd.DataFrame:
+        frame = pd.DataFrame(shares, index, [f"probability_{c}" for c in self.fitted.classes])
+        frame.insert(0, "prediction", labels[shares.argmax(axis=1)])
+        return frame
 
 
 def _nodes(fitted: FittedPlan) -> Iterator[Source]:

@@ -13,7 +13,7 @@ import time
 import pandas as pd
 import pytest
 
-from encexplorer import TableEncoder, read_table, save
+from encexplorer import Scorecard, TableEncoder, read_table, save
 from encexplorer.export.applying import read_rows
 from encexplorer.sources import Bins, DatePart, Ratio
 
@@ -93,6 +93,22 @@ def test_zoned_times_are_read_on_the_clock_of_training(apply):
     train = {"at": pd.date_range("2024-01-01", periods=2, freq="h", tz="Asia/Tokyo")}
     text = "at,n\n2024-01-01T01:00:00Z,1\n2024-01-01T10:00:00+09:00,2\n"
     assert apply(train, text, plan={DatePart("at", "hour"): "number"})[1:] == [["10"], ["10"]]
+
+
+def test_a_scorecard_gives_its_points_and_probabilities(cli, tmp_path):
+    rows, saved, out = (tmp_path / name for name in ("rows.csv", "card.json", "out.csv"))
+    X = pd.DataFrame({"home": ["own"] * 100 + ["rent"] * 100, "points": "kept"})
+    y = ["bad"] * 10 + ["good"] * 120 + ["bad"] * 70
+    save(card := Scorecard().fit(X[["home"]], y), saved)
+    X.to_csv(rows, index=False)
+    assert cli("apply", saved, rows, "--out", out, "--keep", "points").status == 0
+    found = pd.read_csv(out)
+    assert list(found) == ["points_original", "home_points", "points"]
+    assert found["points"].tolist() == list(card.points(X[["home"]]))
+    assert cli("apply", saved, rows, "--out", out, "--predict").status == 0
+    found = pd.read_csv(out).iloc[[0, -1]]
+    assert found["prediction"].tolist() == ["good", "bad"]
+    assert found["probability_bad"].tolist() == pytest.approx([0.1, 0.7], abs=0.03)
 
 
 def test_only_the_needed_columns_are_read():
