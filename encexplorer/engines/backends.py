@@ -208,6 +208,15 @@ class _Spark(_SqlBackend):
             native.createOrReplaceTempView(name)
         return self.native.sparkSession.sql(query)
 
+    def collect(self, frame: Any) -> pd.DataFrame:
+        """Spark hands times over in UTC, but its users see them on the session's clock."""
+        found, zone = (
+            super().collect(frame),
+            self.native.sparkSession.conf.get("spark.sql.session.timeZone"),
+        )
+        zoned = found.select_dtypes("datetimetz")
+        return found.assign(**{name: cells.dt.tz_convert(zone) for name, cells in zoned.items()})
+
     def _lazy(self, table: pa.Table) -> Any:
         return self.native.sparkSession.createDataFrame(table)
 

@@ -19,7 +19,10 @@ class Engine:
         if self.name == "polars":
             return self.session.from_arrow(table).lazy()
         if self.name == "spark":
-            return self.session.createDataFrame(table)
+            from pyspark.sql.pandas.types import from_arrow_schema
+
+            schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
+            return self.session.createDataFrame(table, schema)
         return self.session.from_arrow(table)
 
     def frame(self, lazy, by="id"):

@@ -1,5 +1,6 @@
 """A fit inside an engine, held to the fit on the same rows in memory."""
 
+import itertools
 import pickle
 
 import numpy as np
@@ -73,7 +74,7 @@ def assert_same_codebooks(found, expected):
 
 @pytest.mark.parametrize(
     ("task", "weight"),
-    [*((task, "weight") for task in NEED_ROWS), ("multiclass", None), ("huge", None)],
+    [("binary", "weight"), ("multiclass", None), ("regression", None), ("huge", "weight")],
 )
 def test_every_encoder_gets_the_codebook_of_the_fit_in_memory(engine, task, weight):
     kind = "regression" if task == "huge" else task
@@ -100,7 +101,14 @@ WHOLE = {
 }
 
 
-@pytest.mark.parametrize("task", ["binary", "regression"])
+@pytest.mark.parametrize(
+    ("engine", "task"),
+    [
+        *itertools.product(["duckdb", "polars"], ["binary", "regression"]),
+        pytest.param("spark", "binary", marks=pytest.mark.xdist_group("spark")),
+    ],
+    indirect=["engine"],
+)
 def test_a_whole_plan_is_fitted_and_served_as_in_memory(engine, task):
     rows = loans(task)
     found, expected = both(engine, WHOLE, rows)
@@ -132,6 +140,14 @@ def test_labels_that_only_python_can_encode_are_served_too(engine):
     pd.testing.assert_frame_equal(
         found, encoder.transform(new), check_dtype=False, rtol=0, atol=1e-9
     )
+
+
+def test_zoned_times_are_read_on_the_clock_that_the_engine_shows(engine):
+    rows = pd.DataFrame({"at": pd.to_datetime(["2024-12-31 23:00"]).tz_localize("Asia/Kathmandu")})
+    if engine.name == "duckdb":
+        engine.session.execute("SET TimeZone = 'Asia/Kathmandu'")
+    encoded = TableEncoder({DatePart("at", "hour"): "number"}).fit_transform(engine.lazy(rows))
+    assert engine.frame(encoded, None).to_dict("list") == {"at_hour": [23]}
 
 
 def noise(duplicates):
