@@ -1,38 +1,37 @@
 import streamlit as st
 
-from encexplorer.ui.export import formats, overview, reuse, work
+from encexplorer.ui.export import formats, overview, reuse
+from encexplorer.ui.jobs import result_of
 from encexplorer.ui.state import workspace
 from encexplorer.ui.widgets import boundary, next_step
+from encexplorer.workspace.exporting import check_job, contents_of, pipeline_job, wants_model
 
 space = workspace()
 
 st.title("Export")
 st.caption("Take the fitted plan with you: to a notebook, a service or a database.")
-contents = prepared = None
+contents = fit = None
 with st.container(), boundary():
-    prepared = work.prepare(space)
+    fit = result_of(pipeline_job(space), "Fitting the plan" + " and the model" * wants_model(space))
     headline = st.empty()
-    if prepared:
-        contents = work.contents_of(space, prepared, formats.chosen_sql(space))
-        with headline:
-            overview.show_verdict(contents, checks=None)
-        overview.show_cautions(contents)
-if space.dataset.categorical:
-    overview.main_downloads(contents)
+    if fit:
+        contents = contents_of(space, fit.training)
+        with headline.container():
+            overview.show_verdict(space, contents, checks=None)
+overview.main_downloads(space, contents)
 
-if prepared and contents:
-    overview.show_plan(contents, prepared)
+if fit and contents:
+    overview.show_plan(contents, fit.preview)
 
     st.subheader("Choose a format")
     formats.show_formats(space, contents)
 
     st.subheader("Check")
-    if checks := work.check(space, prepared):
+    if checks := result_of(check_job(space, fit.training), "Checking the exports"):
         overview.show_checks(checks)
-        with headline:
-            overview.show_verdict(contents, checks)
+        with headline.container():
+            overview.show_verdict(space, contents, checks)
 
-st.subheader("Encode a new file, or restore a saved plan")
 reuse.show_reuse(space, contents.encoder if contents else None)
 
 next_step("learn", "see why encodings leak, and how the schemes prevent it")

@@ -11,19 +11,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from encexplorer.errors import EncexplorerError
+from encexplorer.export.lookups import uncleaned
+from encexplorer.export.origin import Readers
 from encexplorer.export.python import to_python
 from encexplorer.export.saved import from_json, to_json, to_pickle
 from encexplorer.export.sql import SqlOptions, beyond_sql, to_sql
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.table_encoder import TableEncoder
+from encexplorer.sources import Column, Date
 
 TOLERANCE = 1e-9
-_MOST_ROWS, _MOST_CELLS = 200, 2_000_000
+_MOST_ROWS, _MOST_FILE_ROWS, _MOST_CELLS = 200, 3_000, 2_000_000
 _UNSEEN = {
     "text": "a level never seen",
     "number": -987_654_321,
-    "date": pd.Timestamp("1801-02-03"),
+    "date": pd.Timestamp("1901-02-03", tz="UTC"),
     "boolean": None,
 }
 
@@ -34,6 +36,7 @@ class Check:
     rows: int = 0
     difference: float | None = None  # the largest; None if it could not be run
     note: str = ""
+    from_file: bool = False  # then a difference lies in how the file was read
 
     @property
     def passed(self) -> bool:
@@ -43,59 +46,121 @@ class Check:
 def check_exports(encoder: TableEncoder, frame: pd.DataFrame) -> list[Check]:
     """On rows spread over `frame`, one row of unseen levels and one of missing values."""
     fitted = encoder._fitted
-    known, probe = _probe(fitted, frame)
-
-    def check(
-        name: str, run: Callable[[pd.DataFrame], Any], rows: pd.DataFrame, note: str
-    ) -> Check:
-        try:
-            return Check(name, len(rows), _difference(fitted, rows, run(rows)), note)
-        except (EncexplorerError, sqlite3.Error) as error:
-            return Check(name, note=str(error))
-
-    def python(rows: pd.DataFrame) -> Any:
-        namespace: dict[str, Any] = {}
-        exec(to_python(fitted), namespace)
-        return namespace["transform"](rows)
-
-    def pickled(rows: pd.DataFrame) -> Any:
-        return pickle.loads(to_pickle(encoder)).transform(rows)
-
-    def json(rows: pd.DataFrame) -> Any:
-        return from_json(to_json(encoder)).transform(rows)
-
-    in_sqlite = partial(_in_sqlite, fitted)
+    count = _affordable(fitted, min(len(frame), _MOST_ROWS))
+    known = frame.iloc[np.linspace(0, len(frame) - 1, count).astype(int)][fitted.required]
+    probe = _with_unseen_and_missing(fitted, known)
+    in_sql = (probe, "Run in SQLite")
+    if beyond_sql(fitted, "sqlite"):
+        in_sql = (known, "Run in SQLite, on known levels only")
+    cases = {
+        "Pickle": (probe, "Loaded with pickle"),
+        "JSON": (probe, "Loaded as data"),
+        "Python": (probe, "Run as a script"),
+        "SQL": in_sql,
+    }
     return [
-        check("Pickle", pickled, probe, "Loaded with pickle"),
-        check("JSON", json, probe, "Loaded as data"),
-        check("Python", python, probe, "Run as a script"),
-        check("SQL", in_sqlite, known, "Run in SQLite, on known levels only")
-        if beyond_sql(fitted, "sqlite")
-        else check("SQL", in_sqlite, probe, "Run in SQLite"),
+        _check(name, encoder, fitted.encode(rows), rows.copy, note)
+        for name, (rows, note) in cases.items()
     ]
 
 
-def _probe(fitted: FittedPlan, frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    count = min(len(frame), _MOST_ROWS, max(_MOST_CELLS // len(fitted.output_names), 1))
-    known = frame.iloc[np.linspace(0, len(frame) - 1, count).astype(int)][fitted.required]
-    encoded = {name for feature in fitted.features for name in feature.source.columns}
+def check_from_file(encoder: TableEncoder, frame: pd.DataFrame, readers: Readers) -> list[Check]:
+    """From the top of the training file, read as the snippets read it. `frame` is the app's."""
+    count = _affordable(encoder._fitted, _MOST_FILE_ROWS)
+    known = frame[
+        frame.index < count
+    ]  # The app leaves out some rows, such as those with no target.
+    if known.empty:
+        return []
+    expected, function = encoder._fitted.encode(known), readers.pandas_call[0]
+
+    def by_encexplorer() -> pd.DataFrame:
+        return readers.table.frame.loc[known.index]
+
+    def by_pandas() -> pd.DataFrame:
+        rows = readers.pandas_rows(2 * count)
+        filled = rows[(rows.notna() & rows.astype(object).ne("")).any(axis=1)]
+        return filled.iloc[known.index[known.index < len(filled)]]
+
+    cases = {
+        "Pickle": (by_encexplorer, "Your file, read by read_table"),
+        "JSON": (by_encexplorer, "Your file, read by read_table"),
+        "Python": (by_pandas, f"Your file, read by pandas.{function}"),
+        "SQL": (by_pandas, "Your file's raw labels, in SQLite"),
+    }
+    return [_check(name, encoder, expected, *case, from_file=True) for name, case in cases.items()]
+
+
+def _check(
+    name: str,
+    encoder: TableEncoder,
+    expected: pd.DataFrame,
+    read: Callable[[], pd.DataFrame],
+    note: str,
+    from_file: bool = False,
+) -> Check:
+    try:
+        found = _reloaded(name, encoder)(read()[encoder._fitted.required])
+        gaps = _gaps(encoder._fitted, expected, found)
+    except KeyError as error:
+        return Check(name, note=f"{note}, lacks a column: {error}.", from_file=from_file)
+    except (ValueError, sqlite3.Error) as error:
+        why = str(error).removeprefix("JSON path error near ").rstrip(".")  # see SqlDialect.fail
+        return Check(name, note=f"{note}, gave an error: {why}.", from_file=from_file)
+    if (worst := max(gaps.values(), default=0.0)) > TOLERANCE:
+        note += f", differs most in {max(gaps, key=gaps.__getitem__)!r}."
+    return Check(name, len(expected), worst, note, from_file)
+
+
+def _reloaded(name: str, encoder: TableEncoder) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    if name == "SQL":
+        return partial(_in_sqlite, encoder._fitted)
+    if name == "Python":
+        namespace: dict[str, Any] = {}
+        exec(to_python(encoder._fitted), namespace)
+        return namespace["transform"]
+    loaded = pickle.loads(to_pickle(encoder)) if name == "Pickle" else from_json(to_json(encoder))
+    return loaded._fitted.encode  # as transform would warn that these are the training rows
+
+
+def _affordable(fitted: FittedPlan, rows: int) -> int:
+    return min(rows, max(_MOST_CELLS // len(fitted.output_names), 1))
+
+
+def _with_unseen_and_missing(fitted: FittedPlan, known: pd.DataFrame) -> pd.DataFrame:
+    parts = [uncleaned(part) for one in fitted.features for part in one.source.level_parts]
+    computed = [one for one in parts if not isinstance(one, Column | Date)]
+    computed += [block.number for block in fitted.blocks if block.number]
+    # Text that is read as a number or a date has no room for a new label.
+    labelled = {one.name for one in parts} - {name for one in computed for name in one.columns}
     kinds = {one.name: one.kind for one in fitted.inputs}
     columns = {
-        name: [*cells, _UNSEEN[kinds[name]] if name in encoded else None, None]
+        name: [*cells, _UNSEEN[kinds[name]] if name in labelled else None, None]
         for name, cells in known.items()
     }
-    return known, pd.DataFrame(columns, dtype=object)
+    return pd.DataFrame(columns, dtype=object)
 
 
-def _difference(fitted: FittedPlan, rows: pd.DataFrame, found: pd.DataFrame) -> float:
-    """Relative to the value where that is above 1, as floats have no more digits than that."""
-    expected = fitted.encode(rows)
+def _gaps(fitted: FittedPlan, expected: pd.DataFrame, found: pd.DataFrame) -> dict[str, float]:
+    """Each step's largest, relative to the value where that is above 1, as floats are."""
     if list(found.columns) != list(expected.columns) or len(found) != len(expected):
-        return np.inf
-    names = [name for block in fitted.blocks if block.feature is not None for name in block.names]
-    ours, theirs = (table[names].to_numpy(dtype=float) for table in (expected, found))
-    gaps = np.abs(ours - theirs) / np.maximum(np.abs(ours), 1)
-    return float(np.nan_to_num(gaps, nan=np.inf, posinf=np.inf).max(initial=0))
+        return {"the shape of the table": np.inf}
+    numbers, gaps = {one.name for one in fitted.inputs if one.kind == "number"}, dict[str, float]()
+    for block in fitted.blocks:
+        if block.kind != "passed" or block.step.name in numbers:
+            ours, theirs = (_floats(table[list(block.names)]) for table in (expected, found))
+            differs = (ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs))
+            with np.errstate(invalid="ignore"):
+                sizes = np.abs(ours - theirs)[differs] / np.maximum(np.abs(ours[differs]), 1)
+            largest = np.nan_to_num(sizes, nan=np.inf, posinf=np.inf).max(initial=0)
+            gaps[block.step.title] = max(gaps.get(block.step.title, 0), float(largest))
+    return gaps
+
+
+def _floats(table: pd.DataFrame) -> np.ndarray:
+    if any(dtype.kind == "O" for dtype in table.dtypes):
+        table = table.apply(pd.to_numeric, errors="coerce")
+    return table.to_numpy(dtype=float, na_value=np.nan)
 
 
 def _in_sqlite(fitted: FittedPlan, rows: pd.DataFrame) -> pd.DataFrame:
@@ -111,7 +176,9 @@ def _in_sqlite(fitted: FittedPlan, rows: pd.DataFrame) -> pd.DataFrame:
                 for row in rows.reset_index(drop=True).itertuples(name=None)
             ),
         )
-        return pd.read_sql(query, database).sort_values(position).drop(columns=position)
+        cursor = database.execute(query)
+        found = pd.DataFrame(cursor.fetchall(), columns=[one[0] for one in cursor.description])
+        return found.sort_values(position).drop(columns=position)
 
 
 def _storable(cell: Any) -> Any:

@@ -2,27 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from functools import cached_property
 from typing import Any
 
-from encexplorer.dataset.samples import SampleTable
+import pandas as pd
+
+from encexplorer.export.checks import Check, check_exports, check_from_file
 from encexplorer.export.fitting import Training
+from encexplorer.export.origin import Origin, Readers
 from encexplorer.export.sql import SqlOptions
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.table_encoder import TableEncoder
 
-
-@dataclass(frozen=True)
-class Origin:
-    """The file that the training rows came from, and the reader's settings that were given."""
-
-    file: str = "table.csv"
-    options: Mapping[str, Any] = field(default_factory=dict)
-    sample: SampleTable | None = None
-
-    @property
-    def title(self) -> str:
-        return self.sample.title if self.sample else PurePath(self.file).name
+__all__ = ["Contents", "Origin"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,3 +30,21 @@ class Contents:
     @property
     def fitted(self) -> FittedPlan:
         return self.encoder._fitted
+
+    @cached_property
+    def readers(self) -> Readers:
+        columns = list(self.training.dataset.frame.columns) if self.training else []
+        return Readers(self.origin, self.fitted, columns)
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        if self.training is None:
+            return []
+        rows = self.training.dataset.frame
+        from_file = self.origin.content and check_from_file(self.encoder, rows, self.readers)
+        return check_exports(self.encoder, rows) + (from_file or [])
+
+    @property
+    def woe_tables(self) -> Mapping[str, pd.DataFrame]:
+        diagnosis = self.results.get("diagnosis")
+        return diagnosis.woe_tables() if diagnosis else {}

@@ -1,29 +1,27 @@
 """Fitting a plan to a Dataset for export, and getting the plan back out of a saved pipeline."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from encexplorer.comparison.models import LightGBM
 from encexplorer.core.arrays import Matrix, require_dense_fits
-from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import kind_of
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.roles import Role
 from encexplorer.errors import EncexplorerError, listing
-from encexplorer.export.checks import Check, check_exports
 from encexplorer.export.kept import with_kept
-from encexplorer.pipeline.features import Fit
+from encexplorer.export.lookups import uncleaned
+from encexplorer.export.model import train_model
 from encexplorer.pipeline.fitted import FittedPlan
-from encexplorer.pipeline.model import SavedModel
-from encexplorer.pipeline.plan import parse_plan
-from encexplorer.pipeline.plans import DROP
+from encexplorer.pipeline.fitting import PlanFit
+from encexplorer.pipeline.plan import Plan, parse_plan
 from encexplorer.pipeline.table_encoder import TableEncoder
-from encexplorer.tasks import Signal, stop_if
+from encexplorer.sources import Column, Date
+from encexplorer.tasks import Signal
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,33 +30,26 @@ class Training:
 
     encoder: TableEncoder
     dataset: Dataset
-    fits: list[Fit]
-
-    @cached_property
-    def checks(self) -> list[Check]:
-        return check_exports(self.encoder, self.dataset.X)
+    fit: PlanFit
 
     def training_table(self, keep: Iterable[str] = ()) -> pd.DataFrame:
-        fitted, frame = self.encoder._fitted, self.dataset.frame
-        encoded = fitted.frame(self.dataset.levels, lambda at: self.fits[at].training_values())
         # The target as it was understood, which may be tidier than the file's.
-        rows = frame.copy(deep=False)
+        rows = self.dataset.frame.copy(deep=False)
         rows[self.dataset.setup.target] = self.dataset.y.array
-        return self._with_context(encoded, rows, keep)
+        return self._with_context(self.fit.training_frame(), rows, keep)
 
     def first_rows(self, count: int) -> pd.DataFrame:
         """The top of the training table, without building the rest of a wide one."""
-        fitted, head = self.encoder._fitted, ColumnCache(self.dataset.X.head(count))
+        fit = self.fit
+        head = fit.table.take(np.arange(min(count, fit.table.size)))
 
         def values(at: int) -> Matrix:
-            supervised = fitted.features[at].encoding.scheme
-            return (
-                self.fits[at].training_values()[:count].copy()
-                if supervised
-                else fitted.features[at].encode(head)
-            )
+            feature = fit.fitted.features[at]
+            if feature.encoding.scheme:
+                return fit.training_values(at)[:count].copy()
+            return feature.encode(head)
 
-        return fitted.frame(head, values)
+        return fit.fitted.frame(head, values)
 
     def test_table(self, keep: Iterable[str] = ()) -> pd.DataFrame:
         test = self.dataset.test
@@ -88,55 +79,65 @@ class Training:
 def fit_dataset(
     dataset: Dataset, plan: Any, model: LightGBM | None = None, cancel: Signal | None = None
 ) -> Training:
-    dataset.require_categorical()
-    target, columns = dataset.target, list(dataset.X.columns)
-    encoder = TableEncoder(
-        plan, dataset.categorical, target.task, target.event, random_state=dataset.observations.seed
-    )
-    parsed = parse_plan(plan, columns, dataset.categorical, complete=True)
+    """The pipeline reads the categorical and numeric columns, and the dates that the plan uses."""
+    roles, target = dataset.roles, dataset.target
+    usable = [name for name, role in roles.items() if role in ("categorical", "numeric", "date")]
+    parsed = parse_plan(plan, usable, dataset.categorical, complete=True)
+    columns = [name for name in usable if roles[name] != "date" or name in parsed.columns]
+    replaced = {step.columns[0] for step in parsed if len(step.columns) == 1}
+    for name in columns:
+        if roles[name] == "date" and name not in replaced:  # A model takes no raw date.
+            parsed = parsed.with_step(name, "drop")
+    parsed = parsed.for_table(columns, ())
+    if not parsed.pairs:
+        dataset.require_categorical()
+    settings = dataset.categorical, target.task, target.event
+    spelled = parsed.spelled() if isinstance(plan, Mapping) else plan
+    encoder = TableEncoder(spelled, *settings, random_state=dataset.observations.seed)
     fit = encoder._fit_plan(parsed, dataset.levels.select(columns), dataset.observations)
-    if not encoder._fitted.blocks:
+    if not fit.fitted.blocks:
         raise EncexplorerError("The plan drops every column. Give at least one an encoding.")
     if model is not None:
-        stop_if(cancel)
-        inputs = fit.training_matrix()
-        booster = model.fit(inputs, dataset.observations, cancel=cancel).model
-        encoder._model = SavedModel(
-            booster.model_to_string(), version("lightgbm"), kind_of(dataset.y)
-        )
-    return Training(encoder, dataset, fit.fits)
+        encoder._model = train_model(fit, model, kind_of(dataset.y), cancel)
+    return Training(encoder, dataset, fit)
 
 
-def saved_plan(fitted: FittedPlan, among: Collection[str] | None = None) -> dict[Any, Any]:
-    """The plan that was fitted, for each column and cross; or those `among` some columns."""
-    crossed = {name for feature in fitted.features for name in feature.source.columns}
-    plan: dict[Any, Any] = {
-        one.name: [] if one.role == "encoded" else DROP
-        for one in fitted.inputs
-        if one.role != "passed" or one.name in crossed
-    }
-    for feature in fitted.features:
-        source = feature.step.spelled()
-        plan.setdefault(source, []).append(feature.encoding)
-    return {
-        key: choice
-        for key, choice in plan.items()
-        if among is None or set(key if isinstance(key, tuple) else [key]) <= set(among)
-    }
+def saved_plan(fitted: FittedPlan, among: Collection[str] | None = None) -> Plan:
+    """The plan that was fitted. `among` names the columns that may be encoded as categories."""
+    left_out = [one.name for one in fitted.inputs if one.role == "dropped"]
+    plan = Plan.of(dict.fromkeys(left_out, "drop") | dict(fitted.plan))
+    if among is None:
+        return plan
+    gone = {name for name in _categorical(fitted) if name not in among}
+    return Plan(tuple(step for step in plan.steps if gone.isdisjoint(step[0].columns)))
 
 
 def saved_roles(fitted: FittedPlan, columns: Iterable[str]) -> dict[str, Role]:
     """The roles that make a table's features those of a saved pipeline."""
     roles: dict[str, Role] = dict.fromkeys(columns, "ignored")
-    plan = saved_plan(fitted)
     if absent := [name for name in fitted.required if name not in roles]:
         raise EncexplorerError(
             f"The pipeline uses {listing(absent)}, which this table lacks. It has "
             f"{listing(roles)}. Open a table with the pipeline's columns."
         )
+    categorical = _categorical(fitted)
+    sources = [one.source for one in fitted.features] + [
+        b.number for b in fitted.blocks if b.number
+    ]
+    dates = {node.name for one in sources for node in one.walk() if isinstance(node, Date)}
     for one in fitted.inputs:
-        if one.name in roles and one.name in plan:
+        if one.name in roles and one.name in categorical:
             roles[one.name] = "categorical"
-        elif one.name in roles and one.kind != "date":
+        elif one.name in roles and (one.name in dates or one.kind == "date"):
+            roles[one.name] = "date"
+        elif one.name in roles:
             roles[one.name] = "numeric"
     return roles
+
+
+def _categorical(fitted: FittedPlan) -> set[str]:
+    """The columns whose own cells are levels, and those of labels that were dropped."""
+    steps = (uncleaned(part) for one in fitted.features for part in one.step.level_parts)
+    unread = (one for one in fitted.inputs if one.name not in fitted.required)
+    dropped = {one.name for one in unread if one.kind in ("text", "boolean")}
+    return {step.name for step in steps if isinstance(step, Column)} | dropped

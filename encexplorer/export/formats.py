@@ -2,63 +2,82 @@
 
 import io
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from encexplorer.errors import EncexplorerError
+from encexplorer.export.commands import apply_commands, reproduce_commands
 from encexplorer.export.contents import Contents
 from encexplorer.export.python import to_python
 from encexplorer.export.report import to_report
 from encexplorer.export.saved import to_json, to_pickle
-from encexplorer.export.sql import beyond_sql, to_sql
+from encexplorer.export.sql import QueryTooLong, SqlOptions, beyond_sql, to_sql, to_sql_and_lookups
 from encexplorer.export.tables import table_file
 from encexplorer.export.templates import render
-from encexplorer.export.usage import APPLY_COMMAND, reproduce_command, snippets
+from encexplorer.export.usage import snippets
 from encexplorer.export.workbook import to_workbook
+from encexplorer.pipeline.fitted import FittedPlan
+
+Files = dict[str, bytes]
 
 
 def to_zip(contents: Contents) -> bytes:
     """A format that cannot hold this pipeline is left out, and the note says why."""
-    file, written, left_out = io.BytesIO(), [], {}
-    with zipfile.ZipFile(file, "w") as archive:
+    files, left_out = Files(), {}
+    for name, make in _members(contents).items():
+        try:
+            made = make()
+            files |= made if isinstance(made, dict) else {name: made}
+        except EncexplorerError as error:
+            left_out[name] = str(error)
+    note = render(
+        "usage.txt",
+        contents=contents,
+        files=files,
+        left_out=left_out,
+        snippets=snippets(contents),
+        apply=apply_commands(contents),
+        reproduce=reproduce_commands(contents),
+    )
+    return zip_of(files | {"README.txt": note})
 
-        def add(name: str, content: bytes) -> None:
+
+def zip_of(files: Mapping[str, bytes]) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in files.items():
             entry = zipfile.ZipInfo(name)  # undated: same input, same file
             entry.external_attr = 0o100644 << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=3)
-            written.append(name)
-
-        for name, make in _members(contents).items():
-            try:
-                add(name, make())
-            except EncexplorerError as error:
-                left_out[name] = str(error)
-        note = render(
-            "usage.txt",
-            contents=contents,
-            files=written,
-            left_out=left_out,
-            snippets=snippets(contents),
-            apply=APPLY_COMMAND,
-            reproduce=reproduce_command(contents),
-        )
-        add("README.txt", note)
     return file.getvalue()
 
 
-def sql_name(contents: Contents) -> str:
-    partial = beyond_sql(contents.fitted, contents.sql.dialect)
-    return "pipeline_known_levels.sql" if partial else "pipeline.sql"
+def sql_files(fitted: FittedPlan, options: SqlOptions) -> Files:
+    """The query, and after it the lookup tables that it needs if it cannot hold them itself."""
+    name = "pipeline_known_levels.sql" if beyond_sql(fitted, options.dialect) else "pipeline.sql"
+    options = replace(options, known_levels=True)
+    try:
+        return {name: to_sql(fitted, options)}
+    except QueryTooLong:
+        query, lookups = to_sql_and_lookups(fitted, options)
+    tables = {
+        f"lookup_{n}.parquet": table_file(rows, "parquet") for n, rows in enumerate(lookups, 1)
+    }
+    return {name: query, **tables}
 
 
-def _members(contents: Contents) -> dict[str, Callable[[], bytes]]:
+def _workbook(contents: Contents) -> bytes:
+    return to_workbook(contents.fitted, contents.woe_tables)
+
+
+def _members(contents: Contents) -> dict[str, Callable[[], bytes | Files]]:
     fitted, training, keep = contents.fitted, contents.training, contents.sql.keep
-    members = {
+    members: dict[str, Callable[[], bytes | Files]] = {
         "pipeline.pkl": lambda: to_pickle(contents.encoder),
         "pipeline.json": lambda: to_json(contents.encoder),
         "pipeline.py": lambda: to_python(fitted),
-        sql_name(contents): lambda: to_sql(fitted, replace(contents.sql, known_levels=True)),
-        "lookups.xlsx": lambda: to_workbook(fitted),
+        "pipeline.sql": lambda: sql_files(fitted, contents.sql),
+        "lookups.xlsx": lambda: _workbook(contents),
         "report.html": lambda: to_report(contents),
     }
     if training:
@@ -79,7 +98,7 @@ FORMATS: dict[str, Callable[[Contents], bytes]] = {
     ".json": lambda contents: to_json(contents.encoder),
     ".py": lambda contents: to_python(contents.fitted),
     ".sql": lambda contents: to_sql(contents.fitted, contents.sql),
-    ".xlsx": lambda contents: to_workbook(contents.fitted),
+    ".xlsx": _workbook,
     ".html": to_report,
     ".zip": to_zip,
 }

@@ -11,20 +11,22 @@ from functools import cache
 from typing import Any
 
 from encexplorer import __version__
-from encexplorer.core import text, text_functions
+from encexplorer.core import blanks, embedding, text, text_functions
 from encexplorer.export import standalone
 from encexplorer.pipeline import serving
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.steps import serving_steps
 from encexplorer.sources import one_row
 
-_HEADER = '''"""A fitted encoding of categorical columns, written by encexplorer {version}.
+_HEADER = '''"""A fitted encoding, written by encexplorer {version}.
 
-    from pipeline import transform
+    from pipeline import transform, transform_one
     encoded = transform(frame)
+    one_row = transform_one({{"city": "Oslo", "age": 41}})
 
-It needs only NumPy and pandas. It is for new rows: the training rows would get values that hold
-their own targets. The fitted numbers are in STEPS, at the end.
+It needs only {libraries}.
+It is for new rows: the training rows would get values that hold their own targets. The fitted
+numbers are in STEPS, at the end.
 """'''
 
 _TRANSFORM = '''def transform(frame: pd.DataFrame) -> pd.DataFrame:
@@ -42,16 +44,24 @@ _LEGEND = """# The outputs, in order. A step without "level" or "number" passes 
 # Any other level gets "function" of its text where there is one, and otherwise "unseen"."""
 
 
-def to_python(fitted: FittedPlan, header: str = _HEADER, extra: str = "") -> bytes:
-    """`header` is the file's docstring, and `extra` the source of further functions."""
+def to_python(fitted: FittedPlan, header: str = _HEADER, functions: str = _TRANSFORM) -> bytes:
+    """`header` is the file's docstring, and `functions` the source of those that it offers."""
     steps = serving_steps(fitted)
     wanted = [function.__name__ for step in steps for function in _functions(step)]
     imports, definitions = _source_of(["encode_table", "encode_row", "prepare_rows", *wanted])
     lines = [line for step in steps for line in _step(step)]
     data = "\n".join([_LEGEND, "STEPS = [", *(f"    {line}" for line in lines), "]"])
-    head = f"{header.format(version=__version__)}\n\n{imports}"
+    head = f"{header.format(version=__version__, libraries=libraries_of(fitted))}\n\n{imports}"
     ending = f"{data}\n_PREPARED = prepare_rows(STEPS)\n"
-    return "\n\n\n".join([head, *filter(None, [extra]), _TRANSFORM, *definitions, ending]).encode()
+    return "\n\n\n".join([head, functions, *definitions, ending]).encode()
+
+
+def libraries_of(fitted: FittedPlan) -> str:
+    """What the file imports, in words."""
+    functions = (feature.codebook.function for feature in fitted.features)
+    if any(function and function.needs_model for function in functions):
+        return "NumPy, pandas, onnxruntime, tokenizers and huggingface_hub"
+    return "NumPy and pandas"
 
 
 def _functions(value: Any) -> Iterator[Any]:
@@ -116,7 +126,7 @@ def _carried() -> tuple[dict[str, str], dict[str, str]]:
     """For each top-level name of the carried modules, the source that imports or defines it."""
     imports: dict[str, str] = {}
     definitions: dict[str, str] = {}
-    for module in (standalone, serving, one_row, text, text_functions):
+    for module in (standalone, serving, one_row, text, text_functions, blanks, embedding):
         source = inspect.getsource(module)
         for node in ast.parse(source).body:
             match node:
@@ -125,5 +135,6 @@ def _carried() -> tuple[dict[str, str], dict[str, str]]:
                 case ast.ImportFrom(str(home), names) if not home.startswith("encexplorer"):
                     imports |= {n.name: f"from {home} import {n.name}" for n in names}
                 case ast.FunctionDef(name) | ast.Assign([ast.Name(name)]):
-                    definitions[name] = ast.get_source_segment(source, node) or ""
+                    start = min(one.lineno for one in [node, *getattr(node, "decorator_list", ())])
+                    definitions[name] = "\n".join(source.split("\n")[start - 1 : node.end_lineno])
     return imports, definitions

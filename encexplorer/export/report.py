@@ -9,26 +9,34 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import to_dense
-from encexplorer.core.ordering import sorted_order
 from encexplorer.core.text import key_text
 from encexplorer.dataset.dataset import Dataset
+from encexplorer.export.commands import reproduce_commands
 from encexplorer.export.contents import Contents
-from encexplorer.export.fitting import saved_plan
-from encexplorer.export.summary import checks_table, leak_warning, plan_table, what_it_does
+from encexplorer.export.lookups import reading_order
+from encexplorer.export.summary import (
+    checks_table,
+    computed_table,
+    how_labels_match,
+    leak_warning,
+    plan_table,
+    what_it_does,
+)
 from encexplorer.export.templates import render
-from encexplorer.export.usage import reproduce_command
 from encexplorer.pipeline.encoding import encoder_of, settings_of, title_of
-from encexplorer.pipeline.plans import resolve_plan, source_title
+from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.state import FORMAT, library_versions
 
 _LEVELS_SHOWN, _OUTPUTS_SHOWN = 30, 8
 _DIAGNOSIS = {
     "iv": "IV",
     "iv_noise": "IV by chance",
+    "iv_held_out": "Held-out IV",
     "strength": "Strength",
     "leakage": "Leakage",
     "psi": "PSI",
     "psi_noise": "PSI by chance",
+    "psi_held_out": "Held-out PSI",
     "unseen_share": "Unseen share",
     "drift": "Drift",
 }
@@ -77,10 +85,15 @@ def to_report(contents: Contents) -> bytes:
         steps=search and Grid.of(search.steps.rename(columns=_in_words)),
         search_was_followed=search and _is_fitted(search.plan, contents),
         plan=Grid.of(plan_table(fitted)),
+        computed=Grid.of(computed_table(fitted)),
+        woe_tables={
+            name: Grid.of(table.rename(columns=_in_words))
+            for name, table in contents.woe_tables.items()
+        },
         codebooks=list(_codebooks(contents)),
-        checks=contents.training and Grid.of(checks_table(contents.training.checks)),
+        checks=contents.training and Grid.of(checks_table(contents.checks)),
         settings=_settings(contents),
-        reproduce=reproduce_command(contents),
+        reproduce=reproduce_commands(contents),
     )
 
 
@@ -109,7 +122,7 @@ def _columns(contents: Contents, dataset: Dataset | None) -> pd.DataFrame:
         (
             name,
             role,
-            len(dataset.column(name).keys) if role == "categorical" else None,
+            len(dataset.levels[name].keys) if role == "categorical" else None,
             int(dataset.frame[name].isna().sum()),
         )
         for name, role in dataset.roles.items()
@@ -144,24 +157,24 @@ def _scores(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def _is_fitted(plan: Any, contents: Contents) -> bool:
-    columns = [one.name for one in contents.fitted.inputs]
-    return resolve_plan(plan, columns, []) == resolve_plan(saved_plan(contents.fitted), columns, [])
+    return set(Plan.of(plan).pairs) == set(contents.fitted.plan.pairs)
 
 
 def _codebooks(contents: Contents) -> Iterator[dict[str, Any]]:
     for block in contents.fitted.blocks:
-        if block.feature is None:
+        if block.feature is None or block.kind == "distance":
             continue
         feature = contents.fitted.features[block.feature]
         book, encoder = feature.codebook, encoder_of(feature.encoding)
-        shown = sorted_order(book.keys)[:_LEVELS_SHOWN]
+        shown = reading_order(feature)[:_LEVELS_SHOWN]
         values = to_dense(book.values[shown][:, :_OUTPUTS_SHOWN])
         table = pd.DataFrame(values, columns=block.names[:_OUTPUTS_SHOWN])
         table.insert(0, "Level", list(map(key_text, book.keys[shown])), allow_duplicates=True)
         settings = settings_of(feature.encoding).items()
         yield {
-            "title": f"{source_title(feature.source)}: {title_of(feature.encoding)}",
+            "title": f"{feature.step.title}: {title_of(feature.encoding)}",
             "settings": {"rule": encoder.formula} | {k: v for k, v in settings if v is not None},
+            "note": how_labels_match(feature),
             "grid": Grid.of(table),
             "is_cut": values.shape != book.values.shape,
         }
@@ -178,7 +191,7 @@ def _settings(contents: Contents) -> dict[str, Any]:
 
 
 def _in_words(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+    return name.upper() if name in ("woe", "iv") else name.replace("_", " ").capitalize()
 
 
 def _cell(value: Any) -> str:

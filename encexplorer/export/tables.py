@@ -35,9 +35,10 @@ def write_csv(chunks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
 
 
 def write_parquet(chunks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
-    tables = map(_arrow, chunks)
-    table = next(tables)
-    schema = pa.schema(zip(table.column_names, map(_lasting_type, table.columns), strict=True))
+    first = next(chunks := iter(chunks))
+    tables, table = map(_arrow, chunks), _arrow(first)
+    types = map(_lasting_type, table.columns, first.dtypes)
+    schema = pa.schema(zip(table.column_names, types, strict=True))
     with pyarrow.parquet.ParquetWriter(file, schema) as writer:
         while table is not None:
             columns = [_cast(*pair) for pair in zip(table.columns, schema, strict=True)]
@@ -48,9 +49,10 @@ def write_parquet(chunks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
 CHUNK_WRITERS = {".csv": write_csv, ".parquet": write_parquet}
 
 
-def _lasting_type(column: pa.ChunkedArray) -> pa.DataType:
+def _lasting_type(column: pa.ChunkedArray, dtype: object) -> pa.DataType:
     """A column of whole numbers may hold fractions further on, unless they are identifiers."""
-    if not pa.types.is_integer(column.type):
+    is_copy = isinstance(dtype, pd.ArrowDtype)  # whose type the file itself states
+    if is_copy or not pa.types.is_integer(column.type):
         return column.type
     long = (column.to_pandas().abs() > _EXACT_IN_FLOATS).any()
     return column.type if long else pa.float64()

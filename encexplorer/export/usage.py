@@ -1,23 +1,27 @@
-"""How to use each export, and how to make it again. The page and the zip show the same text."""
+"""Python that uses each export. The page and the zip show the same text."""
 
-import shlex
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
+from typing import Any
 
 from encexplorer.export.contents import Contents
+from encexplorer.export.origin import MISSING_CELLS
+from encexplorer.pipeline.encoding import Encoding, spelling_of
 
-APPLY_COMMAND = "encexplorer apply pipeline.json new_rows.csv --out encoded.parquet"
-
+_WIDTH = 88
 _USES_OF_MODEL = {
     "binary": "chance = encoder.predict_proba(rows)[:, 1]  # of the event, encoder.positive_",
     "multiclass": "chances = encoder.predict_proba(rows)  # a column for each of encoder.classes_",
     "regression": "predicted = encoder.predict(rows)",
 }
+_UNKNOWN_ROWS = ["rows = ...  # a DataFrame, read in the same way as the training rows"]
 
 
 def snippets(contents: Contents) -> dict[str, str]:
-    """Python that uses each format, by its file's suffix."""
-    with_product, with_pandas = _reading(contents)
-    use = [*with_product, "encoded = encoder.transform(rows)"]
+    """By the suffix of the file that each uses."""
+    known = contents.training is not None
+    use = _with_read_table(contents, contents.readers.new_file) if known else _UNKNOWN_ROWS
+    use = [*use, "encoded = encoder.transform(rows)"]
     if contents.encoder._model is not None:
         use.append(_USES_OF_MODEL[str(contents.fitted.task)])
     unpickle = 'with open("pipeline.pkl", "rb") as file:\n    encoder = pickle.load(file)'
@@ -31,70 +35,86 @@ def snippets(contents: Contents) -> dict[str, str]:
             *use,
         ],
         ".py": [
-            *("import pandas as pd", "from pipeline import transform", ""),
-            *(*with_pandas, "encoded = transform(rows)"),
+            *("import pandas as pd", "from pipeline import transform, transform_one", ""),
+            *(_with_pandas(contents) if known else _UNKNOWN_ROWS),
+            "encoded = transform(rows)",
+            "first = transform_one(rows.iloc[0].to_dict())  # in a service, one row at a time",
         ],
     }
     return {suffix: "\n".join(code) for suffix, code in lines.items()}
 
 
-def _reading(contents: Contents) -> tuple[list[str], list[str]]:
-    """Lines that read new rows as the training rows were read: with encexplorer, and without."""
-    if contents.training is None:
-        unknown = ["rows = ...  # a DataFrame, read in the same way as the training rows"]
-        return unknown, unknown
-    required = set(contents.fitted.required)
-    inputs = [one for one in contents.fitted.inputs if one.name in required]
-    text = [
-        "# Read as text, so that a code such as 007 does not become 7.",
-        _assigned("text", [one.name for one in inputs if one.kind == "text"]),
-    ]
-    dates = [one.name for one in inputs if one.kind == "date"]
-    options = "converters=dict.fromkeys(text, lambda cell: cell.strip() or None)"
-    options += f", parse_dates={dates!r}" if dates else ""
-    return (
-        [
-            *text,
-            'rows = encexplorer.read_table("new_rows.csv", like=dict.fromkeys(text, "text")).frame',
-        ],
-        [*text, f'rows = pd.read_csv("new_rows.csv", {options})'],
-    )
-
-
-def reproduce_command(contents: Contents) -> str | None:
-    """Fits the same pipeline again, when run beside pipeline.json and the training file."""
-    if contents.training is None:
-        return None
-    setup, target = contents.training.dataset.setup, contents.training.dataset.target
-    flags = {
-        "target": setup.target,
-        "plan": "pipeline.json",
-        "task": target.task,
-        "positive": target.event,
-        "group": setup.group,
-        "time": setup.time,
-        "weight": setup.weight,
-        "seed": setup.seed,
-        **contents.origin.options,
-        "model": contents.encoder._model is not None or None,
-        "out": "reproduced.json",
+def plan_as_python(contents: Contents) -> str:
+    """Code that fits the same pipeline, beside the training file."""
+    assert contents.training is not None
+    fitted, setup = contents.fitted, contents.training.dataset.setup
+    plan = {key: _spelled(choice) for key, choice in contents.encoder.plan_.items()}
+    kinds = {type(node).__name__ for step in fitted.plan for node in step.walk()} - {
+        "Column",
+        "Cross",
     }
-    name = PurePath(contents.origin.file).name
-    words = ["encexplorer", "fit", f"./{name}" if name.startswith("-") else name]
-    for key, value in flags.items():
-        flag = key.replace("_", "-")
-        if isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
-        elif value is not None:
-            text = "tab" if (key, value) == ("separator", "\t") else str(value)
-            words += [f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text]
-    return shlex.join(words)
+    kinds |= (
+        {"Encoding"} if any(encoding.parameters for _, encoding in fitted.plan.pairs) else set()
+    )
+    settings = {"task": fitted.task, "positive": contents.encoder.positive_}
+    settings = {k: v for k, v in settings.items() if v is not None} | {"random_state": fitted.seed}
+    beside = {"sample_weight": setup.weight, "groups": setup.group, "times": setup.time}
+    arguments = [f"{key}=rows[{name!r}]" for key, name in beside.items() if name]
+    lines = [
+        "import encexplorer",
+        f"from encexplorer import {', '.join(sorted({*kinds, 'TableEncoder'}))}",
+        "",
+        *("plan = {", *(f"    {key!r}: {choice!r}," for key, choice in plan.items()), "}"),
+        f"encoder = TableEncoder({', '.join(['plan', *_keywords(settings)])})",
+        "",
+        *_with_read_table(contents, PurePath(contents.origin.file).name),
+        f"rows = rows.dropna(subset=[{setup.target!r}])",
+        _wrapped("X = rows[[", [repr(one.name) for one in fitted.inputs], "]]"),
+        f"train = encoder.fit_transform({', '.join(['X', f'rows[{setup.target!r}]', *arguments])})",
+    ]
+    return "\n".join(lines)
 
 
-def _assigned(variable: str, names: list[str]) -> str:
-    lines = [f"{variable} = ["]
-    for position, name in enumerate(map(repr, names)):
-        if position and len(lines[-1]) + len(name) > 84:
-            lines.append(" " * (len(variable) + 4))
-        lines[-1] += f"{name}, "
-    return "\n".join(line.rstrip() for line in lines).removesuffix(",") + "]"
+def _spelled(choice: Any) -> Any:
+    if isinstance(choice, list):
+        return list(map(_spelled, choice))
+    return spelling_of(choice) if isinstance(choice, Encoding) and not choice.parameters else choice
+
+
+def _with_read_table(contents: Contents, file: str) -> list[str]:
+    readers = contents.readers
+    arguments = [repr(file), "like=kinds", *_keywords(readers.settings)]
+    return [
+        "# Each column is read as in training, so that a code such as 007 does not become 7.",
+        _wrapped("kinds = {", [f"{name!r}: {kind!r}" for name, kind in readers.kinds.items()], "}"),
+        _wrapped("rows = encexplorer.read_table(", arguments, ").frame"),
+    ]
+
+
+def _with_pandas(contents: Contents) -> list[str]:
+    (function, arguments), lines = contents.readers.pandas_call, []
+    shown = {key: repr(value) for key, value in arguments.items()}
+    if "na_values" in arguments:
+        lines.append("# Labels are read as text, so that 007 does not become 7, nor NA go missing.")
+        for key, name, value in [("dtype", "texts", "str"), ("na_values", "others", "missing")]:
+            lines.append(_wrapped(f"{name} = [", map(repr, arguments[key]), "]"))
+            shown[key] = f"dict.fromkeys({name}, {value})"
+        lines.append(_wrapped("missing = [", map(repr, MISSING_CELLS), "]"))
+    items = [repr(contents.readers.new_file), *(f"{key}={value}" for key, value in shown.items())]
+    return [*lines, _wrapped(f"rows = pd.{function}(", items, ")")]
+
+
+def _keywords(arguments: Mapping[str, Any]) -> list[str]:
+    return [f"{key}={value!r}" for key, value in arguments.items()]
+
+
+def _wrapped(opening: str, items: Iterable[str], closing: str) -> str:
+    items = list(items)
+    if len(line := f"{opening}{', '.join(items)}{closing}") <= _WIDTH:
+        return line
+    lines = ["   "]
+    for item in items:
+        if lines[-1].strip() and len(lines[-1]) + len(item) + 2 > _WIDTH:
+            lines.append("   ")
+        lines[-1] += f" {item},"
+    return "\n".join([opening, *lines, closing])

@@ -1,18 +1,21 @@
 """Whatever changes a label between the file and the codebook."""
 
+import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from encexplorer.core.columns import ColumnCache
-from encexplorer.core.levels import Levels
+from encexplorer.core.levels import Keys, Levels
 from encexplorer.core.observations import Observations
 from encexplorer.core.pooling import Pool
-from encexplorer.core.text import clean_key, tidy_label, trim_label
+from encexplorer.core.text import clean_key, level_key, tidy_label, trim_label
 from encexplorer.sources.base import Call, Column, Source
 from encexplorer.sources.dates import Date, zone_of
+from encexplorer.sources.one_row import unspelled
 
 if TYPE_CHECKING:
     from encexplorer.sql.keys import SqlKey
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
 
 Merges: TypeAlias = Mapping[str | None, str | None]
 
+_NUMERAL = re.compile(r"[+-]?\d{1,15}(\.\d+)?", re.ASCII)
+_INTERVAL = re.compile(rf"[(\[]({_NUMERAL.pattern}|-inf), ({_NUMERAL.pattern}|inf)[)\]]", re.ASCII)
 _NO_AND_YES = (("false", "f", "no", "n", "0", "0.0"), ("true", "t", "yes", "y", "1", "1.0"))
 
 
@@ -35,6 +40,7 @@ class Clean(Source):
     merge: tuple[tuple[str | None, str | None], ...] = ()
     normalize: bool = False  # ignore case and spacing
     trim: bool = False  # ignore padding and Unicode form, and take a blank label as missing
+    numeric: bool = False  # first read text as the number that it spells
 
     @cached_property
     def merges(self) -> Merges:
@@ -42,16 +48,20 @@ class Clean(Source):
 
     def key(self, label: object) -> str | None:
         """What this node alone makes of a label."""
+        label = unspelled(label) if self.numeric else label
         return clean_key(label, self.merges, self.normalize, self.trim)
 
     def levels(self, table: ColumnCache) -> Levels:
         levels = self.source.levels(table)
-        untouched = not (self.merge or self.normalize) and not _untrimmed(levels.keys)
-        return levels if untouched else levels.relabel(self.key)
+        if self.merge or self.normalize:
+            return levels.relabel(self.key)
+        changes = table.kind(self.name) == "text" if self.numeric else _untrimmed(levels.keys)
+        return levels.relabel(self.key) if changes else levels
 
     def call(self) -> Call:
         flags = {name: True for name in ("normalize", "trim") if getattr(self, name)}
-        return clean_key, [self.source.call()], {"merges": self.merges, **flags}
+        cell: Call = (unspelled, [self.source.call()], {}) if self.numeric else self.source.call()
+        return clean_key, [cell], {"merges": self.merges, **flags}
 
     def key_call(self) -> Call:
         return self.call()
@@ -83,11 +93,14 @@ def as_in_training(column: Column, table: ColumnCache, named: Iterable[str | Non
         return replace(Date.of(column, table), zone=zone)
     keys = table[column.name].keys
     merges = _truth_spellings([key for key in keys if key is not None]) if len(keys) <= 3 else {}
+    if kind == "text":
+        merges = _as_other_readers_spell(keys, {*named}) | merges
     if kind == "text" and (padded := sorted({*_untrimmed(keys), *_untrimmed(named)})):
         known = {*keys, *named}
         merges |= {trim_label(key): key for key in padded if trim_label(key) not in known}
         merges |= {key: key for key in padded}
-    return Clean(column, tuple(merges.items()), trim=True) if kind == "text" or merges else column
+    trim, numeric = kind == "text" or bool(merges), kind != "text"
+    return Clean(column, tuple(merges.items()), trim=trim, numeric=numeric)
 
 
 def merged(source: Source, table: ColumnCache, merge: Merges, normalize: bool) -> Source:
@@ -124,6 +137,19 @@ def _untrimmed(keys: Iterable[str | None]) -> list[str]:
     if composed and all(labels) and list(map(str.strip, labels)) == labels:
         return []
     return [label for label in labels if not label or trim_label(label) != label]
+
+
+def _as_other_readers_spell(keys: Keys, named: set[str | None]) -> dict[str | None, str | None]:
+    """Where every label is a numeral or a range: 501 for 00501, and (0.0, 1.0] for (0, 1]."""
+    if all(key is None or _NUMERAL.fullmatch(key) for key in keys):
+        pairs = [(level_key(float(key)), key) for key in keys if key is not None]
+    elif all(key is None or _INTERVAL.fullmatch(key) for key in keys):
+        forms = (lambda end: str(level_key(float(end[0]))), lambda end: repr(float(end[0])))
+        pairs = list({(_NUMERAL.sub(f, key), key): 0 for key in keys if key for f in forms})
+    else:
+        return {}
+    times, taken = Counter(spelling for spelling, _ in pairs), {*keys, *named}
+    return {new: label for new, label in pairs if times[new] == 1 and new not in taken}
 
 
 def _truth_spellings(labels: list[str]) -> dict[str | None, str | None]:

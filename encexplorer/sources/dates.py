@@ -12,6 +12,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from encexplorer.core.arrays import Floats
+from encexplorer.core.blanks import is_blank
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels, factorize, kind_of
 from encexplorer.core.observations import Observations
@@ -240,7 +241,7 @@ def _date_of(column: pd.Series) -> Date:
         raise EncexplorerError(
             f"Column {column.name!r} holds {kind}s, not dates. Convert it to dates first."
         )
-    texts = pd.Series([key.strip() for key in factorize(column).keys if key and key.strip()])
+    texts = pd.Series([key.strip() for key in factorize(column).keys if key and not is_blank(key)])
     has_offsets = any(map(_OFFSET.search, texts[:1000]))
     return Date(source, _format_of(texts, column.name), "UTC" if has_offsets else None)
 

@@ -1,10 +1,11 @@
 """Each kind of source, computed for one row. A missing result is None.
 
 The Python export carries this source, so it may import only NumPy, pandas, the standard library
-and `core.text`.
+and `core`'s `blanks` and `text`.
 """
 
 import bisect
+import contextlib
 import datetime
 import math
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from encexplorer.core.blanks import is_blank
 from encexplorer.core.text import level_key
 
 
@@ -26,6 +28,16 @@ def evaluate(call: Any, row: Mapping[str, Any]) -> Any:
 
 def crossed(*cells: Any) -> tuple[str | None, ...]:
     return tuple(map(level_key, cells))
+
+
+def unspelled(cell: Any) -> Any:
+    """Where training had numbers or booleans: 1 for the text "01" or "1.0", and None for "NA"."""
+    if not isinstance(cell, str):
+        return cell
+    for read in (int, float):
+        with contextlib.suppress(ValueError):
+            return read(cell)
+    return None if is_blank(cell) else cell
 
 
 def as_number(cell: Any) -> float | None:
@@ -65,7 +77,7 @@ def as_date(cell: Any, format: str | None, zone: str | None) -> pd.Timestamp | N
     """Text is read in `format`, or as ISO 8601. Without a `zone`, a zoned time is moved to UTC."""
     if isinstance(cell, str):
         text = cell.strip()
-        if not text:
+        if is_blank(text):
             return None
         cell = pd.to_datetime(text, format=format, errors="coerce") if format else pd.NaT
         if cell is pd.NaT and text[:4].isdigit() and len(text) >= 8:

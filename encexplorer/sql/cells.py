@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from encexplorer.core.blanks import BLANK_WORDS
 from encexplorer.sql.syntax import Sql, as_float, case, verbatim
 
 if TYPE_CHECKING:
     from encexplorer.sql.table import SqlTable
 
-# A column of numbers or dates that has such a cell is often loaded as text.
-_IS_BLANK = "LOWER(TRIM(CAST(:x AS TEXT))) IN ('', 'na', 'n/a', 'nan', 'nat', 'null', 'none', '?')"
+_IS_BLANK = f"LOWER(TRIM(CAST(:x AS TEXT))) IN {BLANK_WORDS}"
 _PADDING_PATTERN = r"^[\pZ\t-\r\x1c-\x1f\x85]+|[\pZ\t-\r\x1c-\x1f\x85]+$"
 _WITHOUT_ZEROS = """CASE WHEN :x LIKE '%.%0' THEN RTRIM(RTRIM(:x, '0'), '.')
     ELSE NULLIF(LOWER(:x), 'nan') END"""

@@ -89,7 +89,9 @@ class SqlDates:
         read = case((table.fill(test, x=iso), table.native(then, x=iso)) for test, then in branches)
         example = pd.Timestamp("2024-12-31 23:59").strftime(format or "%Y-%m-%d")
         wanted = f"dates such as {example}" if any_clock else "times with an offset from UTC"
-        refusal = table.native(dialect.time, x=table.refuse(self.name, written, wanted))
+        refusal = table.refuse(self.name, written, wanted)
+        if dialect.name != "sqlite":  # the others insist on one type
+            refusal = table.native(dialect.time, x=refusal)
         time = table.fill("COALESCE(:read, :refusal)", read=read, refusal=refusal)
         return table.let(f"{self.name} time", case(self._by_type(cell), time), costly=True)
 

@@ -107,9 +107,10 @@ def sum_of(terms: Sequence[Sql]) -> Sql:
     return _balanced(exp.Add, terms)
 
 
-def case(branches: Iterable[tuple[Sql, Sql]], otherwise: Sql = None) -> Sql:
+def case(branches: Iterable[tuple[Sql, Sql]], otherwise: Sql = None, of: Sql = None) -> Sql:
+    """With `of`, each branch starts with a value of that, and not with a condition."""
     ifs = [exp.If(this=condition, true=value) for condition, value in branches]
-    return exp.Case(ifs=ifs, default=otherwise) if ifs else otherwise or exp.Null()
+    return exp.Case(this=of, ifs=ifs, default=otherwise) if ifs else otherwise or exp.Null()
 
 
 def values_table(name: str, rows: Sequence[Sequence[Sql]]) -> Sql:

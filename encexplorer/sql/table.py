@@ -50,6 +50,7 @@ class SqlTable:
         self._depths: dict[str, int] = {}
         self._layers: list[list[Sql]] = []  # one subquery each, the innermost first
         self._fenced: set[int] = set()
+        self._dates: dict[tuple[str | None, ...], dates.SqlDates] = {}
 
     def cell(self, name: str) -> Sql:
         """A column as it is stored."""
@@ -79,7 +80,8 @@ class SqlTable:
         return keys.of_ranges(self, value, edges, labels, special)
 
     def dates(self, name: str, format: str | None, zone: str | None) -> dates.SqlDates:
-        return dates.SqlDates(self, name, format, zone)
+        made = dates.SqlDates(self, name, format, zone)
+        return self._dates.setdefault((name, format, zone), made)
 
     def finite(self, value: Sql) -> Sql:
         # NaN fails this test too, even where it counts as the largest number.

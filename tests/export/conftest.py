@@ -14,11 +14,3 @@ _SERVERS = {"postgres": "postgres_url", "spark": "spark"}
 def database(request, tmp_path):
     server = _SERVERS.get(request.param)
     return Database(request.param, tmp_path, server and request.getfixturevalue(server))
-
-
-@pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    from tests.spark import spark_session
-
-    with spark_session(tmp_path_factory.mktemp("spark")) as session:
-        yield session

@@ -13,7 +13,6 @@ import pytest
 from sklearn.base import clone
 
 from encexplorer import EncexplorerError, Encoding, TableEncoder, load, save
-from encexplorer.export import formats
 from tests.export.helpers import assert_same, awkward_rows, awkward_training
 
 # Written once, and never again: users hold files like these.
@@ -67,7 +66,7 @@ def test_the_format_1_outputs_agree_with_a_hand_calculation():
 
 
 def test_the_document_says_how_it_was_made(document):
-    assert document["format"] == 1
+    assert document["format"] == 2
     assert document["libraries"]["pandas"] == pd.__version__
     fitted = document["fitted"]
     assert (fitted["task"], fitted["event"], fitted["seed"]) == ("binary", "0", 5)
@@ -98,7 +97,7 @@ def test_a_pickle_with_a_model_loads_no_booster_until_it_predicts():
     assert subprocess.run(command, capture_output=True, text=True).stdout == "[]\n"
 
 
-@pytest.mark.parametrize(("number", "advice"), [(2, "Upgrade"), (0, "Export it again")])
+@pytest.mark.parametrize(("number", "advice"), [(3, "Upgrade"), (0, "Export it again")])
 def test_an_unknown_format_is_refused(document, tmp_path, number, advice):
     assert advice in refusal(json.dumps(document | {"format": number}).encode(), tmp_path)
 
@@ -108,7 +107,7 @@ def test_a_changed_number_is_noticed(document, tmp_path):
     assert "checksum" in refusal(json.dumps(document).encode(), tmp_path)
 
 
-@pytest.mark.parametrize("entry", ["columns", "levels", "values", "unseen"])
+@pytest.mark.parametrize("entry", ["levels", "values", "unseen"])
 def test_a_short_entry_is_noticed_without_the_checksum(document, tmp_path, entry):
     del document["checksum"], document["fitted"]["features"][0][entry][-1]
     assert "damaged" in refusal(json.dumps(document).encode(), tmp_path)
@@ -130,7 +129,7 @@ def test_a_failed_save_leaves_the_old_file(encoder, tmp_path, monkeypatch):
     def full_disk(_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setitem(formats.FORMATS, ".json", full_disk)
+    monkeypatch.setattr("os.fsync", full_disk)
     (tmp_path / "pipeline.json").write_text("old")
     with pytest.raises(EncexplorerError, match="No space left"):
         save(encoder, tmp_path / "pipeline.json")

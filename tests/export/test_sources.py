@@ -32,6 +32,7 @@ from tests.export.helpers import assert_same, query_of, run_python
 EXAMPLES = {
     "city": Encoding("label", merge={"Bonn": "Köln"}),
     "income": "number",
+    "debt": "label",
     "flown": Encoding("date_parts", cyclic=True),
     "landed": ["label", Encoding("date_parts", parts=list(PERIODS))],
     "booked": ["label", Encoding("date_parts", parts=list(PERIODS))],
@@ -40,6 +41,7 @@ EXAMPLES = {
     Bins(DatePart("landed", "hour"), edges=[3]): "count",
     DatePart("landed", "weekday"): "label",
     ("city", DatePart("flown", "hour")): "count",
+    DatePart("flown", "year"): Encoding("group_mean", of="income", distance=True),
     Difference("flown", "booked"): "number",
     Difference("landed", "left"): ["number", "count"],
     Difference("debt", "income"): "number",
@@ -79,7 +81,7 @@ def rows():
 @cache
 def encoder():
     training = rows().assign(city=np.resize(["Köln", "Bonn", None], len(INSTANTS)))
-    plan = EXAMPLES | {"debt": "drop", "left": "drop"}
+    plan = EXAMPLES | {"left": "drop"}
     return TableEncoder(plan).fit(training[2:])
 
 

@@ -70,7 +70,7 @@ NOON = pd.Timestamp("2024-03-01 12:00:00.250")
             ["2024-03-01 12:00:00+00:00", "2024-03-01 13:00:00+00:00"],
             [1, 0],
         ),
-        ([None], float, "TEXT", [None, "a"], [1, 0]),
+        ([None], object, "TEXT", [None, "a"], [1, 0]),
     ],
 )
 def test_level_identity(database, levels, dtype, sql_type, cells, counts):

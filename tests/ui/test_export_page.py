@@ -2,8 +2,13 @@ import pandas as pd
 import pytest
 
 from encexplorer import Encoding, TableEncoder
+from encexplorer.dataset.dataset import Setup
 from encexplorer.export import checks
+from encexplorer.export.report import to_report
 from encexplorer.export.saved import to_json, to_pickle
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.comparing import comparison_job
+from encexplorer.workspace.exporting import contents_of, pipeline_job
 from tests.ui.harness import find, finish_jobs, open_page, space_of, text_of
 
 FRAME = pd.DataFrame({"shop": list("aabc") * 15, "code": [1, 2, 3] * 20, "y": [0, 1] * 30})
@@ -24,13 +29,14 @@ def test_every_format_has_a_panel(app):
         "JSON": "runs no code",
         "Python": "only NumPy and pandas",
         "SQL": "One query",
+        "Plan as code": "paste into a notebook",
         "Encoded data": "Running the pipeline on the training rows will not give it",
         "Lookup tables": "Excel workbook",
         "Report": "opens offline",
     }
     for panel, words in said.items():
-        app.session_state["export-format"] = panel
-        assert words in text_of(finish_jobs(app))
+        space_of(app).change_view({"export.format": panel})
+        assert words in text_of(finish_jobs(app)) and not app.error
 
 
 def test_an_export_that_gives_other_numbers_is_denounced(monkeypatch):
@@ -40,16 +46,49 @@ def test_an_export_that_gives_other_numbers_is_denounced(monkeypatch):
     assert "Do not use the Python export" in text_of(app)
 
 
+def test_an_order_that_fits_no_level_is_not_green(app):
+    assert app.main.success
+    space_of(app).set_plan({"shop": Encoding("ordinal", order=["low", "high"])})
+    assert not finish_jobs(app).main.success
+    assert "order" in app.main.warning[0].value
+
+
+def test_the_report_holds_no_score_of_an_older_project():
+    space = Workspace.of_frame(
+        FRAME.assign(leak=FRAME["y"].map(["no", "yes"].__getitem__)), Setup("y")
+    )
+    space.change_settings({"compare.contenders": ["count", "target"]})
+
+    def report():
+        pipeline_job(space).start().wait()
+        return to_report(contents_of(space, pipeline_job(space).result.training)).decode()
+
+    comparison_job(space).start().wait()
+    assert "Held-out score" in report()
+    space.drop("leak")
+    assert "Held-out score" not in report() and "No encodings were compared" in report()
+    space.undo()
+    assert "Held-out score" in report()
+
+
 def test_a_saved_plan_is_restored_and_encodes_a_new_file(app):
     plan = {"shop": "count", "code": "one_hot"}
     saved = TableEncoder(plan, random_state=4).fit(FRAME[["shop", "code"]])
     upload(app, "A saved pipeline (JSON)", "saved.json", to_json(saved))
+    assert "does not give its values" in text_of(app)
     finish_jobs(find(app.button, "Restore this plan").click().run())
-    assert space_of(app).plan == {"shop": [Encoding("count")], "code": [Encoding("one_hot")]}
-    assert space_of(app).setup.seed == 4
+    assert space_of(app).plan.spelled() == {"shop": Encoding("count"), "code": Encoding("one_hot")}
+    assert space_of(app).setup.seed == 4 and "This is the plan in use" in text_of(app)
     upload(app, "A new file to encode", "new.csv", b"code,shop\n1,a\n2,z\n")
     assert "Encoded 2 rows, of which 1 (50.0%) had an unseen level" in text_of(app)
     assert list(app.dataframe[-1].value["shop"]) == [30, 0]
+
+
+def test_a_new_file_can_be_read_another_way(app):
+    upload(app, "A new file to encode", "new.csv", b"shop;code\na;1,500\nb;2,250\n")
+    assert list(app.dataframe[-1].value["code"]) == [1.5, 2.25]
+    finish_jobs(find(app.selectbox, "Decimal mark").select("Point: 1.5").run())
+    assert list(app.dataframe[-1].value["code"]) == [1500, 2250]
 
 
 @pytest.mark.parametrize("label", ["A saved pipeline (JSON)", "A new file to encode"])

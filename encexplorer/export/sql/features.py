@@ -139,6 +139,8 @@ class FeatureSql:
 
         A `stored` lookup is a table of the database, and any other is written into the query.
         """
+        if lookup is None and len(self.parts) == 1 and not sparse.issparse(self.values):
+            return [self._by_label(output) for output in range(self.values.shape[1])]
         if lookup is None:
             return list(self._cases(self.values, self._listed))
         if not sparse.issparse(self.values):
@@ -203,6 +205,14 @@ class FeatureSql:
             if not constant and (own == usual).any():
                 branches.append((among(None), number(usual)))
             yield case(branches, self._otherwise(output))
+
+    def _by_label(self, output: int) -> Sql:
+        """The form of CASE in which a database cleans the label once, not for each branch."""
+        (part,), labels = self.parts, (row[0] for row in self.rows)
+        values = dict(zip(labels, map(number, self.values[:, output].tolist()), strict=True))
+        missing = [(part.is_missing.copy(), values.pop(None))] if None in values else []
+        branches = [(self.table.literal(label), value) for label, value in values.items()]
+        return case(branches, case(missing, self._otherwise(output)), of=part.value.copy())
 
     def _listed(self, positions: Sequence[int] | None) -> Sql:
         rows = self.rows if positions is None else [self.rows[at] for at in positions]

@@ -61,10 +61,8 @@ def to_sql(fitted: FittedPlan, options: SqlOptions) -> bytes:
     return query
 
 
-def to_sql_and_lookups(
-    fitted: FittedPlan, options: SqlOptions
-) -> tuple[bytes, dict[str, pd.DataFrame]]:
-    """A query that joins tables of the database, and those tables by name."""
+def to_sql_and_lookups(fitted: FittedPlan, options: SqlOptions) -> tuple[bytes, list[pd.DataFrame]]:
+    """A query that joins tables of the database, and those tables: TABLE_lookup_1 and so on."""
     query, lookups = _script(fitted, options, stored=True)
     dialect = dialect_named(options.dialect)
     if dialect.longest_query and len(query) > dialect.longest_query:
@@ -90,7 +88,8 @@ def select_outputs(
     for block in fitted.blocks:
         own = [] if block.feature is None else values[block.feature]
         if block.number:
-            number = table.finite(block.number.sql(table))
+            number = block.number.sql(table)
+            number = number if block.number.parts else table.finite(number)  # as a cell may not be
             outputs.append(table.fill(":x - :usual", x=number, usual=own[0]) if own else number)
         else:
             outputs += map(as_float, own) if own else [table.cell(block.step.name)]
@@ -99,7 +98,7 @@ def select_outputs(
 
 def _script(
     fitted: FittedPlan, options: SqlOptions, stored: bool
-) -> tuple[bytes, dict[str, pd.DataFrame]]:
+) -> tuple[bytes, list[pd.DataFrame]]:
     dialect, partial = dialect_named(options.dialect), beyond_sql(fitted, options.dialect)
     if partial and not options.known_levels:
         raise EncexplorerError(
@@ -119,19 +118,11 @@ def _script(
             outputs = _with_total(outputs, options.total[1], table)
         selected = dict(zip(names, [*map(table.cell, kept), *outputs], strict=True))
         body = table.select(selected, [feature.join for feature in joined])
-        lookups = {
-            f"{options.table}_lookup_{number}": _frame(feature)
-            for number, feature in enumerate(joined * stored, 1)
-        }
+        needed = [f"{options.table}_lookup_{at + 1}" for at in range(len(joined * stored))]
         renamed = [(old, new) for old, new in zip(wanted, names, strict=True) if old != new]
-        comment = _comment(
-            "scorecard" if options.total else "fitted encoding",
-            dialect,
-            list(partial),
-            list(lookups),
-            renamed,
-        )
-        return f"{comment}\n{body}\n".encode(), lookups
+        what = "scorecard" if options.total else "fitted encoding"
+        comment = _comment(what, dialect, list(partial), needed, renamed)
+        return f"{comment}\n{body}\n".encode(), list(map(_frame, joined * stored))
     except UnicodeEncodeError as error:
         raise EncexplorerError(
             f"A label or name holds {error.object[error.start]!a}, which is not a character, so "
@@ -185,7 +176,7 @@ def _comment(
         )
     if lookups:
         paragraphs.append(
-            "First load each Parquet file that came with it, as a table of the file's name: "
+            "First load lookup_1.parquet, and any others that came with it, as these tables: "
             + ", ".join(map(harmless, lookups))
         )
     if dialect.bare_names:

@@ -1,50 +1,39 @@
 """One panel for each format: what it is for, its download, and how to use it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from encexplorer.errors import EncexplorerError
+from encexplorer.export.commands import apply_commands
 from encexplorer.export.contents import Contents
-from encexplorer.export.formats import sql_name
-from encexplorer.export.python import to_python
+from encexplorer.export.formats import FORMATS, zip_of
+from encexplorer.export.python import libraries_of, to_python
 from encexplorer.export.report import to_report
 from encexplorer.export.saved import to_json
-from encexplorer.export.sql import DIALECTS, SqlOptions, beyond_sql, to_sql
+from encexplorer.export.sql import DIALECTS, SqlOptions, beyond_sql
 from encexplorer.export.tables import table_file
-from encexplorer.export.usage import APPLY_COMMAND, snippets
-from encexplorer.export.workbook import require_workbook_fits, to_workbook
-from encexplorer.ui.export.work import download, result_of
-from encexplorer.ui.state import Workspace
-from encexplorer.ui.text import bold_list, escape
+from encexplorer.export.usage import plan_as_python, snippets
+from encexplorer.export.workbook import require_workbook_fits
+from encexplorer.ui.export.downloads import download, show_commands
+from encexplorer.ui.jobs import result_of
+from encexplorer.ui.state import viewed
+from encexplorer.ui.text import bold_list, counted, escape
 from encexplorer.ui.widgets import boundary, page_link, verdict
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.exporting import sql_job
 
-_DIALECT, _TABLE = "export-dialect", "export-table"
 _QUERY_LINES = 300
 
 
-def chosen_sql(space: Workspace) -> SqlOptions:
-    """What the widgets of the SQL panel say, whether or not it is open."""
-    state = st.session_state
-    keep = tuple(state.get(_keep_key(space), _identifiers(space)))
-    options = SqlOptions(state.get(_DIALECT, "duckdb"), keep=keep)
-    try:
-        return replace(options, table=state.get(_TABLE) or options.table)
-    except EncexplorerError:  # the panel says what is wrong with the name
-        return options
-
-
 def show_formats(space: Workspace, contents: Contents) -> None:
-    chosen = st.segmented_control(
+    chosen = space.view.get("export.format", "Pickle", _PANELS)
+    st.pills(
         "Format",
         list(_PANELS),
-        default="Pickle",
         required=True,
-        key="export-format",
-        persist_state="session",
         label_visibility="collapsed",
+        **viewed("export.format", chosen),
     )
     with st.container(border=True), boundary():
         _PANELS[chosen](space, contents)
@@ -66,35 +55,46 @@ def _json(_: Workspace, contents: Contents) -> None:
     )
     download("Download JSON", "pipeline.json", partial(to_json, contents.encoder))
     st.code(snippets(contents)[".json"])
-    st.code(APPLY_COMMAND, language="bash")
+    show_commands(apply_commands(contents))
 
 
 def _python(_: Workspace, contents: Contents) -> None:
-    st.markdown("One readable file that needs only NumPy and pandas, and not encexplorer.")
+    st.markdown(
+        f"One readable file that needs only {libraries_of(contents.fitted)}, not encexplorer."
+    )
     download("Download Python file", "pipeline.py", partial(to_python, contents.fitted))
     st.code(snippets(contents)[".py"])
 
 
+def _plan(_: Workspace, contents: Contents) -> None:
+    st.markdown(
+        "The plan as code to paste into a notebook. Beside the training file, it fits this same "
+        "pipeline, and `train` is the encoded training table."
+    )
+    st.code(plan_as_python(contents))
+
+
 def _sql(space: Workspace, contents: Contents) -> None:
     st.markdown("One query that encodes new rows inside a database, however many there are.")
-    left, middle, right = st.columns([1, 1, 2])
-    dialect = left.selectbox(
-        "Database",
-        list(DIALECTS),
-        format_func=lambda name: DIALECTS[name].title,
-        key=_DIALECT,
-        persist_state="session",
-    )
-    table = middle.text_input(
-        "Table",
-        "source",
-        key=_TABLE,
-        persist_state="session",
-        help="The table of new rows, such as loans or risk.loans. Its columns must be named as "
-        "in training.",
-    )
-    with right:
-        _choose_kept(space, contents)
+    dialect, table = contents.sql.dialect, space.view.get("export.table", "source")
+    with st.container(horizontal=True):
+        st.selectbox(
+            "Database",
+            list(DIALECTS),
+            format_func=lambda name: DIALECTS[name].title,
+            help="The query is written in this database's own SQL.",
+            width=290,
+            **viewed("export.dialect", dialect),
+        )
+        st.text_input(
+            "Table",
+            help="The table of new rows, such as loans or risk.loans. Its columns must be named "
+            "as in training.",
+            width=290,
+            **viewed("export.table", table),
+        )
+    _choose_kept(space, contents)
+    SqlOptions(dialect, table or "source")  # refuses a bad name
     if not DIALECTS[dialect].tested:
         tested = ", ".join(one.title for one in DIALECTS.values() if one.tested)
         st.caption(
@@ -108,21 +108,21 @@ def _sql(space: Workspace, contents: Contents) -> None:
             "other formats encode every level.",
             "caution",
         )
-    options = replace(contents.sql, table=table or "source", known_levels=True)
-    fitted = contents.fitted
-    query = result_of(
-        space,
-        "export-sql",
-        "Writing the query",
-        lambda _: to_sql(fitted, options),
-        (fitted, options),
-    )
-    if query is not None:
-        label = "Download known-levels SQL" if reasons else "Download SQL"
-        download(label, sql_name(contents), query)
-        lines = query.split(b"\n", _QUERY_LINES)
-        rest = "\n-- The download has the rest." * (len(lines) > _QUERY_LINES)
-        st.code(b"\n".join(lines[:_QUERY_LINES]).decode() + rest, language="sql", height=300)
+    if (files := result_of(sql_job(space, contents), "Writing the query")) is None:
+        return
+    (name, query), *lookups = files.items()
+    if lookups:
+        verdict(
+            f"With every level written out, the query is too long for {DIALECTS[dialect].title}. "
+            f"So it joins {counted(len(lookups), 'lookup table')}, which you load first from "
+            "Parquet. Its opening comment gives their names."
+        )
+        download("Download SQL and lookup tables", "pipeline_sql.zip", partial(zip_of, files))
+    else:
+        download("Download known-levels SQL" if reasons else "Download SQL", name, query)
+    lines = query.split(b"\n", _QUERY_LINES)
+    rest = "\n-- The download has the rest." * (len(lines) > _QUERY_LINES)
+    st.code(b"\n".join(lines[:_QUERY_LINES]).decode() + rest, language="sql", height=300)
 
 
 def _data(space: Workspace, contents: Contents) -> None:
@@ -159,10 +159,10 @@ def _data(space: Workspace, contents: Contents) -> None:
 def _lookups(_: Workspace, contents: Contents) -> None:
     st.markdown(
         "An Excel workbook with a sheet for each encoding: every level's values, and those of "
-        "missing and unseen levels."
+        "missing and unseen levels. After a visit to Diagnose, it also has every WOE table."
     )
     require_workbook_fits(contents.fitted)
-    download("Download workbook", "lookups.xlsx", partial(to_workbook, contents.fitted))
+    download("Download workbook", "lookups.xlsx", partial(FORMATS[".xlsx"], contents))
 
 
 def _report(_: Workspace, contents: Contents) -> None:
@@ -182,21 +182,11 @@ def _choose_kept(space: Workspace, contents: Contents) -> None:
     st.multiselect(
         "Columns to copy",
         [name for name in space.dataset.roles if name not in passed],
-        _identifiers(space),
-        key=_keep_key(space),
-        persist_state="session",
         placeholder="None",
         help="Copied unchanged in front of the encoded columns. A query's rows come in no set "
         "order, so copy the key that tells them apart.",
+        **viewed("export.keep", [name for name in contents.sql.keep if name not in passed]),
     )
-
-
-def _keep_key(space: Workspace) -> str:
-    return f"export-keep-{space.dataset.token}"
-
-
-def _identifiers(space: Workspace) -> list[str]:
-    return [name for name, role in space.dataset.roles.items() if role == "id"]
 
 
 _PANELS: dict[str, Callable[[Workspace, Contents], None]] = {
@@ -204,6 +194,7 @@ _PANELS: dict[str, Callable[[Workspace, Contents], None]] = {
     "JSON": _json,
     "Python": _python,
     "SQL": _sql,
+    "Plan as code": _plan,
     "Encoded data": _data,
     "Lookup tables": _lookups,
     "Report": _report,

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from encexplorer.export.checks import Check
@@ -9,45 +10,74 @@ from encexplorer.export.contents import Contents
 from encexplorer.export.formats import to_zip
 from encexplorer.export.saved import to_pickle
 from encexplorer.export.summary import checks_table, leak_warning, plan_table, what_it_does
-from encexplorer.ui.export.work import MODEL_KEY, Prepared, download
+from encexplorer.ui.export.downloads import download
 from encexplorer.ui.glossary import HELP
+from encexplorer.ui.state import setting
 from encexplorer.ui.text import bold_list, counted, escape
 from encexplorer.ui.widgets import page_link, show_table, verdict
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.exporting import wants_model
+from encexplorer.workspace.previews import order_warnings
 
 _PREVIEW_COLUMNS = 60
 
 
-def show_verdict(contents: Contents, checks: list[Check] | None) -> None:
-    ready = f"**Your pipeline is ready.** {what_it_does(contents.fitted)}"
-    if checks is None:
-        verdict(ready)
-    elif wrong := [c.format for c in checks if c.difference is not None and not c.passed]:
+def show_verdict(space: Workspace, contents: Contents, checks: list[Check] | None) -> None:
+    """It is green only when the check has passed and nothing calls for a look."""
+    does, cautions = what_it_does(contents.fitted), _cautions(space, contents)
+    failed = [check for check in checks or () if not check.passed]
+    if wrong := [c.format for c in failed if c.difference is not None and not c.from_file]:
         verdict(
             f"Do not use the {bold_list(wrong)} export: loaded again, it gave other numbers than "
             "the pipeline. That is a fault in encexplorer. See the check below.",
             "bad",
         )
+    elif cautions := cautions + _misread(checks or []):
+        points = "".join(f"\n- {caution}" for caution in cautions)
+        verdict(f"**Your pipeline is fitted, but look at this first.** {does}\n{points}", "caution")
+    elif checks is None:
+        verdict(f"**Your pipeline is ready.** {does}")
     else:
-        *others, last = [check.format for check in checks if check.passed] or ["no export"]
+        passed = dict.fromkeys(check.format for check in checks if check.passed)
+        *others, last = passed or ["no export"]
         same = " and ".join(filter(None, [", ".join(others), last]))
-        verdict(f"{ready} Loaded again, {same} gave the same numbers.", "good")
+        start = "your file" if any(check.from_file for check in checks) else "the same rows"
+        verdict(
+            f"**Your pipeline is ready.** {does} Starting from {start}, {same} gave the same "
+            "numbers.",
+            "good",
+        )
 
 
-def show_cautions(contents: Contents) -> None:
-    if warning := leak_warning(contents.fitted):
-        verdict(escape(warning), "caution")
-    diagnosis, used = contents.results.get("diagnosis"), contents.fitted.required
-    if diagnosis is not None:
+def _cautions(space: Workspace, contents: Contents) -> list[str]:
+    plain = [
+        *space.cached(order_warnings, space.dataset, space.plan),
+        leak_warning(contents.fitted),
+    ]
+    cautions = [escape(sentence) for sentence in plain if sentence]
+    if (diagnosis := contents.results.get("diagnosis")) is not None:
         leaks = diagnosis.columns.index[diagnosis.columns["leakage"] == "leak"]
-        if leaking := [name for name in leaks if name in used]:
-            verdict(
+        if leaking := [name for name in leaks if name in contents.fitted.required]:
+            cautions.append(
                 f"The pipeline uses {bold_list(leaking)}, where Diagnose found a leak of the "
-                "target. Drop what is not known before the outcome.",
-                "caution",
+                "target. Drop what is not known before the outcome."
             )
+    return cautions
 
 
-def main_downloads(contents: Contents | None) -> None:
+def _misread(checks: list[Check]) -> list[str]:
+    """The formats that are right on the app's rows, but not on the file as others read it."""
+    right = {check.format for check in checks if check.passed and not check.from_file}
+    failed = [c for c in checks if c.from_file and not c.passed and c.format in right]
+    return [
+        f"Read without this app, your file does not give the same numbers in "
+        f"{bold_list(c.format for c in failed)}. {escape(check.note)} Tidy that in the files that "
+        "you will encode, or use `encexplorer apply`, which reads them as the app does."
+        for check in failed[:1]
+    ]
+
+
+def main_downloads(space: Workspace, contents: Contents | None) -> None:
     """The switch is drawn even while there is nothing to download, so that it can be undone."""
     with st.container(horizontal=True, vertical_alignment="center"):
         if contents is not None:
@@ -66,14 +96,13 @@ def main_downloads(contents: Contents | None) -> None:
             )
         st.toggle(
             "Include a LightGBM model",
-            key=MODEL_KEY,
-            persist_state="session",
+            **setting("export.model", wants_model(space), "Change whether a model is included"),
             help="Trains LightGBM, with Compare's default settings, on all the encoded training "
             "rows. The pickle and the JSON can then predict from raw rows.",
         )
 
 
-def show_plan(contents: Contents, prepared: Prepared) -> None:
+def show_plan(contents: Contents, rows: pd.DataFrame) -> None:
     plan, preview = st.tabs(["Plan", "Preview"])
     terms = {"Encoding": "encoding", "Scheme": "scheme", "Levels": "level", "Outputs": "width"}
     terms["An unseen level gets"] = "unseen"
@@ -84,7 +113,6 @@ def show_plan(contents: Contents, prepared: Prepared) -> None:
         show_table(table, "plan", column_config=config, height=height)
         page_link("encode", "Change the plan on Encode")
     with preview:
-        rows = prepared.preview
         cut = f", and {_PREVIEW_COLUMNS} of its {rows.shape[1]:,} columns"
         st.caption(
             f"The first {counted(len(rows), 'row')} of the encoded training table"
@@ -96,7 +124,8 @@ def show_plan(contents: Contents, prepared: Prepared) -> None:
 def show_checks(checks: list[Check]) -> None:
     st.caption(
         "Each export was written, loaded again and compared with `transform`, on training rows, "
-        "a row of unseen levels and a row of missing values."
+        "a row of unseen levels and a row of missing values. Each was then given the first rows of "
+        "your file, read afresh in the way that its snippet above shows."
     )
     gap = st.column_config.Column(help="Up to 1e-9 counts as the same: it is only rounding.")
     show_table(checks_table(checks), "check", column_config={"Largest difference": gap})

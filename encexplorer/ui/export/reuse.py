@@ -1,112 +1,132 @@
-"""Using a pipeline here: restoring a saved one's plan, and encoding a new file."""
+"""Using a pipeline here: encoding a new file, and restoring a saved one's plan."""
 
-from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from encexplorer.export.applying import Applier
-from encexplorer.export.fitting import saved_plan, saved_roles
+from encexplorer.errors import EncexplorerError
 from encexplorer.export.saved import from_json
 from encexplorer.export.tables import table_file
-from encexplorer.pipeline.plans import describe_plan
+from encexplorer.pipeline.plan import describe_plan
 from encexplorer.pipeline.table_encoder import TableEncoder
-from encexplorer.reading.table import read_table
-from encexplorer.ui.export.work import download, result_of
-from encexplorer.ui.jobs import Job
-from encexplorer.ui.state import Workspace
+from encexplorer.ui.data.overrides import describe_dialect, override_widgets
+from encexplorer.ui.export.downloads import download
+from encexplorer.ui.jobs import result_of
 from encexplorer.ui.text import bold, escape, shorten
+from encexplorer.ui.uploads import file_box
 from encexplorer.ui.widgets import attempt, boundary, notices, verdict
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.exporting import EncodedFile, encoding_job
+from encexplorer.workspace.restoring import differences, restore_plan
+from encexplorer.workspace.tables import Reading, TableFile
+from encexplorer.workspace.uploads import Pending
 
 _SHOWN_ROWS, _SHOWN_COLUMNS = 100, 60
-
-
-@dataclass(frozen=True, eq=False)
-class _Encoded:
-    rows: pd.DataFrame
-    applier: Applier
-    notices: list[str]
+_NEW_ROWS, _PIPELINE = "export-rows", "export-pipeline"
 
 
 def show_reuse(space: Workspace, present: TableEncoder | None) -> None:
-    left, right = st.columns(2)
-    saved = left.file_uploader(
-        "A saved pipeline (JSON)",
-        type="json",
-        key="export-saved",
-        help="Restore its plan, or encode a file with it in place of the pipeline above. A pickle "
-        "is never accepted, because it can run code.",
-    )
-    file = right.file_uploader(
-        "A new file to encode",
-        key="export-new-file",
-        help="CSV, Excel, Parquet or JSON Lines. Columns are matched by name. For a very large "
-        "file, use the command `encexplorer apply`.",
-    )
+    encoding, restoring = st.container(), st.container()
     encoder, source = present, "the pipeline above"
-    with boundary():
-        if saved is not None:
-            encoder = space.memo(("saved", saved.file_id), lambda: from_json(saved.getvalue()))
-            source = bold(saved.name)
+    with restoring, boundary():
+        st.subheader("Use a saved pipeline")
+        hint = "Restore its plan, or encode a file with it in place of the pipeline above. A "
+        hint += "pickle is never accepted, because it can run code."
+        if saved := _held_file(space, _PIPELINE, "A saved pipeline (JSON)", help=hint, type="json"):
+            encoder = None  # Were it damaged, no file should be encoded with another.
+            encoder, source = space.cached(_load, saved.file), bold(saved.file.name)
             _offer_plan(space, encoder, source)
-        if file is not None and encoder is not None:
-            work = partial(_encode, encoder, file.getvalue(), file.name)
-            done = result_of(space, "export-apply", "Encoding", work, (encoder, file.file_id))
-            if done is not None:
-                _show_encoded(done, f"{bold(file.name)}, with {source}")
+    with encoding, boundary():
+        st.subheader("Encode a new file")
+        hint = "CSV, Excel, Parquet or JSON Lines. Columns are matched by name. For a very large "
+        hint += "file, use the command `encexplorer apply`."
+        reading = _held_file(space, _NEW_ROWS, "A new file to encode", help=hint)
+        if reading and encoder is not None:
+            _show_encoding(space, encoder, reading, f"{bold(reading.file.name)}, with {source}")
+
+
+def _held_file(space: Workspace, slot: str, label: str, **more: Any) -> Reading | None:
+    """The workspace holds it, so it outlasts a reload and a visit to another page."""
+
+    def receive(files: list[TableFile]) -> None:
+        space.pending[slot] = Pending(Reading(files[0]))
+
+    file_box(slot, label, receive, **more)
+    if slot not in space.pending:
+        return None
+    reading = space.pending[slot].reading
+    st.button(
+        f"Remove {escape(shorten(reading.file.name, 40))}",
+        key=f"remove-{slot}",
+        icon=":material/close:",
+        type="tertiary",
+        on_click=space.pending.pop,
+        args=(slot, None),
+    )
+    return reading
+
+
+def _load(file: TableFile) -> TableEncoder:
+    if not isinstance(found := from_json(file.content), TableEncoder):
+        raise EncexplorerError(
+            "This file is a scorecard. Use it with 'encexplorer apply', or on the Monitor page."
+        )
+    return found
 
 
 def _offer_plan(space: Workspace, encoder: TableEncoder, source: str) -> None:
-    fitted = encoder._fitted
-    plan = saved_plan(fitted)
-    st.markdown(f"The plan of {source}: {escape(shorten(describe_plan(plan), 300))}.")
-    features = [one.name for one in fitted.inputs]
-    if space.old_plan != plan or set(space.dataset.X.columns) != set(features):
+    plan = escape(shorten(describe_plan(encoder._fitted.plan), 300))
+    st.markdown(f"The plan of {source}: {plan}.")
+    if found := differences(space, encoder):
         st.button(
             "Restore this plan",
             on_click=attempt,
-            args=(restore, space, encoder),
-            help="Takes its encodings, column roles and seed, and fits them to the open table.",
+            args=(restore_plan, space, encoder),
+            help="Takes its target, event, weight, group, time, seed, column roles and encodings, "
+            "and fits them to the open table.",
         )
-        return
-    st.caption(":material/check: This is the plan in use, fitted to the open table.")
-    if encoder.positive_ not in (None, space.dataset.target.event):
-        notices([f"Its event was {encoder.positive_!r}, which is not the event chosen on Data."])
-
-
-def restore(space: Workspace, encoder: TableEncoder) -> None:
-    fitted = encoder._fitted
-    roles = saved_roles(fitted, space.dataset.roles)
-    # Dates and IDs are out of the features already, and keep their more telling roles.
-    unchanged = [name for name, role in space.dataset.roles.items() if role in ("date", "id")]
-    roles |= {name: space.dataset.roles[name] for name in unchanged if roles[name] == "ignored"}
-    setup = replace(
-        space.setup, roles={**space.setup.roles, **roles}, seed=fitted.seed, normalize=()
+        verdict(f"The project does not give its values. {escape(' '.join(found))}", "caution")
+    else:
+        verdict(
+            "This is the plan in use. Fitted to the open table, it gives the same values.", "good"
+        )
+    st.caption(
+        "A pipeline holds no test table or comparison settings. To keep those, save the project "
+        "from the sidebar."
     )
-    dataset = space.train.dataset(setup, space.test)
-    plan = saved_plan(fitted, among=dataset.categorical)
-    space.change_setup(roles=setup.roles, seed=setup.seed, normalize=())
-    space.set_plan(plan)
 
 
-def _encode(encoder: TableEncoder, content: bytes, name: str, _: Job) -> _Encoded:
-    applier = Applier(encoder)
-    table = read_table(content, name=name, like=applier.kinds)
-    applier.keep = [column for column in table.frame.columns if column not in applier.kinds]
-    return _Encoded(applier.encode(table.frame), applier, table.notices)
+def _show_encoding(space: Workspace, encoder: TableEncoder, reading: Reading, source: str) -> None:
+    def change(option: str, value: Any) -> None:
+        space.pending[_NEW_ROWS] = Pending(reading.with_options(**{option: value}))
+
+    job = encoding_job(space, encoder, reading)
+    done = result_of(job, "Encoding")
+    dialect = done.applier.dialect if done else None
+    if done:
+        _show_encoded(done, source)
+    is_open = job.state == "failed" or bool(reading.options)
+    with st.expander("How the file is read", expanded=is_open):
+        if dialect:
+            st.caption(f"Read as {escape(describe_dialect(dialect))}.")
+        override_widgets(_NEW_ROWS, reading, dialect, change)
 
 
-def _show_encoded(done: _Encoded, source: str) -> None:
+def _show_encoded(done: EncodedFile, source: str) -> None:
     applier, rows = done.applier, done.rows
     verdict(f"{source}. {applier.verdict}", "caution" if applier.notices else "good")
     shares = sorted(applier.unseen_shares.items(), key=lambda item: -item[1])
     unseen = ", ".join(f"{name} {share:.1%}" for name, share in shares[:6] if share)
     remarks = [f"Share of rows with an unseen level: {unseen}."] * bool(unseen)
-    remarks += ["Columns that the pipeline does not use were copied in front."] * bool(applier.keep)
-    notices([*applier.notices, *remarks, *done.notices])
+    copied = rows.shape[1] > len(applier.fitted.output_names)
+    remarks += ["Columns that the pipeline does not use were copied in front."] * copied
+    notices([*applier.notices, *remarks])
     st.dataframe(
-        rows.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS], hide_index=True, height=248, placeholder=""
+        rows.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS],
+        hide_index=True,
+        height=min(len(rows) + 1, 7) * 35 + 3,
+        placeholder="",
     )
     with st.container(horizontal=True):
         download("Encoded file as CSV", "encoded.csv", partial(table_file, rows, "csv"))

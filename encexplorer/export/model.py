@@ -1,0 +1,53 @@
+"""Training the LightGBM model that a pipeline carries."""
+
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from encexplorer.comparison.models import LightGBM
+from encexplorer.comparison.models.base import Trained
+from encexplorer.core.arrays import Matrix
+from encexplorer.core.folds import make_folds
+from encexplorer.core.levels import Kind
+from encexplorer.core.observations import Observations
+from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.distributions import Distribution
+from encexplorer.pipeline.fitting import PlanFit
+from encexplorer.pipeline.model import SavedModel
+from encexplorer.tasks import Signal, stop_if
+
+_FEWEST_ROWS, _ROWS_THAT_BARELY_OVERFIT = 100, 200_000
+
+
+def train_model(fit: PlanFit, model: LightGBM, kind: Kind, cancel: Signal | None) -> SavedModel:
+    stop_if(cancel)
+    inputs, observations = fit.training_matrix(), fit.observations
+    trained = model.fit(inputs, observations, cancel=cancel)
+    scores = _score_distribution(inputs, observations, model, trained, cancel)
+    return SavedModel(trained.model.model_to_string(), version("lightgbm"), kind, scores)
+
+
+def _score_distribution(
+    inputs: Matrix,
+    observations: Observations,
+    model: LightGBM,
+    trained: Trained,
+    cancel: Signal | None,
+) -> dict[str, Any] | None:
+    """Of held-out rows. A model is surer of its own rows, so new ones would look drifted."""
+    if observations.size < _FEWEST_ROWS:
+        return None
+    try:
+        untimed = Observations(observations.size, observations.target, groups=observations.groups)
+        is_held = make_folds(untimed, 5, shuffle=True).of_row == 0
+        held, others = np.flatnonzero(is_held), np.flatnonzero(~is_held)
+        if not len(others):
+            return None
+        if observations.size <= _ROWS_THAT_BARELY_OVERFIT:
+            trained = model.fit(inputs[others], observations.take(others), cancel=cancel)
+        scores = trained.predict(inputs[held])
+        scores = scores.max(axis=1) if scores.ndim == 2 else scores
+        return Distribution.of_numbers(scores, observations.take(held)).to_json()
+    except EncexplorerError:  # such as a part with only one class
+        return None

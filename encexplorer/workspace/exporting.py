@@ -1,0 +1,108 @@
+"""The pipeline of the current project, and all that its exports are made from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from encexplorer.comparison.models import LightGBM
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.errors import EncexplorerError
+from encexplorer.export.applying import Applier
+from encexplorer.export.checks import Check
+from encexplorer.export.contents import Contents
+from encexplorer.export.fitting import Training, fit_dataset
+from encexplorer.export.formats import Files, sql_files
+from encexplorer.export.origin import Origin
+from encexplorer.export.sql import DIALECTS, SqlOptions
+from encexplorer.pipeline.plan import Plan
+from encexplorer.pipeline.table_encoder import TableEncoder
+from encexplorer.workspace.comparing import comparison_job
+from encexplorer.workspace.diagnosing import current_diagnosis
+from encexplorer.workspace.jobs import Job, Run
+from encexplorer.workspace.tables import LoadedTable, Reading
+from encexplorer.workspace.workspace import Workspace
+
+_PREVIEW_ROWS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class ExportFit:
+    training: Training
+    preview: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedFile:
+    rows: pd.DataFrame
+    applier: Applier
+
+
+def wants_model(space: Workspace) -> bool:
+    return space.settings.get("export.model", False)
+
+
+def pipeline_job(space: Workspace) -> Job[ExportFit]:
+    return space.job("export", _fit, space.dataset, space.plan, wants_model(space), keep=2)
+
+
+def check_job(space: Workspace, training: Training) -> Job[list[Check]]:
+    return space.job("export-check", _check, training, space.train, keep=2)
+
+
+def sql_job(space: Workspace, contents: Contents) -> Job[Files]:
+    return space.job("export-sql", _write_sql, contents.encoder, contents.sql, keep=2)
+
+
+def encoding_job(space: Workspace, encoder: TableEncoder, reading: Reading) -> Job[EncodedFile]:
+    return space.job("export-apply", _encode, encoder, reading, keep=1)
+
+
+def contents_of(space: Workspace, training: Training) -> Contents:
+    """Complete in itself, as a download is written later. It holds only current results."""
+    results: dict[str, Any] = {
+        "diagnosis": current_diagnosis(space),
+        "comparison": comparison_job(space).result,
+    }
+    found = {name: result for name, result in results.items() if result is not None}
+    return Contents(training.encoder, chosen_sql(space), training, _origin(space.train), found)
+
+
+def chosen_sql(space: Workspace) -> SqlOptions:
+    view, roles = space.view, space.dataset.roles
+    identifiers = tuple(name for name, role in roles.items() if role == "id")
+    keep = tuple(name for name in view.get("export.keep", identifiers) if name in list(roles))
+    dialect = view.get("export.dialect", "duckdb", DIALECTS)
+    try:
+        return SqlOptions(dialect, view.get("export.table", "source") or "source", keep)
+    except EncexplorerError:  # The panel says what is wrong with the name.
+        return SqlOptions(dialect, keep=keep)
+
+
+def _origin(train: LoadedTable) -> Origin:
+    sample, content = train.sample, train.reading.file.content
+    name = sample.path.name if sample else train.name
+    dialect = train.table.dialect if content else None
+    return Origin(name, dict(train.options), sample, content or None, dialect)
+
+
+def _fit(run: Run, dataset: Dataset, plan: Plan, with_model: bool) -> ExportFit:
+    training = run.queued(
+        fit_dataset, dataset, plan, LightGBM() if with_model else None, run.cancelled
+    )
+    return ExportFit(training, run.queued(training.first_rows, _PREVIEW_ROWS))
+
+
+def _check(run: Run, training: Training, train: LoadedTable) -> list[Check]:
+    contents = Contents(training.encoder, training=training, origin=_origin(train))
+    return run.queued(lambda: contents.checks)
+
+
+def _write_sql(run: Run, encoder: TableEncoder, options: SqlOptions) -> Files:
+    return run.queued(sql_files, encoder._fitted, options)
+
+
+def _encode(run: Run, encoder: TableEncoder, reading: Reading) -> EncodedFile:
+    applier, file = Applier(encoder, keep=None), reading.file
+    chunks = applier.chunks(file.content, run.progress, name=file.name, **reading.options)
+    return EncodedFile(run.queued(lambda: pd.concat(chunks, ignore_index=True)), applier)

@@ -1,0 +1,154 @@
+"""The code and commands that the page and the zip show are run as they stand."""
+
+import gzip
+import io
+import shlex
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from encexplorer import Bins, DatePart, Encoding, Ratio, save
+from encexplorer.dataset.dataset import Setup
+from encexplorer.export.commands import apply_commands, by_shell
+from encexplorer.export.usage import plan_as_python, snippets
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.exporting import contents_of, pipeline_job
+from encexplorer.workspace.project import Project
+from encexplorer.workspace.tables import Reading, TableFile
+from tests.export.helpers import assert_same
+
+pytestmark = pytest.mark.filterwarnings("ignore:These are the rows that the encoder was fitted on")
+
+ROWS = pd.DataFrame(
+    {
+        "country": np.resize(["NA", "None", "Côte d'Ivoire ", None, "NA"], 40),
+        "zip": np.resize(["007", "7", "07"], 40),
+        "day": np.resize(["01.02.2024", "31.12.2023", "29.02.2024"], 40),
+        "amount": np.resize([1234.5, 0.1, np.nan, 20.25], 40),
+        "size": np.arange(40) % 7 + 1,
+        "y": np.resize(["good", "bad", "bad", "good", "good", "good", "bad"], 40),
+    }
+)
+PLAN = {
+    "country": Encoding("m_estimate", m=3),
+    "zip": ["count", "target"],
+    DatePart("day", "month"): "one_hot",
+    Bins("amount", edges=[0.1, 100]): "woe",
+    Ratio("amount", "size"): "number",
+    ("country", "zip"): "count",
+}
+
+
+def written(write, **settings):
+    file = io.BytesIO()
+    write(ROWS, file, **settings)
+    return file.getvalue()
+
+
+def as_csv(**settings):
+    return written(pd.DataFrame.to_csv, index=False, **settings)
+
+
+FILES = {
+    "plain.csv": as_csv,
+    "german.csv": lambda: as_csv(sep=";", decimal=",", encoding="cp1252", na_rep=""),
+    "titled.csv": lambda: b"Loans of 2024\n\n" + as_csv(sep="\t"),
+    "book.xlsx": lambda: written(pd.DataFrame.to_excel, index=False, startrow=2),
+    "rows.parquet": lambda: written(pd.DataFrame.to_parquet),
+    "rows.jsonl": lambda: written(pd.DataFrame.to_json, orient="records", lines=True),
+}
+
+
+def exported(name, content, plan=PLAN, **setup):
+    roles = {"size": "numeric", "amount": "numeric"}
+    space = Workspace(Project(Reading(TableFile(name, content)), Setup("y", roles=roles, **setup)))
+    space.set_plan(plan)
+    job = pipeline_job(space).start()
+    job.wait()
+    assert job.result, job.error
+    return contents_of(space, job.result.training)
+
+
+def run(code):
+    namespace = {}
+    exec(code, namespace)
+    sys.modules.pop("pipeline", None)
+    return namespace
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_snippet_gives_the_values_of_the_app(name, tmp_path, monkeypatch, cli):
+    content = FILES[name]()
+    contents = exported(name, content)
+    shown = contents.encoder.transform(contents.training.dataset.frame)
+    assert shown["zip_count"].tolist()[:3] == [14, 13, 13]
+    assert set(contents.encoder.codebook("country").index) >= {"NA", "None"}
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / contents.readers.new_file).write_bytes(content)
+    for suffix, code in snippets(contents).items():
+        save(contents.encoder, f"pipeline{suffix}")
+        assert_same(run(code)["encoded"], shown)
+    assert cli(*shlex.split(apply_commands(contents)[""])[1:]).status == 0
+    assert_same(pd.read_parquet("encoded.parquet"), shown)
+    assert [check for check in contents.checks if not check.passed] == []
+    assert sum(check.from_file for check in contents.checks) == 4
+
+
+def test_a_short_new_file_keeps_the_date_order_of_training(tmp_path, monkeypatch):
+    contents = exported(
+        "a.csv.gz",
+        gzip.compress(
+            as_csv().replace(b".20", b"/20").replace(b".02", b"/02").replace(b".12", b"/12")
+        ),
+        {DatePart("day", "month"): "number"},
+    )
+    assert all(check.passed for check in contents.checks)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "new_rows.csv").write_text("country,zip,day,amount,size\nNA,7,01/02/2024,1,1\n")
+    save(contents.encoder, "pipeline.json")
+    assert run(snippets(contents)[".json"])["encoded"]["day_month"].tolist() == [2]
+
+
+def test_the_check_names_a_column_that_only_the_app_can_read():
+    rows = ROWS.assign(amount=[f"${at}.50" for at in range(40)])
+    checks = exported("rows.csv", rows.to_csv(index=False).encode()).checks
+    failed = [check for check in checks if not check.passed]
+    assert [(check.format, check.from_file) for check in failed] == [
+        ("Python", True),
+        ("SQL", True),
+    ]
+    assert all("amount" in check.note for check in failed)
+
+
+def test_rows_that_the_app_leaves_out_do_not_fail_the_check():
+    lines = as_csv().decode().splitlines()
+    lines[3:3] = [",,,,,", "", "NA,7,01.02.2024,1,1,"]
+    assert all(check.passed for check in exported("rows.csv", "\n".join(lines).encode()).checks)
+
+
+def test_the_plan_as_code_fits_the_same_pipeline(tmp_path, monkeypatch):
+    contents = exported("my loans.csv", FILES["german.csv"](), positive="good", seed=4, time="day")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my loans.csv").write_bytes(contents.origin.content)
+    assert_same(run(plan_as_python(contents))["train"], contents.training.fit.training_frame())
+
+
+@pytest.mark.parametrize(
+    ("word", "in_cmd"),
+    [
+        ("my loans.csv", '"my loans.csv"'),
+        (">50K", '">50K"'),
+        ("it's;a|b&c", '"it\'s;a|b&c"'),
+        ('5" disk', '"5"" disk"'),
+        ("%PATH% $x", '^%"PATH"^%" $x"'),
+        ("a b\\", '"a b\\\\"'),
+    ],
+)
+def test_a_command_is_quoted_for_each_shell(word, in_cmd):
+    *others, windows = by_shell(["fit", word]).values()
+    assert windows == f"fit {in_cmd}"
+    assert shlex.split(others[0] if others else windows) == ["fit", word]
+    assert bool(others) == any(mark in word for mark in '"%\\')
