@@ -24,7 +24,7 @@ link.remember(part)
 
 parts = list(link.PARTS.options)
 if part == parts[-1]:
-    next_step("encode", "where each column now opens with this answer")
+    next_step("encode", "to try this answer on a table")
 else:
     following = parts[parts.index(part) + 1]
     link.part_button(following, f"Next: {link.PARTS.options[following]}")

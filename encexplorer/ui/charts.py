@@ -42,12 +42,18 @@ DIVERGING = [[0.0, VALUE], [0.5, _QUIET], [1.0, EVENT]]  # Set zmid=0.
 ALARM = [[0.0, _QUIET], [1.0, BAD]]
 
 # Columns that hold a chart wrap before they get too narrow, and the toolbar has its own strip.
+# On a touch screen that has a mouse too, Plotly's .dragcover would swallow a swipe.
 _STYLE = f"""<style>
 [data-testid=stColumn]:has(.stPlotlyChart) {{ min-width: min({LEAST_WIDTH + 10}px, 100%); }}
-.stPlotlyChart {{ margin-top: 8px; }}
+[data-testid=stElementContainer]:has(.stPlotlyChart) {{ margin-top: 8px; overflow: visible; }}
+.stPlotlyChart .js-plotly-plot {{ overflow: visible !important; }}
 .stPlotlyChart .modebar-container {{ top: -24px !important; }}
+.dragcover {{ pointer-events: none; }}
 </style>"""
-_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "zoom2d", "resetScale2d"]]}
+_CONFIG = {
+    "displaylogo": False,
+    "modeBarButtonsToRemove": ["select", "lasso", "pan", "zoomin", "zoomout", "autoscale"],
+}
 _AXIS = {
     "automargin": True,
     "separatethousands": True,

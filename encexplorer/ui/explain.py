@@ -25,6 +25,12 @@ _HELP = {
     "Part": "**Feeds the level**: counted in this level's sums. **Overall only**: counted only "
     "in what all levels share, such as the prior. **Left out**: not used for this value.",
 }
+# Tall fractions overprint where a formula wraps, and the table needs room for its last column.
+_STYLE = """<style>
+.st-key-explanation [data-testid=stColumn] { min-width: min(380px, 100%); }
+.st-key-explanation .katex-html > span { margin: 0.2em 0; }
+.st-key-explanation p:has(.katex) { overflow-x: auto; overflow-y: hidden; line-height: 2; }
+</style>"""
 
 
 def choose_row(size: int, wiring: dict[str, Any]) -> int:
@@ -51,7 +57,8 @@ def show_explanation(fit: Fit, row: int, *, key: str, table: ColumnCache | None 
         _show_verdict(found)
         if table:
             show_derivation(derive_row([found.fit.feature.source], table, row))
-        left, right = st.columns([4, 5], gap="large")
+        st.html(_STYLE)
+        left, right = st.container(key="explanation").columns([4, 5], gap="large")
         with left:
             _show_rows(found, key)
         with right:

@@ -49,8 +49,12 @@ def role_of(space: Workspace, source: Source) -> str:
 def shown_source(space: Workspace) -> Source:
     """At first, a categorical column with few enough levels to take in."""
     offered, dataset = sources(space), space.dataset
-    if chosen := space.view.get(SOURCE, options=offered):
-        return chosen
+    if isinstance(chosen := space.view.get(SOURCE), Source):
+        # Edited bins are another source, and one that was removed gives way to its column.
+        rebinned = (s for s in offered if isinstance(s, Bins) and s.parts == chosen.parts)
+        nearest = [chosen, *(rebinned if isinstance(chosen, Bins) else ()), *chosen.walk()]
+        if found := next((source for source in nearest if source in offered), None):
+            return found
     names = dataset.categorical[:10]
     handy = (name for name in names if 3 <= len(dataset.levels[name].keys) <= 20)
     return Column(next(handy, names[0])) if names else offered[0]

@@ -26,7 +26,7 @@ from encexplorer.sources.clean import cleaned_key, pooled
 from encexplorer.workspace.jobs import Run
 
 MOST_BUBBLES = 600
-MOST_SINGLE_VALUES, RANGES = 31, 20
+MOST_SINGLE_VALUES = 31
 _MOST_CROSS_FITTED_CELLS = 50_000_000
 _ROWS_WORTH_QUEUING = 50_000
 
@@ -116,7 +116,8 @@ def target_curve(dataset: Dataset, source: Source) -> TargetCurve:
     known = np.isfinite(numbers)
     starts = np.unique(numbers[known])
     if len(starts) > MOST_SINGLE_VALUES:
-        cuts = np.quantile(numbers[known], np.arange(RANGES) / RANGES, method="lower")
+        count = np.clip(known.sum() // 100, 5, 20)  # With fewer rows each, the chart shows noise.
+        cuts = np.quantile(numbers[known], np.arange(count) / count, method="lower")
         starts = np.unique(cuts)
     codes = np.where(known, np.searchsorted(starts, numbers, side="right") - 1, len(starts))
     with np.errstate(divide="ignore", invalid="ignore"):

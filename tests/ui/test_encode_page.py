@@ -8,6 +8,7 @@ from encexplorer import Bins, DatePart, Difference, Encoding, TableEncoder
 from encexplorer.dataset.samples import SAMPLES
 from encexplorer.sources import Column, as_source
 from encexplorer.ui.encode.whole_plan import TAB, TABS
+from encexplorer.workspace.scorecards import change_bins
 from tests.ui.harness import find, finish_jobs, go, open_page, space_of, text_of
 
 EXPLORE, PLAN, TABLE = TABS
@@ -265,6 +266,29 @@ def test_dates_and_numbers_are_drawn_encoded_and_made_into_new_columns():
     }
     assert list(tab(app, TABLE).dataframe[0].value["sent_minus_made"][:2]) == [2, 3]
     assert "Only in other columns" in list(tab(app, PLAN).dataframe[0].value["Encoding"])
+
+
+def test_a_difference_that_gives_the_target_away_is_flagged():
+    random = np.random.default_rng(0)
+    y, opened = random.integers(2, size=300), random.integers(1000, size=300) + 0.5
+    frame = pd.DataFrame({"opened": opened, "closed": opened + 1 + y, "y": y})
+    app = open_column(open_page("encode", frame=frame, target="y"), "closed")
+    assert not app.error
+    find(app.selectbox, "New column").select("Difference").run()
+    settled(find(app.button, "Add to the plan").click().run())
+    assert "It gives the target away" in app.error[0].value
+    settled(find(app.button, "Remove from the plan").click().run())
+    assert not plan_of(app) and "closed is a number" in text_of(app)
+
+
+def test_the_bin_editor_opens_and_edited_bins_stay_on_show():
+    app = open_column(open_page("encode"), "age")
+    settled(find(app.button, "Add to the plan").click().run())
+    assert "held-out IV" in text_of(
+        settled(find(app.toggle, "Edit its bins").set_value(True).run())
+    )
+    change_bins(space_of(app), Bins("age"), "Move an edge", edges=[30])
+    assert "bins of age has 2 levels" in text_of(settled(app.run()))
 
 
 def test_the_whole_plan_is_edited():

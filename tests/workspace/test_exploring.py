@@ -171,8 +171,8 @@ def test_the_target_along_a_number_and_a_date(space):
     days = pd.DataFrame({"day": pd.date_range("1970-01-01", periods=201), "y": np.arange(201.0)})
     dataset = Workspace.of_frame(days, Setup("y", roles={"day": "date"})).dataset
     curve = previews.target_curve(dataset, Column("day"))
-    assert curve.dated and list(curve.points["low"]) == list(range(0, 200, 10))
-    assert list(curve.means[:2, 0]) == pytest.approx([4.5, 14.5])
+    assert curve.dated and list(curve.points["low"]) == list(range(0, 200, 40))
+    assert list(curve.means[:2, 0]) == pytest.approx([19.5, 59.5])
 
 
 def test_a_card_that_reads_other_columns_gives_what_the_plan_gives(space):

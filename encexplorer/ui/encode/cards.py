@@ -15,8 +15,7 @@ from encexplorer.pipeline.encoding import (
     with_parameters,
 )
 from encexplorer.sources import Cross, Source
-from encexplorer.ui import charts
-from encexplorer.ui.encode.figures import curve_picture, picture_of
+from encexplorer.ui.encode.figures import curve_picture, picture_of, show_picture
 from encexplorer.ui.encode.numbers import duration, size
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.jobs import result_of
@@ -164,9 +163,7 @@ def _picture(space: Workspace, preview: Preview, slot: int) -> int:
         else:
             picture = curve_picture(space, preview.numbers[output])
         with chart:
-            key = f"card-{slot}-chart"
-            charts.show_chart(picture.figure, key=key, height=280, alt=picture.caption)
-            st.caption(escape(picture.caption))
+            show_picture(picture, f"card-{slot}-chart")
     memory = size(preview.dense_bytes)
     if preview.sparse_bytes is not None and preview.sparse_bytes * 10 < preview.dense_bytes:
         memory += f" ({size(preview.sparse_bytes)} sparse)"

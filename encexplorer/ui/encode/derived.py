@@ -29,7 +29,7 @@ def offer_derived(space: Workspace, source: Source) -> None:
         )
     if not kinds or set(source.columns) & set(space.plan.dropped):
         return
-    with st.expander("Make a new column from it", expanded=role == "date"):
+    with st.expander("Make a new column from it", expanded=isinstance(source, Column)):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             kind = st.selectbox("New column", kinds, key=f"derive-{role}", help=HELP["derived"])
             others = [n for n in exploring.readable_columns(space, role) if Column(n) != source]

@@ -1,13 +1,15 @@
 """The first tab: one column, and what several encodings make of it."""
 
+from typing import Any
+
 import streamlit as st
 
+from encexplorer.diagnostics.leakage import source_leak
 from encexplorer.pipeline.encoding import Encoding, encoder_of, title_of
-from encexplorer.sources import Source
-from encexplorer.ui import charts
+from encexplorer.sources import Cross, Source
 from encexplorer.ui.encode.cards import edited_column, show_cards
 from encexplorer.ui.encode.derived import offer_derived
-from encexplorer.ui.encode.figures import curve_picture
+from encexplorer.ui.encode.figures import curve_picture, show_picture
 from encexplorer.ui.encode.lookup import show_lookup
 from encexplorer.ui.encode.numbers import spell_value
 from encexplorer.ui.encode.one_row import explain_a_row
@@ -23,19 +25,19 @@ RARE_ROWS = 5
 
 def explore(space: Workspace) -> None:
     source = exploring.shown_source(space)
-    role, opening = exploring.role_of(space, source), st.container()
+    role = exploring.role_of(space, source)
+    with boundary():
+        _verdict(space, source, role)
     _choose_column(space, source)
     if role != "categorical":
-        picture = curve_picture(space, source)
-        charts.show_chart(picture.figure, key="target-curve", height=260, alt=picture.caption)
-        st.caption(escape(picture.caption))
+        show_picture(curve_picture(space, source), "target-curve")
     with boundary():
         offer_derived(space, source)
     with boundary():
         _merge_and_pool(space, source)
+    with boundary():
+        _edit_bins(space, source, role)
     shown = show_cards(space, source)
-    with opening:  # Last, since the controls above may have changed the plan.
-        _verdict(space, source, role)
     if of_levels := {one: at for one, at in shown.items() if isinstance(one, LevelPreview)}:
         st.subheader("What each level becomes")
         with boundary():
@@ -70,7 +72,7 @@ def _choose_column(space: Workspace, source: Source) -> None:
 _KINDS = {"categorical": "", "numeric": " (number)", "date": " (date)"}
 
 
-def _summary(space: Workspace, source: Source, cleaning: dict) -> LevelSummary:
+def _summary(space: Workspace, source: Source, cleaning: dict[str, Any]) -> LevelSummary:
     context = previews.context_of(space.plan, source)
     return space.cached(previews.summarize_levels, space.dataset, source, context, cleaning)
 
@@ -80,14 +82,20 @@ def _verdict(space: Workspace, source: Source, role: str) -> None:
     facts = _levels(space, source) if role == "categorical" else _range(space, source)
     words = f"{bold(source.title)} {facts}. {_in_the_plan(space, source)}"
     misfits = space.cached(previews.order_warnings, space.dataset, space.plan, source)
-    if any(map(leaks, planned)):
+    leak = source_leak(space.dataset, source)
+    if leak.verdict == "leak":
+        advice = "Unless it is known before the outcome, build nothing on it"
+        verdict(f"{words} **It gives the target away.** {escape(leak.reason)} {advice}.", "bad")
+    elif any(map(leaks, planned)):
         verdict(f"{words} **That leaks the target**: choose the K-fold scheme.", "caution")
     elif misfits:
         verdict(f"{words} {escape(misfits[0])}", "caution")
+    elif not planned:
+        verdict(f"{words} Press **Use** on a card to bring it in.")
+    elif role == "categorical":
+        verdict(f"{words} Try others below, and press **Use** to keep one.")
     else:
-        verdict(
-            f"{words} Press **Use** on a card to {'change that' if planned else 'bring it in'}."
-        )
+        verdict(words)
 
 
 def _levels(space: Workspace, source: Source) -> str:
@@ -142,3 +150,21 @@ def _merge_and_pool(space: Workspace, source: Source) -> None:
         after = edit_pre_steps(before, edited_column(space, source), key="tidy")
         if after != before:
             exploring.clean(space, [source], **pre_steps_of(after))
+
+
+def _edit_bins(space: Workspace, source: Source, role: str) -> None:
+    dropped = set(source.columns) & set(space.plan.dropped)
+    if (
+        space.dataset.target.task != "binary"
+        or role == "date"
+        or isinstance(source, Cross)
+        or dropped
+    ):
+        return
+    meaning = "Move edges or group levels, and see their weight of evidence change at once."
+    wiring = viewed("encode.bin_editor", space.view.get("encode.bin_editor", False))
+    if st.toggle("Edit its bins", help=meaning, **wiring):
+        from encexplorer.ui.bin_editor import show_bin_editor  # It is slow to load.
+
+        with st.container(border=True):
+            show_bin_editor(space, source)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+import streamlit as st
 
 from encexplorer.core.arrays import Floats, Ints, to_dense
 from encexplorer.core.levels import Keys
@@ -15,7 +16,7 @@ from encexplorer.encoders import hashing
 from encexplorer.sources import Source
 from encexplorer.ui import charts
 from encexplorer.ui.encode.numbers import brief, mean_title, spell_value
-from encexplorer.ui.text import counted
+from encexplorer.ui.text import counted, escape
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.previews import LevelPreview, busiest_outputs, target_curve
 
@@ -30,6 +31,11 @@ _LEVEL_AXIS = {"type": "category", "autorange": "reversed", "dtick": 1, "showgri
 class Picture:
     figure: go.Figure
     caption: str  # plain text
+
+
+def show_picture(picture: Picture, key: str) -> None:
+    charts.show_chart(picture.figure, key=key, height=280, alt=picture.caption)
+    st.caption(escape(picture.caption))
 
 
 def picture_of(preview: LevelPreview, output: int = 0) -> Picture:

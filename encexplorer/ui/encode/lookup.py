@@ -25,6 +25,7 @@ MOST_LEVELS = 200
 MOST_OUTPUTS = 40
 _MOST_CELLS_IN_A_FILE = 10_000_000
 _LONGEST_CODE = 12
+_WIDEST_CELL = 36  # letters
 _ALL = "All, side by side"
 _HELP = {
     "Level": HELP["level"],
@@ -74,8 +75,10 @@ def show_lookup(
     if view != _ALL and titled[view].width > MOST_OUTPUTS:
         remarks.append(f"It has {titled[view].width:,} columns; the first ones in use are shown.")
     st.caption(" ".join(remarks))
-    height = 35 * (min(len(frame), 14) + 1) + 3
-    st.dataframe(frame, column_config=config, hide_index=True, placeholder="", height=height)
+    # The grid wraps a long name only in rows of this height.
+    row = 66 if frame["Level"].str.len().max() > _WIDEST_CELL else 35
+    look: dict[str, Any] = {"row_height": row, "height": 38 + row * min(len(frame), 490 // row)}
+    st.dataframe(frame, column_config=config, hide_index=True, placeholder="", **look)
     # The table of all levels is built only when it is asked for.
     st.download_button(
         "Download CSV of every level",
@@ -91,7 +94,7 @@ def show_lookup(
 def _pixels(heading: str, cells: pd.Series) -> int:
     """The grid's own guess at a width cuts off the few long cells."""
     longest = max([len(heading), *map(len, cells.dropna())])
-    return min(24 + 7 * longest, 280)
+    return 24 + 7 * min(longest, _WIDEST_CELL)
 
 
 def titles_of(previews: Iterable[Preview]) -> list[str]:

@@ -103,5 +103,5 @@ def _widget(control: Control) -> Callable[..., Any]:
     if isinstance(control.default, int):
         return st.select_slider
     if len(control.options) <= 4:
-        return partial(st.segmented_control, required=True)
+        return partial(st.segmented_control, required=True, wrap=True)
     return st.selectbox
