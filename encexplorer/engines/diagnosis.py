@@ -57,7 +57,7 @@ def diagnose_stored(
                 by_class, by_side = count(Column(name), table, other)
             strength = measure_table(by_class, setup.seed)
             record = {
-                "column": name,
+                "name": name,
                 "role": role,
                 "levels": int(by_class.any(axis=1).sum()),
                 "iv": strength.textbook,

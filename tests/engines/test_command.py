@@ -85,7 +85,7 @@ def test_diagnose_gives_the_iv_and_drift_of_the_one_file(cli, tmp_path, rows, ta
     later.to_csv(tmp_path / "later.csv", index=False)
     flags = ("--target", target, "--test", tmp_path / "later.csv", "--json")
     expected, found = (
-        pd.DataFrame(json.loads(cli("diagnose", *place, *flags).out)["columns"]).set_index("column")
+        pd.DataFrame(json.loads(cli("diagnose", *place, *flags).out)["columns"]).set_index("name")
         for place in (
             [tmp_path / "all.csv"],
             [stored(rows, tmp_path, "parquet"), "--engine", "duckdb"],
