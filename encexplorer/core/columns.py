@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.blanks import is_blank
 from encexplorer.core.levels import Kind, Levels, factorize, kind_of
 from encexplorer.errors import EncexplorerError, listing
 
@@ -103,7 +104,10 @@ def _numbers(column: pd.Series) -> Floats:
     kind = kind_of(column)
     if kind == "text":
         levels = factorize(column)
-        labels = pd.Series([(key and key.strip()) or None for key in levels.keys], dtype=object)
+        labels = pd.Series(
+            [None if key is None or is_blank(key) else key.strip() for key in levels.keys],
+            dtype=object,
+        )
         strays = labels[labels.notna() & pd.to_numeric(labels, errors="coerce").isna()]
         if not len(strays):
             return np.array([float(label or "nan") for label in labels])[levels.codes]

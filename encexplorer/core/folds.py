@@ -90,23 +90,30 @@ def _fair_count(observations: Observations, count: int) -> int:
     target = observations.target
     if target is None or not target.classes:
         return count
-    sizes = np.bincount(_strata(observations))
+    sizes = _strata(observations)[1]
     # One tiny class among many is no reason to feed all the others from half of the rows.
     fewest = 2 if target.task == "binary" else _FEWEST_FOLDS_OF_MANY_CLASSES
     return min(count, max(int(sizes[sizes > 0].min()), fewest))
 
 
-def _strata(observations: Observations) -> Ints:
-    """The class of each row, or the commonest class of each group."""
-    target, units = observations.target, _places(observations, shuffle=False)
-    count = int(units.max()) + 1
-    if target is None or not target.classes:
-        return np.zeros(count, dtype=np.intp)
-    if observations.groups is None:
-        return target.values
-    width = len(target.classes)
-    tally = np.bincount(units * width + target.values, minlength=count * width)
-    return tally.reshape(-1, width).argmax(axis=1)
+def _strata(observations: Observations) -> tuple[Ints, Ints]:
+    """The class of each row, or the commonest class of each group; and each class's size."""
+
+    def of_units() -> Ints:
+        target = observations.target
+        if observations.groups is None:
+            return (
+                target.values if target and target.classes else np.zeros(observations.size, np.intp)
+            )
+        units = _places(observations, shuffle=False)
+        count = int(units.max()) + 1
+        if target is None or not target.classes:
+            return np.zeros(count, dtype=np.intp)
+        width = len(target.classes)
+        tally = np.bincount(units * width + target.values, minlength=count * width)
+        return tally.reshape(-1, width).argmax(axis=1)
+
+    return observations.once("strata", lambda: (strata := of_units(), np.bincount(strata)))
 
 
 def _places(observations: Observations, shuffle: bool) -> Ints:
@@ -118,13 +125,13 @@ def _places(observations: Observations, shuffle: bool) -> Ints:
         return ranks(np.argsort(first_row))[group]
 
     def compute() -> Ints:
-        units, strata = _places(observations, shuffle=False), _strata(observations)
+        strata, sizes = _strata(observations)
         queue, generator = np.arange(len(strata)), np.random.default_rng([observations.seed, 0])
-        for stratum in np.split(queue, np.cumsum(np.bincount(strata))[:-1]):
+        for stratum in np.split(queue, np.cumsum(sizes)[:-1]):
             generator.shuffle(stratum)
         places = np.empty_like(queue)
         places[_stable_order(strata)] = queue
-        return places if observations.groups is None else places[units]
+        return places if observations.groups is None else places[_places(observations, False)]
 
     return observations.once("shuffled places", compute)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -32,7 +33,15 @@ class Levels:
     order: tuple[Key, ...] | None = None  # as an ordered dtype declares it
 
     def counts(self, weights: Floats | None = None) -> Floats:
-        return np.bincount(self.codes, weights, len(self.keys)).astype(float, copy=False)
+        return (
+            self._rows.copy()
+            if weights is None
+            else np.bincount(self.codes, weights, len(self.keys))
+        )
+
+    @cached_property
+    def _rows(self) -> Floats:
+        return np.bincount(self.codes, None, len(self.keys)).astype(float)
 
     def take(self, rows: Ints) -> "Levels":
         """These rows alone. A level without a row among them is left out, so it is unseen."""
@@ -54,7 +63,9 @@ def factorize(column: pd.Series) -> Levels:
         codes = column.array.codes.astype(np.intp)
         codes[codes < 0] = len(declared)
         order = tuple(declared) if column.dtype.ordered else None
-        return used_levels(codes, key_array([*declared, None]), order).relabel(level_key)
+        levels = used_levels(codes, key_array([*declared, None]), order)
+        is_text = isinstance(column.array.categories.dtype, pd.StringDtype)
+        return levels if is_text else levels.relabel(level_key)
     codes, distinct = distinct_cells(column)
     is_text = isinstance(column.dtype, pd.StringDtype)
     keys = np.asarray(distinct, dtype=object) if is_text else key_array(distinct)

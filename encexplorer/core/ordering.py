@@ -40,7 +40,7 @@ def sorted_order(keys: Keys) -> Ints:
     crossed = any(isinstance(key, tuple) for key in keys[:3])  # Only pooled and missing are not.
     texts = pd.Series(list(map(key_text, keys)) if crossed else keys, dtype="string")
     order = np.asarray(texts.array.argsort(kind="stable"), dtype=np.intp)
-    is_number = texts.str.fullmatch(_NUMBER).to_numpy(dtype=bool, na_value=False)
+    is_number = texts.str.fullmatch(_NUMBER, na=False).to_numpy(dtype=bool)
     if not is_number.any():
         return order
     numbers = np.full(len(keys), np.nan)

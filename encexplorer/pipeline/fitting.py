@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Matrix
@@ -48,7 +49,7 @@ class PlanFit:
     def with_distributions(self) -> "PlanFit":
         """With what later drift checks compare new rows to. Cross-validation does without."""
         table, observations = self.table, self.observations
-        known = {fit.feature.source: fit.source_levels for fit in self.fits}
+        known = {fit.feature.source: fit for fit in self.fits}
 
         def describe(item: tuple[Source, str]) -> Distribution:
             source, form = item
@@ -56,7 +57,9 @@ class PlanFit:
                 return Distribution.of_dates(source.moments(table).isna(), observations)
             if form == "numbers":
                 return Distribution.of_numbers(source.numbers(table), observations)
-            levels = known.get(source) or source.levels(table)
+            if source in known and (quick := _from_own_sums(known[source])):
+                return quick
+            levels = known[source].source_levels if source in known else source.levels(table)
             return Distribution.of_levels(levels, observations, keep_labels=form == "levels")
 
         forms = list(dict(_described(self.fitted, table)).items())
@@ -189,6 +192,19 @@ def _described(fitted: FittedPlan, table: ColumnCache) -> Iterator[tuple[Source,
                 yield from raw(part)
         if not isinstance(feature.step, Column):
             yield feature.source, "levels"
+
+
+def _from_own_sums(fit: Fit) -> Distribution | None:
+    """Spares a pass over the rows, where the fit has counted all that a distribution holds."""
+    levels, observations = fit.source_levels, fit.observations
+    if observations.weights is not None or observations.groups is not None:
+        return None
+    if observations.target is None:
+        return Distribution.from_sums(levels.keys, levels.counts())
+    if not (fit.encoder.supervised and fit.levels is levels and observations.target.event):
+        return None
+    by_class = np.hstack([fit.stats.non_events, fit.stats.events])
+    return Distribution.from_sums(levels.keys, fit.stats.weight[:, 0], sums=by_class)
 
 
 def _of(observations: Observations) -> Distribution | None:
