@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from encexplorer.cli import engine
 from encexplorer.cli.flags import add_dataset_flags, add_scheduler_flag, names, reader_options
 from encexplorer.cli.output import notice, one_line, print_json, progress_bar
 from encexplorer.errors import EncexplorerError
@@ -15,6 +16,9 @@ from encexplorer.errors import EncexplorerError
 if TYPE_CHECKING:
     from encexplorer.dataset.dataset import Dataset
     from encexplorer.export.contents import Contents
+    from encexplorer.export.fitting import Training
+    from encexplorer.pipeline.fitted import FittedPlan
+    from encexplorer.pipeline.table_encoder import TableEncoder
 
 _HOLDS_MODEL = (".pkl", ".pickle", ".joblib", ".json", ".zip")
 _HOLDS_REPORT = (".html", ".zip")
@@ -43,13 +47,23 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     choice.add_argument(
         "--plan", metavar="PIPELINE", help="refit a saved pipeline's plan and roles"
     )
+    parser.add_argument(
+        "--whole-table",
+        action="store_true",
+        help="let --encoder auto cover the dates and numbers too",
+    )
+    parser.add_argument(
+        "--keep-codes",
+        action="store_true",
+        help="with --plan, keep that pipeline's outputs, its levels' codes and its model",
+    )
     parser.add_argument("--model", action="store_true", help="add a LightGBM model that predicts")
     add_scheduler_flag(parser, "the search of --encoder auto")
     add = parser.add_argument_group("SQL").add_argument
     add(
         "--dialect",
         default="duckdb",
-        help="duckdb (default), sqlite, postgres, spark, bigquery or snowflake",
+        help="duckdb (default), sqlite, postgres, spark, bigquery, snowflake or snowflake_quoted",
     )
     add("--table", default="source", metavar="NAME", help="the table to query (default: source)")
     add(
@@ -65,6 +79,12 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         action="store_true",
         help="give NULL to unseen levels that SQL cannot encode",
     )
+    add(
+        "--sql-only",
+        action="store_true",
+        help="let --encoder auto try only what SQL can compute; a .sql output implies it",
+    )
+    engine.add_engine_flags(parser, encoded=True)
     return parser
 
 
@@ -72,14 +92,23 @@ def run(args: argparse.Namespace) -> None:
     from encexplorer.export.files import by_suffix, refuse_to_overwrite, whole_file
     from encexplorer.export.formats import FORMATS
 
+    if engine.uses_engine(args):
+        _summarise(args, engine.fit(args))
+        return
     make = by_suffix(args.out, FORMATS)
     refuse_to_overwrite(args.out, args.file, args.test)
     if args.model and Path(args.out).suffix.lower() not in _HOLDS_MODEL:
         raise EncexplorerError("Only a .pkl, .json or .zip file can hold the model of --model.")
+    if (args.whole_table or args.sql_only) and args.encoder != "auto":
+        raise EncexplorerError("--whole-table and --sql-only steer the search. Add --encoder auto.")
+    if args.keep_codes and not args.plan:
+        raise EncexplorerError("--keep-codes needs the pipeline whose codes to keep. Add --plan.")
+    if args.keep_codes and args.model:
+        raise EncexplorerError("--keep-codes keeps the old model and --model trains one. Choose.")
     with whole_file(args.out) as file:  # opened first: a bad path must not waste a long search
         contents = _fit(args)
         file.write(make(contents))
-    _summarise(args, contents)
+    _summarise(args, contents.fitted)
 
 
 def _fit(args: argparse.Namespace) -> Contents:
@@ -89,41 +118,68 @@ def _fit(args: argparse.Namespace) -> Contents:
     from encexplorer.export.contents import Contents, Origin
     from encexplorer.export.fitting import fit_dataset, saved_plan, saved_roles
     from encexplorer.export.sql import SqlOptions
-    from encexplorer.pipeline.plans import as_encodings
+    from encexplorer.pipeline.plan import as_encodings
     from encexplorer.reading.names import match_column
 
     sql = SqlOptions(args.dialect, args.table, known_levels=args.known_levels)
     results: dict[str, Any] = {}
     plan: Any = args.encoder
     if args.plan:
-        saved = load(args.plan)._fitted
-        dataset = dataset_from_args(args, partial(saved_roles, saved))
-        plan = saved_plan(saved, among=dataset.categorical)
+        old = load(args.plan)
+        dataset = dataset_from_args(args, partial(saved_roles, old._fitted))
+        plan = saved_plan(old._fitted, among=dataset.categorical)
+        if old._model and not (args.keep_codes or args.model):
+            notice(
+                f"The model of {args.plan} is left out, since a refit may change the codes that it "
+                "learnt. Add --keep-codes to keep it, or --model to train a new one."
+            )
     else:
         if plan != "auto":
             as_encodings(plan)  # a misspelt name is refused before the file is read
         dataset = dataset_from_args(args)
-    dataset.require_categorical()
+    if not (args.plan or args.whole_table):
+        dataset.require_categorical()
     keep = tuple(match_column(name, dataset.frame.columns) for name in args.keep)
     if plan == "auto":
-        results["recommendation"] = _search(dataset, args.scheduler)
+        results["recommendation"] = _search(dataset, args)
         plan = results["recommendation"].plan
-    training = fit_dataset(dataset, plan, LightGBM() if args.model else None)
+    if args.keep_codes:
+        training = _refresh(old, dataset)
+    else:
+        training = fit_dataset(dataset, plan, LightGBM() if args.model else None)
     if Path(args.out).suffix.lower() in _HOLDS_REPORT:
         results["diagnosis"] = _diagnose(dataset)
-    origin = Origin(args.file, reader_options(args))
+    file = Path(args.file)
+    origin = Origin(args.file, reader_options(args), content=file if file.is_file() else None)
     return Contents(training.encoder, replace(sql, keep=keep), training, origin, results)
 
 
-def _search(dataset: Dataset, scheduler: str | None) -> Any:
-    from encexplorer.comparison.search import search_plan
+def _search(dataset: Dataset, args: argparse.Namespace) -> Any:
+    from encexplorer.comparison.search import default_settings, search_plan
     from encexplorer.tasks import cluster_or
 
-    with cluster_or(None, scheduler) as executor, progress_bar("Searching") as progress:
-        found = search_plan(dataset, executor=executor, progress=progress)
-    for text in (*found.notices, found.verdict):
+    with cluster_or(None, args.scheduler) as executor, progress_bar("Searching") as progress:
+        found = search_plan(
+            dataset,
+            default_settings(args.whole_table),
+            whole_table=args.whole_table,
+            sql_only=args.sql_only or Path(args.out).suffix.lower() == ".sql",
+            executor=executor,
+            progress=progress,
+        )
+    for text in (*found.notices, *found.gains, found.verdict):
         notice(text)
     return found
+
+
+def _refresh(old: TableEncoder, dataset: Dataset) -> Training:
+    from encexplorer.export.fitting import Training
+    from encexplorer.monitoring.refreshing import refresh_dataset
+
+    found = refresh_dataset(old, dataset)
+    for text in found.warnings:
+        notice(text)
+    return Training(found.encoder, dataset, found.fit)
 
 
 def _diagnose(dataset: Dataset) -> Any:
@@ -133,12 +189,11 @@ def _diagnose(dataset: Dataset) -> Any:
         return diagnose_dataset(dataset, progress=progress)
 
 
-def _summarise(args: argparse.Namespace, contents: Contents) -> None:
+def _summarise(args: argparse.Namespace, fitted: FittedPlan) -> None:
     from encexplorer.export.fitting import saved_plan
-    from encexplorer.pipeline.plans import describe_plan
+    from encexplorer.pipeline.plan import describe_plan
 
-    fitted = contents.fitted
-    rows = len(contents.training.dataset.frame) if contents.training else 0
+    rows = fitted.trained_with["rows"]
     if not args.json:
         print(one_line(f"Plan: {describe_plan(saved_plan(fitted))}."))
         print(
@@ -147,7 +202,7 @@ def _summarise(args: argparse.Namespace, contents: Contents) -> None:
             )
         )
         return
-    plan = [{"columns": f.source, "encoding": str(f.encoding)} for f in fitted.features]
+    plan = [{"columns": source.columns, "encoding": str(how)} for source, how in fitted.plan.pairs]
     print_json(
         {
             "out": args.out,

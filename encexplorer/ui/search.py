@@ -4,138 +4,154 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from encexplorer.comparison.search import Recommendation, leak_warnings, search_plan
+from encexplorer.comparison.metrics import find_metric
+from encexplorer.comparison.search import Recommendation, leak_warnings
 from encexplorer.comparison.search.recommendation import KEPT
-from encexplorer.pipeline.plans import describe_choice, describe_plan, source_title
-from encexplorer.tasks import cluster_or
+from encexplorer.comparison.search.scope import Scope
+from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.plan import describe_choice, describe_plan
 from encexplorer.ui import charts
 from encexplorer.ui.glossary import HELP
-from encexplorer.ui.jobs import Job, show_job
-from encexplorer.ui.server import scheduler_address
-from encexplorer.ui.state import Workspace
+from encexplorer.ui.jobs import result_of
+from encexplorer.ui.state import setting
 from encexplorer.ui.text import escape, shorten
 from encexplorer.ui.widgets import attempt, notices, show_table, verdict
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.comparing import chosen_settings
+from encexplorer.workspace.searching import SEARCH, SQL_ONLY, WHOLE_TABLE, chosen_scope, search_job
 
-JOB = "search"
 _MOST_WARNINGS = 3
 
 
 def show_search(space: Workspace) -> None:
-    st.caption(
-        "The search starts from target encoding. It tries other encoders, several side by side, "
-        "and crosses of two or three columns, and keeps the simplest of the best. A fifth of the "
-        "rows is set aside first, to score the result."
+    whole_table, sql_only = chosen_scope(space)
+    _show_choices(space, whole_table, sql_only)
+    try:
+        scope = Scope.of(space.dataset, space.plan, whole_table, sql_only)
+    except EncexplorerError as error:
+        verdict(escape(error), "caution")
+        return
+    job = search_job(space)
+    leaks = (
+        job.result.leaks
+        if job.result
+        else space.cached(leak_warnings, space.dataset, scope.columns)
     )
-    leaks = space.memo("leak warnings", lambda: leak_warnings(space.dataset))
     for warning in leaks[:_MOST_WARNINGS]:
         verdict(escape(warning), "caution")
     notices(leaks[_MOST_WARNINGS:])
-
-    job, found = space.job(JOB), space.results.get("recommendation")
-    if job and space.is_stale(job):
-        st.caption("The table or its setup has changed since the last search.")
-        job = None
-    if found is not None:
-        _show_result(space, found, [notice for notice in found.notices if notice not in leaks])
-        return
-    if not (job and job.running):
+    if job.state == "new" and space.latest(SEARCH, "done"):
+        st.caption("The project has changed since the last search, so its result is not shown.")
+    if job.state not in ("running", "done"):
         st.button(
             "Find the best plan",
             key="search-start",
             type="primary",
             icon=":material/auto_awesome:",
-            on_click=_start,
-            args=(space,),
+            on_click=job.start,
         )
-    if job:
-        show_job(job, "Searching")
+    if found := result_of(job, "Searching", start=False):
+        _show_result(space, found)
 
 
-def _start(space: Workspace) -> None:
-    # These results belong to this dataset, so a late answer cannot reach another one.
-    dataset, results, address = space.dataset, space.results, scheduler_address()
+def _show_choices(space: Workspace, whole_table: bool, sql_only: bool) -> None:
+    settings = chosen_settings(space)
+    metric = find_metric(settings.metric, space.dataset.target.task)
+    st.caption(
+        "The search changes a plain plan one step at a time, and keeps what helps on other rows. "
+        f"It uses the model and metric chosen under Compare encoders: {settings.model.title} and "
+        f"{metric.title}."
+    )
+    with st.container(horizontal=True):
+        st.toggle(
+            "Include dates and numbers",
+            help="Also try the parts of dates, differences, ratios and ranges of numbers.",
+            **setting(WHOLE_TABLE, whole_table),
+        )
+        st.toggle(
+            "Only what SQL can compute",
+            help="Leave out the encoders that read the spelling of a label.",
+            **setting(SQL_ONLY, sql_only, "Change whether the search stays within SQL"),
+        )
 
-    def work(job: Job) -> None:
-        with cluster_or(job.executor, address) as executor:
-            results["recommendation"] = search_plan(
-                dataset, executor=executor, progress=job.progress, cancel=job.cancelled
-            )
 
-    space.start_job(JOB, work)
-
-
-def _show_result(space: Workspace, found: Recommendation, remarks: list[str]) -> None:
+def _show_result(space: Workspace, found: Recommendation) -> None:
     interval = found.gain.interval if found.gain else None
     doubtful = found.score is None or (interval is not None and interval.high < 0)
-    proven = interval is not None and interval.low > 0
+    proven = interval is not None and interval.low > 0 and not found.leaks
     verdict(escape(found.verdict), "caution" if doubtful else "good" if proven else "info")
+    if found.gains:
+        lines = "".join(f"\n- {escape(line)}" for line in found.gains)
+        st.markdown(f"**What each kept step gained in {escape(found.metric)}:**{lines}")
     st.markdown(f"**The plan:** {escape(shorten(describe_plan(found.plan), 300))}.")
-    if space.old_plan == found.plan:
+    if space.plan == found.plan:
         st.caption(":material/check: This is now your plan. Change it on Encode, or export it.")
     else:
         st.button(
             "Use this plan",
             key="search-use",
             type="primary",
-            help="It replaces your present plan.",
+            help="It replaces your present plan. Undo brings that back.",
             on_click=attempt,
-            args=(space.set_plan, found.plan),
+            args=(space.adopt_plan, found.plan, "Use the search's plan"),
         )
-    if len(found.steps):
+    if len(found.steps) > 1:
         charts.show_chart(
-            steps_chart(found.steps, found.metric),
+            space.cached(steps_chart, found),
             key="search-chart",
-            height=130 + 32 * len(found.steps),
-            alt=f"The cross-validated {found.metric} of each plan that the search tried.",
+            height=100 + 38 * len(found.steps),
+            alt=f"What each step that the search tried gained in cross-validated {found.metric}.",
         )
         st.caption(
-            "Each dot is a plan that was tried, with its 95% interval. Where that crosses the "
-            "dotted line, the difference could be chance. These scores chose the plan, so they "
-            "flatter it: quote the one from the rows set aside."
+            "Each dot is one step's gain, with its 95% interval. Where that crosses the dotted "
+            "line, the gain could be chance. These gains chose the plan, so they flatter it: "
+            "quote the score from the rows set aside."
         )
         _show_steps(found)
     with st.expander("The recommended plan, column by column"):
-        rows = [(source_title(key), describe_choice(how)) for key, how in found.plan.items()]
+        rows = [(source.title, describe_choice(how)) for source, how in found.plan.steps]
         show_table(pd.DataFrame(rows, columns=["Column", "Encodings"]), "recommended plan")
-    notices(remarks)
+    notices([notice for notice in found.notices if notice not in found.leaks])
 
 
-def steps_chart(steps: pd.DataFrame, metric: str) -> go.Figure:
-    figure, kept = go.Figure(), steps["outcome"] == KEPT
+def steps_chart(found: Recommendation) -> go.Figure:
+    figure, steps = go.Figure(), found.steps[1:]
+    kept = steps["outcome"] == KEPT
     for name, part, colour, symbol in (
         ("Kept", steps[kept], charts.GOOD, "circle"),
         ("Not kept", steps[~kept], charts.MUTED, "circle-open"),
     ):
         figure.add_scatter(
-            x=part["lead"],
+            x=part["gain"],
             y=part.index,
             error_x={"array": part["margin"], "color": colour, "thickness": 1.5, "width": 0},
-            customdata=part[["score", "width"]],
             mode="markers",
             name=name,
             marker={"color": colour, "size": 12, "symbol": symbol},
-            hovertemplate=metric + " %{customdata[0]:.4f}, width %{customdata[1]}<extra></extra>",
+            hovertemplate="%{x:+.4f}<extra></extra>",
         )
     figure.add_vline(0, line={"color": charts.MUTED, "dash": "dot", "width": 1})
     figure.update_yaxes(
-        tickvals=steps.index, ticktext=steps["step"], autorange="reversed", zeroline=False
+        tickvals=steps.index,
+        ticktext=charts.labels(steps["step"]),
+        autorange="reversed",
+        zeroline=False,
     )
-    return figure.update_xaxes(title=f"{metric} gained over {steps['step'][0].lower()}")
+    return figure.update_xaxes(title=f"Gain in {found.metric}")
 
 
 def _show_steps(found: Recommendation) -> None:
     text, number = st.column_config.TextColumn, st.column_config.NumberColumn
     outcomes = (
-        "**Kept**: it led to the recommended plan. **Not needed**: it scored higher, but a "
-        "simpler plan ties with it or another step did better. **No gain**: it did not."
+        "**Kept**: it is part of the recommended plan. **Too slight**: it scored better, but by "
+        "too little to trust. **No gain**: it did not score better."
     )
+    gain = "Over the last kept step. It is positive where the score is better."
     columns = {
         "step": text("Step"),
         "outcome": text("Outcome", help=outcomes),
         "score": number(found.metric, format="%.4f", help="The mean over the search's folds."),
-        "gain": number("Gain", format="%+.4f", help="Over the step that it was built on."),
-        "built_on": text("Built on", help="The plan that this step changed."),
-        "lead": None,
+        "gain": number("Gain", format="%+.4f", help=gain),
         "margin": None,
         "width": number("Width", help=HELP["width"]),
         "details": text("Columns", width="medium", help="Double-click a cell to read it all."),

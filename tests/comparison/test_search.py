@@ -1,24 +1,31 @@
 import pickle
 import threading
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
-from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import mean_absolute_error, roc_auc_score
+from sklearn.model_selection import KFold, ShuffleSplit, cross_val_score
+from sklearn.pipeline import make_pipeline
 
 from encexplorer import EncexplorerError, Encoding, TableEncoder, recommend
-from encexplorer.comparison.search import api, search_plan, strategy
-from encexplorer.comparison.search.crosses import agreement, candidates
-from encexplorer.comparison.search.evidence import Score, by_observation, row_terms
-from encexplorer.comparison.search.trials import Trial
+from encexplorer.comparison.metrics import find_metric
+from encexplorer.comparison.models import LightGBM
+from encexplorer.comparison.search import api, budget, candidates, search_plan
+from encexplorer.comparison.search.evidence import deal_blocks, jackknife
+from encexplorer.comparison.search.screening import agreement, errors_seen, rank
+from encexplorer.comparison.settings import ComparisonSettings, read_settings
 from encexplorer.core.observations import read_observations
-from encexplorer.dataset.dataset import Dataset, Setup
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.errors import EncexplorerWarning
+from encexplorer.pipeline.plan import Plan
+from encexplorer.sources import Column
 
 TARGET = Encoding("target", folds=10)
+QUICK = ComparisonSettings(model=LightGBM(trees=20, learning_rate=0.3))
 
 
 def table(rows, levels, names="abcd", seed=0):
@@ -40,11 +47,11 @@ def blurred(y, random, share=0.3):
 
 
 def search(X, y, **arguments):
-    return search_plan(Dataset.from_arrays(X, y, **arguments))
+    return search_plan(Dataset.from_arrays(X, y, **arguments), QUICK)
 
 
 def crosses(plan):
-    return [key for key in plan if isinstance(key, tuple)]
+    return [source.columns for source in plan if len(source.columns) > 1]
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +104,7 @@ def test_other_tasks(task):
 def test_noise_gets_the_plain_plan():
     _, X, random = table(800, 10, "abc")
     found = search(X, random.random(800) < 0.5)
-    assert found.plan == {name: [TARGET] for name in "abc"}
+    assert found.plan == Plan.of(dict.fromkeys("abc", TARGET))
     assert found.verdict.startswith("Nothing clearly beat plain target encoding")
     assert found.score == pytest.approx(0.5, abs=0.1)
 
@@ -105,30 +112,8 @@ def test_noise_gets_the_plain_plan():
 def test_one_column_that_decides_alone_gets_one_output_for_each_column():
     codes, X, random = table(800, 10, "abc")
     found = search(X, random.random(800) < 0.5 + (codes["a"] - 4.5) / 12)
-    assert {name: len(encodings) for name, encodings in found.plan.items()} == dict.fromkeys(X, 1)
+    assert {source.name: len(own) for source, own in found.plan.items()} == dict.fromkeys(X, 1)
     assert found.score > 0.6
-
-
-def test_the_simplest_of_the_tied_is_chosen():
-    def trial(value, width, error, source=("a",), encoding=TARGET):
-        """Against the start, its lead has about this standard error."""
-        score = Score(value, np.r_[error, np.zeros(999)])
-        return Trial("", "", ((source, encoding),), None, score, width, {}, np.zeros(0))
-
-    def chosen(*trials):
-        return strategy.choose(trials, guessing=0.5)
-
-    start, wide = trial(0.70, 3, 0), trial(0.80, 30, 0.01)
-    tied, behind = trial(0.796, 10, 0.02), trial(0.76, 5, 0.02)
-    assert chosen(start, wide, tied, behind) is tied
-    assert chosen(start, trial(0.7005, 9, 0.00001)) is start  # sure, but negligible
-    codes = trial(0.699, 3, 0.01, encoding=Encoding("label"))
-    assert chosen(start, codes) is codes
-    stack, cross = (trial(0.715, 9, 0.01, source) for source in (("a",), ("a", "b")))
-    assert chosen(start, stack) is stack  # 1.5 standard errors are enough for a stack
-    assert chosen(start, cross) is start
-    blind = trial(0.5, 3, 0)
-    assert chosen(blind, trial(0.515, 9, 0.01)) is blind
 
 
 @pytest.fixture
@@ -136,12 +121,13 @@ def watched(monkeypatch):
     """The row numbers, carried by the column `row`, of each fold. The last is the final one."""
     folds = []
 
-    class Watched(api.Fold):
-        def __init__(self, rows, split):
-            super().__init__(rows, split)
-            folds.append([part.numbers["row"].astype(int) for part in (self.train, self.valid)])
+    class Watched(api.EncodedFold):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            tables = self.train_table, self.valid_table
+            folds.append([part.numbers("row").astype(int) for part in tables])
 
-    monkeypatch.setattr(api, "Fold", Watched)
+    monkeypatch.setattr(api, "EncodedFold", Watched)
     return folds
 
 
@@ -183,9 +169,6 @@ def test_weights_decide_which_rows_the_plan_is_for():
     y = np.where(counted, blurred(planted(codes, "ab"), random, 0.1), 1 - planted(codes, "ab"))
     found = search(X, y, sample_weight=counted * 1.0)
     assert found.score > 0.85  # Unweighted, the two halves cancel.
-    assert (
-        found.steps["details"][found.steps["step"].str.startswith("Cross")].iloc[0][:5] == "a × b"
-    )
 
 
 class Elsewhere(Executor):
@@ -202,7 +185,10 @@ def test_any_executor_gives_the_same_answer(pair):
     X, y, found = pair
     stages = []
     again = search_plan(
-        Dataset.from_arrays(X, y), executor=Elsewhere(), progress=lambda *at: stages.append(at[:2])
+        Dataset.from_arrays(X, y),
+        QUICK,
+        executor=Elsewhere(),
+        progress=lambda *at: stages.append(at[:2]),
     )
     pd.testing.assert_frame_equal(again.steps, found.steps, check_exact=True)
     assert (again.plan, again.verdict) == (found.plan, found.verdict)
@@ -241,8 +227,8 @@ def test_awkward_columns_are_searched():
     _, X, random = table(200, 3, "a")
     X = X.assign(blank=None, same="x", id=[f"row {n}" for n in range(200)], far=np.inf)
     found = search(X, random.integers(2, size=200), columns=["a", "blank", "same", "id"])
-    assert list(found.plan)[:4] == ["a", "blank", "same", "id"]
-    assert "Add the spelling of labels" in set(found.steps["step"])
+    assert found.plan.columns == ("a", "blank", "same", "id")
+    assert "Add the spelling of id" in set(found.steps["step"])
     assert found.steps["score"].between(0.3, 0.7).all()
 
 
@@ -256,31 +242,88 @@ def test_a_leak_is_warned_of_before_the_search(monkeypatch):
     y = random.integers(2, size=300)
     X["outcome"] = np.where(y, "closed", "open")
     assert "'outcome' looks like a leak" in search(X, y).notices[0]
-    monkeypatch.setattr(api, "search_plan", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(api, "Search", lambda *_, **__: 1 / 0)
     with pytest.warns(EncexplorerWarning, match="looks like"), pytest.raises(ZeroDivisionError):
         recommend(X, y)
 
 
-def test_merged_spellings_stay_merged_in_the_plan():
-    frame = pd.DataFrame({"a": ["x", "X ", "y", "z"] * 5, "y": [0, 1] * 10})
-    setup = Setup("y", roles={"a": "categorical"}, normalize=("a",))
-    plan = search_plan(Dataset.from_table(frame, setup)).plan
-    assert plan == {"a": [Encoding("target", folds=10, normalize=True)]}
+def test_the_present_plans_drops_and_merges_are_kept(pair):
+    X, y, _ = pair
+    merging = Encoding("one_hot", merge={"level_1": "level_0"})
+    found = search_plan(
+        Dataset.from_arrays(X, y), QUICK, present=Plan.of({"a": merging, "c": "drop"})
+    )
+    assert found.plan.dropped == ("c",)
+    assert all(one.parameters["merge"] == {"level_1": "level_0"} for one in found.plan["a"])
+    assert found.steps["score"].max() < 0.6  # No step could see the pair of a and c.
 
 
-def test_a_spent_budget_samples_rows_skips_steps_and_says_so(monkeypatch):
-    monkeypatch.setattr(strategy, "BUDGET", 10)
+def test_the_budget_samples_rows_skips_steps_and_covers_the_first_score(monkeypatch):
     _, X, random = table(5000, 4, "ab")
-    found = search(X, random.integers(2, size=5000))
-    assert list(found.steps["step"]) == ["Label codes"]
-    assert "3,000 of the 5,000 rows" in found.notices[0]
+    y = random.integers(2, size=5000)
+    monkeypatch.setattr(budget, "CELLS", (2_000 + 3 * 1_000) * 2)  # one score of two columns
+    found = search(X, y)
+    assert list(found.steps["step"]) == ["Target encoding"]
+    assert "1,000 of the 5,000 rows" in found.notices[0]
     assert "budget did not reach" in found.notices[1]
+    monkeypatch.setattr(budget, "CELLS", budget.CELLS - 1)
+    monkeypatch.setattr(api, "Search", None)
+    assert "more than the search's budget" in search(X, y).verdict
 
 
 def test_a_wide_table_screens_only_its_leading_columns():
-    screened = candidates([f"c{n}" for n in range(1000)], 3, cells=1000)
-    assert 1000 < len(screened) <= 2000
-    assert screened[0] == ("c0", "c1", "c2")
+    names = [f"c{n}" for n in range(1000)]
+    screened = candidates.crosses(list(map(Column, names)), 3, 2000, names)
+    assert len(screened) == 1771  # 23 choose 3
+    assert screened[0].source.columns == ("c0", "c1", "c2")
+
+
+def search_with(X, y, **choices):
+    dataset = Dataset.from_arrays(X, y)
+    return search_plan(dataset, read_settings(dataset, **choices))
+
+
+def test_the_users_model_folds_and_scorer_give_the_scores_of_cross_val_score(pair):
+    X, y, _ = pair
+    choices = {"cv": KFold(3, shuffle=True, random_state=0), "scoring": "neg_log_loss"}
+    found = search_with(X, y, model=LogisticRegression(), **choices)
+    pipeline = make_pipeline(TableEncoder(TARGET), LogisticRegression())
+    assert found.steps["score"][0] == pytest.approx(
+        cross_val_score(pipeline, X, y, **choices).mean()
+    )
+    assert ("a", "c") in crosses(found.plan)
+    assert found.score is None  # Every row was in the user's folds.
+
+
+def test_one_given_split_is_enough_to_find_a_pair(pair):
+    X, y, _ = pair
+    plan = recommend(
+        X,
+        y,
+        model="lightgbm(trees=20)",
+        cv=ShuffleSplit(1, test_size=0.5, random_state=0),
+        n_jobs=1,
+    )
+    assert ("a", "c") in plan
+
+
+def test_a_metric_that_should_be_low_is_lowered():
+    codes, X, random = table(700, 6, "ab")
+    found = search_with(
+        X, planted(codes, "ab") + random.normal(0, 0.1, 700), model="linear", metric="rmse"
+    )
+    assert ("a", "b") in crosses(found.plan)
+    assert found.score < 0.2 < 0.45 < found.steps["score"][0]
+    assert found.gain.size > 0.25
+    assert "Linear model and RMSE" in found.notices[-1]
+
+
+def test_a_candidate_is_chosen_without_the_rows_that_score_it():
+    codes, first_half = np.arange(400) // 2 % 4, np.arange(400) < 200
+    residuals = np.where(first_half, codes - 1.5, np.arange(400) % 2 - 0.5)[:, None]
+    visible = np.c_[first_half, ~first_half]
+    errors = errors_seen(residuals, np.ones(400), visible)
+    assert rank(lambda _: codes, 1, errors, None, [])[0] == [[0], []]
 
 
 @pytest.mark.parametrize("grouped", [False, True])
@@ -297,36 +340,28 @@ def test_agreement_is_the_sum_over_pairs_of_rows(grouped):
             if other > group
         ]
     )
-    found = agreement(codes, errors[None], groups if grouped else None)
+    found = agreement(codes, errors[:, None, None], groups if grouped else None)[0]
     assert found == pytest.approx(products.sum() / np.linalg.norm(products))
 
 
-@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
-def test_a_rows_term_is_its_pull_on_scikit_learns_score(task):
-    random = np.random.default_rng(0)
-    weights, y = random.uniform(0.5, 2, 24), np.arange(24) % (2 if task == "binary" else 3)
-    predictions = random.random(24).round(1)  # with ties
-    if task == "multiclass":
-        predictions = random.dirichlet([1, 1, 1], 24)
+def test_a_gains_error_is_that_of_a_paired_t_test_and_copies_in_a_group_add_no_certainty():
+    y, first, second = np.random.default_rng(0).normal(size=(3, 24))
+    metric = find_metric("mae", "regression")
 
-    def score(weights):
-        if task == "regression":
-            return r2_score(y, predictions, sample_weight=weights)
-        return roc_auc_score(y, predictions, sample_weight=weights, multi_class="ovr")
+    def gain(rows):
+        observations = read_observations(len(rows), y[rows], groups=rows)
+        one, other = (
+            jackknife(
+                lambda at, guess=guess: mean_absolute_error(y[rows][at], guess[rows][at]),
+                observations,
+                deal_blocks(observations),
+                metric,
+            )
+            for guess in (first, second)
+        )
+        return one.over(other)
 
-    pulls = [(score(weights * (1 + 1e-6 * row)) - score(weights)) / 1e-6 for row in np.eye(24)]
-    sample = read_observations(24, y, task=task, sample_weight=weights)
-    assert row_terms(sample, predictions) == pytest.approx(pulls, abs=1e-6)
-
-
-def test_copies_of_a_row_in_one_group_add_no_certainty():
-    random = np.random.default_rng(0)
-    y, first, second = np.arange(60) % 2, random.random(60), random.random(60)
-
-    def error(rows):
-        sample = replace(read_observations(len(rows), y[rows]), groups=rows)
-        terms = [row_terms(sample, predictions[rows]) for predictions in (first, second)]
-        one, other = (Score(0, by_observation(sample, np.arange(len(rows)), t)) for t in terms)
-        return one.over(other).error
-
-    assert error(np.repeat(np.arange(60), 5)) == pytest.approx(error(np.arange(60)))
+    better_by = np.abs(y - second) - np.abs(y - first)
+    for rows in (np.arange(24), np.repeat(np.arange(24), 5)):
+        assert gain(rows).size == pytest.approx(better_by.mean())
+        assert gain(rows).error == pytest.approx(better_by.std(ddof=1) / np.sqrt(24))

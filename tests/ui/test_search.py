@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 
+from encexplorer.workspace.searching import search_job
 from tests.ui.harness import find, finish_jobs, open_page, space_of, text_of
 
 
@@ -23,8 +24,9 @@ def searched(frame):
 def test_the_found_plan_is_shown_adopted_and_forgotten_with_its_setup():
     app = searched(orders())
     space = space_of(app)
-    found = space.results["recommendation"]
+    found = search_job(space).result
     assert found.verdict in text_of(app)
+    assert "Add shop × item: +0." in text_of(app)
     assert ("shop", "item") not in space.plan
 
     find(app.button, "Use this plan").click().run()
@@ -32,7 +34,7 @@ def test_the_found_plan_is_shown_adopted_and_forgotten_with_its_setup():
     assert ("shop", "item") in space.plan
     assert "This is now your plan" in text_of(app)
 
-    space.change_setup(seed=1)
+    space.change_settings({"compare.metric": "ks"})
     assert found.verdict not in text_of(app.run())
     assert "has changed since the last search" in text_of(app)
 
@@ -41,7 +43,7 @@ def test_a_leak_is_named_before_the_search_starts():
     frame = orders().assign(**{"*status*": lambda table: np.where(table["y"], "late", "fine")})
     app = open_page("compare", frame=frame, target="y")
     assert "'*status*' looks like a leak" in text_of(app)
-    assert space_of(app).job("search") is None
+    assert search_job(space_of(app)).state == "new"
 
 
 def test_a_tiny_table_gets_a_reason_and_no_score():

@@ -1,6 +1,11 @@
 """A budgeted search for the plan that scores best."""
 
-from encexplorer.comparison.search.api import leak_warnings, recommend, search_plan
+from encexplorer.comparison.search.api import (
+    default_settings,
+    leak_warnings,
+    recommend,
+    search_plan,
+)
 from encexplorer.comparison.search.recommendation import Recommendation
 
-__all__ = ["Recommendation", "leak_warnings", "recommend", "search_plan"]
+__all__ = ["Recommendation", "default_settings", "leak_warnings", "recommend", "search_plan"]

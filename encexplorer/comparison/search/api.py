@@ -1,28 +1,42 @@
 """Setting rows aside, searching on the others, and scoring the result once."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from encexplorer.comparison.metrics import Metric, find_metric
-from encexplorer.comparison.rows import Rows
-from encexplorer.comparison.search import strategy
+from encexplorer.comparison.models import LightGBM, UserModel
+from encexplorer.comparison.search.budget import SEARCHED_ROWS, Budget
+from encexplorer.comparison.search.evidence import deal_blocks
 from encexplorer.comparison.search.recommendation import Recommendation, final_verdict, steps_table
-from encexplorer.comparison.search.strategy import COUNT, LABEL, STAGES, TARGET, Search, per_column
-from encexplorer.comparison.search.trials import Fold, Ground, Parts, pooled_score, score_fold
-from encexplorer.comparison.splits import Split, Splits, make_splits, sample_rows
+from encexplorer.comparison.search.scope import Scope, with_guessed_roles
+from encexplorer.comparison.search.strategy import STAGES, Search
+from encexplorer.comparison.search.validation import (
+    CoarseLightGBM,
+    EncodedFold,
+    SearchData,
+    score_fold,
+)
+from encexplorer.comparison.settings import ComparisonSettings, read_model, read_settings, suit_task
+from encexplorer.comparison.splits import Split, Splits, given_splits, make_splits, sample_rows
+from encexplorer.comparison.verdicts import leak_warning
 from encexplorer.core.arrays import Ints
 from encexplorer.core.observations import Observations
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.diagnostics.leakage import leaking_columns
+from encexplorer.diagnostics.leakage import column_leak, source_leak
 from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing
-from encexplorer.pipeline.encoding import with_parameters
-from encexplorer.tasks import Progress, Runner, Signal
+from encexplorer.pipeline.plan import Plan
+from encexplorer.sources import Source
+from encexplorer.tasks import Progress, Runner, Signal, notebook_progress
 
 FEWEST_ROWS = 100
-_SEARCHED_ROWS = (3_000, 60_000)  # the bounds of a sample
+# Numbers and dates give more to overfit, which only a model that fits hard will show.
+_MODELS = {False: "lightgbm", True: "lightgbm(trees=75, learning_rate=0.15)"}
+_SMALL_TABLE = 4_000
+_NO_PLAN, _DEFAULTS = Plan(), ComparisonSettings()
 
 
 def recommend(
@@ -30,25 +44,55 @@ def recommend(
     y: Any,
     columns: Any = None,
     *,
+    whole_table: bool = False,
+    sql_only: bool = False,
     task: str | None = None,
     positive: Any = None,
     groups: Any = None,
     times: Any = None,
     sample_weight: Any = None,
-    random_state: int | None = 0,
+    random_state: Any = 0,
+    model: Any = None,
+    metric: str | None = None,
+    scoring: Any = None,
+    cv: Any = None,
+    n_jobs: int | None = None,
     executor: Any = None,
 ) -> dict[Any, Any]:
-    """Search for the plan under which LightGBM scores best, preferring the simpler on a tie.
+    """Search for the plan under which a model scores best, preferring the simpler on a tie.
 
-    >>> plan = recommend(X, y)
-    >>> train = TableEncoder(plan).fit_transform(X, y)
+    Parameters
+    ----------
+    X, y : table and target
+        The training rows.
+    columns : list, optional
+        The categorical columns. By default they are those that hold text or booleans.
+    whole_table : bool, default False
+        Cover the dates and numbers too, and drop IDs, so that the output is all numeric.
+    sql_only : bool, default False
+        Try only what the SQL export can compute.
+    task, positive, groups, times, sample_weight, random_state
+        Those that the encoder will be fitted with. Groups and times also shape the folds.
+    model, metric, scoring, cv, n_jobs, executor
+        As in `compare`. The defaults are LightGBM, AUC or R², and the search's own folds.
 
-    The plan is a dict from every categorical column, and from each chosen cross, to a list of
-    encodings. ``columns`` names the categorical columns, and ``groups``, ``times`` and
-    ``sample_weight`` should be those that the encoder will be fitted with. ``executor`` is a
-    ``concurrent.futures.Executor`` or a Dask client; by default, threads do the work.
+    Returns
+    -------
+    dict
+        A plan for `TableEncoder`: a list of encodings for each column and each addition.
 
-    A column that looks like a leak of the target is warned of before the search starts.
+    Warns
+    -----
+    EncexplorerWarning
+        Before it builds on a column or a derived source that looks like a leak of the target.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from encexplorer import recommend
+    >>> X = pd.DataFrame({"id": range(120), "plan": ["free", "paid"] * 60})
+    >>> recommend(X, [0, 0, 1] * 40, whole_table=True)
+    {'id': 'drop', 'plan': [Encoding('label')]}
     """
     dataset = Dataset.from_arrays(
         X,
@@ -61,120 +105,185 @@ def recommend(
         sample_weight=sample_weight,
         random_state=random_state,
     )
-    for warning in leak_warnings(dataset):
-        warnings.warn(warning, EncexplorerWarning, stacklevel=2)
-    found = search_plan(dataset, executor=executor)
-    if found.score is None:
-        warnings.warn(found.verdict, EncexplorerWarning, stacklevel=2)
-    return found.plan
+    model = _MODELS[bool(whole_table)] if model is None else model
+    dataset, present = suit_task(dataset, model, task), _NO_PLAN
+    if whole_table:
+        dataset = with_guessed_roles(dataset, () if columns is None else dataset.categorical)
+        covered = Scope.of(dataset, present, whole_table, sql_only).columns
+        present = present.without(*(name for name in dataset.roles if name not in covered))
+    settings = read_settings(
+        dataset, model=model, metric=metric, scoring=scoring, cv=cv, groups=groups
+    )
+    if n_jobs is None and isinstance(settings.model, UserModel):
+        n_jobs = 1  # It may have threads of its own.
+
+    def warn(text: str) -> None:
+        warnings.warn(text, EncexplorerWarning, stacklevel=3)
+
+    with notebook_progress("Searching") as progress:
+        found = search_plan(
+            dataset,
+            settings,
+            present,
+            whole_table=whole_table,
+            sql_only=sql_only,
+            executor=executor,
+            n_jobs=n_jobs,
+            progress=progress,
+            warn=warn,
+        )
+    if found.steps.empty:
+        warn(found.verdict)
+    return {source.spelled(): list(own) or "drop" for source, own in found.plan.steps}
 
 
-def leak_warnings(dataset: Dataset) -> list[str]:
+def default_settings(whole_table: bool) -> ComparisonSettings:
+    return ComparisonSettings(model=read_model(_MODELS[whole_table]))
+
+
+def leak_warnings(dataset: Dataset, names: Sequence[str]) -> list[str]:
+    leaks = {name: column_leak(dataset, name) for name in names}
     return [
-        f"{name!r} looks like a leak of the target. {reason} The search will build on it and "
-        "score too well: leave it out, unless it is really known before the outcome."
-        for name, reason in leaking_columns(dataset).items()
+        leak_warning(repr(n), leak.reason) for n, leak in leaks.items() if leak.verdict == "leak"
     ]
 
 
 def search_plan(
     dataset: Dataset,
+    settings: ComparisonSettings = _DEFAULTS,
+    present: Plan = _NO_PLAN,
     *,
+    whole_table: bool = False,
+    sql_only: bool = False,
     executor: Any = None,
+    n_jobs: int | None = None,
     progress: Progress | None = None,
     cancel: Signal | None = None,
+    warn: Callable[[str], object] | None = None,
 ) -> Recommendation:
-    """The recommended plan, with the steps that led to it and its score on unseen rows."""
-    dataset.require_categorical()
-    notices = leak_warnings(dataset)
-    rows, metric = Rows.of(dataset), find_metric(None, dataset.target.task)
-    try:
-        final = _set_aside(rows, metric)
-        searched = rows.take(final.train)
-        splits = _search_folds(searched.observations, metric)
-    except EncexplorerError as error:
-        plan = _as_plan(per_column(rows.levels, TARGET), dataset)
-        verdict = f"No search was possible, so the plan is plain target encoding. {error}"
-        return Recommendation(plan, steps_table([], None), verdict, tuple(notices), metric.title)
+    """The recommended plan, with the steps that led to it and its score on unseen rows.
+
+    The drops and merges of the `present` plan are kept. `warn` hears of a leak as it is found.
+    """
+    scope = Scope.of(dataset, present, whole_table, sql_only)
+    table, observations = dataset.levels.select(scope.columns), dataset.observations
+    metric, model = find_metric(settings.metric, dataset.target.task), settings.model
+    leaks: list[str] = []
+    leaking: set[str] = set()
+
+    def flag(text: str) -> None:
+        if text not in leaks:
+            leaks.append(text)
+            if warn:
+                warn(text)
+
+    def probe(source: Source) -> None:
+        if leaking.isdisjoint(source.columns):
+            leak = source_leak(dataset, source)
+            if leak.verdict == "leak":
+                flag(leak_warning(repr(source.title), leak.reason))
 
     def report(stage: int, text: str) -> None:
         if progress:
             progress(stage, STAGES + 1, text)
 
-    ground = Ground(searched, [*(Fold(searched, split) for split in splits), Fold(rows, final)])
-    with Runner(ground, executor, cancel) as runner:
-        search = Search(searched, splits, runner, report)
+    for name in scope.columns:
+        for text in leak_warnings(dataset, [name]):
+            leaking.add(name)
+            flag(text)
+    plain = scope.with_dates(scope.plain_plan(table))
+    start = "plain target encoding" if scope.categorical else "the numbers as they are"
+    try:
+        size = Budget(table, observations).rows_for(plain, _passes(settings, observations))
+        rows, splits, final = _split(observations, settings, metric, size)
+        searched = table.take(rows), observations.take(rows)
+        if not Budget(*searched, splits.splits).affords(plain):
+            raise EncexplorerError(
+                "One score of this table would take more than the search's budget. Search fewer "
+                "columns or classes, or on fewer folds."
+            )
+    except EncexplorerError as error:
+        verdict = f"No search was possible, so the plan is {start}. {error}"
+        plan, steps = scope.finished(plain, dataset), steps_table([], metric)
+        return Recommendation(plan, steps, verdict, tuple(leaks), metric.title, tuple(leaks))
+
+    blocks = deal_blocks(searched[1])
+    folds = [EncodedFold(*searched, split, blocks[split.valid]) for split in splits]
+    if final:
+        aside = deal_blocks(observations.take(final.valid))
+        folds.append(EncodedFold(table, observations, final, aside))
+    quick = CoarseLightGBM(**asdict(model)) if type(model) is LightGBM else model
+    data = SearchData(*searched, folds, quick, metric)
+    with Runner(data, executor, cancel, n_jobs=n_jobs) as runner:
+        search = Search(data, splits.splits, blocks, scope, runner, report, probe)
         search.run()
-        guessing = 0.0 if metric.for_regression else 0.5
-        start, chosen = search.trials[0], strategy.choose(search.trials, guessing)
+        finalists = list(dict.fromkeys([search.best.plan, search.attempts[0].plan]))
         report(STAGES, "scoring the plan on the rows set aside")
-        finalists = dict.fromkeys([chosen.parts, start.parts])
-        results = runner.map(score_fold, [(len(splits), parts) for parts in finalists])
+        outcomes = runner.map(
+            score_fold, [(len(splits), plan, quick) for plan in finalists if final]
+        )
     report(STAGES + 1, "done")
-    score, *of_start = (pooled_score(rows.observations, [final], [result]) for result in results)
-    gain = score.over(of_start[0]) if of_start else None
+
+    score = gain = None
+    verdict = "The plan was chosen on the given folds, so their scores flatter it."
+    if final:
+        score = metric.sign * outcomes[0].score.value
+        gain = outcomes[0].score.over(outcomes[1].score) if len(outcomes) > 1 else None
+        verdict = final_verdict(start, metric, score, gain, len(final.valid))
+    notices = [
+        f"The search compared plans by {model.title} and {metric.title} on {len(splits)} "
+        f"{splits.kind} folds of {len(rows):,} of the {observations.size:,} rows."
+    ]
+    if search.unaffordable:
+        notices.append(f"The search's budget did not reach: {listing(search.unaffordable)}.")
     return Recommendation(
-        _as_plan(chosen.parts, dataset),
-        steps_table(search.trials, chosen),
-        final_verdict(start.title, metric.title, score.value, gain, len(final.valid)),
-        (*notices, *_protocol(rows.observations, final, splits, search.unaffordable)),
+        scope.finished(search.best.plan, dataset),
+        steps_table(search.attempts, metric),
+        verdict,
+        (*leaks, *notices, *search.failures),
         metric.title,
-        score.value,
+        tuple(leaks),
+        score,
         gain,
     )
 
 
-def _set_aside(rows: Rows, metric: Metric) -> Split:
-    """The rows to search on, and those for the final score: the latest, if there are times."""
-    observations = rows.observations
+def _passes(settings: ComparisonSettings, observations: Observations) -> float:
+    """How many times one score of a plan trains on each row."""
+    if settings.cv is None:
+        return 2
+    return sum(len(split.train) for split in settings.cv) / observations.size
+
+
+def _split(
+    observations: Observations, settings: ComparisonSettings, metric: Metric, most: int
+) -> tuple[Ints, Splits, Split | None]:
+    """At most `most` rows to search on, their folds, and the split for the final score.
+
+    That is made on the latest rows if there are times. The user's own folds set no rows aside.
+    """
     if observations.size < FEWEST_ROWS:
         raise EncexplorerError(
             f"Telling plans apart takes at least {FEWEST_ROWS} rows, and there are "
             f"{observations.size}."
         )
+    if settings.cv is not None:
+        rows = _at_most(most, np.arange(observations.size), observations)
+        given = [split.within(rows) for split in settings.cv]
+        if len(given) == 1:  # Candidates are chosen on some validation rows and tried on others.
+            given = [Split(given[0].train, half) for half in np.array_split(given[0].valid, 2)]
+        return rows, given_splits(observations.take(rows), metric, given), None
     split = make_splits(observations, metric, folds=5)[-1]
-    # Each row is trained on twice in a trial, and the budget should last for several trials.
-    stack = strategy.cost_per_row(rows, per_column(rows.take(split.train).levels, *_STACK))
-    most = int(np.clip(strategy.BUDGET // (2 * 8 * stack), *_SEARCHED_ROWS))
-    valid = _at_most(_SEARCHED_ROWS[1], split.valid, observations)
+    valid = _at_most(SEARCHED_ROWS[1], split.valid, observations)
     if metric.obstacle(observations.take(valid)):
         valid = split.valid
-    return Split(_at_most(most, split.train, observations), valid)
-
-
-_STACK = (TARGET, COUNT, LABEL)
+    rows = _at_most(most, split.train, observations)
+    # A small table's scores are noisier and its fits cheaper, so it gets more folds.
+    folds = 5 if len(split.train) < min(_SMALL_TABLE, most / 2) else 3
+    return rows, make_splits(observations.take(rows), metric, folds), Split(rows, valid)
 
 
 def _at_most(most: int, positions: Ints, observations: Observations) -> Ints:
     if len(positions) <= most:
         return positions
     return positions[sample_rows(observations.take(positions), most)]
-
-
-def _search_folds(observations: Observations, metric: Metric) -> Splits:
-    """A small table's scores are noisier and its fits cheaper, so it gets more folds."""
-    return make_splits(
-        observations, metric, folds=3 if observations.size >= _SEARCHED_ROWS[0] else 5
-    )
-
-
-def _as_plan(parts: Parts, dataset: Dataset) -> dict[Any, Any]:
-    plan: dict[Any, Any] = {name: [] for name in dataset.categorical}
-    for source, encoding in parts:
-        if set(source) & set(dataset.setup.normalize):
-            encoding = with_parameters(encoding, normalize=True)
-        plan.setdefault(source if len(source) > 1 else source[0], []).append(encoding)
-    return plan
-
-
-def _protocol(
-    observations: Observations, final: Split, splits: Splits, skipped: Sequence[str]
-) -> list[str]:
-    notices = [
-        f"The search compared plans by LightGBM on {len(splits)} {splits.kind} folds of "
-        f"{len(final.train):,} of the {observations.size:,} rows. The final score is that of a "
-        "model trained on those rows."
-    ]
-    if skipped:
-        notices.append(f"The search's budget did not reach these steps: {listing(skipped)}.")
-    return notices

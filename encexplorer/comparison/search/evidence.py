@@ -1,78 +1,93 @@
 """Whether one plan really scores above another on the same rows.
 
-Three fold scores say little about a difference, but thousands of rows say a lot. A score's error
-is, to first order, a sum of one term per row, so the difference of two plans has a standard error
-that needs no refitting. For AUC this is DeLong's test. A group's rows count as one observation.
+Three fold scores say little about a difference, but thousands of rows say a lot. The rows are
+dealt into blocks, and each score is taken again without one block at a time. This jackknife gives
+the difference of two plans a standard error under any metric, and needs no refitting.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import stdtrit
 
 from encexplorer.comparison.intervals import CONFIDENCE, Interval
-from encexplorer.core.arrays import Bools, Floats, Ints
+from encexplorer.comparison.metrics import METRICS, Metric
+from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.observations import Observations
+
+BLOCKS = 24
 
 
 @dataclass(frozen=True)
 class Gain:
+    """Positive is better, whichever way the metric runs."""
+
     size: float
     error: float
-    observations: int
+    blocks: int
 
     @property
     def interval(self) -> Interval:
-        if self.observations < 2:
+        if self.blocks < 2:
             return Interval(self.size, -np.inf, np.inf)
-        reach = float(stdtrit(self.observations - 1, (1 + CONFIDENCE) / 2) * self.error)
+        reach = float(stdtrit(self.blocks - 1, (1 + CONFIDENCE) / 2) * self.error)
         return Interval(self.size, self.size - reach, self.size + reach)
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """AUC or R², with each observation's term in its error."""
+    """`value` is the metric times its sign. `pulls` is what each block adds, NaN if empty."""
 
     value: float
-    terms: Floats
+    pulls: Floats
+
+    @classmethod
+    def mean(cls, scores: Sequence["Score"]) -> "Score":
+        pulls = np.array([score.pulls for score in scores])
+        total = np.where(np.isnan(pulls).all(axis=0), np.nan, np.nansum(pulls, axis=0))
+        return cls(float(np.mean([score.value for score in scores])), total / len(scores))
 
     def over(self, other: "Score") -> Gain:
-        count = len(self.terms)
-        variance = np.square(self.terms - other.terms).sum() * count / max(count - 1, 1)
-        return Gain(self.value - other.value, float(np.sqrt(variance)), count)
+        pulls = (self.pulls - other.pulls)[~np.isnan(self.pulls)]
+        error = np.sqrt((len(pulls) - 1) * pulls.var()) if len(pulls) > 1 else np.inf
+        return Gain(self.value - other.value, float(error), len(pulls))
 
 
-def weights_of(observations: Observations) -> Floats:
-    return np.ones(observations.size) if observations.weights is None else observations.weights
+def deal_blocks(observations: Observations) -> Ints:
+    """Rows that may err together share a block: those of one group, or else of one period."""
+    generator = np.random.default_rng([observations.seed, 11])
+    if observations.groups is not None:
+        units = np.unique(observations.groups, return_inverse=True)[1]
+        return generator.permutation(units.max() + 1)[units] % BLOCKS
+    if observations.times is not None:
+        return (
+            np.sort(observations.times).searchsorted(observations.times)
+            * BLOCKS
+            // observations.size
+        )
+    return generator.permutation(observations.size) % BLOCKS
 
 
-def by_observation(observations: Observations, rows: Ints, terms: Floats) -> Floats:
-    """Add up the terms of the same row, or of the same group. Weightless rows are no evidence."""
-    counted = weights_of(observations)[rows] > 0
-    units = rows if observations.groups is None else observations.groups[rows]
-    return np.bincount(np.unique(units[counted], return_inverse=True)[1], terms[counted])
+def score_rows(
+    metric: Metric, observations: Observations, predictions: Floats, rows: Ints
+) -> float:
+    some = observations.take(rows)
+    if metric is not METRICS["r2"]:
+        return metric.score(some, predictions[rows])
+    # scikit-learn's checks of its input would take longer than fitting the model does.
+    truth, mean = some.known_target.values, partial(np.average, weights=some.weights)
+    return float(1 - mean((truth - predictions[rows]) ** 2) / mean((truth - mean(truth)) ** 2))
 
 
-def row_terms(observations: Observations, predictions: Floats) -> Floats:
-    """Each row's weight times the derivative of the score by that weight."""
-    truth, weights = observations.known_target.values, weights_of(observations)
-    if observations.known_target.task == "regression":
-        missed = weights * (truth - predictions) ** 2
-        spread = weights * (truth - np.average(truth, weights=weights)) ** 2
-        return (spread * missed.sum() / spread.sum() - missed) / spread.sum()
-    if predictions.ndim == 1:
-        return _auc_terms(truth == 1, predictions, weights)
-    present = np.flatnonzero(np.bincount(truth, weights))
-    return np.mean([_auc_terms(truth == k, predictions[:, k], weights) for k in present], axis=0)
-
-
-def _auc_terms(is_event: Bools, scores: Floats, weights: Floats) -> Floats:
-    rank = np.unique(scores, return_inverse=True)[1]
-    events, others = (weights * side / weights[side].sum() for side in (is_event, ~is_event))
-
-    def share_below(shares: Floats) -> Floats:
-        tied = np.bincount(rank, shares)
-        return (np.cumsum(tied) - tied / 2)[rank]
-
-    pairs_won = np.where(is_event, share_below(others), 1 - share_below(events))
-    return (events + others) * (pairs_won - (events * pairs_won).sum())
+def jackknife(
+    score_of: Callable[[Ints], float], observations: Observations, blocks: Ints, metric: Metric
+) -> Score:
+    """`score_of` scores the rows at some positions."""
+    value, pulls = score_of(np.arange(observations.size)), np.full(BLOCKS, np.nan)
+    for block in np.unique(blocks):
+        others = np.flatnonzero(blocks != block)
+        undefined = metric.obstacle(observations.take(others))
+        pulls[block] = 0 if undefined else value - score_of(others)
+    return Score(metric.sign * value, metric.sign * pulls)

@@ -1,232 +1,412 @@
-"""Which plans are tried, in which order, and which of them is recommended.
+"""Which changes are tried, in which order, and which of them are kept.
 
-Each step changes the best plan so far, however slight its lead, so that small gains can add up.
-Only `choose`, at the end, asks whether they amount to more than noise.
+Each step changes the plan so far, and is kept if cross-validation bears it out. Where a step
+chooses among candidates, every fold chooses for itself without its validation rows, so the score
+is not flattered by the choice. The plan that is returned makes the same choice on all the rows.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from encexplorer.comparison.rows import Rows
-from encexplorer.comparison.search.crosses import candidates, rank_crosses
-from encexplorer.comparison.search.evidence import Score
-from encexplorer.comparison.search.trials import (
-    Part,
-    Parts,
-    Trial,
-    pooled_score,
-    residuals,
+from encexplorer.comparison.models import LightGBM, Model
+from encexplorer.comparison.search import candidates
+from encexplorer.comparison.search.budget import Budget
+from encexplorer.comparison.search.candidates import Addition
+from encexplorer.comparison.search.evidence import Gain, Score, jackknife, score_rows
+from encexplorer.comparison.search.scope import LABEL, NUMBER, TARGET, Scope, has_phrases
+from encexplorer.comparison.search.screening import agreement, errors_seen
+from encexplorer.comparison.search.validation import (
+    FoldOutcome,
+    Pair,
+    SearchData,
+    residuals_of,
     score_fold,
+    truth_of,
 )
-from encexplorer.comparison.splits import Splits
-from encexplorer.core.levels import Levels
-from encexplorer.core.target import Target
-from encexplorer.pipeline.encoding import Encoding
-from encexplorer.pipeline.plans import Source, source_title
+from encexplorer.comparison.splits import Split
+from encexplorer.core.arrays import Floats, Ints
+from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.encoding import Encoding, encoder_of, title_of
+from encexplorer.pipeline.plan import Plan
+from encexplorer.pipeline.within_sql import within_sql
+from encexplorer.sources import Bins, Column, Cross, Source
 from encexplorer.tasks import Runner
 
-TARGET, COUNT, LABEL = Encoding("target", folds=10), Encoding("count"), Encoding("label")
-ONE_HOT, SPELLING = Encoding("one_hot"), Encoding("minhash")
+COUNT, ONE_HOT, MINHASH = Encoding("count"), Encoding("one_hot"), Encoding("minhash")
+EXACT_MEAN, RANK = Encoding("target", scheme="in_sample"), Encoding("ordinal")
+STAGES = 8
 
-#: The cells that the models may train on in one search. It is no clock, so that runs repeat.
-BUDGET = 60_000_000
-#: A smaller gain is not worth a wider plan, however certain it is.
-LEAST_GAIN = 0.001
-STAGES = 6
-
-_FEW_LEVELS, _MANY_LEVELS, _MOST_SPELT_COLUMNS = 8, 50, 3
-_BATCHES = {2: (3, 10, 30), 3: (3, 12)}  # how many crosses to try at once, by their size
-_OVERHEAD_ROWS = 1_000  # a tree's histograms cost about as much as this many more rows
-_PRUNED_IMPORTANCE = 0.1
-
-
-def outputs_of(target: Target) -> int:
-    return len(target.classes) if target.task == "multiclass" else 1
+#: A level's mean from this many rows holds too little of any one row's target to need folds.
+MANY_ROWS = 30
+_FEW_LEVELS, _MOST_SPELT, _MOST_ADJUSTED = 8, 3, 4
+# What a step must gain, in standard errors. One that is expected to help need only do no harm.
+_EXPECTED, _SIMPLER, _WIDER, _DERIVED, _MUCH_WIDER = -0.5, 0.0, 0.5, 1.0, 1.5
+# A wider plan must also gain this share of the lead over guessing, however certain the gain is.
+_LEAST_SHARE = 0.001
+_OVERFITTED_ROWS = 15_000
+_WORTH_A_MODEL = 3.0  # the agreement of a stage's best candidate
 
 
-def cost_per_row(rows: Rows, parts: Parts) -> int:
-    """The matrix's width, times the trees in each round of boosting."""
-    outputs = outputs_of(rows.observations.known_target)
-    widths = {TARGET: outputs, SPELLING: 8}
-    encoded = sum(
-        len(rows.levels[source[0]].keys) if encoding == ONE_HOT else widths.get(encoding, 1)
-        for source, encoding in parts
-    )
-    return (encoded + len(rows.numbers)) * outputs
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """A step that was scored. `plans` has each fold's own, and last the one from all the rows."""
 
+    title: str
+    details: str
+    plans: tuple[Plan, ...]
+    score: Score
+    gain: Gain | None  # over the plan that it changed
+    kept: bool
+    width: int
+    importance: list[dict[Pair, float]]  # for each of the plans
+    residuals: Floats
 
-def per_column(levels: Mapping[str, Levels], *encodings: Encoding) -> Parts:
-    """A label code already tells a model everything about a column of two levels."""
-    return tuple(
-        ((name,), encoding)
-        for name, column in levels.items()
-        for encoding in (encodings if len(column.keys) > 2 else [LABEL])
-    )
+    @property
+    def plan(self) -> Plan:
+        return self.plans[-1]
 
 
 class Search:
-    """`report(stage, text)` announces each piece of work."""
+    """`report(stage, text)` announces each piece of work. `probe` sees each new source first."""
 
     def __init__(
-        self, rows: Rows, splits: Splits, runner: Runner, report: Callable[[int, str], object]
+        self,
+        data: SearchData,
+        splits: Sequence[Split],
+        blocks: Ints,
+        scope: Scope,
+        runner: Runner,
+        report: Callable[[int, str], object],
+        probe: Callable[[Source], object],
     ) -> None:
-        self.rows, self.splits, self.runner, self.report = rows, splits, runner, report
-        self.trials: list[Trial] = []
+        self.data, self.splits, self.scope, self.runner = data, splits, scope, runner
+        self.table, self.observations = data.table, data.observations
+        self.report, self.probe = report, probe
+        self.budget = Budget(self.table, self.observations, splits)
+        self.attempts: list[Attempt] = []
         self.unaffordable: list[str] = []
-        self._left, self._stage = BUDGET, 0
+        self.failures: list[str] = []
+        self._stage, self._guessing = 0, self._score_of_guessing()
+        self._levels = {name: len(self.table[name].keys) for name in scope.columns}
+        groups, times = self.observations.groups, self.observations.times
+        self._units = groups if groups is not None or times is None else blocks
 
     @property
-    def best(self) -> Trial:
-        return _highest(self.trials)
+    def best(self) -> Attempt:
+        return next(attempt for attempt in reversed(self.attempts) if attempt.kept)
 
     def run(self) -> None:
-        stages = [self._start, self._columns, self._spelling, self._pairs, self._triples]
-        for stage in [*stages, self._prune]:
+        stages = [self._start, self._encoders, self._spelling, self._numbers]
+        stages += [partial(self._crosses, 2, (1, 4, 12, 30)), partial(self._crosses, 3, (3, 12))]
+        for stage in [*stages, self._adjusted, self._simplify]:
             stage()
             self._stage += 1
 
-    def _start(self) -> None:
-        details = "All; two levels need only a label code"
-        self._try("Target encoding", details, per_column(self.rows.levels, TARGET))
-        if not self.trials:
-            labels = per_column(self.rows.levels, LABEL)
-            self._left = max(self._left, self._cost(labels))
-            self._try("Label codes", "All", labels)
+    # The stages
 
-    def _columns(self) -> None:
-        start, levels = self.trials[0], self.rows.levels
-        stack = per_column(levels, *dict.fromkeys([*(e for _, e in start.parts), COUNT, LABEL]))
-        self._try("Add counts and label codes", "All", stack, start)
-        few = [(name,) for name, column in levels.items() if 2 < len(column.keys) <= _FEW_LEVELS]
-        for word, encoding in (("Label codes", LABEL), ("One-hot", ONE_HOT)):
-            parts = tuple((s, encoding if s in few else e) for s, e in start.parts)
-            self._try(f"{word} where levels are few", _titles(few), parts, start)
-        self._try("Label codes", "All", per_column(levels, LABEL), start)
+    def _start(self) -> None:
+        plain, dates = self.scope.plain_plan(self.table), self.scope.dates
+        title = "Target encoding" if self.scope.categorical else "The numbers as they are"
+        self._try(title, "A column of two levels needs only a label code", lambda *_: plain, 0)
+        with_dates = self.scope.with_dates
+        title = f"Add the parts of {_named(dates, 'dates')}"
+        self._try(title, _joined(dates), lambda plan, _: with_dates(plan), -2, needs_signal=False)
+        if not isinstance(self.data.model, LightGBM):
+            cyclic = Encoding("date_parts", cyclic=True)
+            title = "Give dates as sine and cosine"
+            self._try(title, _joined(dates), lambda plan, _: with_dates(plan, cyclic), _SIMPLER)
+
+    def _encoders(self) -> None:
+        varied = [name for name in self.scope.categorical if self._levels[name] > 2]
+        large = [name for name in varied if self._levels[name] * MANY_ROWS <= self.table.size]
+        few = [name for name in varied if self._levels[name] <= _FEW_LEVELS]
+        self._recode("Plain means where levels are large", large, EXACT_MEAN, _EXPECTED)
+        if self.budget.outputs > 1:
+            self._recode("Label codes where levels are few", few, LABEL, _SIMPLER)
+        self._recode("One-hot where levels are few", few, ONE_HOT, _MUCH_WIDER)
+        many = [name for name in varied if name not in few]
+        self._extend("Add counts and label codes", many, COUNT, LABEL)
 
     def _spelling(self) -> None:
-        parent = self.best
-        worded = [(name,) for name in self._by_importance() if _has_words(self.rows.levels[name])]
-        worded = worded[:_MOST_SPELT_COLUMNS]
-        parts = parent.parts + tuple((source, SPELLING) for source in worded)
-        self._try("Add the spelling of labels", _titles(worded), parts, parent)
+        names = self._by_importance(self.scope.categorical)
+        worded = [name for name in names if has_phrases(self.table[name])][:_MOST_SPELT]
+        if self._extend(f"Add the spelling of {_named(worded)}", worded, Encoding("ngram_target")):
+            self._extend(f"Add codes for look-alike labels of {_named(worded)}", worded, MINHASH)
 
-    def _pairs(self) -> None:
-        self._crosses(2, "pair")
-
-    def _triples(self) -> None:
-        self._crosses(3, "triple")
-
-    def _crosses(self, size: int, noun: str) -> None:
-        parent, names = self.best, list(self.rows.levels)
-        sources = candidates(self._by_importance(), size, parent.residuals.size)
-        if not sources:
+    def _numbers(self) -> None:
+        if not self.scope.whole_table:
             return
-        self.report(self._stage, f"screening {len(sources):,} {noun}s of columns")
-        sources = [tuple(sorted(source, key=names.index)) for source in sources]
-        ranked = self.runner.map(rank_crosses, [(sources, parent.residuals)])[0]
-        for count in _BATCHES[size]:
-            chosen = ranked[:count]
-            parts = parent.parts + tuple((s, e) for s in chosen for e in (TARGET, COUNT))
-            title = f"Cross {len(chosen)} {noun}{'s' * (len(chosen) > 1)} of columns"
-            trial = self._try(title, _titles(chosen), parts, parent)
-            # The first few pairs may gain too little to show, so they get a second batch anyway.
-            if trial is None or (trial is not self.best and (size, count) != (2, _BATCHES[2][0])):
-                return
+        most, dates = self.budget.screened, self.scope.dates
+        numbers = [n for n in self._by_importance(self.scope.numeric) if self._levels[n] > 2]
+        groups = [
+            name
+            for name in self._by_importance(self.scope.categorical)
+            if _FEW_LEVELS < self._levels[name] <= self.table.size / 2
+        ]
+        found = [
+            *map(Addition, self._categories([*dates, *numbers])),
+            *candidates.arithmetic(dates, numbers, self.table, most),
+            *candidates.group_means(groups, numbers, most // 4),
+        ]
+        self._add(found, (1, 2, 3, 6, 15), "ways to use the dates and numbers")
 
-    def _prune(self) -> None:
-        """Every column keeps its most used encoding. Of the other parts, the least used go."""
-        parent = self.best
-        weakest_first = sorted(parent.parts, key=parent.importance.__getitem__)
-        mainstays: dict[Source, Part] = {
-            part[0]: part for part in weakest_first if len(part[0]) == 1
+    def _crosses(self, size: int, batches: Sequence[int]) -> None:
+        names = self.scope.columns if self.scope.whole_table else self.scope.categorical
+        sources = self._categories(self._by_importance(names))
+        found = candidates.crosses(sources, size, self.budget.screened, names)
+        self._add(found, batches, "crosses")
+
+    def _adjusted(self) -> None:
+        names = self._by_importance(self.scope.categorical)
+        many = [n for n in names if 2 * _FEW_LEVELS < self._levels[n] <= self.table.size / 2]
+        many = many[:_MOST_ADJUSTED] * (len(self.scope.columns) > 1)
+        title = f"Add the effect of {_named(many)}, net of the other columns"
+        self._extend(title, many, Encoding("adjusted_target"))
+
+    def _simplify(self) -> None:
+        """On a small, noisy table, a model does better when it has less to overfit."""
+        scored = self.best.residuals.any(axis=1)
+        missed, truth = self.best.residuals[scored], truth_of(self.observations)[scored]
+        is_noisy = scored.any() and missed.var(axis=0).sum() > truth.var(axis=0).sum() / 3
+        if self.scope.whole_table and is_noisy and self.table.size <= _OVERFITTED_ROWS:
+            self._leave_out_weak_columns()
+            self._coarsen(16, 0.02, _SIMPLER)
+            self._coarsen(5, 0.05, _WIDER)
+        importance = self.best.importance
+        pruned = [_least_used(own) for own in importance]
+        details = _joined(f"{title_of(how)} of {source.title}" for source, how in pruned[-1])
+        title = "Remove the least used additions"
+        self._try(title, details, lambda plan, at: _without(plan, pruned[at]), _SIMPLER)
+
+    def _leave_out_weak_columns(self) -> None:
+        """Those that say nothing alone. A cross, difference or ratio of them keeps its place."""
+        errors, codes_of = self._errors(truth_of(self.observations)), candidates.coder(self.data)
+        strength = {
+            Column(name): agreement(
+                codes_of(Addition(Column(name), as_number)), errors, self._units
+            )
+            for names, as_number in ((self.scope.categorical, False), (self.scope.numeric, True))
+            for name in names
         }
-        extras = [part for part in weakest_first if part != mainstays.get(part[0])]
-        shares = np.cumsum([parent.importance[part] for part in extras])
-        spare = extras[: int((shares <= _PRUNED_IMPORTANCE * shares[-1:].sum()).sum())]
-        details = ", ".join(f"{encoding.name} of {source_title(s)}" for s, encoding in spare)
-        parts = tuple(part for part in parent.parts if part not in spare)
-        self._try("Remove the least used encodings", details, parts, parent)
+        weak = [
+            [
+                (source, own[0])
+                for source, own in plan.steps
+                if len(own) == 1 and source in strength and strength[source][at] < 1
+            ]
+            for at, plan in enumerate(self.best.plans)
+        ]
+        names = [source.title for source, _ in weak[-1]]
+        title = f"Leave out {_named(names, 'weak columns')}"
+        self._try(title, _joined(names), lambda plan, at: _without(plan, weak[at]), _WIDER)
 
-    def _by_importance(self) -> list[str]:
-        """The columns that vary, those that the best model leans on most first."""
-        total: dict[str, float] = defaultdict(float)
-        for (source, _), importance in self.best.importance.items():
-            for name in source:
-                total[name] += importance
-        varied = [name for name, column in self.rows.levels.items() if len(column.keys) > 1]
-        return sorted(varied, key=lambda name: -total[name])
+    def _coarsen(self, most: int, share: float, needs: float) -> None:
+        """Each number becomes the rank of its range, among ranges that follow the target."""
+        names = [name for name in self.scope.numeric if self._levels[name] > 2]
 
-    def _cost(self, parts: Parts) -> int:
-        trained_rows = sum(len(split.train) + _OVERHEAD_ROWS for split in self.splits)
-        return trained_rows * cost_per_row(self.rows, parts)
+        def change(plan: Plan, _: int) -> Plan:
+            for name in names:
+                column = Column(name)
+                finer = [(s, RANK) for s in plan if isinstance(s, Bins) and s.source == column]
+                if old := [pair for pair in [(column, NUMBER), *finer] if pair in plan.pairs]:
+                    bins = Bins(name, max_bins=most, min_share=share)
+                    plan = _without(plan, old).with_step(bins, RANK)
+            return plan
+
+        self._try(f"Round each number into at most {most} ranges", _joined(names), change, needs)
+
+    # The kinds of step
+
+    def _recode(self, title: str, names: Sequence[str], encoding: Encoding, needs: float) -> None:
+        steps = {Column(name): self.scope.cleaned(name, encoding) for name in names}
+        self._try(title, _joined(names), lambda plan, _: Plan.of(dict(plan) | steps), needs)
+
+    def _extend(self, title: str, names: Sequence[str], *encodings: Encoding) -> bool:
+        if self.scope.sql_only and not all(map(within_sql, encodings)):
+            return False
+        pairs = [(Column(n), self.scope.cleaned(n, one)) for n in names for one in encodings]
+        return self._try(title, _joined(names), lambda plan, _: _with(plan, pairs), _DERIVED)
+
+    def _add(self, additions: Sequence[Addition], batches: Sequence[int], noun: str) -> None:
+        if not additions or self._add_by(self.best.residuals, additions, batches, noun):
+            return
+        # Trees that half learn a pattern hide it in their errors. Single splits cannot learn it.
+        model = self.data.model
+        if batches[0] == 1 and isinstance(model, LightGBM) and self.budget.spend(self.best.plan):
+            additive = replace(model, trees=60, leaves=2, learning_rate=0.4)
+            outcomes = self._cross_validate(self.best.plans, additive)
+            residuals = residuals_of(self.observations, self.splits, outcomes)
+            self._add_by(residuals, additions, batches[:2], noun)
+
+    def _add_by(
+        self, residuals: Floats, additions: Sequence[Addition], batches: Sequence[int], noun: str
+    ) -> bool:
+        """Try the first few of the ranking, then more of it, until two batches in a row fail."""
+        self.report(self._stage, f"screening {len(additions):,} {noun}")
+        known = [source for source, how in self.best.plan.pairs if _reads_levels(how)]
+        task = additions, known, self._errors(residuals), self._units
+        rankings, promise = self.runner.map(candidates.screen, [task])[0]
+        taken = failures = 0
+        counts = dict.fromkeys(min(count, len(rankings[-1])) for count in batches)
+        for count in counts if promise >= _WORTH_A_MODEL else ():
+            new = rankings[-1][taken:count]
+            for addition in new:
+                self.probe(addition.source)
+            pairs = [[p for one in ranked[:count] for p in self._pairs(one)] for ranked in rankings]
+            titles = [addition.title for addition in new]
+            title = f"Add {_named(titles, 'more ' * bool(taken) + noun)}"
+            change = partial(lambda pairs, plan, at: _with(plan, pairs[at]), pairs)
+            if self._try(title, _joined(titles), change, _DERIVED):
+                taken, failures = count, 0
+            elif (failures := failures + 1) == 2:
+                break
+        return taken > 0
+
+    def _pairs(self, addition: Addition) -> list[Pair]:
+        source = addition.source
+        if addition.as_number:
+            return [(source, NUMBER)]
+        if addition.mean_of:
+            mean = Encoding("group_mean", of=addition.mean_of, distance=addition.distance)
+            return [(source, self.scope.cleaned(source.name, mean))]
+        return [(source, TARGET), (source, COUNT)][: 1 + isinstance(source, Cross)]
 
     def _try(
-        self, title: str, details: str, parts: Parts, parent: Trial | None = None
-    ) -> Trial | None:
-        """Score a plan, unless it was tried already or the budget does not reach."""
-        if any(set(parts) == set(trial.parts) for trial in self.trials):
-            return None
-        if (cost := self._cost(parts)) > self._left:
+        self,
+        title: str,
+        details: str,
+        change: Callable[[Plan, int], Plan],
+        needs: float,
+        needs_signal: bool = True,
+    ) -> bool:
+        """Score `change` of each fold's plan, and keep it if it gains `needs` standard errors."""
+        before = self.best if self.attempts else None
+        old = before.plans if before else [Plan()] * (len(self.splits) + 1)
+        plans = tuple(change(plan, at) for at, plan in enumerate(old))
+        if before and (plans[-1] in (one.plan for one in self.attempts) or not plans[-1].pairs):
+            return False
+        if not self.budget.spend(plans[-1]):
             self.unaffordable.append(title)
-            return None
-        self._left -= cost
+            return False
         self.report(self._stage, title[0].lower() + title[1:])
-        results = self.runner.map(score_fold, [(fold, parts) for fold in range(len(self.splits))])
-        scored = self.rows.observations, self.splits.splits, results
-        importance = np.sum([result.importance for result in results], axis=0)
-        trial = Trial(
-            title,
-            details,
-            parts,
-            parent,
-            pooled_score(*scored),
-            max(int(result.widths.sum()) for result in results),
-            dict(zip(parts, importance, strict=True)),
-            residuals(*scored),
+        try:
+            outcomes = self._cross_validate(plans, self.data.model)
+        except (EncexplorerError, ValueError) as error:  # such as a model that takes no blanks
+            if not before:
+                raise
+            self.failures.append(
+                f"The step “{title}” could not be scored: {str(error).splitlines()[0]}"
+            )
+            return False
+        score = Score.mean([outcome.score for outcome in outcomes])
+        kept = not before or self._holds(score, before.score, needs, needs_signal)
+        importance = [outcome.importance for outcome in outcomes]
+        overall = {p: sum(own.get(p, 0) for own in importance) for p in plans[-1].pairs}
+        self.attempts.append(
+            Attempt(
+                title,
+                details,
+                plans,
+                score,
+                score.over(before.score) if before else None,
+                kept,
+                self.budget.width(plans[-1]),
+                [*importance, overall],
+                residuals_of(self.observations, self.splits, outcomes),
+            )
         )
-        self.trials.append(trial)
-        return trial
+        return kept
+
+    def _cross_validate(self, plans: Sequence[Plan], model: Model) -> list[FoldOutcome]:
+        return self.runner.map(
+            score_fold, [(at, plan, model) for at, plan in enumerate(plans[:-1])]
+        )
+
+    def _holds(self, score: Score, before: Score, needs: float, needs_signal: bool) -> bool:
+        gain, lead = score.over(before), score.over(self._guessing)
+        # Where nothing beats guessing, a gain is luck. Folds share rows, so two errors are too few.
+        if needs_signal and not lead.size > 3 * lead.error:
+            return False
+        least = _LEAST_SHARE * abs(lead.size)
+        return gain.size >= (
+            max(needs * gain.error, least) if needs > 0 else needs * gain.error - least
+        )
+
+    # What the steps consult
+
+    def _categories(self, names: Iterable[str]) -> list[Source]:
+        """Each column's ways to be a category."""
+        found: list[Source] = []
+        for name in names:
+            if name in self.scope.dates:
+                found += candidates.date_categories(name, self.table)
+            elif name in self.scope.numeric:
+                found += candidates.number_categories(name, self.table)
+            elif 1 < self._levels[name] < self.table.size:
+                found.append(Column(name))
+        return found
+
+    def _by_importance(self, names: Iterable[str]) -> list[str]:
+        total: Counter[str] = Counter()
+        for (source, _), importance in self.best.importance[-1].items():
+            total.update(dict.fromkeys(source.columns, importance))
+        return sorted(names, key=lambda name: -total[name])
+
+    def _errors(self, residuals: Floats) -> Floats:
+        """A set for each fold, without its validation rows, and last one with every scored row."""
+        held_out = np.zeros((self.table.size, len(self.splits) + 1), bool)
+        for at, split in enumerate(self.splits):
+            held_out[split.valid, at] = True
+        weights = self.observations.weights
+        weights = np.ones(self.table.size) if weights is None else weights
+        return errors_seen(residuals, weights, held_out.any(axis=1, keepdims=True) & ~held_out)
+
+    def _score_of_guessing(self) -> Score:
+        metric, scores = self.data.metric, []
+        for fold in self.data.folds[: len(self.splits)]:
+            prior = np.average(truth_of(fold.train), axis=0, weights=fold.train.weights).squeeze()
+            guesses = np.full((fold.valid.size, *prior.shape), prior)
+            score_of = partial(score_rows, metric, fold.valid, guesses)
+            scores.append(jackknife(score_of, fold.valid, fold.blocks, metric))
+        return Score.mean(scores)
 
 
-def choose(trials: Sequence[Trial], guessing: float) -> Trial:
-    """The simplest plan that ties with the best. `guessing` is the score of knowing nothing.
-
-    Crosses were screened on the very rows that score them, so they must win clearly. Other plans
-    need not: on a small table nothing is ever clear, and the first plan is seldom the best.
-    """
-    start, plain = trials[0], _highest(trial for trial in trials if not trial.has_crosses)
-    eligible = [t for t in trials if not t.has_crosses or _clearly_above(t.score, plain.score)]
-    best = _highest(eligible)
-    floor = Score(guessing, np.zeros_like(start.score.terms))
-    if not any(_clearly_above(best.score, other) for other in (floor, start.score)):
-        return start
-    leads = ((trial, best.score.over(trial.score)) for trial in eligible)
-    tied = [trial for trial, lead in leads if lead.size <= max(LEAST_GAIN, lead.error / 2)]
-    return min(tied, key=_complexity)
+def _with(plan: Plan, pairs: Iterable[Pair]) -> Plan:
+    for source, encoding in pairs:
+        own = plan.get(source, ())
+        if encoding.name == "group_mean":  # The mean with the distance holds the mean alone.
+            same = [one for one in own if one.parameters.get("of") == encoding.parameters["of"]]
+            encoding = max([*same, encoding], key=lambda one: len(one.parameters))
+            own = tuple(one for one in own if one not in same)
+        plan = plan.with_step(source, [*own, encoding])
+    return plan
 
 
-def _highest(trials: Iterable[Trial]) -> Trial:
-    return max(trials, key=lambda trial: trial.score.value)
+def _without(plan: Plan, pairs: Sequence[Pair]) -> Plan:
+    steps = {s: [one for one in own if (s, one) not in pairs] for s, own in plan.steps}
+    return Plan.of({source: own for source, own in steps.items() if own})
 
 
-def _clearly_above(score: Score, other: Score) -> bool:
-    gain = score.over(other)
-    return gain.size >= LEAST_GAIN and gain.interval.low > 0
+def _least_used(importance: dict[Pair, float]) -> list[Pair]:
+    """Every column keeps its most used encoding. Of the rest, a tenth of the use goes."""
+    weakest_first = sorted(importance, key=importance.__getitem__)
+    mainstays = {pair[0]: pair for pair in weakest_first if isinstance(pair[0], Column | Bins)}
+    extras = [pair for pair in weakest_first if pair != mainstays.get(pair[0])]
+    shares = np.cumsum([importance[pair] for pair in extras])
+    return extras[: int((shares < 0.1 * shares[-1:].sum()).sum())]
 
 
-def _complexity(trial: Trial) -> tuple[int, int, float]:
-    supervised = sum(encoding.scheme is not None for _, encoding in trial.parts)
-    return trial.width, supervised, -trial.score.value
+def _reads_levels(encoding: Encoding) -> bool:
+    return encoder_of(encoding).reads == "levels"
 
 
-def _has_words(column: Levels) -> bool:
-    """Many labels, most of them phrases: the spelling of a code or a number says little."""
-    labels = column.keys[:: max(len(column.keys) // 1_000, 1)]
-    phrases = [" " in label.strip() for label in labels if isinstance(label, str)]
-    return len(column.keys) >= _MANY_LEVELS and bool(np.mean(phrases) > 0.5)
+def _named(titles: Sequence[str], noun: str = "columns") -> str:
+    return titles[0] if len(titles) == 1 else f"{len(titles)} {noun}"
 
 
-def _titles(sources: Iterable[Source]) -> str:
-    return ", ".join(map(source_title, sources))
+def _joined(titles: Iterable[str]) -> str:
+    return ", ".join(titles)

@@ -1,0 +1,1 @@
+"""`TableEncoder("auto")` against other automatic encoders, on public tables."""

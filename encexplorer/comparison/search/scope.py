@@ -1,0 +1,134 @@
+"""Which columns a search covers, and the plan that it starts from."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import Levels
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.dataset.roles import Role, suggest_roles
+from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.encoding import Encoding, with_parameters
+from encexplorer.pipeline.plan import Plan
+from encexplorer.sources import Column, Date
+
+TARGET, LABEL = Encoding("target", folds=10), Encoding("label")
+NUMBER, DATE_PARTS = Encoding("number"), Encoding("date_parts")
+_MANY_LEVELS = 50
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Without `whole_table`, the model sees the numbers as they are and no dates.
+
+    `present` is the user's plan. Its dropped columns stay out, and its merged labels stay merged.
+    """
+
+    categorical: tuple[str, ...]
+    numeric: tuple[str, ...]
+    dates: tuple[str, ...]
+    whole_table: bool
+    sql_only: bool
+    present: Plan
+
+    @classmethod
+    def of(cls, dataset: Dataset, present: Plan, whole_table: bool, sql_only: bool) -> "Scope":
+        def having(role: Role) -> tuple[str, ...]:
+            kept = (name for name in dataset.roles if name not in present.dropped)
+            return tuple(name for name in kept if dataset.roles[name] == role)
+
+        dates = tuple(name for name in having("date") if _holds_dates(dataset.levels, name))
+        scope = cls(
+            having("categorical"),
+            having("numeric"),
+            dates * whole_table,
+            whole_table,
+            sql_only,
+            present,
+        )
+        if not whole_table:
+            dataset.require_categorical()
+        if not (scope.columns if whole_table else scope.categorical):
+            raise EncexplorerError(
+                "No column is left to search: each is dropped, empty or taken for an ID. Bring "
+                "one back, or name it as categorical."
+            )
+        return scope
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*self.categorical, *self.numeric, *self.dates)
+
+    def cleaned(self, name: str, encoding: Encoding) -> Encoding:
+        cleaning = self.present.cleaning(name)
+        return with_parameters(encoding, **cleaning) if cleaning else encoding
+
+    def plain_plan(self, table: ColumnCache) -> Plan:
+        """Target encoding, except that a label code tells a model everything about two levels."""
+        return Plan.of(
+            {
+                name: self.cleaned(name, TARGET if len(table[name].keys) > 2 else LABEL)
+                for name in self.categorical
+            }
+            | dict.fromkeys(self.numeric, NUMBER)
+        )
+
+    def with_dates(self, plan: Plan, encoding: Encoding = DATE_PARTS) -> Plan:
+        return Plan.of(dict(plan) | {Column(name): encoding for name in self.dates})
+
+    def finished(self, plan: Plan, dataset: Dataset) -> Plan:
+        """In the table's order, with the user's drops, and with every column that it covers."""
+        steps = dict(plan)
+        for name in () if self.whole_table else self.numeric:
+            del steps[Column(name)]
+        replaced = {source.columns[0] for source in steps if len(source.columns) == 1}
+        unused = [name for name in self.columns if self.whole_table and name not in replaced]
+        steps |= {Column(name): () for name in (*unused, *self.present.dropped)}
+        return Plan.of(steps).for_table(list(dataset.frame.columns), ())
+
+
+def with_guessed_roles(dataset: Dataset, named: Collection[str]) -> Dataset:
+    """A raw frame holds IDs, and numbers and dates as text. The `named` columns keep their role."""
+    table, roles = dataset.levels, dict(dataset.roles)
+    for name, suggestion in table.once(suggest_roles).items():
+        if name in named:
+            continue
+        is_text = roles[name] == "categorical" and table.kind(name) == "text"
+        declared = table.column(name).dtype == "category"
+        if suggestion.role == "ignored":
+            roles[name] = "ignored"
+        elif is_text and not declared and _spells_amounts(table, name):
+            roles[name] = "numeric"
+        elif is_text and _holds_dates(table, name):
+            roles[name] = "date"
+        elif suggestion.role == "id" and not (is_text and has_phrases(table[name])):
+            roles[name] = "id"
+    return replace(dataset, roles=roles)
+
+
+def has_phrases(column: Levels) -> bool:
+    """Many labels, most of them with several words."""
+    labels = column.keys[:: max(len(column.keys) // 1_000, 1)]
+    phrases = [" " in label.strip() for label in labels if isinstance(label, str)]
+    return len(column.keys) >= _MANY_LEVELS and bool(np.mean(phrases) > 0.5)
+
+
+def _spells_amounts(table: ColumnCache, name: str) -> bool:
+    """Whole numbers that were kept as text are codes, unless a blank cell made them text."""
+    if not table.holds_numbers(name):
+        return False
+    has_blanks = any(isinstance(key, str) and not key.strip() for key in table[name].keys)
+    return has_blanks or bool((table.numbers(name) % 1 > 0).any())
+
+
+def _holds_dates(table: ColumnCache, name: str) -> bool:
+    if table.kind(name) == "text":  # A year, a month's name or a version is no date.
+        labels = [key for key in table[name].keys[:100] if isinstance(key, str) and key.strip()]
+        if not all(len(label) >= 6 for label in labels) or table.holds_numbers(name):
+            return False
+    try:
+        return bool(Date.of(Column(name), table).moments(table).notna().any())
+    except EncexplorerError:
+        return False

@@ -1,0 +1,123 @@
+"""Ranking candidates without fitting a model.
+
+A candidate is worth trying when the rows that share one of its levels also share the errors of the
+best model so far. That takes a few sums for each candidate, so hundreds can be screened.
+"""
+
+import heapq
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from encexplorer.core.arrays import Bools, Floats, Ints
+from encexplorer.tasks import Signal, stop_if
+
+#: In standard errors: the least agreement that makes a candidate worth a place in a ranking.
+LEAST_AGREEMENT = 2.0
+# Imaginary rows in each level, so that the pairs of rows in small levels count for less.
+_DAMPING = 5
+_MOST_OUTPUTS, _MOST_RANKED, _NUMBER_BINS = 3, 40, 10
+
+
+def agreement(codes: Ints, errors: Floats, units: Ints | None) -> Floats:
+    """How much the errors of a level's rows agree, in standard errors, for each set of errors.
+
+    `errors` is rows × sets × outputs, and zero in the rows that a set may not see. The products
+    over pairs of rows are summed. A pair within one of the `units` is left out, because the rows
+    of one group or period cannot inform each other when the plan is served.
+    """
+    if units is not None:
+        cells, found = pd.factorize(units * (codes.max() + 1) + codes)
+        errors, codes = _sums(cells, errors), found % (codes.max() + 1)
+    squares = errors * errors
+    sums, powers, fourths = (_sums(codes, x) for x in (errors, squares, squares * squares))
+    share = 1 / (_sums(codes, 1.0 * (squares[..., :1] > 0)) + _DAMPING)
+    total = (share * (sums * sums - powers)).sum(axis=(0, 2))
+    variance = 2 * (share * share * (powers * powers - fourths)).sum(axis=(0, 2))
+    return np.where(variance > 1e-18, total / np.sqrt(np.maximum(variance, 1e-18)), 0)
+
+
+def errors_seen(residuals: Floats, weights: Floats, visible: Bools) -> Floats:
+    """Rows × sets × outputs, from rows × outputs and the rows × sets that are `visible`."""
+    if residuals.shape[1] > _MOST_OUTPUTS:  # the directions in which the classes are most confused
+        residuals = residuals @ np.linalg.eigh(residuals.T @ residuals)[1][:, -_MOST_OUTPUTS:]
+    counted = (weights[:, None] * visible)[..., None]
+    mean = (counted * residuals[:, None]).sum(axis=0) / np.maximum(counted.sum(axis=0), 1e-300)
+    errors = counted * (residuals[:, None] - mean)
+    return errors / (np.abs(errors).max() or 1)
+
+
+def rank(
+    codes_of: Callable[[int], Ints],
+    count: int,
+    errors: Floats,
+    units: Ints | None,
+    known: Iterable[Ints],
+    stop: Signal | None = None,
+) -> tuple[list[list[int]], float]:
+    """Each set's ranking of the promising candidates, and the last set's best agreement.
+
+    A candidate that parts the rows as an earlier one does, or as one of the `known`, is left out.
+    """
+    seen, promise = set(map(_fingerprint, known)), np.zeros((count, errors.shape[1]))
+    for candidate in range(count):
+        stop_if(stop)
+        if (fingerprint := _fingerprint(codes := codes_of(candidate))) not in seen:
+            seen.add(fingerprint)
+            promise[candidate] = agreement(codes, errors, units)
+    rankings = [
+        _different_first(codes_of, own, errors[:, [at]], units) for at, own in enumerate(promise.T)
+    ]
+    return rankings, float(promise[:, -1].max())
+
+
+def _different_first(
+    codes_of: Callable[[int], Ints], promise: Floats, errors: Floats, units: Ints | None
+) -> list[int]:
+    """Each pick is taken out of the errors, so that those that only repeat it move to the end."""
+    best = np.argsort(-promise, kind="stable")[:_MOST_RANKED]
+    ranked = best[promise[best] > LEAST_AGREEMENT].tolist()
+    waiting, picks = [(-promise[candidate], candidate) for candidate in ranked], []
+    while waiting:
+        candidate = heapq.heappop(waiting)[1]
+        found = agreement(codes := codes_of(candidate), errors, units)[0]
+        if found <= LEAST_AGREEMENT:
+            continue
+        if waiting and found < -waiting[0][0]:
+            heapq.heappush(waiting, (-found, candidate))
+            continue
+        picks.append(candidate)
+        seen = 1.0 * (errors != 0)
+        errors = errors - seen * (_sums(codes, errors) / (_sums(codes, seen) + _DAMPING))[codes]
+    return list(dict.fromkeys(picks + ranked))
+
+
+def crossed(parts: Sequence[Ints]) -> Ints:
+    """Numbered as they first occur, so two crosses that part the rows alike get equal codes."""
+    codes = np.zeros_like(parts[0])
+    for part in parts:
+        codes = pd.factorize(codes * (part.max() + 1) + part)[0]
+    return codes
+
+
+def binned(numbers: Floats) -> Ints:
+    """A code for each tenth of the numbers, and one for the missing."""
+    some = np.sort(numbers[:: len(numbers) // 1_000 + 1])
+    edges = some[np.arange(1, _NUMBER_BINS) * np.count_nonzero(~np.isnan(some)) // _NUMBER_BINS]
+    return crossed([np.where(np.isnan(numbers), _NUMBER_BINS, edges.searchsorted(numbers))])
+
+
+def _sums(codes: Ints, values: Floats) -> Floats:
+    """The sum of each code's rows."""
+    rows = len(codes)
+    members = sparse.csc_matrix(
+        (np.ones(rows), codes, np.arange(rows + 1)), (codes.max() + 1, rows)
+    )
+    return (members @ values.reshape(rows, -1)).reshape(-1, *values.shape[1:])
+
+
+def _fingerprint(codes: Ints) -> tuple[int, int]:
+    return int(codes.sum()), zlib.crc32(codes.tobytes())

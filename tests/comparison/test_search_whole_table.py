@@ -1,0 +1,131 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.quality.noise import seeds_with_derived_sources
+from encexplorer import DatePart, Difference, Encoding, Ratio, TableEncoder, recommend
+from encexplorer.comparison.search import search_plan
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.errors import EncexplorerWarning
+from encexplorer.pipeline.plan import Plan
+from tests.comparison.test_search import QUICK
+
+ROWS = 900
+
+
+def trips(noise=0.3):
+    """A trip is cancelled if it was booked more than a day ahead."""
+    random = np.random.default_rng(0)
+    booked = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(9_000, size=ROWS), "h")
+    hours = random.integers(48, size=ROWS)
+    X = pd.DataFrame(
+        {
+            "trip_id": [f"T{n:05}" for n in range(ROWS)],
+            "city": random.choice(["Oslo", "Bergen", "Molde"], ROWS),
+            "booking": booked,
+            "pickup": booked + pd.to_timedelta(hours, "h"),
+            "fare": random.lognormal(size=ROWS).round(2),
+        }
+    )
+    return X, (hours > 24) ^ (random.random(ROWS) < noise / 2)
+
+
+def whole(X, y, present=None, **arguments):
+    dataset = Dataset.from_arrays(X, y, **arguments)
+    return search_plan(dataset, QUICK, Plan.of(present or {}), whole_table=True)
+
+
+def test_a_raw_file_becomes_all_numbers_with_the_time_between_its_dates():
+    X, y = trips()
+    X["fare"] = X["fare"].astype(str).mask(np.arange(ROWS) % 100 == 0, " ")
+    raw = pd.read_csv(io.StringIO(X.assign(empty=np.nan).to_csv(index=False)))
+    encoder = TableEncoder("auto").fit(raw, y)
+    encoded = encoder.transform(raw)
+    assert all(dtype.kind == "f" for dtype in encoded.dtypes)
+    days = (X["pickup"] - X["booking"]).dt.total_seconds() / 86_400
+    assert encoded["pickup_minus_booking"].to_numpy() == pytest.approx(days)
+    assert encoder.plan_["trip_id"] == encoder.plan_["empty"] == "drop"
+
+
+def test_the_gain_of_an_addition_is_told_in_plain_words():
+    X, y = trips()
+    found = whole(X.drop(columns="trip_id"), y)
+    (line,) = (line for line in found.gains if "the days from booking to pickup" in line)
+    assert float(line.rpartition(": ")[2]) > 0.05
+    assert found.score == pytest.approx(0.85, abs=0.07)  # 15% of the targets are flipped.
+
+
+def test_without_whole_table_only_the_categorical_columns_are_covered():
+    X, y = trips()
+    plan = recommend(X, y)
+    assert list(plan) == ["trip_id", "city"]
+    assert all(isinstance(own, list) for own in plan.values())
+
+
+def test_a_difference_that_gives_the_target_away_is_warned_of():
+    with pytest.warns(EncexplorerWarning, match="'pickup − booking' looks like a leak"):
+        plan = recommend(*trips(noise=0), whole_table=True)
+    assert Difference("pickup", "booking") in plan
+
+
+def test_a_dropped_date_is_read_by_nothing():
+    X, y = trips()
+    found = whole(X.drop(columns="trip_id"), y, {"pickup": "drop"})
+    assert "pickup" in found.plan.dropped
+    assert not found.steps["details"].str.contains("pickup").any()
+
+
+def test_a_ratio_is_found_in_a_table_of_numbers_alone():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.lognormal(size=(ROWS, 2)) * [1, 3], columns=["debt", "income"])
+    y = np.sin(3 * np.log(X["debt"] / X["income"])) + random.normal(0, 0.3, ROWS)
+    assert Ratio("debt", "income") in whole(X, y).plan
+
+
+def test_a_number_that_is_a_code_becomes_a_category():
+    random = np.random.default_rng(0)
+    shop = random.integers(200, size=2_000)
+    y = random.normal(size=200)[shop] + random.normal(0, 0.7, 2_000)
+    assert Encoding("target", folds=10) in whole(pd.DataFrame({"shop": shop}), y).plan["shop"]
+
+
+def test_a_category_is_crossed_with_a_part_of_a_date():
+    X, _ = trips()
+    random = np.random.default_rng(1)
+    X = X[["pickup"]].assign(stand=random.integers(12, size=ROWS))
+    y = random.normal(size=(12, 7))[X["stand"], X["pickup"].dt.weekday] + random.normal(
+        0, 0.5, ROWS
+    )
+    plan = whole(X.astype({"stand": str}), y).plan
+    assert {Plan.of({"stand": "label"}).steps[0][0], DatePart("pickup", "weekday")} in [
+        set(source.level_parts) for source in plan
+    ]
+
+
+def test_forward_folds_leave_out_what_only_describes_the_past():
+    """Each day has a shock of its own, which says nothing about a later day."""
+    random = np.random.default_rng(0)
+    day, size = random.integers(150, size=1_500), random.normal(size=1_500)
+    X = pd.DataFrame({"date": pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D"), "size": size})
+    y = 1.5 * size + random.normal(size=150)[day] + random.normal(0, 0.3, 1_500)
+    by_day = DatePart("date", "day_of_year")
+    assert by_day in whole(X, y).plan
+    assert not any(by_day in source.walk() for source in whole(X, y, times=day).plan)
+
+
+def test_spelling_is_used_for_phrases_unless_the_plan_must_run_in_sql():
+    random = np.random.default_rng(0)
+    rank, desk = random.integers(3, size=500), random.integers(400, size=500)
+    titles = [
+        f"{('junior', 'senior', 'chief')[r]} clerk {d}" for r, d in zip(rank, desk, strict=True)
+    ]
+    X, y = pd.DataFrame({"title": titles}), rank + random.normal(0, 0.5, 500)
+    assert Encoding("ngram_target") in recommend(X, y, whole_table=True)["title"]
+    plan = recommend(X, y, whole_table=True, sql_only=True)
+    assert "SELECT" in TableEncoder(plan).fit(X, y).to_sql()
+
+
+def test_noise_gets_no_derived_source():
+    assert seeds_with_derived_sources(3, rows=300) == []

@@ -1,0 +1,48 @@
+import pytest
+
+from encexplorer.dataset.dataset import Setup
+from encexplorer.workspace import Workspace
+from encexplorer.workspace.searching import WHOLE_TABLE, search_job
+from tests.workspace.helpers import loans
+
+
+def space_of_loans():
+    return Workspace.of_frame(loans(300)[["city", "shop", "leak", "amount", "bad"]], Setup("bad"))
+
+
+def searched(space):
+    job = search_job(space)
+    assert job.start().wait(300)
+    return job.result
+
+
+@pytest.mark.parametrize("whole_table", [False, True])
+def test_a_dropped_leak_stays_dropped_and_earns_nothing(whole_table):
+    space = space_of_loans()
+    space.change_settings({WHOLE_TABLE: whole_table})
+    before = searched(space)
+    assert before.score == 1
+    assert "'leak' looks like a leak" in before.leaks[0]
+
+    space.drop("leak")
+    assert search_job(space).result is None
+    found = searched(space)
+    assert found.score < 0.9
+    assert not found.leaks
+    space.adopt_plan(found.plan)
+    assert "leak" in space.plan.dropped
+    assert space.plan == found.plan
+    assert search_job(space).result is found
+
+
+def test_the_search_uses_the_chosen_model_and_metric():
+    space = space_of_loans()
+    space.drop("leak")
+    space.change_settings({"compare.model": "linear", "compare.metric": "log_loss"})
+    found = searched(space)
+    assert found.metric == "Log loss"
+    assert "Linear model and Log loss" in found.notices[0]
+    space.change_settings({"compare.folds": 10})
+    assert search_job(space).result is found
+    space.change_settings({"compare.model": "lightgbm"})
+    assert search_job(space).result is None
