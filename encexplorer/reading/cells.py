@@ -65,12 +65,11 @@ class Cells:
             distinct = column.unique().drop_null()
             keys = pa.array(map(level_key, distinct.to_pylist()), pa.large_string())
             column = keys.take(pc.index_in(column, distinct))
-        column = column.cast(pa.large_string()).fill_null("")
-        if len(column[:REPEAT_PROBE].unique()) > 0.9 * REPEAT_PROBE:
-            cells, self.codes = column.combine_chunks(), np.arange(len(column))
-        else:
-            chunks = column.dictionary_encode().chunks
-            cells, self.codes = chunks[-1].dictionary, np.concatenate([c.indices for c in chunks])
+        cells = column = column.cast(pa.large_string()).fill_null("").combine_chunks()
+        self.codes = np.arange(len(column))
+        if len(column[:REPEAT_PROBE].unique()) <= 0.9 * REPEAT_PROBE:
+            encoded = column.dictionary_encode()
+            cells, self.codes = encoded.dictionary, encoded.indices.to_numpy()
         self._column, self._cells, cells = column, cells, pc.ascii_rtrim(cells, "\0")
         trimmed = pc.utf8_trim_whitespace(cells)
         if pc.any(pc.starts_with(trimmed, '="')).as_py():  # ="007" keeps its zeros in Excel
@@ -153,10 +152,8 @@ class Cells:
     def as_text(self, trim: bool) -> pd.Series:
         texts = pa.array(self.texts) if trim else self._untrimmed
         texts = pc.if_else(pc.equal(texts, ""), None, texts)
-        same = texts.equals(self._cells)
-        return pd.Series(
-            self._column.combine_chunks() if same else texts.take(self.codes), dtype="str"
-        )
+        cells = self._column if texts.equals(self._cells) else texts.take(self.codes)
+        return pd.Series(cells, dtype="str")
 
     def as_kind(self, kind: str, parsed: pd.Series) -> pd.Series:
         """One value for each row."""

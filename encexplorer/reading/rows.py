@@ -48,6 +48,8 @@ def _row(table: pa.Table, at: int) -> Row:
 
 
 def _lines_like(table: pa.Table, cells: list[str]) -> list[int]:
+    first = table.column(0)  # most rows are ruled out by how it starts, without trimming it
+    table = table.filter(pc.or_(pc.less(first, "!"), pc.starts_with(first, cells[0] or " ")))
     same = np.ones(len(table), bool)
     for column, cell in zip(table.columns, cells, strict=False):
         same &= pc.equal(pc.ascii_trim_whitespace(column), cell).to_numpy()
