@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from encexplorer.cli import engine
 from encexplorer.cli.flags import add_dataset_flags, names
 from encexplorer.cli.output import notice, print_json, print_lines, print_table, progress_bar
 
@@ -23,6 +24,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         metavar="CODES",
         help="numbers that get a bin of their own, as in --special=-9999 (default: detected)",
     )
+    engine.add_engine_flags(parser)
     return parser
 
 
@@ -30,6 +32,9 @@ def run(args: argparse.Namespace) -> None:
     from encexplorer.cli.inputs import dataset_from_args
     from encexplorer.diagnostics import diagnose_dataset
 
+    if engine.uses_engine(args):
+        engine.diagnose(args)
+        return
     dataset = dataset_from_args(args)
     with progress_bar("Diagnosing") as progress:
         found = diagnose_dataset(dataset, progress=progress, special=args.special)

@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
     from encexplorer.monitoring.report import diff_report
 
     report = by_suffix(args.out, {".html": diff_report}) if args.out else None
-    table = differences(Pipeline.of(args.old).fitted, Pipeline.of(args.new).fitted)
+    table = differences(Pipeline.of(args.old).served, Pipeline.of(args.new).served)
     if report:
         with whole_file(args.out) as file:
             file.write(report(table, Path(args.old).name, Path(args.new).name))

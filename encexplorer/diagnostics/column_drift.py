@@ -40,7 +40,7 @@ class ColumnDrift:
     @cached_property
     def movers(self) -> pd.DataFrame:
         """Each level, its share of each side and its part of the PSI, largest change first."""
-        return self._listed(self.table.any(axis=1))
+        return self._listed(self.table.sum(axis=1) > 0)
 
     @cached_property
     def new(self) -> pd.DataFrame:

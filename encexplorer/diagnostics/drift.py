@@ -7,12 +7,12 @@ import pandas as pd
 from scipy.special import logit
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.counted import row_codes
 from encexplorer.diagnostics.chance import Outcome
 from encexplorer.diagnostics.column_drift import ColumnDrift, column_drift, false_alarms
 from encexplorer.diagnostics.information import TARGET_BANDS, Estimate, band, measure
 from encexplorer.diagnostics.rates import moved_rates
 from encexplorer.diagnostics.splits import TrainTest
-from encexplorer.diagnostics.views import row_codes
 from encexplorer.pipeline.distributions import intervals_for_drift
 from encexplorer.tasks import INLINE, Runner
 
@@ -50,7 +50,7 @@ def measure_drift(split: TrainTest, runner: Runner = INLINE) -> Drift:
     columns = runner.each(
         "measuring drift", lambda name: _column(split, name, evidence, alarms), names
     )
-    target, shared = runner.one("measuring drift", lambda: (_target(split), _shared(split)))
+    target, shared = runner.one("measuring drift", lambda: (_target(split), shared_rows(split)))
     return Drift(split, columns, target, shared)
 
 
@@ -123,7 +123,7 @@ def target_drift(task: str, psi: Estimate, rates: pd.DataFrame) -> TargetDrift:
     return TargetDrift(psi, rates, drift)
 
 
-def _shared(split: TrainTest) -> SharedRows:
+def shared_rows(split: TrainTest) -> SharedRows:
     dataset, sides = split.dataset, split.sides
     names = [name for name in dataset.X.columns if name not in split.dropped]
     if not names or not sides.totals.all():

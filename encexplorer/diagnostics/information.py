@@ -26,6 +26,9 @@ STRENGTH_BANDS = {"suspicious": 0.5, "strong": 0.3, "medium": 0.1, "weak": 0.02}
 DRIFT_BANDS = {"severe": 0.25, "moderate": 0.1}
 # A late rate that goes from 20% to 30% has a PSI of only 0.05, so the target is held to less.
 TARGET_BANDS = {"severe": 0.25, "moderate": 0.02}
+# A small level that is empty on one side makes a held-out value leap, so its far tail is heavier
+# than a gamma curve's. At 100 rows a side, what the curve puts at 1e-5 comes about at 2e-4.
+_HEAVY_TAIL = 1.35
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,7 @@ def _estimate(
         textbook=float(textbook),
         noise=float(max(floors.mean() - kept * grouped, 0.0)),
         net=float(max(held_out - chances.mean(), 0.0)),
-        significant=bool(held_out > ceiling(chances, alarms)),
+        significant=bool(held_out > ceiling(chances, alarms and alarms**_HEAVY_TAIL)),
         # The draws cannot show how rare one or two stray rows are.
         exclusive_significant=bool(
             exclusive > ceiling(exclusives, alarms) and exclusive * rows > 2.5

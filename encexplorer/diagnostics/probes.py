@@ -80,11 +80,11 @@ def probe_histogram(
     rows, observations, events, _ = _shuffled(dataset)
     held = np.arange(len(rows)) % 4 == 3
     own = observations.take(np.flatnonzero(~held))
-    fit = Fit(source, encoding, dataset.levels.take(rows[~held]), own, plan)
+    fit = Fit(source, encoding, dataset.table_for(plan).take(rows[~held]), own, plan)
     values = np.empty(len(rows))
     output = _event_output(dataset, fit)
     values[~held] = to_dense(fit.training_values())[:, output]
-    values[held] = to_dense(fit.feature.encode(dataset.levels.take(rows[held])))[:, output]
+    values[held] = to_dense(fit.feature.encode(dataset.table_for(plan).take(rows[held])))[:, output]
     centres, bins = np.unique(values, return_inverse=True)
     if not (exact := len(centres) <= _BINS):
         edges = np.linspace(centres[0], centres[-1], _BINS + 1)
@@ -134,7 +134,7 @@ def _probe(dataset: Dataset, source: Source, encoding: Encoding, plan: Plan) -> 
     if np.bincount(y, minlength=2).min() < 4:
         return None
     try:
-        fit = Fit(source, encoding, dataset.levels.take(rows), observations, plan)
+        fit = Fit(source, encoding, dataset.table_for(plan).take(rows), observations, plan)
         values = to_dense(fit.training_values()[picked])
     except EncexplorerError:  # Compare and Export say why it cannot be fitted.
         return None
@@ -172,7 +172,7 @@ def _shift(split: TrainTest, source: Source, encoding: Encoding, plan: Plan) -> 
     observations = split.dataset.observations.take(split.train_rows)
     observations = replace(observations, weights=None if weights is None else weights[:size])
     try:
-        train, test = split.tables(source.columns)
+        train, test = split.tables(plan, source.columns)
         fit = Fit(source, encoding, train, observations, plan)
         if fit.feature.codebook.width * size > 50 * _MOST_ROWS * MOST_OUTPUTS:
             encoded = fit.training_values(as_sparse=True), fit.feature.encode(test, True)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.counted import row_codes
 from encexplorer.core.levels import Levels, factorize, key_array
 from encexplorer.core.observations import read_weights
 from encexplorer.core.target import Target
@@ -18,11 +19,11 @@ from encexplorer.diagnostics.periods import Periods
 from encexplorer.diagnostics.views import (
     interval_names,
     measured_columns,
-    row_codes,
     target_classes,
 )
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.distributions import intervals_for_drift
+from encexplorer.pipeline.plan import Plan
 
 TEST_SHARE = 0.25
 
@@ -54,9 +55,9 @@ class TrainTest:
     def features(self) -> list[str]:
         return [name for name in self.dataset.X.columns if name not in (self.by, *self.dropped)]
 
-    def tables(self, names: Sequence[str]) -> tuple[ColumnCache, ColumnCache]:
+    def tables(self, plan: Plan, names: Sequence[str]) -> tuple[ColumnCache, ColumnCache]:
         """The two sides' rows, for an encoding that reads these columns."""
-        own = self.dataset.levels
+        own = self.dataset.table_for(plan)
         if self.test_rows is not None:
             return own.take(self.train_rows), own.take(self.test_rows)
         test = self.dataset.test

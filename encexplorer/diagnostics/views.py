@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.counted import looks_counted, row_codes  # noqa: F401
 from encexplorer.core.levels import Keys, Levels, key_array
 from encexplorer.core.target import Target
 from encexplorer.core.text import key_text
@@ -113,13 +114,14 @@ def missing_rows(levels: Levels) -> np.ndarray:
 def target_classes(dataset: Dataset) -> Classes:
     def compute() -> Classes:
         observations = dataset.observations
+        table = dataset.levels.select(list(dataset.roles))
         classes, names = as_classes(dataset.target, observations.weights)
         outcome = Outcome(
             classes,
             len(names),
             observations.weights,
             observations.groups,
-            holds_counts(dataset),
+            dataset.target.task != "regression" and looks_counted(table, observations),
             observations.seed,
         )
         return Classes(outcome, names)
@@ -154,33 +156,6 @@ def as_classes(target: Target, weights: Floats | None) -> tuple[Ints, tuple[str,
     place = np.full(len(sizes), len(kept))
     place[kept] = np.arange(len(kept))
     return place[values], (*(target.classes[at] for at in kept), "(other classes)")
-
-
-def holds_counts(dataset: Dataset) -> bool:
-    """Whether the weights count independent rows, as in a table that was grouped and counted.
-
-    Such a table lists a combination of features once for each class. Survey and class weights
-    are often whole numbers too, but taking them for evidence would turn noise into signal.
-    """
-    weights = dataset.observations.weights
-    if weights is None or (weights % 1).any() or dataset.target.task == "regression":
-        return False
-    columns = [name for name in dataset.roles if name != dataset.setup.weight]
-    combination = row_codes((dataset.levels[name].codes for name in columns), len(weights))
-    if row_codes([combination, dataset.target.values], len(weights)).max() + 1 < len(weights):
-        return False
-    mixed = np.bincount(combination)[combination] > 1
-    return bool(weights[mixed].sum() >= weights[weights > 1].sum() / 4)
-
-
-def row_codes(columns: Iterable[Ints], rows: int) -> Ints:
-    """A code for each distinct row. It stops reading columns once all rows differ."""
-    codes = np.zeros(rows, dtype=np.intp)
-    for column in columns:
-        codes, distinct = pd.factorize(codes * (int(column.max()) + 1) + column)
-        if len(distinct) == rows:
-            break
-    return codes
 
 
 def sample_rows(outcome: Outcome, most: int) -> tuple[Ints, Floats | None]:

@@ -12,7 +12,7 @@ from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Keys, Levels, key_array
 from encexplorer.engines.sums import LevelSums, restored, rounded_down
 from encexplorer.engines.table import LazyTable, position_among
-from encexplorer.pipeline.distributions import Distribution, Intervals, _slack
+from encexplorer.pipeline.distributions import Distribution, Intervals, slack
 from encexplorer.pipeline.features import Feature, Fit
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.fitting import raw_sources
@@ -78,10 +78,10 @@ def sum_by_interval(
 ) -> tuple[Ints, LevelSums]:
     """The sums, and the interval of each of their rows."""
     frame, x = table.backend.select(table.items | {"x": source}), _FINITE
-    code: Any = position_among(x, [cut + _slack(cut) for cut in intervals.cuts], closed="right")
+    code: Any = position_among(x, [cut + slack(cut) for cut in intervals.cuts], closed="right")
     for at, point in enumerate(intervals.points, len(intervals.cuts) + 1):
         code = (
-            nw.when(x.is_between(point - _slack(point), point + _slack(point)))
+            nw.when(x.is_between(point - slack(point), point + slack(point)))
             .then(at)
             .otherwise(code)
         )

@@ -15,6 +15,7 @@ from encexplorer.dataset.targets import known_targets
 from encexplorer.diagnostics import findings as sentences
 from encexplorer.diagnostics.column_drift import ColumnDrift, false_alarms
 from encexplorer.diagnostics.findings import SEVERITIES, Finding, names, percent, quoted
+from encexplorer.diagnostics.views import level_names
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.monitoring.judging import Judge, drift_without_counts, encoded_drift
 from encexplorer.monitoring.pipelines import Pipeline
@@ -220,7 +221,7 @@ class Checker:
                 "drift",
                 f"{quoted(name)} has new levels.",
                 f"{percent(row['unseen_share'])} of the rows have a level that training lacks: "
-                f"{names([key or '(missing)' for key in new], 3)}.",
+                f"{names(level_names(new), 3)}.",
                 (name,),
             )
 
@@ -233,6 +234,8 @@ class Checker:
             )
         elif self._had_target and not self.target:
             yield "The pipeline was fitted without a target, so no rates can be compared."
+        if self.has_counts and (lacking := [n for n in self._blank if n not in self.inputs]):
+            yield f"The pipeline holds no distribution of {names(lacking)}, so no PSI is given."
         if self._unlabelled:
             yield (
                 f"In {self._unlabelled:,} rows the target is blank or a class that training lacks. "

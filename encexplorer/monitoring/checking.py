@@ -1,7 +1,8 @@
 """`check`: whether new rows still suit a pipeline."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -14,10 +15,11 @@ from encexplorer.monitoring.checker import Checker
 from encexplorer.monitoring.periods import Calendar
 from encexplorer.monitoring.pipelines import Pipeline
 from encexplorer.monitoring.result import CheckResult
+from encexplorer.pipeline.foreign import engine_of
 from encexplorer.pipeline.frames import as_frame, column_name, has_names
-from encexplorer.reading.names import match_column
 from encexplorer.tasks import Progress
 
+_CELLS_PER_BATCH = 1_000_000
 _ONE_PERIOD = "The times span only one period, so no periods are shown."
 
 
@@ -63,10 +65,15 @@ def check(
     """
     pipeline = Pipeline.of(encoder)
     given = {"y": y, "times": times, "sample_weight": sample_weight}
-    if isinstance(X, str | os.PathLike):
+    if isinstance(X, str | os.PathLike) or engine_of(X):
         if not all(name is None or isinstance(name, str) for name in given.values()):
-            raise EncexplorerError("With a file, give y, times and sample_weight as column names.")
-        return check_file(pipeline, X, fail_on, y, times, sample_weight)
+            raise EncexplorerError(
+                "With a file or a lazy table, give y, times and sample_weight as column names."
+            )
+        if not engine_of(X):
+            return check_file(pipeline, X, fail_on, y, times, sample_weight)
+        roles = {"target": y, "time": times, "weight": sample_weight}
+        return _check_pieces(pipeline, partial(_batches, pipeline, X), fail_on, roles)
 
     # Unlike transform, this does not refuse a table that lacks a column.
     by_name = pipeline.encoder._named and has_names(X)
@@ -96,32 +103,58 @@ def check_file(
     options: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> CheckResult:
-    """The target and the weight default to the columns of training, where the file has them."""
-    named = {"target": target, "time": time, "weight": weight}
-    wanted = named | {
-        role: named[role] or pipeline.trained_with(role) for role in ("target", "weight")
-    }
-    also = {
-        name: "text" for name in wanted.values() if name and name not in pipeline.fitted.required
-    }
+    def pieces(also: list[str], notices: list[str]) -> Iterator[pd.DataFrame]:
+        kinds = dict.fromkeys(also, "text")
+        reader = read_rows(pipeline.encoder, file, also=kinds, optional=True, **(options or {}))
+        for piece in reader:
+            yield piece.frame
+            if progress:
+                progress(int(piece.done * 100), 100, "")
+        notices += reader.notices
 
-    def pieces() -> Any:
-        return read_rows(pipeline.encoder, file, also=also, optional=True, **(options or {}))
+    roles = {"target": target, "time": time, "weight": weight}
+    return _check_pieces(pipeline, pieces, fail_on, roles)
 
-    def column(frame: pd.DataFrame, role: str) -> pd.Series | None:
+
+def _batches(pipeline: Pipeline, table: Any, also: list[str], _: object) -> Iterator[pd.DataFrame]:
+    from encexplorer.engines.backends import backend_of
+
+    backend, wanted = backend_of(table), {*pipeline.fitted.required, *also}
+    # Even if it has none of the columns, its rows must be counted.
+    names = [name for name in backend.kinds if name in wanted] or list(backend.kinds)[:1]
+    return backend.batches(names, max(_CELLS_PER_BATCH // len(names), 1_000))
+
+
+def _check_pieces(
+    pipeline: Pipeline,
+    pieces: Callable[[list[str], list[str]], Iterator[pd.DataFrame]],
+    fail_on: str,
+    named: dict[str, str | None],
+) -> CheckResult:
+    """``pieces(further columns, notices)`` reads the rows, and adds to the notices.
+
+    The target and the weight default to the columns of training, where the rows have them.
+    """
+    usual = {role: pipeline.trained_with(role) for role in ("target", "weight")}
+    wanted = {role: name or usual.get(role) for role, name in named.items()}
+    also = [name for name in wanted.values() if name]
+
+    def column(frame: pd.DataFrame, role: str) -> Any:
         name = wanted[role]
-        if name is None or not (named[role] or name in frame):
-            return None
-        return frame[match_column(name, frame.columns)]
+        if name is None or name in frame:
+            return name and frame[name]
+        if named[role]:
+            raise EncexplorerError(f"The new rows have no column {name!r} to use as the {role}.")
+        return None
 
-    times: Iterable[Any] = (column(piece.frame, "time") for piece in pieces()) if time else ()
-    calendar = Calendar.of(times)
-    checker, reader = Checker(pipeline, fail_on, calendar.names if calendar else ()), pieces()
-    for piece in reader:
-        _add(checker, calendar, piece.frame, *(column(piece.frame, role) for role in wanted))
-        if progress:
-            progress(int(piece.done * 100), 100, f"{checker.rows:,} rows")
-    checker.notices += [*reader.notices, *[_ONE_PERIOD] * bool(time and not calendar)]
+    calendar = None
+    if named["time"]:
+        calendar = Calendar.of(column(frame, "time") for frame in pieces(also, []))
+    checker = Checker(pipeline, fail_on, calendar.names if calendar else ())
+    for frame in pieces(also, checker.notices):
+        if len(frame):
+            _add(checker, calendar, frame, *(column(frame, role) for role in wanted))
+    checker.notices += [_ONE_PERIOD] * bool(named["time"] and not calendar)
     return checker.result()
 
 

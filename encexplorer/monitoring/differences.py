@@ -25,8 +25,8 @@ def diff(old: Any, new: Any) -> pd.DataFrame:
 
     Parameters
     ----------
-    old, new : TableEncoder
-        Fitted encoders, or the paths of saved ones.
+    old, new : TableEncoder or Scorecard
+        Fitted, or the paths of saved ones. Scorecards are compared by their points.
 
     Returns
     -------
@@ -46,7 +46,7 @@ def diff(old: Any, new: Any) -> pd.DataFrame:
     0   city  Oslo  added   city  NaN  1.0
     1   city  Pune  moved   city  1.0  2.0
     """
-    table = differences(Pipeline.of(old).fitted, Pipeline.of(new).fitted)
+    table = differences(Pipeline.of(old).served, Pipeline.of(new).served)
     return table.drop(columns="effect")
 
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats
+from encexplorer.core.columns import ColumnCache
 from encexplorer.errors import EncexplorerError
 from encexplorer.export.files import load
 from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.table_encoder import TableEncoder
+from encexplorer.scorecard.estimator import Scorecard
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +23,15 @@ class Pipeline:
     encoder: TableEncoder
     score: Callable[[pd.DataFrame], Floats] | None = None  # of a model or a scorecard
     scores: Distribution | None = None  # as they were in training
-    is_scorecard: bool = False
+    card: Scorecard | None = None
 
     @classmethod
     def of(cls, given: Any) -> "Pipeline":
         """From the object, or the path of its file."""
         found: Any = load(given) if isinstance(given, str | os.PathLike) else given
-        if hasattr(found, "points") and hasattr(found, "encoder_"):
+        if isinstance(found, Scorecard) and hasattr(found, "encoder_"):
             points = partial(_points, found)
-            return cls(found.encoder_, points, found.score_distribution_, is_scorecard=True)
+            return cls(found.encoder_, points, found.score_distribution_, found)
         if not (isinstance(found, TableEncoder) and hasattr(found, "_fitted")):
             raise EncexplorerError(
                 "Pass a fitted TableEncoder or Scorecard, or the path of a saved one. This is "
@@ -47,13 +48,18 @@ class Pipeline:
     def fitted(self) -> FittedPlan:
         return self.encoder._fitted
 
+    @property
+    def served(self) -> FittedPlan:
+        """With the values that its user gets: for a scorecard, the points."""
+        return (self.card or self.encoder)._fitted
+
     def trained_with(self, role: str) -> str | None:
         """The name of the target, weight, group or time column, if it had one."""
         return self.fitted.trained_with.get(role) or None
 
 
-def _points(card: Any, frame: pd.DataFrame) -> Floats:
-    return np.asarray(card.points(frame), dtype=float)
+def _points(card: Scorecard, frame: pd.DataFrame) -> Floats:
+    return card._card.score(ColumnCache(frame)).astype(float)
 
 
 def _prediction(encoder: TableEncoder, frame: pd.DataFrame) -> Floats:

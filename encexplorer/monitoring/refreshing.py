@@ -108,7 +108,7 @@ def refresh_file(
 def refresh_rows(pipeline: Pipeline, table: ColumnCache, y: Any, **given: Any) -> Refreshed:
     """``given`` are ``sample_weight``, ``groups`` and ``times``."""
     old = pipeline.fitted
-    if pipeline.is_scorecard:
+    if pipeline.card:
         raise EncexplorerError(
             "A scorecard cannot be refreshed, because its points belong to its weights of "
             "evidence. Fit a new Scorecard, giving it the old bin edges in its plan."
@@ -120,7 +120,7 @@ def refresh_rows(pipeline: Pipeline, table: ColumnCache, y: Any, **given: Any) -
     parts = each(
         lambda one: refresh_feature(one, old, table, observations), old.features, table.size
     )
-    trained_with = {"rows": table.size}
+    trained_with: dict[str, Any] = {"rows": table.size}
     trained_with |= {
         k: name or old.trained_with.get(k, "") for k, name in observations.names.items()
     }

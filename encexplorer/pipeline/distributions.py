@@ -62,9 +62,9 @@ class Intervals:
             block = values[start : start + _BLOCK]
             found = np.zeros(len(block), dtype=np.min_scalar_type(len(self)))
             for cut in self.cuts:  # For a few cuts, several times quicker than a binary search.
-                found += (block > cut + _slack(cut)).view(np.uint8)
+                found += (block > cut + slack(cut)).view(np.uint8)
             for code, point in enumerate(self.points, len(self.cuts) + 1):
-                own = (block >= point - _slack(point)) & (block <= point + _slack(point))
+                own = (block >= point - slack(point)) & (block <= point + slack(point))
                 found += (code - found) * own
             found += (len(self) - 1 - found) * ~np.isfinite(block)
             codes[start : start + _BLOCK] = found
@@ -75,7 +75,7 @@ def _quantiles(ordered: Floats, bins: int) -> Floats:
     return ordered[np.ceil(np.arange(1, bins) * len(ordered) / bins).astype(int) - 1]
 
 
-def _slack(value: float) -> float:
+def slack(value: float) -> float:
     """A fraction that was stored in single precision is still the same value."""
     return 0.0 if value % 1 == 0 else min(abs(value) * 1e-7, 1e-4)
 

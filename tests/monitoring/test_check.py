@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from benchmarks.monitoring import caught, false_alarms
-from encexplorer import Bins, EncexplorerError, TableEncoder, diagnose, load, save
-from encexplorer.monitoring import check, tally
+from encexplorer import Bins, EncexplorerError, Scorecard, TableEncoder, diagnose, load, save
+from encexplorer.monitoring import check, refresh, tally
 from encexplorer.monitoring.checker import Checker
 from encexplorer.monitoring.pipelines import Pipeline
 
@@ -148,6 +148,27 @@ def test_derived_sources_and_dates_are_followed(later):
     shifts = found.encoded.set_index("step")["shift"]
     assert shifts["bins of income"] == pytest.approx(low / np.sqrt(low * (1 - low)))
     assert shifts["city × owner"] < 0.1 and "'day' has changed type" in str(found)
+
+
+def test_a_scorecards_score_is_followed(later):
+    card = Scorecard().fit(*loans(4_000, 0))
+    assert check(card, later).score["drift"] == "none"
+    riskier = check(card, later.replace({"Oslo": "Baku", "Lima": "Baku"}))
+    assert riskier.score["drift"] == "severe" and "The score drifts" in str(riskier)
+    with pytest.raises(EncexplorerError, match="scorecard cannot be refreshed"):
+        refresh(card, *loans(3_000, 1))
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "polars"])
+def test_a_lazy_table_gives_what_the_frame_gives(encoder, engine):
+    X, y = loans(3_000, 1)
+    X = X.replace("Pune", "Poona").drop(columns="debt").assign(late=1 - y, week=X.index // 1_000)
+    library = pytest.importorskip(engine)
+    lazy = library.from_df(X) if engine == "duckdb" else library.from_pandas(X).lazy()
+    found, expected = check(encoder, lazy, times="week"), check(encoder, X, "late", times="week")
+    assert not found.passed and found.findings == expected.findings
+    pd.testing.assert_frame_equal(found.columns, expected.columns)
+    pd.testing.assert_frame_equal(found.periods, expected.periods)
 
 
 def test_weights_and_groups_raise_no_false_alarm():

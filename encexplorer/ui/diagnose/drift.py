@@ -89,7 +89,8 @@ def _choose_split(parts: DiagnosisParts) -> None:
                 **setting(f"diagnose.first {periods.column}", choice.first),
             )
     if not {"test", "time"} & set(parts.split_kinds):
-        page_link("data", "A random split shows only chance. Add a test table or a time column")
+        st.caption("A random split shows only what chance looks like.")
+        page_link("data", "Add a test table or a time column")
 
 
 def _table(drift: Drift, names: list[str]) -> pd.DataFrame:

@@ -39,13 +39,8 @@ def ranked_figure(names: Any, title: str, lines: Mapping[str, float]) -> go.Figu
     figure.update_layout(barmode="overlay", height=130 + 26 * len(names))
     figure.update_yaxes(type="category", autorange="reversed")
     figure.update_xaxes(title=title, showgrid=False)
-    for name, value in lines.items():
-        line = {"color": charts.MUTED, "width": 1, "dash": "dot"}
-        figure.add_vline(value, line=line)
-        if value == max(lines.values()):  # On a phone, there is no room to name them all.
-            figure.add_annotation(
-                x=value, y=1, yref="paper", yanchor="bottom", text=name, showarrow=False
-            )
+    for value in lines.values():
+        figure.add_vline(value, line={"color": charts.MUTED, "width": 1, "dash": "dot"})
     return figure
 
 

@@ -71,6 +71,8 @@ def _show_woe(parts: DiagnosisParts, names: list[str], ivs: dict[str, Estimate])
         f"and the held-out IV is {iv.net:.3f}: **{_strength(iv)}**."
     )
     _show_levels(table, rate, joined=dataset.roles[name] == "numeric" or bool(order))
+    first = ["level", "count", "rate", "woe", "iv"]  # what a narrow screen has room for
+    whole = whole[[*first, *whole.columns.difference(first, sort=False)]]
     show_terms(whole.rename(columns={"iv": "iv_term"}), "weight_of_evidence", height=tall(whole))
     if dataset.roles[name] == "numeric" and parts.profiles[name].levels > len(table):
         st.caption("Numbers are cut into bins of about equal size. Special codes come last.")

@@ -116,7 +116,7 @@ def show_terms(frame: pd.DataFrame, name: str, **more: Any) -> None:
             style = "%.3f%%"  # Among thousands of levels, most would read 0.0%.
         config[term] = st.column_config.NumberColumn(heading, format=style, help=meaning)
     if "level" in frame and frame["level"].astype(str).str.len().max() > 20:
-        config["level"]["width"] = 280
+        config["level"]["width"] = 200
     config |= more.pop("column_config", {})
     download = frame[frame.columns.intersection(list(TERMS), sort=False)]
     download = download.rename(columns=lambda term: TERMS[term][0])
