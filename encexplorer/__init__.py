@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from encexplorer.comparison import compare, recommend
     from encexplorer.dataset.samples import read_sample
     from encexplorer.diagnostics import diagnose
-    from encexplorer.errors import EncexplorerError
+    from encexplorer.errors import EncexplorerError, EncexplorerWarning
     from encexplorer.export import load, save
     from encexplorer.monitoring import check, diff, refresh
     from encexplorer.pipeline.encoding import Encoding
@@ -26,6 +26,7 @@ __all__ = [
     "DatePart",
     "Difference",
     "EncexplorerError",
+    "EncexplorerWarning",
     "Encoding",
     "Ratio",
     "Scorecard",
@@ -49,6 +50,7 @@ _HOMES = {
     "Difference": "sources",
     "Ratio": "sources",
     "EncexplorerError": "errors",
+    "EncexplorerWarning": "errors",
     "Encoding": "pipeline.encoding",
     "Scorecard": "scorecard.estimator",
     "read_sample": "dataset.samples",

@@ -13,6 +13,8 @@ class EncexplorerError(ValueError):
 class EncexplorerWarning(UserWarning):
     """Input that can be used, but probably not as the user meant."""
 
+    __module__ = "encexplorer"
+
 
 def listing(items: Iterable[object], most: int = 8) -> str:
     """Quote the first few items: ``'a', 'b' and 3 more``."""

@@ -85,4 +85,4 @@ def test_the_examples_in_the_docstrings_run(name, tmp_path, monkeypatch):
             doctest.DocTestParser().get_doctest(one.__doc__ or "", dict(names), name, name, 0)
         )
     assert runner.failures == 0
-    assert runner.tries or name == "EncexplorerError"
+    assert runner.tries or name.startswith("Encexplorer")

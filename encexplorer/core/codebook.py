@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -71,12 +72,12 @@ class Codebook:
 
     @cached_property
     def _position(self) -> dict[Key, int]:
-        return dict(zip(self.keys, range(len(self.keys)), strict=True))
+        return dict(zip(self.keys.tolist(), range(len(self.keys)), strict=True))
 
     def positions(self, keys: Sequence[Key] | Keys) -> Ints:
         """Each key's row in ``values``, or -1 for an unseen level."""
-        position = self._position
-        return np.array([position.get(key, -1) for key in keys], dtype=np.intp)
+        listed = keys.tolist() if isinstance(keys, np.ndarray) else keys
+        return np.fromiter(map(self._position.get, listed, repeat(-1)), np.intp, len(keys))
 
     def table_for(self, keys: Sequence[Key] | Keys, positions: Ints | None = None) -> Matrix:
         """One row of values for each key, known or not."""
