@@ -57,7 +57,7 @@ class PlanFit:
                 return Distribution.of_dates(source.moments(table).isna(), observations)
             if form == "numbers":
                 return Distribution.of_numbers(source.numbers(table), observations)
-            if source in known and (quick := _from_own_sums(known[source])):
+            if isinstance(fit := known.get(source), Fit) and (quick := _from_own_sums(fit)):
                 return quick
             levels = known[source].source_levels if source in known else source.levels(table)
             return Distribution.of_levels(levels, observations, keep_labels=form == "levels")
