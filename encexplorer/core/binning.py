@@ -22,6 +22,9 @@ _GRID_CELLS = 96
 _FINER_CELLS = 8  # into which the two cells beside an edge are cut
 _PRICE_OF_ROUND_EDGES = 0.002  # the share of the criterion that they may cost
 _BEYOND_CHANCE = 3.84  # chi-squared at the 5% level
+#: The settings that choose a trend, and the chi-squared that a turn must gain under each. The
+#: second allows for the turn being the best of many places where it could have been.
+CHOOSING = {"auto": _BEYOND_CHANCE, "cautious": 12.0}
 _DUST = 1e-12
 # The direction of each trend's last steps, and the trend that may come before them.
 _STEPS: dict[str | None, tuple[int, str | None]] = {
@@ -47,7 +50,7 @@ def optimal_edges(
     """
     criterion = Criterion.of(observations)
     if criterion.task == "multiclass" and monotonic is not None:
-        if monotonic != "auto":
+        if monotonic not in CHOOSING:
             raise EncexplorerError(
                 f"Bins cannot be {monotonic!r} for a multiclass target, which has no single event "
                 "rate. Leave monotonic at 'auto', or set it to None."
@@ -275,14 +278,14 @@ def best_partitions(
 ) -> Partitions:
     """``before`` is sums × tables × points: the running sums at each point that may be cut."""
     programme = _Programme(before, criterion, max_bins, min_share)
-    if monotonic != "auto":
+    if monotonic not in CHOOSING:
         return programme.best(monotonic)
     found = [programme.best(trend) for trend in TRENDS]
     worth, tables = np.array([each.worth for each in found]), np.arange(before.shape[1])
     plain, turning = worth[:2].argmax(axis=0), worth[2:].argmax(axis=0) + 2
     # A peak can be a plain rise, so it never does worse: its turn must earn its place.
-    earned = criterion.evidence(worth[turning, tables], worth[plain, tables]) > _BEYOND_CHANCE
-    chosen = np.where(earned, turning, plain)
+    gain = criterion.evidence(worth[turning, tables], worth[plain, tables])
+    chosen = np.where(gain > CHOOSING[monotonic], turning, plain)
     cuts = np.array([each.cuts for each in found])
     return Partitions(cuts[chosen, tables], worth[chosen, tables], np.array(TRENDS)[chosen])
 

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 from uuid import uuid4
 
+import encexplorer
 from encexplorer.errors import EncexplorerError, listing
-from encexplorer.export.saved import PICKLE_START, from_json, from_pickle
+from encexplorer.export.saved import PICKLE_START, from_json, from_pickle, to_json, to_pickle
 from encexplorer.limits import MAX_UNPACKED_MB, MEGABYTE
 from encexplorer.pipeline.integrity import damaged
 from encexplorer.pipeline.table_encoder import TableEncoder
@@ -46,29 +47,36 @@ def save(
         keep: Columns that the query copies beside its outputs, such as the row's key.
         known_levels: Where SQL cannot compute an unseen level's value, give NULL and do not refuse.
     """
-    # Imported here, so that a service that only loads a pipeline starts quickly.
-    from encexplorer.export.contents import Contents
-    from encexplorer.export.formats import FORMATS
-    from encexplorer.export.scorecard import CARD_FORMATS, CardContents
-    from encexplorer.export.sql import SqlOptions
-    from encexplorer.scorecard.estimator import Scorecard
-
-    if not isinstance(encoder, TableEncoder | Scorecard):
+    is_encoder = isinstance(encoder, TableEncoder)
+    if not is_encoder and not isinstance(encoder, encexplorer.Scorecard):
         raise EncexplorerError(
             "save takes a fitted TableEncoder or Scorecard and then a path, not a "
             f"{type(encoder).__name__}."
         )
     if not hasattr(encoder, "_fitted"):
-        what = "scorecard" if isinstance(encoder, Scorecard) else "encoder"
+        what = "encoder" if is_encoder else "scorecard"
         raise EncexplorerError(f"This {what} is not fitted yet. Call fit, then save it.")
-    kept = (keep,) if isinstance(keep, str) else tuple(map(str, keep))
-    sql = SqlOptions(dialect, table, kept, known_levels)
-    if isinstance(encoder, Scorecard):
-        content = by_suffix(path, CARD_FORMATS)(CardContents(encoder, sql))
+    if write := {".json": to_json, ".pkl": to_pickle}.get(Path(path).suffix.lower()):
+        content = write(encoder)
     else:
-        content = by_suffix(path, FORMATS)(Contents(encoder, sql))
+        kept = (keep,) if isinstance(keep, str) else tuple(map(str, keep))
+        content = _exported(encoder, path, dialect, table, kept, known_levels)
     with whole_file(path) as file:
         file.write(content)
+
+
+def _exported(encoder: Any, path: str | os.PathLike[str], *sql: Any) -> bytes:
+    # Imported here, so that a service that only saves and loads starts quickly.
+    from encexplorer.export.sql import SqlOptions
+
+    if isinstance(encoder, TableEncoder):
+        from encexplorer.export.contents import Contents
+        from encexplorer.export.formats import FORMATS
+
+        return by_suffix(path, FORMATS)(Contents(encoder, SqlOptions(*sql)))
+    from encexplorer.export.scorecard import CARD_FORMATS, CardContents
+
+    return by_suffix(path, CARD_FORMATS)(CardContents(encoder, SqlOptions(*sql)))
 
 
 def load(path: str | os.PathLike[str]) -> Any:

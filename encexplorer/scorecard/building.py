@@ -5,15 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from encexplorer.core.arrays import Floats
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.counted import looks_counted
 from encexplorer.core.observations import Observations
 from encexplorer.core.target import Target
 from encexplorer.core.text import level_key
 from encexplorer.diagnostics.special import likely_special_codes
-from encexplorer.diagnostics.views import row_codes
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.features import Fit
@@ -28,12 +27,12 @@ from encexplorer.scorecard.candidates import (
     woe_encoding,
 )
 from encexplorer.scorecard.card import Card, Characteristic, Considered, Scale
+from encexplorer.scorecard.regression import fit_coefficients
 from encexplorer.scorecard.scores import ScoreCounts
 from encexplorer.scorecard.selection import Candidate, reasons_to_leave_out
 from encexplorer.scorecard.strength import fitted_bins, measure_strength
 from encexplorer.sources import Bins, Source
 
-_COEFFICIENT_VARIANCE = 0.5  # expected of the coefficients around their common value
 _MOST_EXPANDED_ROWS = 200_000
 
 
@@ -70,7 +69,7 @@ def build_card(
     # Groups that were formed by event rate flatter their own rows most.
     grouped = [fit.feature.encoding.name == "woe_binned" for fit in every.fits]
     inputs = [strengths[at].held_out_woe if grouped[at] else strengths[at].woe for at in chosen]
-    coefficients, intercept = _regress(inputs, observations)
+    coefficients, intercept = fit_coefficients(inputs, observations)
 
     plan = Plan(tuple(every.fitted.plan.steps[at] for at in chosen))
     kept = fit_plan(plan, table, observations, "drop", like=every.fitted)
@@ -124,7 +123,7 @@ def card_rows(table: ColumnCache, observations: Observations) -> tuple[ColumnCac
         return table, observations
     if (mean := weights[weights > 0].mean()) < 1:  # Half a row is added to an empty cell.
         return table, replace(observations, weights=weights / mean)
-    if not _are_counts(weights, table, observations):
+    if not looks_counted(table, observations):
         return table, observations
     # Held out whole, a counted row would take all of its class in its level with it.
     copies = np.ceil(weights / max(weights.sum() / _MOST_EXPANDED_ROWS, 1)).astype(np.intp)
@@ -140,35 +139,6 @@ def fit_steps(
     """Each step under the WOE that a card gives it, in the order of the output."""
     woe = Plan(tuple((step, (woe_encoding(step, plan, table, observations),)) for step in steps))
     return fit_plan(woe.for_table(table.names, ()), table, observations, "drop")
-
-
-def _are_counts(weights: Floats, table: ColumnCache, observations: Observations) -> bool:
-    if (weights % 1).any():
-        return False
-    combination = row_codes((table[name].codes for name in table.names), table.size)
-    if (
-        row_codes([combination, observations.known_target.values], table.size).max() + 1
-        < table.size
-    ):
-        return False
-    mixed = np.bincount(combination)[combination] > 1
-    return bool(weights[mixed].sum() >= weights[weights > 1].sum() / 4)
-
-
-def _regress(woe: list[Floats], observations: Observations) -> tuple[list[float], float]:
-    """Logistic regression whose coefficients are drawn towards each other, and not towards 0.
-
-    That steadies a small table, and leaves a lone column with its exact log odds.
-    """
-    events, weights = observations.known_target.values, observations.weights
-    if not woe:
-        sizes = np.bincount(events, weights)
-        return [], float(np.log(sizes[1] / sizes[0]))
-    common = 10.0  # An input this much larger is penalised a hundredth as much.
-    model = LogisticRegression(C=_COEFFICIENT_VARIANCE, solver="newton-cholesky", tol=1e-7)
-    model.fit(np.column_stack([*woe, common * np.sum(woe, axis=0)]), events, weights)
-    *own, shared = model.coef_[0].tolist()
-    return [each + common * shared for each in own], float(model.intercept_[0])
 
 
 def _numbers(fit: Fit, table: ColumnCache) -> Floats | None:

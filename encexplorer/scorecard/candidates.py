@@ -14,7 +14,7 @@ from encexplorer.sources import Bins, Column, Difference, Ratio, Source
 
 MOST_LEVELS = 20  # that get points of their own; more are grouped by event rate
 _RARE_ROWS, _RARE_SHARE = 20, 0.02  # A level below both is pooled with the other rare ones.
-_GROUPS = 8
+_GROUPING = {"bins": 8, "min_share": 0.01}
 _WOE_ENCODERS = ("woe", "woe_binned")
 
 
@@ -43,14 +43,19 @@ def candidate_steps(
         elif table.kind(name) == "date":
             left_out[name] = "It is a date. Add a part of it, or a difference, to the plan."
         elif table.holds_numbers(name):
-            steps.append(Bins(column))
+            steps.append(card_bins(column))
         else:
             left_out[name] = "It holds text, and is not among the categorical columns."
     for step in planned:
         if not isinstance(step, Column):
             as_number = isinstance(step, Difference | Ratio) or plan[step][0].name == "number"
-            steps.append(Bins(step) if as_number and not isinstance(step, Bins) else step)
+            steps.append(card_bins(step) if as_number and not isinstance(step, Bins) else step)
     return list(dict.fromkeys(_with_special(step, special) for step in steps)), left_out
+
+
+def card_bins(number: Source) -> Bins:
+    """The bins of a number for which the plan has none."""
+    return Bins(number, monotonic="cautious")
 
 
 def woe_encoding(
@@ -70,7 +75,7 @@ def woe_encoding(
     merges = settings.get("merge", {})
     counts = (levels.relabel(lambda k: merges.get(k, k)) if merges else levels).counts(weights)
     if own.name == "woe" and np.count_nonzero(counts >= settings["min_count"]) > MOST_LEVELS:
-        return Encoding("woe_binned", bins=_GROUPS, **settings)
+        return Encoding("woe_binned", **(_GROUPING | settings))
     return Encoding(own.name, **settings)
 
 

@@ -4,17 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from encexplorer.core.arrays import Floats
+from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.binning import Criterion, best_partitions, grid_edges
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.folds import make_folds
 from encexplorer.core.observations import Observations
+from encexplorer.core.statistics import minus
 from encexplorer.encoders.odds import weight_of_evidence
 from encexplorer.pipeline.features import Fit
 from encexplorer.sources import Bins, Source
 
 FOLDS = 5
-_CELLS = 32  # The folds choose their edges among these, which is many times quicker.
+_CELLS = 24  # The folds choose their edges among these, which is many times quicker.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +32,13 @@ class Strength:
 def measure_strength(fit: Fit, table: ColumnCache) -> Strength:
     observations, step = fit.observations, fit.feature.step
     woe = fit.feature.look_up(fit.source_levels)[:, 0]
-    if isinstance(step, Bins) and step.edges is None:
-        held_out = _held_out_bins(fitted_bins(fit.feature.source), table, observations)
+    plain = fit.feature.encoding.name == "woe"
+    if plain and not step.uses_target:
+        held_out = _held_out_woe(fit.levels.codes, len(fit.levels.keys), observations)
+    elif plain and isinstance(step, Bins):
+        bins = fitted_bins(fit.feature.source)
+        grid = replace(bins, edges=grid_edges(bins.ordinary(table), observations, _CELLS))
+        held_out = _held_out_woe(grid.positions(table), len(grid.keys), observations, grid)
     else:
         held_out = fit.training_values()[:, 0]
     # IV is the mean WOE of the events less that of the others.
@@ -51,31 +57,31 @@ def _signed_shares(observations: Observations) -> Floats:
     return shares if weights is None else shares * weights
 
 
-def _held_out_bins(bins: Bins, table: ColumnCache, observations: Observations) -> Floats:
+def _held_out_woe(
+    cell: Ints, cells: int, observations: Observations, grid: Bins | None = None
+) -> Floats:
+    """With a ``grid``, whose bins the cells are, each fold first joins them into optimal ones."""
     fold = observations.once("held-out folds", lambda: make_folds(observations, FOLDS, True).of_row)
-    edges = grid_edges(bins.ordinary(table), observations, _CELLS)
-    cell, ranges = replace(bins, edges=edges).positions(table), len(edges) + 1
-    shape = (2, FOLDS, ranges + len(bins.special) + 1)
-    place = fold * shape[2] + cell
-    own = np.bincount(
-        observations.known_target.values * (shape[1] * shape[2]) + place,
-        observations.weights,
-        int(np.prod(shape)),
-    ).reshape(shape)
-    others = own.sum(axis=1, keepdims=True) - own
+    place, classes = fold * cells + cell, observations.known_target.values
+    own = np.bincount(classes * (FOLDS * cells) + place, observations.weights, 2 * FOLDS * cells)
+    own = own.reshape(2, FOLDS, cells).astype(float)
+    others = minus(own.sum(axis=1, keepdims=True), own)
     totals = others.sum(axis=2, keepdims=True)
-
-    before = np.pad(others[:, :, :ranges].cumsum(axis=2), ((0, 0), (0, 0), (1, 0)))
-    criterion = Criterion("binary", None, totals.mean(axis=1)[:, 0])
-    found = best_partitions(before, criterion, bins.max_bins, bins.min_share, bins.monotonic)
-    starts = np.ones(shape[1:], dtype=bool)
-    starts[:, 1:ranges] = found.cuts[:, 1:-1]
-    bin_of_cell = starts.cumsum()  # numbered on through the folds
-    non_events, events = (
-        np.bincount(bin_of_cell, each.ravel())[bin_of_cell].reshape(shape[1:]) for each in others
-    )
+    non_events, events = _joined(others, grid) if grid else others
     woe = weight_of_evidence(events, non_events, (totals[1], totals[0]), 0.0)
     return np.where(events + non_events > 0, woe, 0.0).ravel()[place]
+
+
+def _joined(sums: Floats, grid: Bins) -> Floats:
+    """Classes × folds × cells, with each cell given the sums of its bin in that fold."""
+    ranges = len(grid.labels)
+    before = np.pad(sums[:, :, :ranges].cumsum(axis=2), ((0, 0), (0, 0), (1, 0)))
+    criterion = Criterion("binary", None, sums.sum(axis=2).mean(axis=1))
+    found = best_partitions(before, criterion, grid.max_bins, grid.min_share, grid.monotonic)
+    starts = np.ones(sums.shape[1:], dtype=bool)
+    starts[:, 1:ranges] = found.cuts[:, 1:-1]
+    bin_of = starts.cumsum()  # numbered on through the folds
+    return np.reshape([np.bincount(bin_of, each.ravel())[bin_of] for each in sums], sums.shape)
 
 
 def fitted_bins(source: Source) -> Bins:

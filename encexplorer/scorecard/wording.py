@@ -60,7 +60,7 @@ METHOD = (
     "A column goes on the card if its held-out IV is more than chance gives, at a false discovery "
     f"rate of {FALSE_DISCOVERY_RATE:.0%}, and its correlation with every stronger column is below "
     f"{MOST_CORRELATION}. A column whose edges or groups were set by hand always goes on it.",
-    "A logistic regression weighs the columns' WOE, with a light penalty that draws the "
+    "A logistic regression weighs the columns' WOE, with a penalty that draws the "
     "coefficients towards each other. The columns share its intercept equally, and each bin's "
     "points are rounded to a whole number.",
     "Cross-validation repeats all of this in each fold. It cannot repeat choices made by hand, so "

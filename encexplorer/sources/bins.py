@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.binning import TRENDS, optimal_edges, quantile_edges
+from encexplorer.core.binning import CHOOSING, TRENDS, optimal_edges, quantile_edges
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels, key_array, used_levels
 from encexplorer.core.observations import Observations
@@ -77,8 +77,9 @@ class Bins(Source):
         Codes such as -9999. Each gets a bin of its own, as missing values do.
     max_bins, min_share
         The most ranges, and the smallest share of all rows that an optimal range may hold.
-    monotonic : "auto", "ascending", "descending", "peak", "valley" or None
-        How the event rate or mean target must run from the lowest range to the highest.
+    monotonic : "auto", "cautious", "ascending", "descending", "peak", "valley" or None
+        How the event rate or mean target must run from the lowest range to the highest. The first
+        two choose, and ``"cautious"`` needs stronger evidence for a peak or a valley.
 
     Examples
     --------
@@ -111,8 +112,8 @@ class Bins(Source):
             raise EncexplorerError(
                 f"min_share must be a share from 0 to 1, such as 0.05 for 5%, not {min_share!r}."
             )
-        if monotonic not in (None, "auto", *TRENDS):
-            raise not_found("trend", monotonic, ("auto", *TRENDS))
+        if monotonic not in (None, *CHOOSING, *TRENDS):
+            raise not_found("trend", monotonic, (*CHOOSING, *TRENDS))
         self._set(source=as_source(source), edges=_edges(edges), special=special_codes(special))
         self._set(max_bins=int(max_bins), min_share=float(min_share), monotonic=monotonic)
 

@@ -8,6 +8,7 @@ from encexplorer.core.text import key_text
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.plan import Plan
+from encexplorer.scorecard.candidates import card_bins
 from encexplorer.scorecard.card import Scale
 from encexplorer.scorecard.development import Development, develop
 from encexplorer.scorecard.review import BinReview, review_bins
@@ -41,7 +42,7 @@ def step_to_edit(space: Workspace, source: Source) -> Source:
     if isinstance(source, Bins) or source.name in space.dataset.categorical:
         return source
     planned = (step for step in space.plan if isinstance(step, Bins) and step.source == source)
-    return next(planned, Bins(source))
+    return next(planned, card_bins(source))
 
 
 def review_of(space: Workspace, step: Source) -> BinReview:

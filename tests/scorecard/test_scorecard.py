@@ -7,6 +7,7 @@ from math import log
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -59,14 +60,20 @@ def test_weights_for_undersampled_non_events_shift_the_odds():
     assert list(card.points(NEW)[:2]) == [455 + 40, 519 + 40]
 
 
-def test_coefficients_are_those_of_a_logistic_regression_on_woe():
+def test_points_follow_a_logistic_regression_on_woe():
     X, y = loans()
     card = Scorecard().fit(X, y)
     woe = card.encoder_.transform(X)
-    plain = LogisticRegression(C=1e9, tol=1e-8).fit(woe, y)
-    assert list(card.selection_.loc[list(X), "coefficient"]) == pytest.approx(plain.coef_[0], 0.01)
-    exact = 600 + 20 / log(2) * (-plain.decision_function(woe) - log(50))
-    assert np.abs(card.points(X) - exact).max() < 1.7  # three roundings
+    coefficients = card.selection_.loc[list(X), "coefficient"]
+    # The penalty moves no coefficient by more than the data leave in doubt.
+    plain = sm.Logit(y, sm.add_constant(woe)).fit(disp=False)
+    assert (abs(coefficients - plain.params[1:]) < plain.bse[1:]).all()
+    # Given those, the intercept is the likeliest one, and the columns share it equally.
+    alone = sm.GLM(y, np.ones(len(y)), sm.families.Binomial(), offset=woe @ coefficients).fit()
+    factor, table = 20 / log(2), card.table_
+    neutral = (600 - factor * log(50) - factor * alone.params.iloc[0]) / 3
+    by_hand = (neutral - factor * table["coefficient"] * table["woe"]).round()
+    assert list(table["points"]) == list(by_hand)
 
 
 def test_reasons_name_the_columns_that_cost_most():
@@ -129,6 +136,13 @@ def test_many_levels_are_grouped_without_overconfidence():
     claimed = np.log(np.divide(*card.predict_proba(X[6000:]).T[::-1]))
     slope = LogisticRegression(C=1e9).fit(claimed[:, None], y[6000:]).coef_[0, 0]
     assert slope == pytest.approx(1, abs=0.2)
+
+
+def test_small_levels_beside_a_dominant_one_still_count():
+    row = np.arange(8000)
+    level = np.where(row < 7200, 0, 1 + row % 32)
+    y = np.random.default_rng(0).random(8000) < np.where(level % 3 == 1, 0.7, 0.2)
+    assert Scorecard().fit(pd.DataFrame({"country": level.astype(str)}), y).table_["iv"].sum() > 0.1
 
 
 def test_a_wrong_sign_is_warned_of():

@@ -17,7 +17,11 @@ from encexplorer.workspace.scorecards import change_bins, group_levels, groups_o
 
 _MOST_EDGES, _MOST_LEVELS = 40, 1_000
 _EXACT = "%.15g"
-_TREND_NAMES = {"auto": "Automatic", **{name: name.capitalize() for name in TRENDS}, None: "Any"}
+_TREND_NAMES = {
+    "auto": "Automatic",
+    **{name: name.capitalize() for name in ("cautious", *TRENDS)},
+    None: "Any",
+}
 
 
 def edit_edges(space: Workspace, bins: Bins, review: BinReview) -> None:
@@ -118,7 +122,8 @@ def _edit_constraints(bins: Bins, change: Callable[..., None]) -> None:
     st.selectbox(
         "Trend of the event rate",
         trends,
-        help="Automatic takes a rise or a fall, unless one turn is clearly better.",
+        help="Automatic takes a rise or a fall, unless one turn is better. Cautious needs it to "
+        "be much better.",
         **bound("monotonic", _TREND_NAMES[bins.monotonic], trends.get),
     )
     most = max(_MOST_EDGES, bins.max_bins)
