@@ -189,6 +189,13 @@ def test_dates_ratios_and_bins_are_fitted_in_the_fold_and_best_plan_rebuilds_the
     assert min(scores({Bins("size"): "woe"}, X=X[["size"]])) > 0.6
 
 
+def test_auto_searches_inside_each_fold():
+    one_split = {"cv": [(np.arange(140), np.arange(140, ROWS))], "X": X[["city", "size"]]}
+    result = compare(y=Y, encoders="auto", model=LOGISTIC, **one_split)
+    oracle = expected(TableEncoder("auto"), scoring="roc_auc", **one_split)
+    assert (result.table["fold_scores"].item(), result.best_plan) == (oracle, "auto")
+
+
 def test_polars_input_gives_the_scores_of_pandas():
     polars = pytest.importorskip("polars")
     assert scores("target", polars.Series(WORDS), polars.from_pandas(X)) == scores("target", WORDS)
