@@ -69,7 +69,8 @@ def test_each_call_offered_to_users_of_other_libraries_fits():
     X["opened"] = pd.date_range("2024-01-01", periods=80)
     for call in calls:
         encoder = eval(call, {"TableEncoder": encexplorer.TableEncoder, "Bins": encexplorer.Bins})
-        assert encoder.fit_transform(X, [0, 1] * 40).shape[0] == 80, call
+        rows = X.drop(columns="opened") if encoder.sparse_output else X
+        assert encoder.fit_transform(rows, [0, 1] * 40).shape[0] == 80, call
     assert len(calls) > 15
 
 

@@ -102,7 +102,7 @@ class StoredRows:
 
     def _one(self, aggregate: str) -> Any:
         with explaining(DuckDb.title):
-            return self.relation.aggregate(aggregate).fetchone()[0]
+            return self.relation.aggregate(aggregate).fetchall()[0][0]
 
 
 _USUAL_ROLES: dict[str, Role] = {

@@ -36,16 +36,26 @@ def save(
 ) -> None:
     """Write a fitted encoder or scorecard in the format that the path's suffix names.
 
+    Parameters
+    ----------
+    encoder : TableEncoder or Scorecard
+    path : str or path
+        It ends in .json, .pkl, .py, .sql, .xlsx (lookup tables), .html (a report) or, for an
+        encoder, .zip.
+    dialect : str, default="duckdb"
+        For SQL: "duckdb", "sqlite", "postgres", "spark", "bigquery" or "snowflake".
+    table : str, default="source"
+        The table that the query reads, such as "loans" or "risk.loans".
+    keep : str or list of str
+        Columns that the query copies beside its outputs, such as the row's key.
+    known_levels : bool, default=False
+        Where SQL cannot compute an unseen level's value, give NULL and do not refuse.
+
+    Examples
+    --------
+    >>> encoder = TableEncoder("count").fit(pd.DataFrame({"city": ["Oslo", "Oslo", "Lima"]}))
     >>> save(encoder, "pipeline.json")
     >>> save(encoder, "pipeline.sql", dialect="postgres", table="loans", keep="loan_id")
-
-    Args:
-        path: Ends in .json, .pkl, .py, .sql, .xlsx (lookup tables), .html (a report) or, for an
-            encoder, .zip.
-        dialect: For SQL: "duckdb", "sqlite", "postgres", "spark", "bigquery" or "snowflake".
-        table: The table that the query reads, such as "loans" or "risk.loans".
-        keep: Columns that the query copies beside its outputs, such as the row's key.
-        known_levels: Where SQL cannot compute an unseen level's value, give NULL and do not refuse.
     """
     is_encoder = isinstance(encoder, TableEncoder)
     if not is_encoder and not isinstance(encoder, encexplorer.Scorecard):
@@ -80,9 +90,23 @@ def _exported(encoder: Any, path: str | os.PathLike[str], *sql: Any) -> bytes:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read a pipeline or a scorecard from its JSON, zip or pickle. No code in the file is run.
+    """Read a pipeline or a scorecard. No code in the file is run.
 
-    >>> load("pipeline.json").transform(new_rows)
+    Parameters
+    ----------
+    path : str or path
+        A JSON file, zip or pickle that this or any earlier version saved.
+
+    Returns
+    -------
+    TableEncoder or Scorecard
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"city": ["Oslo", "Oslo", "Lima"]})
+    >>> save(TableEncoder("count").fit(X), "pipeline.json")
+    >>> load("pipeline.json").transform_one({"city": "Oslo"})
+    {'city': 2.0}
     """
     try:
         content = Path(path).read_bytes()

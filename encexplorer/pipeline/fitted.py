@@ -120,6 +120,12 @@ class FittedPlan:
         self._require_dense_fits(
             table.size, [f for f in dense if f.encoding.scheme or not as_sparse]
         )
+        passed = (block.step.name for block in self.blocks if block.kind == "passed" and as_sparse)
+        if words := [name for name in passed if not table.holds_numbers(name)]:
+            raise EncexplorerError(
+                f"A sparse output holds only numbers, but {listing(words)} would pass through as "
+                "text or dates. Encode it, or give it 'drop' in the plan."
+            )
         parts = list(self._block_values(table, values, self.blocks).values())
         if as_sparse or len(dense) < len(self.features):
             parts = [sparse.csr_matrix(part) for part in parts or [(table.size, 0)]]

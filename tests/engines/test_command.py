@@ -65,7 +65,8 @@ def test_the_pipeline_is_that_of_the_one_file(cli, tmp_path, rows, form):
         tmp_path / "b.json",
         "--json",
     )
-    assert (ran.status, json.loads(ran.out)["rows"]) == (0, 997), ran.err
+    assert ran.status == 0, ran.err
+    assert json.loads(ran.out)["rows"] == 997
     assert "without a target were dropped: 3" in ran.err and "the event is 'bad'" in ran.err
     expected, found = (load(tmp_path / name).transform(rows) for name in ("a.json", "b.json"))
     pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-9)
