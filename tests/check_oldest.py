@@ -21,21 +21,22 @@ from tests.pipeline.test_sources_in_plans import WHOLE, X, Y
 
 ROOT = Path(__file__).parents[1]
 LIGHT = ("numpy", "scipy", "pandas", "scikit-learn")
-CORE_TESTS = ("tests/pipeline", "tests/encoders", "tests/export/test_formats_stay.py")
+CORE_TESTS = ("tests/pipeline", "tests/encoders", "tests/export/test_saved.py")
 # These hold the project to other libraries' newest results, or need an extra.
 NOT_CORE = ("--ignore", "tests/encoders/test_oracles.py", "-k", "not polars and not embedding")
 
 LIGHT_ROUTE = """
 import importlib.util, json, pickle
 import pandas as pd
-from encexplorer import TableEncoder, load
+from encexplorer import TableEncoder, load, save
 
 assert not any(map(importlib.util.find_spec, ["pyarrow", "streamlit", "lightgbm", "narwhals"]))
 rows = pd.read_csv("rows.csv", parse_dates=["flown", "booked"])
 with open("pipeline.pkl", "rb") as file:
     pickled = pickle.load(file)
 refitted = TableEncoder(pickled.plan_).fit(rows[:4], [1, 0, 1, 0])
-results = [one.transform(rows) for one in (pickled, load("pipeline.json"), refitted)]
+save(refitted, "again.json")
+results = [one.transform(rows) for one in (pickled, load("pipeline.json"), load("again.json"))]
 results.append(pd.DataFrame(map(pickled.transform_one, rows.to_dict("records"))))
 print(json.dumps([result.to_dict("list") for result in results]))
 """

@@ -76,7 +76,7 @@ def distinct_cells(column: pd.Series) -> tuple[np.ndarray, Any]:
     mixed = column.dtype == object and pd.api.types.infer_dtype(column) not in _ONE_TYPE
     if not mixed:
         with contextlib.suppress(TypeError, NotImplementedError):
-            codes, cells = pd.factorize(column.array)
+            codes, cells = column.array.factorize()
             return codes, cells.to_numpy() if isinstance(cells, pd.Categorical) else cells
     # Python takes True for 1, and cannot hash a list.
     return pd.factorize(np.array([level_key(cell) for cell in column.array], dtype=object))

@@ -45,7 +45,8 @@ _IN_THE_DOCUMENT = {
 
 def write_pickled(encoder: "TableEncoder") -> Any:
     """The document, and beside it what is not plain data, such as a subclass's own attributes."""
-    others = {name: value for name, value in vars(encoder).items() if name not in _IN_THE_DOCUMENT}
+    own = {} if type(encoder).__module__ == "encexplorer" else vars(encoder)  # only a subclass's
+    others = {name: value for name, value in own.items() if name not in _IN_THE_DOCUMENT}
     if not hasattr(encoder, "_fitted"):
         others |= _live_settings(encoder)
     return (write_state(encoder), others) if others else write_state(encoder)
