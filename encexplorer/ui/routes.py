@@ -29,6 +29,7 @@ ROUTES = {
         Route("compare", ":material/leaderboard:"),
         Route("scorecard", ":material/credit_score:"),
         Route("export", ":material/download:"),
+        Route("monitor", ":material/monitor_heart:"),
         Route("learn", ":material/school:"),
     )
 }

@@ -1,0 +1,77 @@
+"""Refreshing the pipeline, and what changed between two pipelines."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from encexplorer.monitoring.differences import change_names, summary
+from encexplorer.monitoring.pipelines import Pipeline
+from encexplorer.monitoring.report import COLOURS
+from encexplorer.ui import charts
+from encexplorer.ui.diagnose.figures import MOST_BARS, ranked_figure
+from encexplorer.ui.diagnose.terms import show_terms
+from encexplorer.ui.jobs import result_of
+from encexplorer.ui.monitor.files import ask_for_file
+from encexplorer.ui.text import escape
+from encexplorer.ui.widgets import verdict
+from encexplorer.workspace import Job, Workspace
+from encexplorer.workspace.monitoring import (
+    OTHER,
+    RefreshedFile,
+    changes_between,
+    held,
+    read_pipeline,
+)
+
+
+def show_refresh(job: Job[RefreshedFile], name: str) -> None:
+    st.subheader("Refresh the pipeline")
+    st.markdown(
+        "A refresh learns the values again from the new rows. The outputs, their order and the "
+        "codes of known levels stay, so the model behind the pipeline keeps working."
+    )
+    if job.state not in ("running", "done"):
+        st.button("Refresh on the new rows", type="primary", on_click=job.start)  # type: ignore[arg-type]
+    if (found := result_of(job, "Refreshing", start=False)) is None:
+        return
+    for text in found.warnings:
+        verdict(escape(text), "caution")
+    st.download_button(
+        "Download the refreshed pipeline",
+        found.content,
+        file_name=f"{Path(name).stem}_refreshed.json",
+        mime="application/json",
+        on_click="ignore",
+        type="primary",
+        icon=":material/download:",
+    )
+    _show_changes(found.changes, "refresh_changes")
+
+
+def show_other(space: Workspace, pipeline: Pipeline) -> None:
+    st.subheader("Compare with another pipeline")
+    meaning = "Another .json file, such as a later fit. The page lists what changed."
+    ask_for_file(space, OTHER, "Newer pipeline", meaning)
+    if other := held(space, OTHER):
+        newer = space.cached(read_pipeline, other.file)
+        _show_changes(space.cached(changes_between, pipeline, newer), "changes")
+
+
+def _show_changes(table: pd.DataFrame, name: str) -> None:
+    st.markdown(escape(" ".join([summary(table), *table.attrs["notes"]])))
+    if len(top := table.dropna(subset="effect").head(MOST_BARS)):
+        figure, names = ranked_figure(top, "Change of value", {}), charts.labels(change_names(top))
+        for change in top["change"].unique():
+            figure.add_bar(
+                x=top["effect"].where(top["change"] == change),
+                y=names,
+                name=change.capitalize(),
+                orientation="h",
+                marker_color=COLOURS[change],
+                showlegend=True,
+                hovertemplate="%{y}: %{x:.4f}<extra></extra>",
+            )
+        charts.show_chart(figure, key=f"{name}-bars", alt="The largest changes, by level")
+    if len(table):
+        show_terms(table, name)

@@ -1,0 +1,110 @@
+"""A saved pipeline and later rows, which a visitor brings beside their project."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from encexplorer.dataset.samples import SAMPLES
+from encexplorer.export.saved import from_json, to_json
+from encexplorer.monitoring.checking import check_file
+from encexplorer.monitoring.differences import differences
+from encexplorer.monitoring.pipelines import Pipeline
+from encexplorer.monitoring.refreshing import refresh_file
+from encexplorer.monitoring.result import FAIL_ON, CheckResult
+from encexplorer.pipeline.table_encoder import TableEncoder
+from encexplorer.workspace.jobs import Job, Run
+from encexplorer.workspace.tables import LoadedTable, Reading, TableFile
+from encexplorer.workspace.uploads import Pending
+from encexplorer.workspace.workspace import Workspace
+
+PIPELINE, ROWS, OTHER = "monitored pipeline", "monitored rows", "other pipeline"
+
+
+@dataclass(frozen=True, eq=False)
+class RefreshedFile:
+    content: bytes
+    changes: pd.DataFrame
+    warnings: list[str]
+
+
+def held(space: Workspace, slot: str) -> Reading | None:
+    return space.pending[slot].reading if slot in space.pending else None
+
+
+def hold(space: Workspace, slot: str, reading: Reading) -> None:
+    """A file that is no pipeline is refused, and the one before it stays."""
+    if slot != ROWS:
+        space.cached(read_pipeline, reading.file)
+    space.pending[slot] = Pending(reading)
+
+
+def hold_example(space: Workspace) -> None:
+    for slot, file in zip((PIPELINE, ROWS), space.cached(_example), strict=True):
+        hold(space, slot, Reading(file))
+    space.change_view({"monitor.time": "date"})
+
+
+def read_pipeline(file: TableFile) -> Pipeline:
+    """Only JSON, since a pickle could run code."""
+    return Pipeline.of(from_json(file.content))
+
+
+def rows_job(space: Workspace, rows: Reading) -> Job[LoadedTable]:
+    return space.job("monitor-rows", _read, rows, keep=1)
+
+
+def check_job(
+    space: Workspace, pipeline: Pipeline, rows: Reading, target: str | None, time: str | None
+) -> Job[CheckResult]:
+    return space.job("monitor-check", _check, pipeline, rows, fail_on(space), target, time, keep=2)
+
+
+def refresh_job(
+    space: Workspace, pipeline: Pipeline, rows: Reading, target: str | None
+) -> Job[RefreshedFile]:
+    return space.job("monitor-refresh", _refresh, pipeline, rows, target, keep=1)
+
+
+def fail_on(space: Workspace) -> str:
+    return space.view.get("monitor.fail_on", "severe", FAIL_ON)
+
+
+def changes_between(old: Pipeline, new: Pipeline) -> pd.DataFrame:
+    return differences(old.served, new.served)
+
+
+def _options(rows: Reading) -> dict[str, Any]:
+    return {"name": rows.file.name, **rows.options}
+
+
+def _read(run: Run, rows: Reading) -> LoadedTable:
+    return run.queued(LoadedTable.read, rows)
+
+
+def _check(
+    run: Run, pipeline: Pipeline, rows: Reading, fail_on: str, target: str | None, time: str | None
+) -> CheckResult:
+    roles = target, time, None
+    return run.queued(
+        check_file, pipeline, rows.file.content, fail_on, *roles, _options(rows), run.progress
+    )
+
+
+def _refresh(run: Run, pipeline: Pipeline, rows: Reading, target: str | None) -> RefreshedFile:
+    found = run.queued(refresh_file, pipeline, rows.file.content, target, _options(rows))
+    changes = run.queued(differences, pipeline.fitted, found.encoder._fitted)
+    return RefreshedFile(to_json(found.encoder), changes, found.warnings)
+
+
+def _example() -> tuple[TableFile, TableFile]:
+    """Flights of the first half of a year, and of the second, when an airport's code changes."""
+    sample = SAMPLES["nyc_flights"]
+    frame = sample.read().frame[["date", "carrier", "origin", "dest", "distance", sample.target]]
+    early, later = frame[frame["date"].dt.month <= 6], frame[frame["date"].dt.month > 6].copy()
+    later.loc[(later["date"].dt.month >= 10) & (later["origin"] == "LGA"), "origin"] = "KLGA"
+    encoder = TableEncoder("target").fit(early.iloc[:, 1:-1], early[sample.target])
+    return (
+        TableFile("flights_january_to_june.json", to_json(encoder), public=True),
+        TableFile("flights_july_to_december.csv", later.to_csv(index=False).encode(), public=True),
+    )

@@ -1,0 +1,76 @@
+import json
+
+import pandas as pd
+import pytest
+
+from encexplorer import TableEncoder, check, diff, load, save
+from tests.monitoring.test_check import loans
+from tests.monitoring.test_refresh import OLD, table
+
+
+def test_check_passes_fails_and_refuses(cli, tmp_path):
+    encoder = TableEncoder("target").fit(*loans(4_000, 0))
+    X, y = loans(3_000, 1)
+    X = X.assign(late=y, month=pd.Series(["2025-01-31", "2025-02-28"]).repeat(1_500).array)
+    pipeline, file, report = (tmp_path / name for name in ("p.json", "later.csv", "report.html"))
+    save(encoder, pipeline)
+    X.to_csv(file, index=False, sep=";")
+    passed = cli("check", pipeline, file, "--time", "month", "--json")
+    printed = json.loads(passed.out)
+    assert (passed.status, printed["passed"], printed["rows"]) == (0, True, 3_000)
+    expected = check(encoder, X).columns["psi"]
+    assert [one["psi"] for one in printed["columns"]] == pytest.approx(list(expected))
+    assert {one["period"] for one in printed["periods"]} == {"2025-01-31", "2025-02-28"}
+
+    X.replace("Pune", "<b>Poona").drop(columns="debt").assign(income="n/k").to_csv(
+        file, index=False
+    )
+    failed = cli("check", pipeline, file, "--out", report)
+    assert failed.status == 1 and failed.out.startswith("Failed.")
+    assert "'debt' is absent" in failed.out and "'income' has changed type" in failed.out
+    assert "&lt;b&gt;Poona" in report.read_text() and "<b>" not in report.read_text()
+    assert cli("check", pipeline, tmp_path / "none.csv").status == 2
+    assert cli("check", pipeline, file, "--target", "nothing").status == 2
+    assert cli("check", file, file).status == 2
+
+
+def test_diff_tells_of_the_plan_and_the_outputs(cli, tmp_path):
+    X, y = table(OLD)
+    old = TableEncoder("one_hot").fit(X)
+    wider = diff(old, TableEncoder("one_hot").fit(table([*OLD, "z 9"])[0]))
+    assert wider.fillna(0).to_numpy().tolist() == [["x", "z 9", "added", "x_z 9", 0, 1]]
+    save(old, tmp_path / "old.json")
+    save(TableEncoder({"x": "woe", "size": "drop"}).fit(X, y), tmp_path / "new.json")
+    paths = tmp_path / "old.json", tmp_path / "new.json"
+    found = json.loads(cli("diff", *paths, "--json", "--out", tmp_path / "diff.html").out)
+    changes = {(one["change"], one["output"]) for one in found["changes"]}
+    assert {("removed", "size"), ("added", "x"), ("added", "(encoding woe)")} <= changes
+    assert "from One-hot to Weight of evidence" in found["notes"][0]
+    assert "must be retrained" in (tmp_path / "diff.html").read_text()
+    assert cli("diff", paths[0], paths[0]).out == "The two pipelines give the same values.\n"
+
+
+@pytest.fixture
+def with_model(cli, tmp_path):
+    """A pipeline with a model, and a later file whose rows are drawn like its training rows."""
+    for seed, name in enumerate(("train.csv", "later.csv")):
+        X, y = loans(1_500, seed)
+        X.assign(late=y).to_csv(tmp_path / name, index=False)
+    flags = ("--target", "late", "--encoder", "target", "--model", "--out", tmp_path / "old.json")
+    assert cli("fit", tmp_path / "train.csv", *flags).status == 0
+    return tmp_path / "old.json", tmp_path / "later.csv"
+
+
+def test_a_models_score_drifts_only_when_its_rows_do(with_model):
+    old, later = with_model
+    assert check(old, later).score["drift"] == "none"
+    assert check(old, pd.read_csv(later).assign(city="Baku")).score["drift"] == "severe"
+
+
+def test_keeping_the_codes_keeps_the_model_and_says_so(with_model, cli, tmp_path):
+    old, later = with_model
+    flags = ("fit", later, "--target", "late", "--plan", old, "--out", tmp_path / "new.json")
+    assert "model is kept" in cli(*flags, "--keep-codes").err
+    assert load(tmp_path / "new.json").predict_proba(pd.read_csv(later)).shape == (1_500, 2)
+    assert set(diff(old, tmp_path / "new.json")["change"]) == {"added", "moved"}
+    assert "model" in cli(*flags).err
