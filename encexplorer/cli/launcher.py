@@ -12,7 +12,11 @@ from encexplorer.errors import EncexplorerError, EncexplorerWarning
 def add_flags(parser: argparse.ArgumentParser) -> None:
     app = parser.add_argument_group("the app")
     app.add_argument(
-        "--open", metavar="FILE", type=Path, help="start every visitor on this table or project"
+        "--open",
+        metavar="FILE",
+        type=Path,
+        help="start every visitor on this table or saved project; a folder, a pattern or "
+        "DATABASE.duckdb:TABLE is explored on a sample and exported from all its rows",
     )
     app.add_argument(
         "--target", dest="open_target", metavar="COLUMN", help="with --open: the column to predict"

@@ -4,6 +4,7 @@ import json
 
 import streamlit as st
 
+from encexplorer.ui.routes import ROUTES
 from encexplorer.ui.visitors import VISITORS, session_id
 from encexplorer.ui.widgets import attempt
 from encexplorer.workspace import Workspace
@@ -21,10 +22,20 @@ _REPLACE_ADDRESS = """<script>{
 
 
 def follow_address(visit: Visit, space: Workspace) -> None:
-    """In a new tab. The address of a tab that was reloaded may be older than the project."""
-    link = {name: st.query_params[name] for name in LINK_PARAMETERS if name in st.query_params}
-    if not link or link in visit.links.values():
+    """For a tab that has just been opened, reloaded or reconnected."""
+    link = {name: st.query_params.pop(name) for name in LINK_PARAMETERS if name in st.query_params}
+    if not link:
         return
+    if link not in visit.links.values():
+        _follow(space, link)
+    elif not any(link == link_to(space, page) for page in ROUTES):
+        # One of the visitor's own tabs was left at this address, and another has moved on since.
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            st.markdown("The address was of an earlier state of your project.", width="content")
+            st.button("Go back to it", on_click=_follow, args=(space, link), size="small")
+
+
+def _follow(space: Workspace, link: dict[str, str]) -> None:
     public = VISITORS.opened.project.files if VISITORS.opened else []
     before, had_work = space.project, space.history.to_undo or space.project.uploads
     if attempt(follow_link, space, link, public) and had_work and space.project != before:
@@ -33,6 +44,6 @@ def follow_address(visit: Visit, space: Workspace) -> None:
 
 def write_address(visit: Visit, space: Workspace, page: str) -> None:
     link = {} if page in _UNLINKED else link_to(space, page)
-    visit.links[session_id()] = link
+    visit.note_address(session_id(), link)
     parameters = json.dumps({name: link.get(name) for name in LINK_PARAMETERS})
     st.html(_REPLACE_ADDRESS % (parameters, json.dumps(page)), unsafe_allow_javascript=True)

@@ -20,14 +20,14 @@ _STYLE = """<style>
 [data-testid=stMainBlockContainer] { padding: 2.5rem 3rem 4rem; max-width: 1400px; }
 [data-testid=stMain] h1 { font-size: 2.1rem; padding-bottom: 0; }
 [data-testid=stMain] h3 { font-size: 1.35rem; }
-[data-testid=stHeader] { background: transparent; }
+[data-testid=stPageLink] a, [data-testid=stPageLink] a * { white-space: normal; height: auto; }
 [data-testid=stSidebar] [data-testid=stMarkdown] p:not(:last-child) { margin-bottom: 0.5rem; }
 [data-testid=stSidebar] [data-testid=stMarkdown] p { line-height: 1.35; }
 [data-testid=stElementContainer]:has([data-testid=stHtml] > script:only-child) { display: none; }
-@media (max-width: 640px) {
+@media (max-width: 768px) {
   [data-testid=stMainBlockContainer] { padding: 3.5rem 1rem 3rem; }
-  [data-testid=stHeader] { background: Canvas; }
 }
+@media (min-width: 769px) { [data-testid=stHeader] { background: transparent; } }
 </style>"""
 _BARS = '<path fill="#2383C4" d="M0 10h4v8H0zM7 0h4v18H7zM14 6h4v12h-4z"/>'
 _NAME = (
@@ -61,8 +61,9 @@ def _draw_page(page: StreamlitPage, visit: Visit, space: Workspace) -> None:
     new_tab = st.session_state.get(KEY) is not space
     st.session_state[KEY] = space
     TabGuard.catch_up(space)
-    if new_tab:
-        links.follow_address(visit, space)
+    with st.empty():  # Always there, so that the page below it is not rebuilt.
+        if new_tab:
+            links.follow_address(visit, space)
     show_refusal()
     open_new_uploads(space)
     # Before the page, which may be slow or stop early, and after, as it may have made an edit.

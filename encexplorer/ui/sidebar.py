@@ -1,5 +1,6 @@
 """The sidebar: Undo and Redo, what the project is, and saving it or starting over."""
 
+import threading
 from functools import partial
 from pathlib import PurePath
 
@@ -9,7 +10,7 @@ from encexplorer.pipeline.plan import describe_plan
 from encexplorer.ui.state import KEY
 from encexplorer.ui.text import counted, escape, shorten
 from encexplorer.ui.uploads import file_box
-from encexplorer.ui.visitors import VISITORS
+from encexplorer.ui.visitors import VISITORS, release_memory
 from encexplorer.ui.widgets import attempt
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.opening import open_saved
@@ -47,9 +48,11 @@ def _step_button(word: str, edit: str | None, space: Workspace) -> None:
 
 def _summary(space: Workspace) -> str:
     target, setup, plan = space.dataset.target, space.setup, space.plan
+    rows = counted(space.dataset.observations.size, "row")
+    rows += f" of {space.train.whole.size:,}" if space.train.whole else ""
     overlaps = space.test and space.cached(overlap_warning, space.train, space.test)
     facts = {
-        "Table": f"{shorten(space.name)} · {counted(space.dataset.observations.size, 'row')}",
+        "Table": f"{shorten(space.name)} · {rows}",
         "Test table": space.test
         and shorten(space.test.name) + " (repeats training rows)" * bool(overlaps),
         "Target": shorten(setup.target),
@@ -97,6 +100,7 @@ def _restart(visit: Visit) -> None:
     VISITORS.start_over(visit)
     for key in st.session_state.keys() - {KEY, "token"}:
         del st.session_state[key]
+    threading.Timer(1, release_memory).start()  # once the page that held the old work is redrawn
 
 
 def _how_long() -> str:

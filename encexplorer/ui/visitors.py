@@ -76,7 +76,7 @@ def session_id() -> str:
 def this_visit() -> Visit:
     """A browser that refuses cookies keeps its work only while the tab stays open."""
     if not VISITORS.swept:  # As under AppTest: with nothing to drop it, a visit must not be filed.
-        return Visit("", 0, admitted=True, space=st.session_state.get(KEY))
+        return Visit("", admitted=True, space=st.session_state.get(KEY))
     own = st.session_state.setdefault("token", secrets.token_urlsafe(32))
     return VISITORS.arrive(_token(st.context.cookies.get(COOKIE)) or own, session_id())
 

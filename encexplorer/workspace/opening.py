@@ -6,6 +6,7 @@ from pathlib import Path
 
 from encexplorer.dataset.dataset import Setup
 from encexplorer.errors import EncexplorerError
+from encexplorer.limits import MAX_FILE_MB, MEGABYTE
 from encexplorer.reading.options import Budget
 from encexplorer.workspace import saving
 from encexplorer.workspace.project import Project
@@ -67,7 +68,7 @@ def follow_link(space: Workspace, link: Mapping[str, str], public: Iterable[Tabl
 
 def open_for_all(path: Path, target: str | None = None) -> Workspace:
     """What every visitor starts from: a table, or a project whose tables are in it or beside it."""
-    file = _public_file(path)
+    file = _row_sample(path) if _is_large(path) else _public_file(path)
     if not saving.is_project(file.content):
         table = LoadedTable.read(Reading(file))
         setup = table.with_event(Setup(target)) if target else table.guess_setup(insisted=True)
@@ -80,6 +81,23 @@ def open_for_all(path: Path, target: str | None = None) -> Workspace:
     project, view = saving.read_project(file.content, tables)
     project = saving.made_public(project)
     return Workspace(project.with_setup(target=target) if target else project, view)
+
+
+def _is_large(path: Path) -> bool:
+    from encexplorer.engines.files import needs_engine  # The first page need not wait for it.
+
+    readable = path.suffix.lower() in (".parquet", ".csv") and path.is_file()
+    too_big = readable and path.stat().st_size > MAX_FILE_MB.value * MEGABYTE
+    return too_big or needs_engine(str(path))
+
+
+def _row_sample(path: Path) -> TableFile:
+    from encexplorer.workspace.large_tables import SAMPLE_ROWS, LargeTable
+
+    whole, name = LargeTable(str(path)), path.resolve().name
+    if whole.size <= SAMPLE_ROWS.value:
+        return TableFile(f"All of {name}", whole.sample(), public=True)
+    return TableFile(f"Sample of {name}", whole.sample(), public=True, whole=whole)
 
 
 def _public_file(path: Path) -> TableFile:

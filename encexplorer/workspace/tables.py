@@ -4,7 +4,7 @@ import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,9 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.reading.table import Dialect, Table, read_table
 from encexplorer.workspace.settings import Settings
 from encexplorer.workspace.sharing import key_of, shared
+
+if TYPE_CHECKING:
+    from encexplorer.workspace.large_tables import LargeTable
 
 # The likeliest first: "default" and "class" are often features too.
 TARGET_NAMES = ("target", "label", "y", "outcome", "survived", "churn", "bad", "default", "class")
@@ -42,6 +45,7 @@ class TableFile:
     public: bool = False
     sample: SampleTable | None = None
     frame: pd.DataFrame | None = field(default=None, repr=False)
+    whole: "LargeTable | None" = None  # that this file is a row sample of
 
     @cached_property
     def digest(self) -> str:
@@ -102,7 +106,13 @@ class LoadedTable:
     @property
     def upload(self) -> Reading | None:
         """The reading of a file that is no sample, whose options the visitor may change."""
-        return self.reading if self.reading.file.content and not self.sample else None
+        return (
+            self.reading if self.reading.file.content and not (self.sample or self.whole) else None
+        )
+
+    @property
+    def whole(self) -> "LargeTable | None":
+        return self.reading.file.whole
 
     @property
     def options(self) -> Settings:

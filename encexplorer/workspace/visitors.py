@@ -24,6 +24,8 @@ MAX_VISITORS = Limit("max_visitors", 50)
 MAX_MEMORY_MB = Limit("max_memory_mb", int(0.75 * psutil.virtual_memory().total / MEGABYTE))
 # Long enough for a reload or a blip in the network. Then the place and the cores go to others.
 GRACE_SECONDS = 30
+UNUSED_TAB_SECONDS = 900  # Then its place goes to someone who is waiting. Its project stays.
+_MOST_ADDRESSES = 50
 
 _log = logging.getLogger(__name__)
 
@@ -35,13 +37,18 @@ def megabytes_in_use() -> float:
 @dataclass(eq=False)
 class Visit:
     token: str
-    last_seen: float
+    last_seen: float = 0
+    last_used: float = 0
     sessions: dict[str, float] = field(default_factory=dict)  # when each was last connected
-    links: dict[str, dict[str, str]] = field(default_factory=dict)  # in each session's address
+    links: dict[str, dict[str, str]] = field(default_factory=dict)  # in each tab's last address
     admitted: bool = False
     space: Workspace | None = None
     stored: tuple[Project, Settings] | None = None
     lock: threading.RLock = field(default_factory=threading.RLock)
+
+    def note_address(self, session: str, link: dict[str, str]) -> None:
+        others = [item for item in self.links.items() if item[0] != session]
+        self.links = dict([*others[-_MOST_ADDRESSES:], (session, link)])
 
 
 class Visitors:
@@ -63,8 +70,8 @@ class Visitors:
     def arrive(self, token: str, session: str) -> Visit:
         """Note that a page is being drawn, and let the visitor in if it is their turn."""
         with self._lock:
-            visit = self._visits.setdefault(token, Visit(token, 0))
-            visit.last_seen = visit.sessions[session] = self._clock()
+            visit = self._visits.setdefault(token, Visit(token))
+            visit.last_seen = visit.last_used = visit.sessions[session] = self._clock()
             if not visit.admitted:
                 self._waiting[visit] = None
                 inside = sum(other.admitted for other in self._visits.values())
@@ -136,8 +143,9 @@ class Visitors:
                         visit.last_seen = visit.sessions[session] = now
                     elif now - seen >= grace:
                         del visit.sessions[session]
-                        visit.links.pop(session, None)
                         closed.append(session)
+                if self._waiting and now - visit.last_used >= UNUSED_TAB_SECONDS:
+                    visit.admitted = False
                 if not visit.sessions:
                     freed |= self._see_to_absent(visit, expired=now - visit.last_seen >= keep)
         return closed, freed or bool(closed)
@@ -149,7 +157,9 @@ class Visitors:
         # A long search may finish while its visitor is away, unless others need the cores.
         if space and (expired or POOL.visitors - {space.visitor}):
             space.stop_jobs()
-        if expired or space is None:
+        short = not self.has_memory_for(0)
+        on_disk = self.store and space and visit.stored == (space.project, space.view)
+        if expired or space is None or (short and on_disk and not space.running):
             del self._visits[visit.token]
             return True
-        return not self.has_memory_for(0) and space.free_memory()
+        return short and space.free_memory()

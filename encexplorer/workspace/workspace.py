@@ -217,6 +217,7 @@ class Workspace(OldMethods):
             old.jobs.stop_running()
             if age >= MOST_DATASETS or not files.issuperset(old.files):
                 del self._held[key]
+                old.jobs.runs.clear()  # They point back at their list, which would keep them.
 
     # Results
 

@@ -4,6 +4,7 @@ import pytest
 
 from encexplorer.ui import server
 from encexplorer.ui.visitors import VISITORS
+from encexplorer.workspace.saving import write_project
 from tests.workspace.helpers import loans
 from tests.workspace.test_saving import VERSION_1
 
@@ -22,6 +23,30 @@ def test_a_table_opens_with_the_target_given_or_guessed_and_nothing_is_written(c
         assert cli("--open", "loans.csv", *flags).status == 0
         assert (VISITORS.fresh().name, VISITORS.fresh().setup.target) == ("loans.csv", target)
     assert (VISITORS.store, [path.name for path in tmp_path.iterdir()]) == (None, ["loans.csv"])
+
+
+@pytest.mark.parametrize("place", ["parts", "parts/*.parquet", "loans.duckdb:loans"])
+def test_a_large_table_is_explored_on_a_sample_and_fitted_on_all_rows(
+    cli, tmp_path, monkeypatch, place
+):
+    duckdb = pytest.importorskip("duckdb")
+    monkeypatch.setenv("ENCEXPLORER_SAMPLE_ROWS", "200")
+    frame = loans(1_000)[["city", "amount", "bad"]]
+    (tmp_path / "parts").mkdir()
+    for start in (0, 500):
+        frame[start : start + 500].to_parquet(f"parts/{start}.parquet")
+    with duckdb.connect("loans.duckdb") as database:
+        database.sql("CREATE TABLE loans AS FROM 'parts/*.parquet'")
+    assert cli("--open", place, "--target", "bad").status == 0
+    space = VISITORS.fresh()
+    assert 150 < space.dataset.observations.size < 250
+    assert str(tmp_path).encode() not in write_project(space.project, space.view)
+
+    space.set_plan("count")
+    job = space.job("fit", space.train.whole.fit, space.dataset, space.plan).start()
+    assert job.wait(60) and job.state == "done", job.error
+    counts = frame["city"].map(frame["city"].value_counts())
+    assert job.result.transform(frame)["city"].tolist() == counts.tolist()
 
 
 def test_a_project_opens(cli):

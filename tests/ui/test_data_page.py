@@ -226,3 +226,10 @@ def test_undo_and_redo_are_in_the_sidebar(app):
     find(app.selectbox, "Pick a sample").set_value("portal_rodents").run()
     assert "German credit has" in text_of(app.sidebar.button("undo").click().run().main)
     assert "Desert rodents has" in text_of(app.sidebar.button("redo").click().run().main)
+
+
+def test_a_link_opens_its_sample_and_a_broken_one_is_explained():
+    assert space_of(open_page("data", query={"sample": "portal_rodents"})).name == "Desert rodents"
+    app = open_page("data", query={"view": "cut-short"})
+    assert "link cannot be followed" in text_of(app.main)
+    assert "German credit has" in text_of(app.main)

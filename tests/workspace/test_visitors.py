@@ -9,7 +9,7 @@ from encexplorer import EncexplorerError
 from encexplorer.workspace.opening import open_for_all
 from encexplorer.workspace.pool import POOL
 from encexplorer.workspace.store import KEEP_DAYS, Store
-from encexplorer.workspace.visitors import GRACE_SECONDS, KEEP_SECONDS, Visitors
+from encexplorer.workspace.visitors import GRACE_SECONDS, KEEP_SECONDS, UNUSED_TAB_SECONDS, Visitors
 from tests.workspace.helpers import Gate, count_rows, csv_file, loans, upload
 
 
@@ -73,6 +73,17 @@ def test_visitors_past_the_cap_come_in_by_turn_and_lose_nothing(monkeypatch):
     assert server.space("ann") is None
     server.leave("bob", GRACE_SECONDS)
     assert (server.space("ann").name, server.space("ann").plan.dropped) == ("loans.csv", ("leak",))
+
+
+def test_a_tab_left_open_gives_its_place_to_someone_waiting_and_keeps_its_project(monkeypatch):
+    monkeypatch.setenv("ENCEXPLORER_MAX_VISITORS", "1")
+    server = Server()
+    ann = server.space("ann")
+    assert server.space("bob") is None
+    server.leave("nobody", UNUSED_TAB_SECONDS)
+    assert server.space("bob") and server.space("ann") is None
+    server.leave("bob", GRACE_SECONDS)
+    assert server.space("ann") is ann
 
 
 def test_when_memory_is_short_newcomers_wait_but_nobody_is_turned_out(monkeypatch):

@@ -25,6 +25,11 @@ def choose_table(space: Workspace) -> None:
         _choose_sample(space)
     with right:
         _uploader(space, "train", "Upload your own table")
+    if whole := space.train.whole:
+        verdict(
+            f"These are a random {len(space.train.frame):,} of the table's {whole.size:,} rows. "
+            "Encode, Diagnose and Compare work on this sample, and Export fits on all rows."
+        )
     kept = f"You are still working on {bold(space.name)}."
     if not _show_refusal(space, "train", space.train, kept):
         _show_reading(space, "train", space.train)
