@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,6 @@ from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels, factorize, kind_of
 from encexplorer.core.observations import Observations, read_observations
 from encexplorer.core.target import Target, as_column, blank_rows
-from encexplorer.core.text import tidy_label
 from encexplorer.dataset.conversions import converted, expanded, kinds_for_roles
 from encexplorer.dataset.roles import Role, match_column, suggest_roles
 from encexplorer.dataset.targets import clean_target, known_targets
@@ -36,7 +34,6 @@ class Setup:
     time: str | None = None
     weight: str | None = None
     seed: int = 0
-    normalize: tuple[str, ...] = ()  # columns whose labels are merged regardless of case or spacing
     expand: bool = False  # the weights are counts, and each row is repeated that often
 
 
@@ -52,7 +49,6 @@ class Dataset:
     levels: ColumnCache
     test: pd.DataFrame | None = None
     notices: tuple[str, ...] = ()
-    token: str = field(default_factory=lambda: uuid4().hex)
 
     @classmethod
     def from_table(
@@ -174,16 +170,10 @@ class Dataset:
         }
 
     def column(self, name: str) -> Levels:
-        """A training column's levels, with the labels merged that the setup asks for."""
-        return self.observations.once(
-            ("column", name), lambda: self._merged(name, self.levels[name])
-        )
+        return self.levels[name]
 
     def test_column(self, name: str) -> Levels:
-        test = self._test_frame
-        return self.observations.once(
-            ("test", name), lambda: self._merged(name, factorize(test[name]))
-        )
+        return self.observations.once(("test", name), lambda: factorize(self._test_frame[name]))
 
     def numbers(self, name: str, test: bool = False) -> Floats:
         """A numeric column as floats, with NaN for what is missing or infinite."""
@@ -213,13 +203,6 @@ class Dataset:
         if self.test is None:
             raise EncexplorerError("There is no test table. Add one first.")
         return self.test
-
-    def _merged(self, name: str, levels: Levels) -> Levels:
-        return (
-            levels.relabel(lambda key: key and tidy_label(key))
-            if name in self.setup.normalize
-            else levels
-        )
 
     def _checked(self) -> "Dataset":
         if words := [name for name in self.numeric if not self.levels.holds_numbers(name)]:

@@ -6,16 +6,15 @@ if (ranking := result_of(job, "Comparing", partial=draw)) is not None:
 
 import time
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from encexplorer.ui.text import counted, escape
 from encexplorer.ui.widgets import boundary
-from encexplorer.workspace import Run, jobs
+from encexplorer.workspace import Job, Run
 
 T = TypeVar("T")
-Job: TypeAlias = Any
 
 PATIENCE_SECONDS = 1.5  # Most work is done by then, and is spared a flash of progress bar.
 REFRESH_SECONDS = 0.7
@@ -23,7 +22,7 @@ SECONDS_PER_REDRAW = 1.0  # Partial results are drawn about this often on the wh
 
 
 def result_of(
-    job: jobs.Job[T], label: str, partial: Callable[[Any], object] | None = None, start: bool = True
+    job: Job[T], label: str, partial: Callable[[Any], object] | None = None, start: bool = True
 ) -> T | None:
     """The job's result. Until it has one: None, with progress and Cancel or the reason drawn.
 
@@ -51,16 +50,12 @@ def result_of(
     return job.result if state == "done" else None
 
 
-def show_job(job: Job, label: str, partial: Callable[[Any], object] | None = None) -> None:
-    result_of(job, label, partial, start=False)
-
-
 def _crowd(run: Run) -> int:
     """About how many pages are waiting on the server."""
     return run.visitors + run.executor.queue().other_visitors
 
 
-def _watch(job: jobs.Job[Any], label: str, draws: bool, drawn: Any, drawn_at: float) -> None:
+def _watch(job: Job[Any], label: str, draws: bool, drawn: Any, drawn_at: float) -> None:
     """Only the progress bar is redrawn. Charts would take the cores from the work they wait for."""
     run = job.run
     if run is None or not job.running:

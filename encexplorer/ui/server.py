@@ -13,7 +13,6 @@ from streamlit import config, net_util
 from encexplorer.dataset.locations import asset_root
 from encexplorer.errors import EncexplorerError, EncexplorerWarning
 from encexplorer.limits import MAX_FILE_MB
-from encexplorer.tasks import scheduler_address as scheduler_address
 from encexplorer.ui.visitors import sweeping
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")

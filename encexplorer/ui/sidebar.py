@@ -50,7 +50,7 @@ def _summary(space: Workspace) -> str:
     target, setup, plan = space.dataset.target, space.setup, space.plan
     rows = counted(space.dataset.observations.size, "row")
     rows += f" of {space.train.whole.size:,}" if space.train.whole else ""
-    overlaps = space.test and space.cached(overlap_warning, space.train, space.test)
+    overlaps = space.test and space.cached(overlap_warning, space.dataset, space.train, space.test)
     facts = {
         "Table": f"{shorten(space.name)} · {rows}",
         "Test table": space.test

@@ -92,7 +92,7 @@ def _is_large(path: Path) -> bool:
 
 
 def _row_sample(path: Path) -> TableFile:
-    from encexplorer.workspace.large_tables import SAMPLE_ROWS, LargeTable
+    from encexplorer.workspace.large import SAMPLE_ROWS, LargeTable
 
     whole, name = LargeTable(str(path)), path.resolve().name
     if whole.size <= SAMPLE_ROWS.value:

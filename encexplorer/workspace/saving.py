@@ -45,7 +45,7 @@ def write_project(project: Project, view: Settings, with_tables: bool = False) -
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "setup": {k: v for k, v in asdict(project.setup).items() if k != "normalize"},
+        "setup": asdict(project.setup),
         "plan": project.plan.to_json(),
         "settings": {name: write_value(value) for name, value in project.settings.items()},
         "view": {name: write_value(value) for name, value in view.items()},

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from encexplorer.core.columns import ColumnCache
@@ -15,13 +14,15 @@ from encexplorer.core.target import word_for_yes
 from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.dataset.roles import Suggestion, suggest_roles
 from encexplorer.dataset.samples import SAMPLES, SampleTable
+from encexplorer.diagnostics.drift import shared_rows
+from encexplorer.diagnostics.splits import against_test
 from encexplorer.errors import EncexplorerError
 from encexplorer.reading.table import Dialect, Table, read_table
 from encexplorer.workspace.settings import Settings
 from encexplorer.workspace.sharing import key_of, shared
 
 if TYPE_CHECKING:
-    from encexplorer.workspace.large_tables import LargeTable
+    from encexplorer.workspace.large import LargeTable
 
 # The likeliest first: "default" and "class" are often features too.
 TARGET_NAMES = ("target", "label", "y", "outcome", "survived", "churn", "bad", "default", "class")
@@ -182,25 +183,16 @@ class LoadedTable:
         raise EncexplorerError(f"No usable target was found. {why_not}")
 
 
-def overlap_warning(train: LoadedTable, test: LoadedTable) -> str | None:
-    """If the test table repeats training rows, beyond how often those repeat each other."""
-    columns = [name for name in train.frame if name in test.frame]
-    trained, tested = (_row_hashes(table.frame[columns]) for table in (train, test))
-    repeated = tested.isin(trained)
-    if len(trained) == len(tested) and (np.sort(trained) == np.sort(tested)).all():
+def overlap_warning(dataset: Dataset, train: LoadedTable, test: LoadedTable) -> str | None:
+    """If the test table repeats training rows, beyond how often rows repeat by nature."""
+    if train.frame.equals(test.frame):
         cause = "The test table holds the same rows as the training table."
-    elif repeated.sum() >= 10 and repeated.mean() > trained.duplicated(keep=False).mean() + 0.25:
-        cause = f"{repeated.sum():,} of the {len(tested):,} test rows are also training rows."
+    elif (repeated := shared_rows(against_test(dataset))).beyond_chance:
+        cause = f"{repeated.count:,} of the {len(test.frame):,} test rows are also training rows."
     else:
         return None
     advice = "Choose another sheet" if len(test.table.dialect.sheets) > 1 else "Use other rows"
     return f"{cause} Test scores will be too good, and drift will be hidden. {advice}."
-
-
-def _row_hashes(frame: pd.DataFrame) -> pd.Series:
-    # One blank cell would make a column of whole numbers floats in only one of the tables.
-    numbers = dict.fromkeys(frame.select_dtypes("number"), float)
-    return pd.util.hash_pandas_object(frame.astype(numbers), index=False)
 
 
 def _kinds(frame: pd.DataFrame) -> dict[str, Any]:

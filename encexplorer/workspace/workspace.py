@@ -18,11 +18,11 @@ import pandas as pd
 
 from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.dataset.samples import SampleTable
-from encexplorer.pipeline.encoding import require_task
-from encexplorer.pipeline.plan import Plan, parse_plan
+from encexplorer.pipeline.encoding import encoder_of, require_task
+from encexplorer.pipeline.plan import Encodings, Plan, parse_plan
+from encexplorer.sources import Column, Source
 from encexplorer.workspace.history import Edit, History
 from encexplorer.workspace.jobs import Job, JobState
-from encexplorer.workspace.old import OldMethods
 from encexplorer.workspace.project import Project
 from encexplorer.workspace.results import Results, data_key
 from encexplorer.workspace.settings import Settings
@@ -33,9 +33,10 @@ T = TypeVar("T")
 FIRST_SAMPLE = "german_credit"
 MOST_DATASETS = 6  # whose results are held for Undo
 ANY_TABLE = ("compare.", "learn.")  # The choices whose names start so outlive a change of table.
+_UNUSED = ("id", "ignored")
 
 
-class Workspace(OldMethods):
+class Workspace:
     """`view` holds what is on show, such as the open tab, which Undo leaves alone.
 
     `on_edit` is called before each edit, and may refuse it.
@@ -161,7 +162,10 @@ class Workspace(OldMethods):
     def set_role(self, columns: list[str], role: str) -> None:
         roles = {**self.project.setup.roles, **dict.fromkeys(columns, role)}
         which = columns[0] if len(columns) == 1 else f"{len(columns):,} columns"
-        self.edit(f"Make {which} {role}", self.project.with_setup(roles=roles))
+        plan = self.project.plan
+        for column in columns:
+            plan = _for_role(plan, column, self.dataset.roles.get(column), role)
+        self.edit(f"Make {which} {role}", replace(self.project.with_setup(roles=roles), plan=plan))
 
     def set_plan(self, plan: Any, label: str = "Change the plan") -> None:
         """Replace the plan with anything that TableEncoder accepts as one."""
@@ -225,10 +229,8 @@ class Workspace(OldMethods):
         """`function(*args)`, computed once. Others may hold it too, so never change it."""
         return self._results.cached(function, args)
 
-    def job(self, name: str, function: Any = None, *args: Any, keep: int = 8) -> Any:
+    def job(self, name: str, function: Callable[..., T], *args: Any, keep: int = 8) -> Job[T]:
         """The handle on `function(run, *args)`. The last `keep` results of that name are held."""
-        if function is None:
-            return self.jobs.get(name)
         return self._results.jobs.job(name, function, args, keep)
 
     def latest(self, name: str, state: JobState = "done") -> Job[Any] | None:
@@ -250,13 +252,30 @@ class Workspace(OldMethods):
 
     def stop_jobs(self) -> None:
         self._results.jobs.stop_running()
-        self.cancel_jobs()
 
 
 def plan_in_force(chosen: Plan, dataset: Dataset) -> Plan:
     return chosen.for_table(_available(dataset), dataset.categorical, dataset.target.task)
 
 
+def _for_role(plan: Plan, column: str, old: str | None, new: str) -> Plan:
+    """Without the steps that read the column as what it no longer is. A drop stays."""
+    if new in (old, *_UNUSED):
+        return plan
+
+    def suits(source: Source, encodings: Encodings) -> bool:
+        read_as_labels = Column(column) in source.level_parts and any(
+            encoder_of(one).reads == "levels" for one in encodings
+        )
+        if new == "categorical":
+            return read_as_labels
+        return not read_as_labels and old not in ("numeric", "date")
+
+    return Plan(
+        tuple((s, e) for s, e in plan.steps if not e or column not in s.columns or suits(s, e))
+    )
+
+
 def _available(dataset: Dataset) -> list[str]:
     """The columns that a plan may read."""
-    return [name for name, role in dataset.roles.items() if role not in ("id", "ignored")]
+    return [name for name, role in dataset.roles.items() if role not in _UNUSED]

@@ -64,9 +64,7 @@ def space_of(app):
 def finish_jobs(app):
     """Wait for the background jobs, and any that they lead to, and draw the page again."""
     app.run()
-    while running := space_of(app).running + [
-        job for job in space_of(app).jobs.values() if job.running
-    ]:
+    while running := space_of(app).running:
         assert all(job.wait(PATIENCE_SECONDS) for job in running), "A job did not finish."
         app.run()
     return app.run()

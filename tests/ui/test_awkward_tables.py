@@ -69,9 +69,7 @@ def visit_every_page(space):
         if page == "compare" and space.dataset.categorical:
             find(app.button, "Run comparison").click().run()
         while app.get("progress"):
-            assert all(
-                job.wait(PATIENCE_SECONDS) for job in space.running + list(space.jobs.values())
-            )
+            assert all(job.wait(PATIENCE_SECONDS) for job in space.running)
             app.run()
         assert not [text for text in rendered_texts(app) if MARKUP in text], page
         main = app.main

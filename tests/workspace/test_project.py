@@ -3,7 +3,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from encexplorer import EncexplorerError, Encoding
+from encexplorer import Bins, EncexplorerError, Encoding
 from encexplorer.core import columns
 from encexplorer.dataset.dataset import Setup
 from encexplorer.workspace import Workspace
@@ -51,6 +51,17 @@ def test_the_plan_is_complete_and_follows_the_roles(space):
         "branch": ["target"],
         ("city", "shop"): ["count"],
     }
+
+
+@pytest.mark.parametrize("by_way_of", [[], ["ignored"]])
+def test_a_new_role_ends_the_steps_of_the_old_one(space, by_way_of):
+    space.set_role(["branch"], "categorical")
+    space.set_plan({"branch": "woe", ("branch", "shop"): "count", Bins("price", edges=[5]): "woe"})
+    for role in [*by_way_of, "numeric"]:
+        space.set_role(["branch"], role)
+    for role in [*by_way_of, "categorical"]:
+        space.set_role(["price"], role)
+    assert names(space) == {"city": ["target"], "shop": ["target"], "price": ["target"]}
 
 
 def test_a_dropped_column_stays_dropped_until_the_plan_is_replaced(space):

@@ -38,24 +38,24 @@ def test_the_training_sheet_as_the_test_file_gets_a_warning():
     space, book = Workspace.of_sample(), workbook(train=loans(), test=loans(40, seed=1))
     upload(space, TableFile("book.xlsx", book))
     upload(space, TableFile("book.xlsx", book), "test")
-    warning = overlap_warning(space.train, space.test)
+    warning = overlap_warning(space.dataset, space.train, space.test)
     assert "same rows as the training table" in warning and "another sheet" in warning
     read_again(space, "test", sheet="test")
-    assert overlap_warning(space.train, space.test) is None
+    assert overlap_warning(space.dataset, space.train, space.test) is None
 
 
 def test_a_test_file_that_is_cut_from_the_training_file_gets_a_warning():
     space = uploaded()
     part = pd.concat([loans().tail(30), loans(10, seed=1)]).drop(columns="bad")
     upload(space, csv_file(part, "part.csv"), "test")
-    assert "30 of the 40 test rows" in overlap_warning(space.train, space.test)
+    assert "30 of the 40 test rows" in overlap_warning(space.dataset, space.train, space.test)
 
 
 def test_rows_that_repeat_by_nature_get_no_warning():
     few = ["city", "shop", "bad"]
     space = uploaded(loans(300)[few])
     upload(space, csv_file(loans(100, seed=1)[few]), "test")
-    assert overlap_warning(space.train, space.test) is None
+    assert overlap_warning(space.dataset, space.train, space.test) is None
 
 
 @pytest.mark.parametrize("target", ["bad", "late"])

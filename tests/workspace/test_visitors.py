@@ -69,8 +69,9 @@ def test_visitors_past_the_cap_come_in_by_turn_and_lose_nothing(monkeypatch):
     assert (server.space("cy"), server.space("ann")) == (None, None)
     assert server.visitors.ahead_of(server.visit("ann")) == 2
     assert server.space("bob").name == "German credit"
-    server.leave("cy", 2 * KEEP_SECONDS.default)  # Ann waits longer than a project is kept.
-    assert server.space("ann") is None
+    for _ in range(2 * KEEP_SECONDS.default // 600):  # Ann waits longer than a project is kept.
+        server.leave("cy", 600)
+        assert server.space("bob") and server.space("ann") is None
     server.leave("bob", GRACE_SECONDS)
     assert (server.space("ann").name, server.space("ann").plan.dropped) == ("loans.csv", ("leak",))
 

@@ -65,7 +65,7 @@ def choose_test_table(space: Workspace) -> None:
             scored = space.dataset.test_labels
             labels = f"{len(scored[0]):,} with a usable target" if scored else "no usable target"
             verdict(f"{bold(space.test.name)}: {counted(len(space.test.frame), 'row')}, {labels}.")
-            if warning := space.cached(overlap_warning, space.train, space.test):
+            if warning := space.cached(overlap_warning, space.dataset, space.train, space.test):
                 verdict(escape(warning), "caution")
             _show_reading(space, "test", space.test)
             st.button("Remove the test table", on_click=attempt, args=(space.set_test, None))
