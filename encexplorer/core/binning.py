@@ -285,9 +285,23 @@ def best_partitions(
     plain, turning = worth[:2].argmax(axis=0), worth[2:].argmax(axis=0) + 2
     # A peak can be a plain rise, so it never does worse: its turn must earn its place.
     gain = criterion.evidence(worth[turning, tables], worth[plain, tables])
-    chosen = np.where(gain > CHOOSING[monotonic], turning, plain)
     cuts = np.array([each.cuts for each in found])
+    if (
+        monotonic == "cautious" and criterion.task == "binary"
+    ):  # IV makes much of a nearly pure bin.
+        with_turn, without = (_chi_squared(before, cuts[at, tables]) for at in (turning, plain))
+        gain = np.minimum(gain, with_turn - without)
+    chosen = np.where(gain > CHOOSING[monotonic], turning, plain)
     return Partitions(cuts[chosen, tables], worth[chosen, tables], np.array(TRENDS)[chosen])
+
+
+def _chi_squared(before: Floats, cuts: Bools) -> Floats:
+    """Pearson's, of each table's bins against a binary target."""
+    ends = np.maximum.accumulate(before * cuts, axis=2)  # the sums at the latest cut
+    others, events = np.diff(np.concatenate([ends, before[:, :, -1:]], axis=2), axis=2)
+    rate = events.sum(axis=1, keepdims=True) / np.maximum(before[:, :, -1:].sum(axis=0), _DUST)
+    rows = others + events
+    return ((events - rate * rows) ** 2 / np.maximum(rows * rate * (1 - rate), _DUST)).sum(axis=1)
 
 
 class _Programme:

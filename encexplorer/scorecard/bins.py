@@ -8,6 +8,7 @@ import pandas as pd
 
 from encexplorer.core.arrays import Ints
 from encexplorer.core.levels import Key
+from encexplorer.core.observations import Observations
 from encexplorer.core.text import key_text
 from encexplorer.pipeline.features import Fit
 from encexplorer.scorecard.scores import whole_if_possible
@@ -25,12 +26,12 @@ class Bin:
     woe: float
 
 
-def bins_of(fit: Fit) -> tuple[tuple[Bin, ...], Ints]:
+def bins_of(fit: Fit, observations: Observations) -> tuple[tuple[Bin, ...], Ints]:
     """The bins, and each source level's place among them. An empty bin has a WOE of 0.
 
     Ranges rise. Categories go from the safest to the riskiest, and then come unseen ones.
     """
-    levels, book, observations = fit.source_levels, fit.feature.codebook, fit.observations
+    levels, book = fit.source_levels, fit.feature.codebook
     woe = book.table_for(levels.keys)[:, 0]
     if isinstance(source := fit.feature.source, Bins) and fit.feature.encoding.name == "woe":
         labels = list(map(key_text, source.keys))

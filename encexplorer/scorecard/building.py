@@ -72,7 +72,7 @@ def build_card(
     coefficients, intercept = fit_coefficients(inputs, observations)
 
     plan = Plan(tuple(every.fitted.plan.steps[at] for at in chosen))
-    kept = fit_plan(plan, table, observations, "drop", like=every.fitted)
+    kept = fit_plan(plan, table, every.observations, "drop", like=every.fitted)
     considered = [
         Considered(one.title, one.strength.iv, one.strength.held_out_iv, reason)
         for one, reason in zip(candidates, reasons, strict=True)
@@ -80,7 +80,7 @@ def build_card(
     card = Card(
         kept.with_distributions().fitted if final else kept.fitted,
         tuple(
-            Characteristic(titles[at], coefficient, bins_of(every.fits[at])[0])
+            Characteristic(titles[at], coefficient, bins_of(every.fits[at], observations)[0])
             for at, coefficient in zip(chosen, coefficients, strict=True)
         ),
         intercept,
@@ -119,11 +119,7 @@ def card_rows(table: ColumnCache, observations: Observations) -> tuple[ColumnCac
             f"{target.classes[int(sizes.argmin())]!r} has no weight. Add rows of it."
         )
     observations = replace(observations, times=None)
-    if weights is None:
-        return table, observations
-    if (mean := weights[weights > 0].mean()) < 1:  # Half a row is added to an empty cell.
-        return table, replace(observations, weights=weights / mean)
-    if not looks_counted(table, observations):
+    if weights is None or not looks_counted(table, observations):
         return table, observations
     # Held out whole, a counted row would take all of its class in its level with it.
     copies = np.ceil(weights / max(weights.sum() / _MOST_EXPANDED_ROWS, 1)).astype(np.intp)
@@ -137,6 +133,9 @@ def fit_steps(
     steps: Sequence[Source], plan: Plan, table: ColumnCache, observations: Observations
 ) -> PlanFit:
     """Each step under the WOE that a card gives it, in the order of the output."""
+    if (weights := observations.weights) is not None:
+        # A level is rare by its rows, and an empty cell gets half a row, whatever a row weighs.
+        observations = replace(observations, weights=weights / weights[weights > 0].mean())
     woe = Plan(tuple((step, (woe_encoding(step, plan, table, observations),)) for step in steps))
     return fit_plan(woe.for_table(table.names, ()), table, observations, "drop")
 

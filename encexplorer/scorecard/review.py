@@ -43,7 +43,7 @@ def review_bins(dataset: Dataset, plan: Plan, step: Source) -> BinReview:
     features = [name for name in dataset.roles if name in {*dataset.X.columns, *step.columns}]
     table, observations = card_rows(dataset.levels.select(features), dataset.observations)
     [fit] = fit_steps([step], plan, table, observations).fits
-    strength, (bins, place) = measure_strength(fit, table), bins_of(fit)
+    strength, (bins, place) = measure_strength(fit, table), bins_of(fit, observations)
     keys = fit.source_levels.keys
     largest = np.argsort(-fit.source_levels.counts(observations.weights), kind="stable")
     review = BinReview(bin_table(bins), strength.iv, strength.held_out_iv, tuple(keys[largest]))

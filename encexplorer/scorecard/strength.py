@@ -46,7 +46,8 @@ def measure_strength(fit: Fit, table: ColumnCache) -> Strength:
     terms = pull * held_out
     if observations.groups is not None:
         terms = np.bincount(observations.groups, terms)
-    error = np.sqrt(terms @ terms)
+    # The second is what shuffling the classes would give, which matters where events are few.
+    error = np.sqrt(max(terms @ terms, held_out.var() * (pull @ pull)))
     iv = float(terms.sum())
     return Strength(woe, held_out, max(float(pull @ woe), 0.0), iv, iv / error if error else 0.0)
 

@@ -17,11 +17,11 @@ from encexplorer.diagnostics.chance import Outcome
 from encexplorer.diagnostics.information import Estimate, measure
 from encexplorer.diagnostics.periods import cut_periods
 from encexplorer.diagnostics.splits import by_time
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.fitting import fit_plan
 from encexplorer.pipeline.plan import Plan
 from encexplorer.scorecard.building import Recipe, build_card, card_rows
-from encexplorer.scorecard.candidates import candidate_steps
+from encexplorer.scorecard.candidates import candidate_steps, is_set_by_hand, title_of_step
 from encexplorer.scorecard.card import Card
 from encexplorer.scorecard.scores import ScoreCounts, score_distribution, whole_if_possible
 from encexplorer.sources import Bins
@@ -128,6 +128,13 @@ def _cross_validate(
         table, observations = table.take(rows), observations.take(rows)
     splits = make_splits(observations, METRICS["auc"])
     notices += splits.notices
+    if by_hand := [
+        title_of_step(step) for step in recipe.plan if is_set_by_hand(step, recipe.plan)
+    ]:
+        notices.append(
+            f"The bins of {listing(by_hand, 3)} are the same in every fold. If they were chosen by "
+            "looking at these rows, cross-validation flatters them a little."
+        )
     rival = _rival_plan(recipe, table)
 
     def sides(split: Split) -> list[tuple[ColumnCache, Observations]]:

@@ -82,6 +82,15 @@ def test_auto_turns_only_where_the_rate_does():
         assert trend_of(np.bincount(bins, y) / np.bincount(bins)) == trend
 
 
+def test_cautious_takes_no_turn_for_one_lucky_bin():
+    x = np.arange(4).repeat([600, 250, 50, 100])
+    y = np.concatenate([np.arange(n) < e for n, e in [(600, 270), (250, 40), (50, 0), (100, 12)]])
+    assert edges_of(x, y) == (1, 2, 3)
+    assert edges_of(x, y, monotonic="cautious") == (1, 2)
+    y[900:960] = True
+    assert edges_of(x, y, monotonic="cautious") == (1, 2, 3)
+
+
 def test_a_sharp_step_is_found_between_the_points_of_the_grid():
     x = np.random.default_rng(0).integers(0, 20_000, 200_000)
     assert edges_of(x, x >= 6137) == (6137,)

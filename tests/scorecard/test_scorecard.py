@@ -60,6 +60,20 @@ def test_weights_for_undersampled_non_events_shift_the_odds():
     assert list(card.points(NEW)[:2]) == [455 + 40, 519 + 40]
 
 
+def test_the_unit_of_the_weights_does_not_matter():
+    X, y = loans(400)
+    y[X["age"] > 70] = 0  # a bin with no events
+    weights = np.arange(400) % 5 + 1
+    small, large = (Scorecard().fit(X, y, weights * unit) for unit in (1e-4, 1e4))
+    assert list(small.points(X)) == list(large.points(X))
+    assert large.table_.query("column == 'age'")["rows"].sum() == 1200 * 1e4
+
+
+def test_one_event_is_no_evidence():
+    with pytest.warns(EncexplorerWarning, match="found nothing"):
+        Scorecard().fit(loans(1000)[0], np.arange(1000) == 3)
+
+
 def test_points_follow_a_logistic_regression_on_woe():
     X, y = loans()
     card = Scorecard().fit(X, y)

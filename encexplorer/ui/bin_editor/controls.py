@@ -62,7 +62,7 @@ def edit_edges(space: Workspace, bins: Bins, review: BinReview) -> None:
         "Add an edge",
         value=None,
         format=_EXACT,
-        placeholder="Type a number and press Enter",
+        placeholder="Type a number",
         key=controlled("bins-add", None),
         on_change=put,
         args=("bins-add", edges, "Add"),

@@ -18,6 +18,8 @@ from encexplorer.ui.text import bold, bold_list, counted, escape
 from encexplorer.ui.widgets import attempt, notices, verdict
 from encexplorer.workspace import Workspace
 
+_MOST_REASONS = 8
+
 
 def show_verdict(built: Development) -> None:
     card, folds = built.validation.card, built.validation.folds
@@ -39,15 +41,18 @@ def show_points(space: Workspace, built: Development) -> None:
     )
     show_chart(space.cached(figures.points_by_column, card), key="card-points")
     first = ["column", "level", "points"]
-    show_card_table(card.table[[*first, *card.table.columns.drop(first)]], "scorecard")
+    show_card_table(
+        card.table[[*first, *card.table.columns.drop(first)]], "scorecard", most_rows=20
+    )
 
 
 def show_columns(space: Workspace, built: Development) -> None:
     card = built.validation.card
-    left_out = card.selection.index[~card.selection["selected"]]
-    st.write(
-        f"Left out: {bold_list(left_out)}." if len(left_out) else "Every column is on the card."
-    )
+    reasons = card.selection["reason"].dropna()
+    lines = [f"- {bold(name)}: {escape(why)}" for name, why in reasons.head(_MOST_REASONS).items()]
+    lines += ["- The table below has the rest."] * (len(reasons) > _MOST_REASONS)
+    opening = f"The card leaves out {counted(len(reasons), 'column')}."
+    st.write("\n".join([opening, *lines]) if lines else "Every column is on the card.")
     show_chart(space.cached(figures.strength_by_column, card), key="card-columns")
     show_card_table(card.selection.reset_index(), "columns")
     if wrong := [name for name in card.wrong_signs if name in space.dataset.roles]:
