@@ -6,6 +6,7 @@ options and `st.table`: pass every column name, level, file name and error throu
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -47,3 +48,13 @@ def bold_list(items: Iterable[object], most: int = 5) -> str:
 def counted(number: int, noun: str, plural: str = "") -> str:
     """``1 row``, ``1,000 rows``."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def numbered(titles: Iterable[str]) -> list[str]:
+    """``a``, ``b``, ``a 2``. Streamlit tells options apart by their titles."""
+    seen: Counter[str] = Counter()
+    found = []
+    for title in titles:
+        seen[title] += 1
+        found.append(title if seen[title] == 1 else f"{title} {seen[title]}")
+    return found

@@ -24,9 +24,8 @@ from encexplorer.workspace.previews import context_of, count_levels, target_curv
 from encexplorer.workspace.settings import Settings
 from encexplorer.workspace.workspace import Workspace
 
-SOURCE, CARDS, FAVOURITES, ADVISED = (
-    f"encode.{name}" for name in ("column", "cards", "favourites", "advised")
-)
+SOURCE, CARDS, FAVOURITES = "encode.column", "encode.cards", "encode.favourites"
+ADVISED = "learn.advice"  # Under this name it outlives a change of table.
 MOST_CARDS, FIRST_CARDS = 4, 3
 MOST_ONE_HOT_LEVELS = 31
 NUMBER = Encoding("number")
@@ -103,25 +102,19 @@ def suggested_order(space: Workspace, source: Source) -> Sequence[str] | None:
 
 def cards(space: Workspace, source: Source) -> list[Encoding]:
     """What the plan or the chooser has brought up since the cards were last changed comes first."""
-    stored, seen = _stored(space, source)
-    wanted, cleaning = _wanted(space, source), space.plan.cleaning(source)
-    if stored:
-        gained = [one for one in wanted if uncleaned(one) not in (*seen, *stored)]
-        found, most = [*gained, *stored], MOST_CARDS
-    else:
-        liked = _adapted_all(space, source, space.view.get(FAVOURITES, ()))
-        others = liked if liked and role_of(space, source) == "categorical" else []
-        found = [*wanted, *(others or _ideas(space, source)[:FIRST_CARDS])]
-        most = MOST_CARDS if others else min(max(len(wanted), FIRST_CARDS), MOST_CARDS)
-    found = found if stored else list(dict.fromkeys(map(uncleaned, found)))
-    return [_with(uncleaned(one), cleaning) for one in found[:most]]
+    shown, seen = _stored(space, source)
+    gained = [one for one in _wanted(space, source) if one not in (*seen, *shown)]
+    if not shown:  # A column opens with the cards that were last tried on another.
+        liked = _for_categories(space, source, FAVOURITES)
+        room = max((MOST_CARDS if liked else FIRST_CARDS) - len(gained), 0)
+        shown = [one for one in liked or _ideas(space, source) if one not in gained][:room]
+    return [_with(one, space.plan.cleaning(source)) for one in [*gained, *shown][:MOST_CARDS]]
 
 
 def show_cards(space: Workspace, source: Source, shown: Iterable[Encoding]) -> None:
-    bare, seen = (tuple(map(uncleaned, each)) for each in (shown, _wanted(space, source)))
-    changes: dict[str, Any] = {
-        CARDS: space.view.get(CARDS, Settings()).changed({source: (bare, seen)})
-    }
+    bare = list(map(uncleaned, shown))
+    stored = space.view.get(CARDS, Settings()).changed({source: (bare, _wanted(space, source))})
+    changes: dict[str, Any] = {CARDS: stored}
     if role_of(space, source) == "categorical":
         changes[FAVOURITES] = [_with(one, {"order": None}) for one in bare if suits_any_column(one)]
     space.change_view(changes)
@@ -155,8 +148,7 @@ def advise(space: Workspace, encodings: Sequence[Encoding]) -> None:
 
 
 def advised(space: Workspace, source: Source) -> list[Encoding]:
-    given = space.view.get(ADVISED, ()) if role_of(space, source) == "categorical" else ()
-    return _adapted_all(space, source, given)
+    return _for_categories(space, source, ADVISED)
 
 
 def suits_any_column(encoding: Encoding) -> bool:
@@ -173,12 +165,19 @@ def _stored(space: Workspace, source: Source) -> tuple[list[Encoding], tuple[Any
     """The cards as the user left them, and what was wanted then. A link may have brought them."""
     match space.view.get(CARDS, Settings()).get(source):
         case (tuple(shown), tuple(seen)):
-            return [one for one in shown if _suits(space, source, one)], seen
+            if usable := [one for one in shown if _suits(space, source, one)]:
+                return usable, seen
     return [], ()
 
 
 def _wanted(space: Workspace, source: Source) -> list[Encoding]:
-    return list(dict.fromkeys([*advised(space, source), *planned(space, source)]))
+    return list(dict.fromkeys(map(uncleaned, [*advised(space, source), *planned(space, source)])))
+
+
+def _for_categories(space: Workspace, source: Source, name: str) -> list[Encoding]:
+    """The encodings that the view holds under a name, as they apply to this source."""
+    categorical = role_of(space, source) == "categorical"
+    return _adapted_all(space, source, space.view.get(name, ())) if categorical else []
 
 
 def _suits(space: Workspace, source: Source, one: object) -> bool:

@@ -291,6 +291,13 @@ def test_the_bin_editor_opens_and_edited_bins_stay_on_show():
     assert "bins of age has 2 levels" in text_of(settled(app.run()))
 
 
+def test_two_sets_of_bins_of_one_column_can_each_be_opened():
+    app, two, three = loans(), Bins("age", edges=[25]), Bins("age", edges=[25, 30])
+    space_of(app).set_plan({two: "count", three: "count"})
+    assert "bins of age has 3 levels" in text_of(open_column(app.run(), three))
+    assert "bins of age has 2 levels" in text_of(open_column(app, two))
+
+
 def test_the_whole_plan_is_edited():
     app = tab(loans(), PLAN)
     find(app.multiselect, "Encode them with").set_value(["count", "woe"]).run()

@@ -8,7 +8,7 @@ import pytest
 from encexplorer.lessons.course import LESSONS
 from encexplorer.pipeline.features import Fit
 from encexplorer.ui.learn.link import PARTS
-from tests.ui.harness import find, finish_jobs, go, open_page, plain, text_of
+from tests.ui.harness import find, finish_jobs, go, open_page, plain, space_of, text_of
 
 PLAN = Path(__file__).parents[2] / "docs" / "lesson-plan.md"
 
@@ -92,6 +92,7 @@ def test_the_choosers_answers_are_kept_and_its_advice_opens_on_encode():
     app = open_page("learn", query={"lesson": "chooser"})
     find(app.segmented_control, "Which model will use it?").set_value("scorecard").run()
     assert address(leave_and_return(app)) == {"lesson": "chooser", "model": "scorecard"}
+    space_of(app).open_sample("nyc_flights")
     cards = [box for box in finish_jobs(go(app, "encode")).selectbox if box.label == "Encoder"]
     assert [card.value for card in cards] == ["woe_binned", "woe", "target"]
     assert "The chooser's answer" in text_of(app)
@@ -126,6 +127,13 @@ def test_clicks_do_not_encode_the_training_rows_again(monkeypatch):
     assert f"encoded as {values[499, 2]:.6g}, the mean of 10 tables" in text_of(app)
     assert "fed table 10" in text_of(app) and "A target of fox" in text_of(app)
     assert len(app.dataframe[0].value) == 200
+
+
+def test_the_lesson_plans_example():
+    # The other five teas hold 5 events, and all twelve rows 7: (5 + 7/12) / (5 + 1).
+    assert "0.930556" in PLAN.read_text() and "as 0.930556" in text_of(
+        explain(scheme="loo", row="4")
+    )
 
 
 def test_the_lesson_plans_links_are_valid_and_cover_the_page():

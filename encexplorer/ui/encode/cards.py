@@ -47,6 +47,8 @@ _COSTS = (
 def show_cards(space: Workspace, source: Source) -> dict[Preview, int]:
     """Draw the cards. Returns the encodings fitted so far, each with the output that is drawn."""
     cards = exploring.cards(space, source)
+    if exploring.advised(space, source):  # The page's link holds cards, but not the advice.
+        exploring.show_cards(space, source, cards)
     per_row = 2 if len(cards) in (1, MOST_CARDS) else len(cards)
     boxes = [box for _ in cards[::per_row] for box in st.columns(per_row)]
     drawn = []
@@ -131,7 +133,7 @@ def _badges(space: Workspace, source: Source, cards: list[Encoding], slot: int) 
         badges.append(":blue-badge[:material/check: In the plan]")
     elif any(one.name == encoding.name and one not in cards for one in planned):
         badges.append(":orange-badge[Differs from the plan: press Use]")
-    if exploring.uncleaned(encoding) in exploring.advised(space, source)[:1]:
+    if encoding.name in [one.name for one in exploring.advised(space, source)[:1]]:
         badges.append(":violet-badge[The chooser's answer]")
     st.markdown(" ".join(badges), help=f"{HELP['leakage']}\n\n**Scheme:** {HELP['scheme']}")
 

@@ -13,6 +13,7 @@ from encexplorer.ui.encode.figures import curve_picture, show_picture
 from encexplorer.ui.encode.lookup import show_lookup
 from encexplorer.ui.encode.numbers import spell_value
 from encexplorer.ui.encode.one_row import explain_a_row
+from encexplorer.ui.encode.whole_plan import source_titles
 from encexplorer.ui.parameters import edit_pre_steps, leaks, pre_steps_of, rarity
 from encexplorer.ui.state import viewed
 from encexplorer.ui.text import bold, bold_list, counted, escape
@@ -47,18 +48,16 @@ def explore(space: Workspace) -> None:
 
 
 def _choose_column(space: Workspace, source: Source) -> None:
-    def title(one: Source) -> str:
-        return one.title + _KINDS[exploring.role_of(space, one)]
-
-    idea = exploring.next_idea(space, source)
+    titles = source_titles(space)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             "Column",
-            exploring.sources(space),
-            format_func=title,
+            list(titles),
+            format_func=titles.__getitem__,
             help="A column of the table, or one that the plan makes from others.",
             **viewed(exploring.SOURCE, source),
         )
+        idea = exploring.next_idea(space, source)
         st.button(
             "Try another encoding",
             icon=":material/add:",
@@ -67,9 +66,6 @@ def _choose_column(space: Workspace, source: Source) -> None:
             disabled=idea is None,
             help=f"Up to {exploring.MOST_CARDS} can stand side by side.",
         )
-
-
-_KINDS = {"categorical": "", "numeric": " (number)", "date": " (date)"}
 
 
 def _summary(space: Workspace, source: Source, cleaning: dict[str, Any]) -> LevelSummary:

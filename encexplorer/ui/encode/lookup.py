@@ -17,7 +17,7 @@ from encexplorer.pipeline.encoding import title_of
 from encexplorer.ui.encode.numbers import brief, mean_title, number_column
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.level_grids import matching
-from encexplorer.ui.text import counted, shorten
+from encexplorer.ui.text import counted, numbered, shorten
 from encexplorer.workspace.exploring import uncleaned
 from encexplorer.workspace.previews import LevelPreview, LevelSummary, Preview, busiest_outputs
 
@@ -99,10 +99,7 @@ def _pixels(heading: str, cells: pd.Series) -> int:
 
 def titles_of(previews: Iterable[Preview]) -> list[str]:
     """Short and distinct. Merging and pooling are the same for all, so they go unsaid."""
-    titles = [title_of(uncleaned(preview.encoding)) for preview in previews]
-    return [
-        f"{t} {titles[:at].count(t) + 1}" if t in titles[:at] else t for at, t in enumerate(titles)
-    ]
+    return numbered(title_of(uncleaned(preview.encoding)) for preview in previews)
 
 
 def lookup_table(

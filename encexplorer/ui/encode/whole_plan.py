@@ -17,12 +17,13 @@ from encexplorer.ui.parameters import (
     rarity,
     scheme_title,
 )
-from encexplorer.ui.text import bold_list, escape, shorten
-from encexplorer.ui.widgets import attempt, show_table, verdict
+from encexplorer.ui.text import bold_list, escape, numbered, shorten
+from encexplorer.ui.widgets import attempt, boundary, show_table, verdict
 from encexplorer.workspace import Workspace, exploring
 from encexplorer.workspace.previews import order_warnings
 
 TAB, TABS = "encode.tab", ("Explore a column", "The whole plan", "The encoded table")
+_KINDS = {"categorical": "", "numeric": " (number)", "date": " (date)"}
 _HELP = {
     "Levels": f"{HELP['level']} They are counted after merging and pooling.",
     "Encoding": HELP["encoding"],
@@ -32,6 +33,15 @@ _HELP = {
 
 
 def show_plan(space: Workspace) -> None:
+    with boundary():  # A step that cannot be computed must not hide the way to remove it.
+        _summarize(space)
+    st.subheader("Change columns")
+    _change_columns(space)
+    st.subheader("Cross columns")
+    _crosses(space)
+
+
+def _summarize(space: Workspace) -> None:
     if cautions := plan_cautions(space):
         verdict(" ".join(cautions), "caution")
     else:
@@ -43,10 +53,12 @@ def show_plan(space: Workspace) -> None:
     height = 35 * (min(len(rows), 14) + 1) + 3
     show_table(rows, "plan", column_config=config, most=len(rows), height=height)
 
-    st.subheader("Change columns")
-    _change_columns(space)
-    st.subheader("Cross columns")
-    _crosses(space)
+
+def source_titles(space: Workspace) -> dict[Source, str]:
+    """Every source, as a list of options names it. Two sets of bins may share a title."""
+    sources = exploring.sources(space)
+    titles = (one.title + _KINDS[exploring.role_of(space, one)] for one in sources)
+    return dict(zip(sources, numbered(titles), strict=True))
 
 
 def plan_cautions(space: Workspace) -> list[str]:
@@ -88,7 +100,7 @@ def _change_columns(space: Workspace) -> None:
     picked = st.multiselect(
         "Columns to change",
         exploring.sources(space),
-        format_func=lambda source: source.title,
+        format_func=source_titles(space).__getitem__,
         key="plan-columns",
         placeholder="All categorical ones that are not dropped",
     )
@@ -162,7 +174,7 @@ def _crosses(space: Workspace) -> None:
         parts = st.multiselect(
             "Columns to cross",
             exploring.crossable(space),
-            format_func=lambda source: source.title,
+            format_func=source_titles(space).__getitem__,
             key="plan-cross",
             placeholder="Two or more",
             select_all=False,
