@@ -24,10 +24,12 @@ def wrapped(text: str, letters: float, most_lines: int | None = None) -> str:
     plain = html.unescape(text)
     if "<" in text or len(plain) <= letters:
         return text
-    lines = textwrap.wrap(plain, max(int(letters), 6))
-    if most_lines and len(lines) > most_lines:
-        rest = " ".join(lines[most_lines - 1 :])
-        lines[most_lines - 1 :] = [rest[: int(letters) - 1] + "…"]
+    width = max(int(letters), 6)
+    lines = textwrap.wrap(plain, width)
+    if most_lines and len(lines) > most_lines:  # Long names often differ only in their ending.
+        kept = width * most_lines - 1
+        cut = f"{plain[: kept - kept // 2]}…{plain[-(kept // 2) :]}"
+        lines = [cut[start : start + width] for start in range(0, len(cut), width)]
     return "<br>".join(map(escaped, lines))
 
 
@@ -111,7 +113,7 @@ def _shorten(figure: go.Figure, axis: Any, ticks: dict[str, str]) -> list[str]:
     """Show each category as its tick, and in full on hover if the tick leaves something out."""
     if changed := {name: tick for name, tick in ticks.items() if tick != name}:
         axis.labelalias = changed
-    if any(tick.endswith("…") for tick in changed.values()):
+    if any("…" in tick for tick in changed.values()):
         for trace in _traces(figure, axis):
             _name_on_hover(trace, axis.plotly_name[0])
     return list(ticks.values())

@@ -67,12 +67,12 @@ def label(text: object, most: int = 40) -> str:
     return escaped(shorten(text, most))
 
 
-def labels(texts: Iterable[object], most: int = 200) -> list[str]:
+def labels(texts: Iterable[object]) -> list[str]:
     """The categories of an axis. `show_chart` wraps long ones, and shows them in full on hover.
 
     Give their axis ``type="category"``, or labels that look like numbers make it numeric.
     """
-    return distinct(label(text, most) for text in texts)
+    return distinct(label(text, 200) for text in texts)
 
 
 def cap_points(frame: pd.DataFrame, most: int = MAX_POINTS, by: str | None = None) -> pd.DataFrame:

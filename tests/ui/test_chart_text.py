@@ -11,7 +11,7 @@ def test_a_long_name_wraps_and_is_whole_on_hover():
     figure = go.Figure(bars)
     shown = charts.finished(figure)
     assert list(shown.layout.yaxis.labelalias.values()) == [
-        "Senior<br>administrative as…",
+        "Senior administrat<br>…&lt;b&gt;, second class",
         "Deputy head of the<br>roads",
     ]
     assert shown.data[0].hovertemplate == "%{hovertext}<br>%{x}"

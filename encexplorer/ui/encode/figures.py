@@ -15,6 +15,7 @@ from encexplorer.core.text import key_text
 from encexplorer.encoders import hashing
 from encexplorer.sources import Source
 from encexplorer.ui import charts
+from encexplorer.ui.chart_text import wrapped
 from encexplorer.ui.encode.numbers import brief, mean_title, spell_value
 from encexplorer.ui.text import counted, escape
 from encexplorer.workspace import Workspace
@@ -166,7 +167,7 @@ def _names(keys: Keys, heights: Floats) -> list[str]:
     for key, height in zip(keys, heights, strict=True):
         free = all(abs(height - other) > line for other in taken)
         taken += [height] if free else []
-        names.append(charts.label(key_text(key), _LABEL) if free else "")
+        names.append(wrapped(charts.label(key_text(key), 200), _LABEL, 1) if free else "")
     return names
 
 
