@@ -97,10 +97,11 @@ def column_drift(
     least = np.log(len(keys) / alarms)
     pair = _renamed(shares, worth, surprise * np.column_stack([gone, new]) * ~blank[:, None], least)
     unseen = float(shares[new, 1].sum()) if labelled else np.nan
-    if pair and shares[pair[1], 1] < UNSEEN_BANDS["moderate"]:
-        # Among thousands of small levels some always come and go, and two may match by luck.
-        others = psi.exclusive_significant and unseen - unseen_expected > 2 * shares[pair[1], 1]
-        pair = None if others or (surprise[new, 1] > least).sum() > 1 else pair
+    if pair:  # Where many levels come and go, two may match by luck.
+        share = shares[pair[1], 1]
+        others = psi.exclusive_significant and unseen - unseen_expected > 2 * share
+        small = share < UNSEEN_BANDS["moderate"] and (surprise[new, 1] > least).sum() > 1
+        pair = None if others or small else pair
     before, after = shares[blank].sum(axis=0)
     return ColumnDrift(
         psi,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.counted import looks_counted, row_codes  # noqa: F401
+from encexplorer.core.counted import looks_counted
 from encexplorer.core.levels import Keys, Levels, key_array
 from encexplorer.core.target import Target
 from encexplorer.core.text import key_text

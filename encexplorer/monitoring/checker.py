@@ -27,6 +27,7 @@ from encexplorer.pipeline.fitted import each
 from encexplorer.sources import Clean, Column, Date, Source
 
 WHERE = "the new rows"
+_FEW_ROWS = 100
 _KINDS = {"text": "text", "number": "numbers", "boolean": "true or false", "date": "dates"}
 
 
@@ -236,6 +237,12 @@ class Checker:
             yield "The pipeline was fitted without a target, so no rates can be compared."
         if self.has_counts and (lacking := [n for n in self._blank if n not in self.inputs]):
             yield f"The pipeline holds no distribution of {names(lacking)}, so no PSI is given."
+        trained = next(iter(self.fitted.distributions.values()), None)
+        if trained and (worth := round(trained.counts.sum() / trained.row_weight)) < _FEW_ROWS:
+            yield (
+                f"The training rows are worth only {worth} as evidence, so even a large change "
+                "may pass for chance."
+            )
         if self._unlabelled:
             yield (
                 f"In {self._unlabelled:,} rows the target is blank or a class that training lacks. "

@@ -42,9 +42,12 @@ class Intervals:
         gets one to itself, as does each special code."""
         special = tuple(dict.fromkeys(map(float, special)))
         ordered = np.sort(values[np.isfinite(values) & ~np.isin(values, special)])
-        distinct = ordered[np.diff(ordered, prepend=-np.inf) > 0]
-        cuts = points = distinct
-        if len(distinct) > bins:
+        steps = np.diff(ordered, prepend=-np.inf)
+        cuts = ordered[steps > 0]
+        if len(cuts) <= bins:
+            # A value that came once may be a measurement, which no later row will repeat.
+            points = np.unique(ordered[steps == 0])
+        else:
             cuts, repeats = np.unique(_quantiles(ordered, bins), return_counts=True)
             points = cuts[repeats > 1]
             rest = ordered[~np.isin(ordered, points)]

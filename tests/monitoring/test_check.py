@@ -171,6 +171,13 @@ def test_a_lazy_table_gives_what_the_frame_gives(encoder, engine):
     pd.testing.assert_frame_equal(found.periods, expected.periods)
 
 
+def test_a_handful_of_training_values_is_no_closed_set():
+    X, later = loans(600, 0)[0][:60], loans(400, 1)[0]
+    assert X["debt"].nunique() <= 10
+    found = check(TableEncoder("label").fit(X), later)
+    assert found.passed and "worth only 60" in found.notices[0]
+
+
 def test_weights_and_groups_raise_no_false_alarm():
     def customers(seed):
         X = loans(300, seed)[0]
@@ -188,7 +195,7 @@ def test_weights_and_groups_raise_no_false_alarm():
 
 @pytest.mark.parametrize("size", [(100, 100, 50), (1_000, 300, 5)])
 def test_few_false_alarms_among_fifty_columns(size):
-    assert max(false_alarms(*size, columns=50, runs=8)) <= 1 / 8
+    assert max(false_alarms(*size, columns=50, runs=4)) == 0
 
 
 def test_every_planted_fault_is_caught():

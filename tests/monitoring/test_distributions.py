@@ -48,7 +48,7 @@ def test_numbers_leave_their_deciles():
 
 
 def test_a_value_on_its_own_is_found_in_single_precision_too():
-    intervals = Intervals.of(np.array([0.1, 0.2, 0.2]))
+    intervals = Intervals.of(np.array([0.1, 0.1, 0.2, 0.2]))
     codes = intervals.codes(np.array([0.1, np.float32(0.1), 0.15, 0.2, 7, np.nan]))
     assert codes.tolist() == [3, 3, 1, 4, 2, 5]
 
