@@ -12,7 +12,7 @@ run: $(READY)
 	$(BIN)/python -m encexplorer $(ARGS)
 
 test: $(DEV_READY)
-	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: $(DEV_READY)
 	$(BIN)/ruff check .

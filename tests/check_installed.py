@@ -16,7 +16,7 @@ from uv import find_uv_bin
 
 from tests.browser.harness import ROOT, Visitor, chromium, running_app
 
-PAGES = ("Data", "Encode", "Diagnose", "Compare", "Export", "Learn")
+PAGES = ("Data", "Encode", "Diagnose", "Compare", "Scorecard", "Export", "Monitor", "Learn")
 
 
 def run(*command, cwd):

@@ -111,3 +111,11 @@ def new_visitor(server, browser):
 def visitor(new_visitor):
     """A visitor who has not opened a page yet."""
     return new_visitor()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a worker, and so their fixtures. Those on Spark share one JVM."""
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}_{item.path.stem}"))
