@@ -21,7 +21,7 @@ from tests.pipeline.test_sources_in_plans import WHOLE, X, Y
 
 ROOT = Path(__file__).parents[1]
 LIGHT = ("numpy", "scipy", "pandas", "scikit-learn")
-CORE_TESTS = ("tests/pipeline", "tests/encoders", "tests/export/test_saved.py")
+CORE_TESTS = ("tests/pipeline", "tests/encoders", "tests/reading/test_values.py", "tests/export/test_saved.py")
 # These hold the project to other libraries' newest results, or need an extra.
 NOT_CORE = ("--ignore", "tests/encoders/test_oracles.py", "-k", "not polars and not embedding")
 
@@ -42,9 +42,9 @@ print(json.dumps([result.to_dict("list") for result in results]))
 """
 
 
-def lowest_bounds():
+def lowest_bounds(names=LIGHT):
     bounds = dict(re.findall(r"^([\w-]+)>=([\d.]+)", (ROOT / "requirements.txt").read_text(), re.M))
-    return [f"{name}=={bounds[name]}.*" for name in LIGHT]
+    return [f"{name}=={bounds[name]}.*" for name in names]
 
 
 def main(scratch):
@@ -65,7 +65,7 @@ def main(scratch):
         pd.testing.assert_frame_equal(pd.DataFrame(result), encoder.transform(rows), atol=1e-9)
     print(f"The light route works on {', '.join(lowest_bounds())}")
 
-    run(*install, *lowest_bounds(), "-r", ROOT / "requirements.txt", "pytest-xdist", "hypothesis")
+    run(*install, *lowest_bounds((*LIGHT, "pyarrow")), "-r", ROOT / "requirements.txt", "pytest-xdist", "hypothesis")
     run(python, "-m", "pytest", "-q", "-n", "2", *CORE_TESTS, *NOT_CORE, *sys.argv[1:], cwd=ROOT)
 
 
