@@ -21,7 +21,13 @@ from tests.pipeline.test_sources_in_plans import WHOLE, X, Y
 
 ROOT = Path(__file__).parents[1]
 LIGHT = ("numpy", "scipy", "pandas", "scikit-learn")
-CORE_TESTS = ("tests/pipeline", "tests/encoders", "tests/reading/test_values.py", "tests/export/test_saved.py")
+CORE_TESTS = (
+    "tests/pipeline",
+    "tests/encoders",
+    "tests/dataset",
+    "tests/reading/test_values.py",
+    "tests/export/test_saved.py",
+)
 # These hold the project to other libraries' newest results, or need an extra.
 NOT_CORE = ("--ignore", "tests/encoders/test_oracles.py", "-k", "not polars and not embedding")
 
@@ -65,7 +71,14 @@ def main(scratch):
         pd.testing.assert_frame_equal(pd.DataFrame(result), encoder.transform(rows), atol=1e-9)
     print(f"The light route works on {', '.join(lowest_bounds())}")
 
-    run(*install, *lowest_bounds((*LIGHT, "pyarrow")), "-r", ROOT / "requirements.txt", "pytest-xdist", "hypothesis")
+    run(
+        *install,
+        *lowest_bounds((*LIGHT, "pyarrow")),
+        "-r",
+        ROOT / "requirements.txt",
+        "pytest-xdist",
+        "hypothesis",
+    )
     run(python, "-m", "pytest", "-q", "-n", "2", *CORE_TESTS, *NOT_CORE, *sys.argv[1:], cwd=ROOT)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from sklearn.compose import make_column_selector
 
 from encexplorer.engines.backends import backend_of
 from encexplorer.engines.encoding import encode_lazily
@@ -36,11 +37,17 @@ def fit_in_engine(
         )
     if encoder.sparse_output:
         raise EncexplorerError(f"A {backend.title} table is never sparse. Leave sparse_output off.")
+    if callable(encoder.columns) and not isinstance(encoder.columns, make_column_selector):
+        raise EncexplorerError(
+            f"A function cannot look at the rows of a {backend.title} table. Give columns as a "
+            "list, or pick them by name and type with make_column_selector."
+        )
     inputs = [
         name for name in backend.kinds if name not in (given.get("target"), given.get("weight"))
     ]
     empty = pd.DataFrame({name: pd.Series(dtype=_EMPTY[backend.kinds[name]]) for name in inputs})
     plan = encoder._parsed(encoder.plan, inputs, categorical_columns(empty, encoder.columns))
+    backend.require_labels(plan.columns)
     about_y = encoder.task, encoder.positive, encoder.random_state
     table = LazyTable(backend, given, plan.uses_target, *about_y)
     fitted, fits = fit_lazily(
@@ -54,6 +61,7 @@ def fit_in_engine(
 
 def transform_in_engine(fitted: FittedPlan, native: Any) -> Any:
     backend = backend_of(native)
+    backend.require_labels(fitted.plan.columns)
     return encode_lazily(backend, fitted, [n for n in _carried(fitted) if n in backend.kinds])
 
 

@@ -1,9 +1,10 @@
 """The little that differs between engines. All else is written once, over narwhals."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, TypeAlias
 from uuid import uuid4
@@ -14,14 +15,14 @@ import pyarrow as pa
 
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Kind
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing
 from encexplorer.export.sql.features import needs_python
 from encexplorer.export.sql.query import select_outputs
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.foreign import engine_of, to_pandas
 from encexplorer.sources import Source
-from encexplorer.sql.dialects import DIALECTS
+from encexplorer.sql.dialects import DIALECTS, column_names
 from encexplorer.sql.table import SqlTable
 
 
@@ -65,6 +66,20 @@ class Backend:
         with explaining(self.title):
             schema = nw.from_native(native).collect_schema()
         self.kinds: dict[str, Kind] = {name: _kind(dtype) for name, dtype in schema.items()}
+        self._types = dict(schema)
+
+    def require_labels(self, names: Iterable[str]) -> None:
+        """An engine spells these types otherwise than Python does, so their levels would differ."""
+        odd = (nw.Duration, nw.Time, nw.Binary, nw.List, nw.Array, nw.Struct)
+        if found := [name for name in names if self._types.get(name) in odd]:
+            raise EncexplorerError(
+                f"{self.title} cannot encode {listing(found)}, of type {self._types[found[0]]}. "
+                "Cast it to text or to a number first."
+            )
+
+    def declared_order(self, name: str) -> Sequence[str] | None:
+        dtype: Any = self._types[name]
+        return dtype.categories if dtype == nw.Enum else None
 
     def select(self, items: Mapping[str, Item], fitted: FittedPlan | None = None) -> Any:
         """A narwhals frame of these items. Positions are those of `fitted`'s outputs."""
@@ -145,6 +160,18 @@ class _SqlBackend(Backend):
     def serves(self, feature: Feature) -> bool:
         return needs_python(feature, self.kinds, DIALECTS[self.dialect]) is None
 
+    def _distinct(self, names: Mapping[str, str]) -> dict[str, str]:
+        """The engine ignores case in names, and would answer c_a with the column c_A."""
+        wanted = list(names.values())
+        caseless = replace(DIALECTS["duckdb"], case_clashes=True)
+        given = column_names(wanted, caseless)
+        if changed := [
+            f"{old} is {new}" for old, new in zip(wanted, given, strict=True) if old != new
+        ]:
+            words = f"{self.title} ignores case in names, so in its result {listing(changed, 3)}."
+            warnings.warn(words, EncexplorerWarning, stacklevel=2)
+        return dict(zip(names, given, strict=True))
+
     def _drawn(self, draw: Draw) -> str:
         cells = ", ".join(map(self.quoted, [draw.group] if draw.group else self.kinds))
         repeat = "0" if draw.group else f"ROW_NUMBER() OVER (PARTITION BY {cells} ORDER BY 0 + 0)"
@@ -163,7 +190,9 @@ class DuckDb(_SqlBackend):
     title, dialect, hashed = "DuckDB", "duckdb", "CAST(HASH(HASH({})) >> 1 AS BIGINT)"
 
     def renamed(self, frame: Any, names: Mapping[str, str]) -> Any:
-        chosen = ", ".join(f"{old} AS {self.quoted(new)}" for old, new in names.items())
+        chosen = ", ".join(
+            f"{old} AS {self.quoted(new)}" for old, new in self._distinct(names).items()
+        )
         return frame.to_native().project(chosen)
 
     @contextmanager
@@ -193,7 +222,7 @@ class _Spark(_SqlBackend):
     title, dialect, hashed = "Spark", "spark", "SHIFTRIGHTUNSIGNED(XXHASH64({}), 1)"
 
     def renamed(self, frame: Any, names: Mapping[str, str]) -> Any:
-        return frame.to_native().select(*names).toDF(*names.values())
+        return frame.to_native().select(*names).toDF(*self._distinct(names).values())
 
     @contextmanager
     def kept(self, frame: Any) -> Iterator[Any]:

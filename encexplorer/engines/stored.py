@@ -35,10 +35,8 @@ class StoredRows:
 
     def sample(self, rows: int) -> pa.Table:
         """About this many rows from all over the table, and the same ones every time."""
-        share = min(rows / max(self.size, 1), 1)
-        query = (
-            f"FROM stored QUALIFY HASH(ROW_NUMBER() OVER ()) % 1000000007 < {share!r} * 1000000007"
-        )
+        below = min(rows, self.size) * 2**32 // max(self.size, 1)
+        query = f"FROM stored QUALIFY HASH(ROW_NUMBER() OVER ()) % {2**32} < {below}"
         with explaining(DuckDb.title):
             return self.relation.query("stored", query).to_arrow_table()
 

@@ -193,6 +193,11 @@ def sum_by_level(
         )
 
     columns = {key.stand_in.columns[0]: found[f"key{at}"] for at, key in enumerate(keys)}
+    for name in columns.keys() & table.backend.kinds.keys():
+        if order := table.backend.declared_order(name):
+            columns[name] = (
+                columns[name].astype(object).astype(pd.CategoricalDtype(order, ordered=True))
+            )
     if "rare" in found:
         columns = {k: v.astype(object).mask(found["rare"], RARE) for k, v in columns.items()}
     for at, name in enumerate(averaged or ()):

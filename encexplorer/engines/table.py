@@ -20,6 +20,7 @@ from encexplorer.limits import MAX_CLASSES
 from encexplorer.sources import Column, DatePart, Source
 
 _HEAD = 10_000
+_FEW_GROUPS = 100
 _TIME_CELLS = 2**16
 
 
@@ -114,16 +115,28 @@ class LazyTable:
         if count not in self._folds:
             starts = self._block_starts(count) if "time" in self.names else None
             if starts is None:
-                of_row, feeds = nw.col("draw") % count, ~np.eye(count, dtype=bool)
+                of_row, feeds = self._draw % count, ~np.eye(count, dtype=bool)
             else:
                 parts = min(count, MOST_GROUP_FOLDS_PER_BLOCK) if "group" in self.names else None
                 of_row, feeds = (
                     position_among(nw.col("time"), starts),
                     forward_feeds(len(starts) + 1, parts),
                 )
-                of_row = of_row * parts + nw.col("draw") % parts if parts else of_row
+                of_row = of_row * parts + self._draw % parts if parts else of_row
             self._folds[count] = LazyFolds(of_row.cast(nw.Int64), feeds)
         return self._folds[count]
+
+    @cached_property
+    def _draw(self) -> nw.Expr:
+        """A few groups could all draw the same fold, so they are dealt out in turn."""
+        draw = nw.col("draw")
+        if "group" not in self.names:
+            return draw
+        drawn = self.backend.select({"draw": self.fold_items["draw"]}).unique()
+        found = np.sort(self.backend.collect(drawn.head(_FEW_GROUPS + 1))["draw"].to_numpy(float))
+        return (
+            draw if len(found) > _FEW_GROUPS else position_among(draw, (found[1:] + found[:-1]) / 2)
+        )
 
     def fitted(self, source: Source) -> Source:
         """A source of numbers with its dates' format and zone, told from some distinct dates."""

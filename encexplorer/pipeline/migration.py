@@ -4,13 +4,17 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
+
+from encexplorer.core.text import level_key
 
 Document = dict[str, Any]
 
+_LONG_FRACTION = re.compile(r"-?\d{1,8}\.\d{3,}(e-\d\d)?")
 _DURATION = re.compile(
     r"-?\d{1,18} (nano|micro|milli)seconds|-?\d{1,9} seconds|"
-    r"(\d{1,4} days?, )?\d?\d:[0-5]\d:[0-5]\d(\.\d{6})?"
+    r"(-?\d{1,4} days?, )?\d?\d:[0-5]\d:[0-5]\d(\.\d{6})?"
 )
 
 
@@ -42,7 +46,7 @@ def _from_format_1(document: Document) -> Document:
 
 
 def _feature_from_format_1(feature: Document) -> Document:
-    merges = _durations_respelled(feature["levels"]) + feature["merges"]
+    merges = _respelled(feature["levels"]) + feature["merges"]
     cleaning = {"merge": merges, "normalize": feature["normalize"]}
 
     def cleaned(column: Document) -> Document:
@@ -54,12 +58,21 @@ def _feature_from_format_1(feature: Document) -> Document:
     }
 
 
-def _durations_respelled(levels: list[Any]) -> list[list[str]]:
-    """Format 1 spelled a duration as its own type did. Now all are spelled as pandas does."""
+def _respelled(levels: list[Any]) -> list[list[str]]:
+    """Each level whose value is spelled differently now, after that new spelling."""
     labels = dict.fromkeys(one for key in levels for one in (key if type(key) is list else [key]))
-    durations = [label for label in labels if label and _DURATION.fullmatch(label)]
-    pairs = ([str(pd.Timedelta(label.replace(",", ""))), label] for label in durations)
+    pairs = ([_spelling_now(label), label] for label in labels if label)
     return [pair for pair in pairs if pair[0] not in labels]
+
+
+def _spelling_now(label: str) -> str:
+    """Format 1 spelled a duration as its own type did, and widened Arrow's 32-bit floats."""
+    if _DURATION.fullmatch(label):
+        return str(pd.Timedelta(label.replace(", ", " +" if label[0] == "-" else " ")))
+    if _LONG_FRACTION.fullmatch(label):
+        narrow = np.float32(label)
+        return str(level_key(narrow)) if repr(float(narrow)) == label else label
+    return label
 
 
 def _step(names: Any, change: Callable[[Document], Document] = dict) -> Document:

@@ -221,6 +221,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         try:
             return encode_row(row, steps)
         except ValueError as error:
+            if not all(isinstance(name, str) for name in row.keys()):  # noqa: SIM118 - or a Series
+                return self.transform_one({str(name): cell for name, cell in row.items()})
             raise EncexplorerError(str(error)) from None
         except AttributeError:
             raise EncexplorerError("Pass the row as a dict from column name to cell.") from None
@@ -423,6 +425,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             never_changes = name in ("_fitted", "_model")
             setattr(copy, name, value if never_changes else deepcopy(value, memo))
         return copy
+
+    def _more_tags(self) -> dict[str, Any]:
+        """The same tags as scikit-learn 1.5 reads them."""
+        return {"allow_nan": True, "X_types": ["2darray", "categorical", "string"]}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from encexplorer.core.text import level_key
 from encexplorer.reading import dates, spellings
-from encexplorer.reading.spellings import EXACT_INTEGERS, MISSING, matches
+from encexplorer.reading.spellings import EXACT_INTEGERS, MISSING, TEXT, matches
 
 PROBE = 1_000  # cells looked at before a whole column is parsed
 REPEAT_PROBE = 20_000  # rows that show whether cells repeat enough to be worked on once each
@@ -75,7 +75,7 @@ class Cells:
         if pc.any(pc.starts_with(trimmed, '="')).as_py():  # ="007" keeps its zeros in Excel
             cells = pc.replace_substring_regex(cells, r'^\s*="(.*)"\s*$', r"\1")
             trimmed = pc.utf8_trim_whitespace(cells)
-        self._untrimmed, self.texts = cells, pd.Series(trimmed, dtype="str")
+        self._untrimmed, self.texts = cells, pd.Series(trimmed, dtype=TEXT)
         if (accented := ~np.asarray(pc.string_is_ascii(trimmed))).any():
             self.texts[accented] = self.texts[accented].str.normalize("NFC")  # macOS splits é
         self._parsed: dict[tuple[str, Any], pd.Series] = {}
@@ -96,7 +96,7 @@ class Cells:
     def unit(self) -> str | None:
         """The unit that follows the number in nearly every row, as in 85㎡."""
         found = pc.extract_regex(pa.array(self.filled), spellings.MEASURE)
-        units = pd.Series(pc.struct_field(found, "unit"), self.filled.index, dtype="str").dropna()
+        units = pd.Series(pc.struct_field(found, "unit"), self.filled.index, dtype=TEXT).dropna()
         unit = units.mode()[0] if len(units) else None
         return unit if self.rows(units[units == unit]) >= 0.9 * self.rows(self.filled) else None
 
@@ -153,7 +153,7 @@ class Cells:
         texts = pa.array(self.texts) if trim else self._untrimmed
         texts = pc.if_else(pc.equal(texts, ""), None, texts)
         cells = self._column if texts.equals(self._cells) else texts.take(self.codes)
-        return pd.Series(cells, dtype="str")
+        return pd.Series(cells, dtype=TEXT)
 
     def as_kind(self, kind: str, parsed: pd.Series) -> pd.Series:
         """One value for each row."""

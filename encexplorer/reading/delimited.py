@@ -80,7 +80,9 @@ class _Parser:
                 pyarrow.csv.ReadOptions(column_names=names),
                 pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values='"' in block),
                 pyarrow.csv.ConvertOptions(
-                    default_column_type=pa.large_string(), include_columns=kept, check_utf8=False
+                    column_types=dict.fromkeys(kept, pa.large_string()),
+                    include_columns=kept,
+                    check_utf8=False,
                 ),
             )
             if len(table) == lines + 1:

@@ -24,6 +24,10 @@ CURRENCY = "[$€£¥₹%￥₩円元]"
 MEASURE = r"^-?\d[\d.,]* ?(?P<unit>[\pL\p{So}][\pL\p{So}/²³]{0,7})$"
 ODD_MINUS = r"\d+-|\(\d+\)|[▲△].*"  # may as well be a grade, a footnote or a rise
 CODE = r"0\d+(?:\.\d+)?|[+-]?\d{19,}"
+try:
+    TEXT = pd.StringDtype("pyarrow", na_value=np.nan)  # which pandas 3 calls "str"
+except TypeError:
+    TEXT = pd.StringDtype("pyarrow_numpy")  # the same in pandas 2.2
 EXACT_INTEGERS = 2**53
 FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as East Asian keyboards type
 

@@ -13,6 +13,7 @@ from encexplorer.reading.columns import ColumnTyper
 from encexplorer.reading.files import Source
 from encexplorer.reading.names import column_names, match_column
 from encexplorer.reading.options import Budget, Dialect, Options, RawTable
+from encexplorer.reading.spellings import TEXT
 from encexplorer.reading.table import join_batches, open_raw
 
 # Spellings are settled on this many cells, so that small chunks read as large ones do.
@@ -80,4 +81,4 @@ class Chunks:
 def _copy(column: pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
     if column.type != pa.large_string():
         return pd.arrays.ArrowExtensionArray(column)
-    return pd.array(pc.if_else(pc.equal(column, ""), None, column), dtype="str")
+    return pd.array(pc.if_else(pc.equal(column, ""), None, column), dtype=TEXT)

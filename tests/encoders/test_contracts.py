@@ -72,7 +72,7 @@ def cases(draw, name, weighted=None):
     task = draw(st.sampled_from(ENCODERS[name].tasks or ("binary",)))
     generator = np.random.default_rng(draw(st.integers(0, 2**16)))
     labels = LABELS[-draw(st.sampled_from([5, 8, 3, 1])) :]
-    cells = pd.Series(generator.choice(np.array(labels), size), dtype="str")
+    cells = pd.Series(generator.choice(np.array(labels), size), dtype="string")
     classes = CLASSES[task]
     y = generator.integers(len(classes), size=size) if classes else generator.normal(50, 9, size)
     weights = generator.integers(4, size=size).astype(float)
@@ -89,7 +89,7 @@ def cases(draw, name, weighted=None):
 
 
 def lookup(fit, cells):
-    return to_dense(fit.feature.encode(ColumnCache(pd.DataFrame({"x": cells}, dtype="str"))))
+    return to_dense(fit.feature.encode(ColumnCache(pd.DataFrame({"x": cells}, dtype="string"))))
 
 
 def assert_same(name, actual, expected):

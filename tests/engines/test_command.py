@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from encexplorer import load
 from encexplorer.dataset.samples import SAMPLES
+from encexplorer.engines.stored import StoredRows
 
 duckdb = pytest.importorskip("duckdb")
 CREDIT = SAMPLES["german_credit"].path
@@ -175,3 +176,13 @@ def test_an_interrupted_run_leaves_no_output(tmp_path, number):
             process.kill()
     assert process.returncode in (130, -signal.SIGTERM) and "Traceback" not in said
     assert list(out.iterdir()) == []
+
+
+def test_a_sample_comes_from_all_over_the_table_and_repeats():
+    stored = StoredRows(duckdb.connect().sql("FROM range(180000) t(i)"))
+    rows = stored.sample(5_000)["i"].to_numpy()
+    assert len(rows) == pytest.approx(5_000, rel=0.05) and rows.mean() == pytest.approx(
+        90_000, rel=0.03
+    )
+    assert stored.sample(5_000)["i"].to_pylist() == rows.tolist()
+    assert len(stored.sample(10**6)) == 180_000

@@ -249,3 +249,33 @@ def test_past_the_limit_on_levels_edges_are_learned_on_rounded_numbers(engine, m
 def test_what_cannot_be_done_is_refused_by_name(engine, plan, arguments, words):
     with pytest.raises(EncexplorerError, match=words):
         TableEncoder(plan).fit(engine.lazy(loans("regression")), **{"y": "y"} | arguments)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("engine", ["duckdb", "polars"], indirect=True)
+def test_two_groups_never_share_a_fold(engine, seed):
+    rows = pd.DataFrame({"id": range(8), "x": "a", "group": [0, 1] * 4, "y": [0, 10.5] * 4})
+    encoder = TableEncoder({"x": "target"}, task="regression", random_state=seed)
+    encoded = encoder.fit_transform(engine.lazy(rows), "y", groups="group")
+    assert engine.frame(encoded)["x"].tolist() == [10.5, 0] * 4
+
+
+@pytest.mark.parametrize("engine", ["duckdb"], indirect=True)
+def test_an_enum_keeps_its_order_and_names_differ_by_more_than_case(engine):
+    rows = engine.session.sql(
+        "SELECT x::ENUM('a', 'z', 'A') x FROM (VALUES ('z'), ('A'), ('a')) t(x)"
+    )
+    codebook = TableEncoder("ordinal").fit(rows).codebook("x")
+    assert codebook["x"].to_dict() == {"a": 0, "z": 1, "A": 2}
+    with pytest.warns(UserWarning, match="x_a is x_a_2"):
+        encoded = TableEncoder("one_hot").fit_transform(rows)
+    assert encoded.select("x_A, x_a_2").fetchall() == [(0, 0), (1, 0), (0, 1)]
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "polars"], indirect=True)
+def test_durations_and_functions_of_the_rows_are_refused(engine):
+    rows = engine.lazy(pd.DataFrame({"wait": pd.to_timedelta(["1D", "2h"])}))
+    with pytest.raises(EncexplorerError, match="cannot encode 'wait'"):
+        TableEncoder("count").fit(rows)
+    with pytest.raises(EncexplorerError, match="Give columns as a list"):
+        TableEncoder("count", columns=lambda X: ["wait"]).fit(rows)

@@ -142,3 +142,8 @@ def test_a_polars_enum_declares_its_order():
     polars = pytest.importorskip("polars")
     sizes = polars.Series("size", ["M", "S", "L"], polars.Enum(["S", "M", "L"]))
     assert TableEncoder("ordinal").fit_transform(sizes.to_frame())["size"].to_list() == [1, 0, 2]
+
+
+def test_transform_one_takes_the_numbers_that_named_the_columns():
+    encoder = TableEncoder("count").fit(pd.DataFrame([["a", 1.0], ["a", 2.0]]))
+    assert encoder.transform_one({0: "a", 1: 2.5}) == {"0": 2, "1": 2.5}
