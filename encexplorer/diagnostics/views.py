@@ -139,7 +139,9 @@ def as_classes(target: Target, weights: Floats | None) -> tuple[Ints, tuple[str,
     """A regression target becomes two classes, either side of its median."""
     values = target.values
     if target.task == "regression":
-        cut = np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
+        order = np.argsort(values)
+        running = np.cumsum(np.ones(len(values)) if weights is None else weights[order])
+        cut = values[order[running.searchsorted(running[-1] / 2)]]
         below = values[values < cut]
         # Of the two sides that the median's own rows may join, take the more even split.
         above, from_cut = (

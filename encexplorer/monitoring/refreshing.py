@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.levels import factorize
 from encexplorer.core.observations import Observations, read_observations
 from encexplorer.core.target import as_column, blank_rows
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.targets import known_targets
 from encexplorer.diagnostics.findings import names, percent, quoted
+from encexplorer.diagnostics.views import level_names
 from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing
 from encexplorer.export.applying import read_rows
 from encexplorer.monitoring.codes import RefreshedFeature, refresh_feature
@@ -146,7 +148,7 @@ def _observations(old: FittedPlan, size: int, y: Any, given: dict[str, Any]) -> 
     y = as_column(y, "y", size)
     rows, target = known_targets(y, old.task, old.classes)
     if len(rows) < size:
-        strays = y.iloc[np.setdiff1d(np.arange(size), rows)].astype(str).fillna("(blank)").unique()
+        strays = level_names(factorize(y.iloc[np.setdiff1d(np.arange(size), rows)]).keys)
         wanted = f"one of {listing(old.classes)}" if old.classes else "a number"
         raise EncexplorerError(
             f"In {size - len(rows):,} rows the target is not {wanted}, as in training, but "
