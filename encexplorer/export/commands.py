@@ -31,11 +31,15 @@ def reproduce_commands(contents: Contents) -> dict[str, str]:
         "group": setup.group,
         "time": setup.time,
         "weight": setup.weight,
+        "expand": setup.expand or None,
         "seed": setup.seed,
         **contents.origin.options,
         "model": contents.encoder._model is not None or None,
         "out": "reproduced.json",
     }
+    if contents.training.is_sample:
+        flags |= {"engine": "duckdb", "encoded": "encoded_train.parquet"}
+        return by_shell(["encexplorer", "fit", "FOLDER", *_words(flags)])
     name = PurePath(contents.origin.file).name
     file = f"./{name}" if name.startswith("-") else name
     return by_shell(["encexplorer", "fit", file, *_words(flags)])

@@ -40,9 +40,12 @@ class Contents:
     def checks(self) -> list[Check]:
         if self.training is None:
             return []
-        rows = self.training.dataset.frame
-        from_file = self.origin.content and check_from_file(self.encoder, rows, self.readers)
-        return check_exports(self.encoder, rows) + (from_file or [])
+        dataset = self.training.dataset
+        checks = check_exports(self.encoder, dataset.frame)
+        if not self.origin.content or self.training.is_sample:
+            return checks
+        lines = self.readers.table.frame if dataset.setup.expand else dataset.frame
+        return checks + check_from_file(self.encoder, lines, self.readers)
 
     @property
     def woe_tables(self) -> Mapping[str, pd.DataFrame]:

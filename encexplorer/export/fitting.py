@@ -26,13 +26,26 @@ from encexplorer.tasks import Signal
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """A fitted encoder with the rows behind it, which alone can give their cross-fitted values."""
+    """A fitted encoder with the rows behind it, which alone can give their cross-fitted values.
+
+    Where an engine fitted it on more rows, `dataset` is a sample of those and there is no `fit`.
+    """
 
     encoder: TableEncoder
     dataset: Dataset
-    fit: PlanFit
+    fit: PlanFit | None = None
+
+    @property
+    def is_sample(self) -> bool:
+        return self.fit is None
+
+    @property
+    def rows(self) -> int:
+        return self.encoder._fitted.trained_with["rows"]
 
     def training_table(self, keep: Iterable[str] = ()) -> pd.DataFrame:
+        if self.fit is None:
+            raise EncexplorerError("The app holds only a sample of the rows that it was fitted on.")
         # The target as it was understood, which may be tidier than the file's.
         rows = self.dataset.frame.copy(deep=False)
         rows[self.dataset.setup.target] = self.dataset.y.array
@@ -40,7 +53,8 @@ class Training:
 
     def first_rows(self, count: int) -> pd.DataFrame:
         """The top of the training table, without building the rest of a wide one."""
-        fit = self.fit
+        if (fit := self.fit) is None:
+            return self.encoder._fitted.encode(self.dataset.frame.head(count))
         head = fit.table.take(np.arange(min(count, fit.table.size)))
 
         def values(at: int) -> Matrix:

@@ -80,7 +80,7 @@ def _members(contents: Contents) -> dict[str, Callable[[], bytes | Files]]:
         "lookups.xlsx": lambda: _workbook(contents),
         "report.html": lambda: to_report(contents),
     }
-    if training:
+    if training and not training.is_sample:
         members["encoded_train.csv"] = lambda: table_file(training.training_table(keep), "csv")
         members["encoded_train.parquet"] = lambda: table_file(
             training.training_table(keep), "parquet"

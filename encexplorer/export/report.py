@@ -75,7 +75,7 @@ def to_report(contents: Contents) -> bytes:
         purpose=what_it_does(fitted),
         leak=leak_warning(fitted),
         facts=_facts(contents, dataset),
-        data_notices=dataset.notices if dataset else (),
+        data_notices=_data_notices(contents),
         columns=Grid.of(_columns(contents, dataset)),
         diagnosis=diagnosis,
         measures=diagnosis and Grid.of(_titled(diagnosis.columns, "Column", _DIAGNOSIS)),
@@ -97,12 +97,22 @@ def to_report(contents: Contents) -> bytes:
     )
 
 
+def _data_notices(contents: Contents) -> list[str]:
+    if (training := contents.training) is None:
+        return []
+    sampled = (
+        "The pipeline was fitted on all the rows. The other figures come from a sample of "
+        f"{len(training.dataset.frame):,}."
+    )
+    return [sampled] * training.is_sample + list(training.dataset.notices)
+
+
 def _facts(contents: Contents, dataset: Dataset | None) -> dict[str, str]:
     fitted = contents.fitted
     facts: dict[str, Any] = {"Task": fitted.task, "Event": contents.encoder.positive_}
     if dataset:
         setup, target, weights = dataset.setup, dataset.target, dataset.observations.weights
-        facts = {"Rows": len(dataset.frame), "Target": setup.target, **facts}
+        facts = {"Rows": fitted.trained_with["rows"], "Target": setup.target, **facts}
         weighted = "" if weights is None else ", weighted"
         if target.task != "multiclass":
             what = "Event rate" if target.task == "binary" else "Mean of the target"

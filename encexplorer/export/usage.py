@@ -5,6 +5,7 @@ from pathlib import PurePath
 from typing import Any
 
 from encexplorer.export.contents import Contents
+from encexplorer.export.fitting import Training
 from encexplorer.export.origin import MISSING_CELLS
 from encexplorer.pipeline.encoding import Encoding, spelling_of
 
@@ -47,7 +48,7 @@ def snippets(contents: Contents) -> dict[str, str]:
 def plan_as_python(contents: Contents) -> str:
     """Code that fits the same pipeline, beside the training file."""
     assert contents.training is not None
-    fitted, setup = contents.fitted, contents.training.dataset.setup
+    fitted = contents.fitted
     plan = {key: _spelled(choice) for key, choice in contents.encoder.plan_.items()}
     kinds = {type(node).__name__ for step in fitted.plan for node in step.walk()} - {
         "Column",
@@ -58,21 +59,38 @@ def plan_as_python(contents: Contents) -> str:
     )
     settings = {"task": fitted.task, "positive": contents.encoder.positive_}
     settings = {k: v for k, v in settings.items() if v is not None} | {"random_state": fitted.seed}
-    beside = {"sample_weight": setup.weight, "groups": setup.group, "times": setup.time}
-    arguments = [f"{key}=rows[{name!r}]" for key, name in beside.items() if name]
-    lines = [
-        "import encexplorer",
-        f"from encexplorer import {', '.join(sorted({*kinds, 'TableEncoder'}))}",
-        "",
-        *("plan = {", *(f"    {key!r}: {choice!r}," for key, choice in plan.items()), "}"),
-        f"encoder = TableEncoder({', '.join(['plan', *_keywords(settings)])})",
-        "",
+    return "\n".join(
+        [
+            "import encexplorer",
+            f"from encexplorer import {', '.join(sorted({*kinds, 'TableEncoder'}))}",
+            "",
+            *("plan = {", *(f"    {key!r}: {choice!r}," for key, choice in plan.items()), "}"),
+            f"encoder = TableEncoder({', '.join(['plan', *_keywords(settings)])})",
+            "",
+            *_fitting(contents, contents.training),
+        ]
+    )
+
+
+def _fitting(contents: Contents, training: Training) -> list[str]:
+    setup = training.dataset.setup
+    weight = None if setup.expand else setup.weight
+    named = {"sample_weight": weight, "groups": setup.group, "times": setup.time}
+    named = {key: name for key, name in named.items() if name}
+    if training.is_sample:
+        arguments = ["rows", repr(setup.target), *_keywords(named)]
+        return [
+            "rows = ...  # a DuckDB relation, a Polars LazyFrame or a Spark DataFrame",
+            f"train = encoder.fit_transform({', '.join(arguments)})",
+        ]
+    arguments = ["X", f"rows[{setup.target!r}]", *(f"{k}=rows[{v!r}]" for k, v in named.items())]
+    return [
         *_with_read_table(contents, PurePath(contents.origin.file).name),
         f"rows = rows.dropna(subset=[{setup.target!r}])",
-        _wrapped("X = rows[[", [repr(one.name) for one in fitted.inputs], "]]"),
-        f"train = encoder.fit_transform({', '.join(['X', f'rows[{setup.target!r}]', *arguments])})",
+        *[f"rows = rows.loc[rows.index.repeat(rows[{setup.weight!r}])]"] * setup.expand,
+        _wrapped("X = rows[[", [repr(one.name) for one in contents.fitted.inputs], "]]"),
+        f"train = encoder.fit_transform({', '.join(arguments)})",
     ]
-    return "\n".join(lines)
 
 
 def _spelled(choice: Any) -> Any:

@@ -1,7 +1,7 @@
 """The pipeline of the current project, and all that its exports are made from."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -23,6 +23,9 @@ from encexplorer.workspace.jobs import Job, Run
 from encexplorer.workspace.tables import LoadedTable, Reading
 from encexplorer.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from encexplorer.workspace.large import LargeTable
+
 _PREVIEW_ROWS = 100
 
 
@@ -39,11 +42,13 @@ class EncodedFile:
 
 
 def wants_model(space: Workspace) -> bool:
-    return space.settings.get("export.model", False)
+    return space.settings.get("export.model", False) and not space.train.whole
 
 
 def pipeline_job(space: Workspace) -> Job[ExportFit]:
-    return space.job("export", _fit, space.dataset, space.plan, wants_model(space), keep=2)
+    return space.job(
+        "export", _fit, space.dataset, space.plan, wants_model(space), space.train.whole, keep=2
+    )
 
 
 def check_job(space: Workspace, training: Training) -> Job[list[Check]]:
@@ -86,10 +91,14 @@ def _origin(train: LoadedTable) -> Origin:
     return Origin(name, dict(train.options), sample, content or None, dialect)
 
 
-def _fit(run: Run, dataset: Dataset, plan: Plan, with_model: bool) -> ExportFit:
-    training = run.queued(
-        fit_dataset, dataset, plan, LightGBM() if with_model else None, run.cancelled
-    )
+def _fit(
+    run: Run, dataset: Dataset, plan: Plan, with_model: bool, whole: "LargeTable | None"
+) -> ExportFit:
+    if whole:
+        training = Training(whole.fit(run, dataset, plan), dataset)
+    else:
+        model = LightGBM() if with_model else None
+        training = run.queued(fit_dataset, dataset, plan, model, run.cancelled)
     return ExportFit(training, run.queued(training.first_rows, _PREVIEW_ROWS))
 
 

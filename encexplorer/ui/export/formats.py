@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from encexplorer.export.commands import apply_commands
+from encexplorer.export.commands import apply_commands, reproduce_commands
 from encexplorer.export.contents import Contents
 from encexplorer.export.formats import FORMATS, zip_of
 from encexplorer.export.python import libraries_of, to_python
@@ -136,6 +136,13 @@ def _data(space: Workspace, contents: Contents) -> None:
             "may differ. The pipeline's values come from all training rows: on those same rows, "
             "each would hold a trace of its own target. Test rows are encoded as new rows."
         )
+    if training.is_sample:
+        st.markdown(
+            f"The app holds only a sample of the {training.rows:,} rows. To write them all, "
+            "download the JSON and run this, with the table's place for `FOLDER`."
+        )
+        show_commands(reproduce_commands(contents))
+        return
     training.require_tables_fit()
     _choose_kept(space, contents)
     tables = {"Training": ("train", training.training_table)}

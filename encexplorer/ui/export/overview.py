@@ -25,6 +25,8 @@ _PREVIEW_COLUMNS = 60
 def show_verdict(space: Workspace, contents: Contents, checks: list[Check] | None) -> None:
     """It is green only when the check has passed and nothing calls for a look."""
     does, cautions = what_it_does(contents.fitted), _cautions(space, contents)
+    if contents.training and contents.training.is_sample:
+        does = f"It was fitted on all {contents.training.rows:,} rows, not on the sample. {does}"
     failed = [check for check in checks or () if not check.passed]
     if wrong := [c.format for c in failed if c.difference is not None and not c.from_file]:
         verdict(
@@ -96,6 +98,7 @@ def main_downloads(space: Workspace, contents: Contents | None) -> None:
             )
         st.toggle(
             "Include a LightGBM model",
+            disabled=space.train.whole is not None,
             **setting("export.model", wants_model(space), "Change whether a model is included"),
             help="Trains LightGBM, with Compare's default settings, on all the encoded training "
             "rows. The pickle and the JSON can then predict from raw rows.",
@@ -114,9 +117,11 @@ def show_plan(contents: Contents, rows: pd.DataFrame) -> None:
         page_link("encode", "Change the plan on Encode")
     with preview:
         cut = f", and {_PREVIEW_COLUMNS} of its {rows.shape[1]:,} columns"
+        sampled = contents.training and contents.training.is_sample
+        whose = "the sample, encoded as new rows" if sampled else "the encoded training table"
         st.caption(
-            f"The first {counted(len(rows), 'row')} of the encoded training table"
-            f"{cut * (rows.shape[1] > _PREVIEW_COLUMNS)}. The whole is under Encoded data, below."
+            f"The first {counted(len(rows), 'row')} of {whose}"
+            f"{cut * (rows.shape[1] > _PREVIEW_COLUMNS)}. For the whole, see Encoded data below."
         )
         show_table(rows.iloc[:, :_PREVIEW_COLUMNS], "preview", download=rows, height=283)
 
