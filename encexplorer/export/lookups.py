@@ -30,7 +30,7 @@ def reading_order(feature: Feature) -> list[int]:
         order = list(range(len(keys)))
     if isinstance(bins := uncleaned(feature.source), Bins):
         place = {label: at for at, label in enumerate(bins.labels)}
-        order.sort(key=lambda row: place.get(keys[row], len(place)))
+        order.sort(key=lambda row: place.get(str(keys[row]), len(place)))
     return order
 
 

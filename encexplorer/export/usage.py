@@ -57,7 +57,7 @@ def plan_as_python(contents: Contents) -> str:
     kinds |= (
         {"Encoding"} if any(encoding.parameters for _, encoding in fitted.plan.pairs) else set()
     )
-    settings = {"task": fitted.task, "positive": contents.encoder.positive_}
+    settings: dict[str, Any] = {"task": fitted.task, "positive": contents.encoder.positive_}
     settings = {k: v for k, v in settings.items() if v is not None} | {"random_state": fitted.seed}
     return "\n".join(
         [

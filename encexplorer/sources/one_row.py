@@ -8,6 +8,7 @@ import bisect
 import contextlib
 import datetime
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -76,14 +77,9 @@ def bin_of(
 def as_date(cell: Any, format: str | None, zone: str | None) -> pd.Timestamp | None:
     """Text is read in `format`, or as ISO 8601. Without a `zone`, a zoned time is moved to UTC."""
     if isinstance(cell, str):
-        text = cell.strip()
-        if is_blank(text):
+        if is_blank(cell):
             return None
-        cell = pd.to_datetime(text, format=format, errors="coerce") if format else pd.NaT
-        if cell is pd.NaT and text[:4].isdigit() and len(text) >= 8:
-            cell = pd.to_datetime(text, format="ISO8601", errors="coerce")
-        if cell is pd.NaT:
-            raise ValueError(f"{text!r} is not a date in the form {format or '%Y-%m-%d'}")
+        cell = read_date(cell.strip(), format)
     elif pd.isna(cell) is True:
         return None
     elif not isinstance(cell, datetime.date | np.datetime64):
@@ -94,6 +90,21 @@ def as_date(cell: Any, format: str | None, zone: str | None) -> pd.Timestamp | N
     if zone not in (None, "UTC"):
         raise ValueError(f"{moment} has no time zone, and the training dates were in {zone}")
     return moment.tz_localize(zone)
+
+
+def read_date(text: str, format: str | None) -> datetime.datetime:
+    # The standard library reads most dates, and is many times quicker than pandas on one.
+    with contextlib.suppress(ValueError, re.error):
+        if format:
+            return datetime.datetime.strptime(text, format)
+        if re.fullmatch(r"\d{4}-\d\d-\d\d([ T][\d:]+(\.\d{1,6})?(Z|[+-][\d:]+)?)?", text):
+            return datetime.datetime.fromisoformat(text)
+    moment = pd.to_datetime(text, format=format, errors="coerce") if format else pd.NaT
+    if moment is pd.NaT and text[:4].isdigit() and len(text) >= 8:
+        moment = pd.to_datetime(text, format="ISO8601", errors="coerce")
+    if moment is pd.NaT:
+        raise ValueError(f"{text!r} is not a date in the form {format or '%Y-%m-%d'}")
+    return moment
 
 
 def days_between(later: pd.Timestamp | None, earlier: pd.Timestamp | None) -> float | None:

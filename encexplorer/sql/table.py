@@ -165,8 +165,13 @@ class SqlTable:
         if self.dialect.name == "snowflake":
             query = query.transform(_float_in_snowflake, copy=False)
         # The only thing dropped is the lookups' column names in SQLite, which are its defaults.
-        settings = {"unsupported_level": ErrorLevel.IGNORE, "max_text_width": 100}
-        return query.sql(self.dialect.name, pretty=True, copy=False, **settings)
+        return query.sql(
+            self.dialect.name,
+            pretty=True,
+            copy=False,
+            unsupported_level=ErrorLevel.IGNORE,
+            max_text_width=100,
+        )
 
     def _as_sql(self, part: Sql | Value) -> Sql:
         return self.literal(part) if isinstance(part, Value) else part

@@ -45,6 +45,14 @@ def test_the_workbook_holds_labels_as_text_beside_their_values(training):
     assert {label: value for label, _, value in rows} == counts | {None: 0}
 
 
+def test_the_workbook_holds_whole_woe_tables(training):
+    tables = diagnose(training.dataset.X, training.dataset.y, positive="<i>no").woe_tables()
+    content = to_workbook(training.encoder._fitted, tables)
+    sheet = pd.read_excel(io.BytesIO(content), "WOE tables", dtype={"level": str})
+    own = sheet[sheet["column"] == "=name/[1]"]
+    assert set(own["level"]) == {*FORMULAS, MARKUP, "007", "7"} and own["rows"].eq(10).all()
+
+
 def test_no_cell_of_a_csv_starts_a_formula(training):
     table = training.training_table(keep=["=name/[1]"])
     rows = list(csv.reader(io.StringIO(table_file(table, "csv").decode("utf-8-sig"))))

@@ -39,7 +39,7 @@ EXAMPLES = {
     Bins("income", edges=[0.1, 0.3, 25], special=[-9999]): "label",
     Bins(Ratio("debt", "income"), edges=[0.5, 3]): "one_hot",
     Bins(DatePart("landed", "hour"), edges=[3]): "count",
-    DatePart("landed", "weekday"): "label",
+    DatePart("left", "weekday"): "label",
     ("city", DatePart("flown", "hour")): "count",
     DatePart("flown", "year"): Encoding("group_mean", of="income", distance=True),
     Difference("flown", "booked"): "number",
@@ -81,7 +81,7 @@ def rows():
 @cache
 def encoder():
     training = rows().assign(city=np.resize(["Köln", "Bonn", None], len(INSTANTS)))
-    plan = EXAMPLES | {"left": "drop"}
+    plan = EXAMPLES
     return TableEncoder(plan).fit(training[2:])
 
 
@@ -206,6 +206,22 @@ def test_a_value_on_an_edge_is_in_the_upper_bin(database, sql_type):
     X = pd.DataFrame({"x": [0.09, 0.1, 0.69, 0.7, 1234.56, 1234.57], "row": range(6)})
     encoder = TableEncoder({Bins("x", edges=[0.1, 0.7, 1234.57]): "ordinal"}).fit(X)
     assert database.run(encoder, X, {"x": sql_type})["x"].tolist() == [0, 1, 1, 2, 2, 3]
+
+
+def test_the_workbook_and_the_report_describe_every_output(tmp_path):
+    save(encoder(), tmp_path / "lookups.xlsx")
+    save(encoder(), tmp_path / "report.html")
+    sheets = pd.read_excel(tmp_path / "lookups.xlsx", sheet_name=None)
+    assert sheets["Plan"]["Outputs"].sum() == len(encoder().get_feature_names_out()) - 1
+    bins = sheets["bins of income"].iloc[:, 0].dropna().tolist()
+    assert bins == ["(-inf, 0.1)", "[0.1, 0.3)", "[0.3, 25)", "[25, inf)", "-9999"]
+    computed = sheets["Computed columns"].set_index("Output")
+    assert (
+        computed.loc["landed_weekday", "Notes"] == "Monday is 0. The clock is that of Europe/Paris."
+    )
+    assert "minus its mean" in computed.loc["flown_year_distance", "Holds"]
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert [name for name in computed.index if name not in report] == []
 
 
 def test_loading_and_transforming_import_no_sql(tmp_path):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +11,7 @@ from sqlglot import exp
 
 from encexplorer.core.arrays import Matrix, to_dense
 from encexplorer.core.levels import Kind
+from encexplorer.core.text import level_key
 from encexplorer.export.lookups import (
     Level,
     cleaning_of,
@@ -22,6 +24,7 @@ from encexplorer.export.lookups import (
 )
 from encexplorer.pipeline.features import Feature
 from encexplorer.sources import Column, Source
+from encexplorer.sources.clean import cleaned_key
 from encexplorer.sql.dialects import SqlDialect
 from encexplorer.sql.keys import Value
 from encexplorer.sql.syntax import (
@@ -156,7 +159,7 @@ class FeatureSql:
             numbers.setdefault((*outputs, *values), len(numbers))
             for outputs, values in zip(rows.rows, rows.data, strict=True)
         ]
-        (pattern,) = self._join(lookup, [patterns], stored)
+        (pattern,) = self._join(lookup, [[*patterns]], stored)
 
         def among(wanted: Sequence[int] | None) -> Sql:
             if wanted is None:
@@ -172,12 +175,12 @@ class FeatureSql:
             return levels
         # These are certain to be encoded as transform does, even if training never saw them.
         flags = ["False", "True"] * (self.table.kinds.get(source.name) == "boolean")
-        sure = [(feature.key(label),) for label in [None, *flags, *merged_labels(source)]]
+        sure = [(cleaned_key(source, label),) for label in [None, *flags, *merged_labels(source)]]
         return list(dict.fromkeys([*levels, *sure]))
 
     def _hash(self) -> Sql:
         """Each row's bucket. Only labels that were merged, pooled or missing stay listed."""
-        book, labels = self.feature.codebook, [row[0] for row in self.rows]
+        book, labels = self.feature.codebook, [level_key(row[0]) for row in self.rows]
         assert book.function is not None
         hashed = book.function(labels, book.width, as_sparse=True)
         differs = (sparse.csr_matrix(self.values) != hashed).getnnz(axis=1) > 0
@@ -210,8 +213,9 @@ class FeatureSql:
         """The form of CASE in which a database cleans the label once, not for each branch."""
         (part,), labels = self.parts, (row[0] for row in self.rows)
         values = dict(zip(labels, map(number, self.values[:, output].tolist()), strict=True))
-        missing = [(part.is_missing.copy(), values.pop(None))] if None in values else []
-        branches = [(self.table.literal(label), value) for label, value in values.items()]
+        missing = [(part.is_missing.copy(), values[None])] if None in values else []
+        literal = self.table.literal
+        branches = [(literal(one), value) for one, value in values.items() if one is not None]
         return case(branches, case(missing, self._otherwise(output)), of=part.value.copy())
 
     def _listed(self, positions: Sequence[int] | None) -> Sql:
@@ -223,7 +227,7 @@ class FeatureSql:
             for row in rows
         )
 
-    def _join(self, name: str, outputs: list[list[Value]], stored: bool) -> list[Sql]:
+    def _join(self, name: str, outputs: list[list[Any]], stored: bool) -> list[Sql]:
         """Set ``join`` and ``lookup``, and return the lookup's columns of outputs.
 
         Only plain equalities make a fast join, and NULL equals nothing. So a missing cell is
@@ -249,7 +253,9 @@ class FeatureSql:
         if stored:
             table = self.table.beside(f"_{name}", name)
         else:
-            cells = [map(literal, own) for own in keys] + [map(number, own) for own in outputs]
+            cells = [[*map(literal, own)] for own in keys] + [
+                [*map(number, own)] for own in outputs
+            ]
             table = values_table(name, list(zip(*cells, strict=True)))
         on = all_of(one_of(left, [right]) for left, right in zip(columns, ours, strict=False))
         self.join = exp.Join(this=table, side="LEFT", on=on)
