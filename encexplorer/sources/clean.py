@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from encexplorer.core.columns import ColumnCache
-from encexplorer.core.levels import Keys, Levels
+from encexplorer.core.levels import Keys, Levels, factorize
 from encexplorer.core.observations import Observations
 from encexplorer.core.pooling import Pool
 from encexplorer.core.text import clean_key, level_key, tidy_label, trim_label
@@ -55,7 +55,10 @@ class Clean(Source):
         levels = self.source.levels(table)
         if self.merge or self.normalize:
             return levels.relabel(self.key)
-        changes = table.kind(self.name) == "text" if self.numeric else _untrimmed(levels.keys)
+        if self.numeric:
+            changes = table.kind(self.name) == "text"
+        else:
+            changes = not isinstance(self.source, Column) or _has_untrimmed(self.source, table)
         return levels.relabel(self.key) if changes else levels
 
     def call(self) -> Call:
@@ -95,7 +98,8 @@ def as_in_training(column: Column, table: ColumnCache, named: Iterable[str | Non
     merges = _truth_spellings([key for key in keys if key is not None]) if len(keys) <= 3 else {}
     if kind == "text":
         merges = _as_other_readers_spell(keys, {*named}) | merges
-    if kind == "text" and (padded := sorted({*_untrimmed(keys), *_untrimmed(named)})):
+    own = _untrimmed(keys) if kind == "text" and _has_untrimmed(column, table) else []
+    if kind == "text" and (padded := sorted({*own, *_untrimmed(named)})):
         known = {*keys, *named}
         merges |= {trim_label(key): key for key in padded if trim_label(key) not in known}
         merges |= {key: key for key in padded}
@@ -128,6 +132,12 @@ def _last_of_chain(label: str | None, merge: Merges) -> str | None:
         passed.add(last)
         last = merge[last]
     return last
+
+
+def _has_untrimmed(column: Column, table: ColumnCache) -> bool:
+    """In any row of the whole table, so that its folds share one pass over the labels."""
+    keys = table.per_column("levels", column.name, factorize).keys
+    return table.per_column("untrimmed", column.name, lambda _: bool(_untrimmed(keys)))
 
 
 def _untrimmed(keys: Iterable[str | None]) -> list[str]:

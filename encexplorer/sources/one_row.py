@@ -44,7 +44,7 @@ def unspelled(cell: Any) -> Any:
 def as_number(cell: Any) -> float | None:
     if isinstance(cell, pd.Timestamp):
         raise ValueError(f"{cell} is a date, not a number")
-    if pd.isna(cell) is True or (isinstance(cell, str) and not cell.strip()):
+    if pd.isna(cell) is True or (isinstance(cell, str) and is_blank(cell)):
         return None
     number = float(str(cell) if isinstance(cell, np.floating) else cell)
     return None if math.isnan(number) else number

@@ -20,6 +20,7 @@ from encexplorer.pipeline.table_encoder import TableEncoder
 from encexplorer.workspace.comparing import comparison_job
 from encexplorer.workspace.diagnosing import current_diagnosis
 from encexplorer.workspace.jobs import Job, Run
+from encexplorer.workspace.searching import search_job
 from encexplorer.workspace.tables import LoadedTable, Reading
 from encexplorer.workspace.workspace import Workspace
 
@@ -68,6 +69,7 @@ def contents_of(space: Workspace, training: Training) -> Contents:
     results: dict[str, Any] = {
         "diagnosis": current_diagnosis(space),
         "comparison": comparison_job(space).result,
+        "recommendation": search_job(space).result,
     }
     found = {name: result for name, result in results.items() if result is not None}
     return Contents(training.encoder, chosen_sql(space), training, _origin(space.train), found)

@@ -4,24 +4,28 @@ import pickle
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from encexplorer import Encoding, TableEncoder, load, save
+from encexplorer import EncexplorerError, Encoding, TableEncoder, load, save
 from encexplorer.encoders import ENCODERS
 from encexplorer.export.sql import DIALECTS
 from encexplorer.export.sql.features import needs_python
 from encexplorer.pipeline.within_sql import within_sql
+from tests.conftest import unavailable
 from tests.export.helpers import (
     UNSEEN,
     assert_same,
     awkward_rows,
     awkward_training,
     every_encoding,
+    query_of,
     run_python,
 )
 
 TASKS = ["binary", "multiclass", "regression"]
 COMPUTED = {"signed_hashing", "minhash", "similarity", "string_svd", "multi_hot", "manual"}
+COMPUTED |= {"ngram_target"}
 
 
 @cache
@@ -58,6 +62,20 @@ def test_sql(task, database):
         if block.feature is not None and plan.features[block.feature].encoding.name in computed:
             expected.loc[rows["label"].isin(UNSEEN), list(block.names)] = np.nan
     assert_same(database.run(encoder, rows, known_levels=True), expected, database.keeps_names)
+
+
+def test_an_embedding_runs_in_python_and_is_refused_by_sql(tmp_path):
+    X = pd.DataFrame({"job": ["doctor", "cook", "lawyer"]})
+    try:
+        encoder = TableEncoder("embedding(components=2)").fit(X)
+    except EncexplorerError as error:
+        unavailable(str(error))
+    rows = pd.DataFrame({"job": [" cook", "physician", None]})
+    assert_same(run_python(encoder, rows, tmp_path), encoder.transform(rows))
+    assert "onnxruntime" in (tmp_path / "pipeline.py").read_text("utf-8")[:400]
+    with pytest.raises(EncexplorerError, match="'job', because embedding computes"):
+        query_of(encoder, tmp_path)
+    assert not within_sql(Encoding("embedding"))
 
 
 def test_within_sql_is_known_before_fitting():

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import encexplorer.sources
 from encexplorer import (
     Bins,
     DatePart,
@@ -88,13 +89,15 @@ def encoder():
 def as_text(frame):
     """Every column but `row`, as a file would hold it."""
     texts = {name: [None if pd.isna(c) else str(c) for c in frame[name]] for name in frame}
+    texts["debt"] = [cell or "?" for cell in texts["debt"]]
     return pd.DataFrame(texts, dtype=object).assign(row=frame["row"])
 
 
 def test_every_kind_of_source_has_an_example():
-    fitted = encoder()._fitted
+    fitted, offered = encoder()._fitted, vars(encexplorer.sources)
+    kinds = {kind for kind in Source.__subclasses__() if kind.__name__ in offered}
     sources = [f.source for f in fitted.features] + [b.number for b in fitted.blocks if b.number]
-    assert {type(node) for one in sources for node in one.walk()} == set(Source.__subclasses__())
+    assert {type(node) for one in sources for node in one.walk()} == kinds
 
 
 def test_numpy_agrees_with_the_standard_library():
@@ -132,7 +135,9 @@ def test_python_renderings(form, tmp_path):
 @pytest.mark.parametrize("typed", [True, False])
 def test_sql_rendering(database, typed):
     served, types = as_text(rows()), {}
-    if typed:
+    if not typed:
+        served["booked"] = served["booked"].fillna("NA")
+    else:
         served = served.assign(income=rows()["income"], debt=rows()["debt"])
         types = {"income": DOUBLE, "debt": DOUBLE, "flown": "TIMESTAMP", "booked": "DATE"}
         types |= dict.fromkeys(["landed", "left"], "TIMESTAMPTZ")
@@ -193,8 +198,10 @@ def test_what_cannot_be_read_as_in_training_is_refused(database, trained, step, 
 
 @pytest.mark.parametrize("zone", ["UTC", "UTC+05:30", "CET", "Australia/Lord_Howe"])
 def test_zones_that_databases_read_in_their_own_ways(database, zone):
-    X = rows()[["landed", "row"]].assign(landed=rows()["landed"].dt.tz_convert(zone))
-    encoder = TableEncoder({DatePart("landed", "minute_of_day"): "number"}).fit(X)
+    X = rows().assign(landed=rows()["landed"].dt.tz_convert(zone))
+    encoder = TableEncoder({DatePart("landed", "minute_of_day"): "number"}).fit(
+        X[["landed", "row"]]
+    )
     found = database.run(encoder, as_text(X), {"landed": "TIMESTAMPTZ"})
     assert_same(
         found.iloc[:, :1], (X["landed"].dt.hour * 60 + X["landed"].dt.minute).to_frame(), False
