@@ -18,7 +18,8 @@ _PICKLE_PROTOCOL = 4  # fixed, so that a newer Python never writes what an older
 
 
 def to_json(encoder: "TableEncoder | Scorecard") -> bytes:
-    text = _laid_out(encoder.__getstate__()) + "\n"
+    state = encoder.__getstate__()  # A subclass's own attributes follow the document.
+    text = _laid_out(state[0] if isinstance(state, tuple) else state) + "\n"
     return text.encode("utf-8", "backslashreplace")  # a lone surrogate becomes its JSON escape
 
 

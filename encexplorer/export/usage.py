@@ -9,7 +9,7 @@ from encexplorer.export.fitting import Training
 from encexplorer.export.origin import MISSING_CELLS
 from encexplorer.pipeline.encoding import Encoding, spelling_of
 
-_WIDTH = 88
+_WIDTH = 66  # what the page shows on a small laptop
 _USES_OF_MODEL = {
     "binary": "chance = encoder.predict_proba(rows)[:, 1]  # of the event, encoder.positive_",
     "multiclass": "chances = encoder.predict_proba(rows)  # a column for each of encoder.classes_",
@@ -39,7 +39,7 @@ def snippets(contents: Contents) -> dict[str, str]:
             *("import pandas as pd", "from pipeline import transform, transform_one", ""),
             *(_with_pandas(contents) if known else _UNKNOWN_ROWS),
             "encoded = transform(rows)",
-            "first = transform_one(rows.iloc[0].to_dict())  # in a service, one row at a time",
+            "first = transform_one(rows.iloc[0].to_dict())  # for a service",
         ],
     }
     return {suffix: "\n".join(code) for suffix, code in lines.items()}
@@ -103,7 +103,7 @@ def _with_read_table(contents: Contents, file: str) -> list[str]:
     readers = contents.readers
     arguments = [repr(file), "like=kinds", *_keywords(readers.settings)]
     return [
-        "# Each column is read as in training, so that a code such as 007 does not become 7.",
+        "# Columns are read as in training, so 007 does not become 7.",
         _wrapped("kinds = {", [f"{name!r}: {kind!r}" for name, kind in readers.kinds.items()], "}"),
         _wrapped("rows = encexplorer.read_table(", arguments, ").frame"),
     ]
@@ -113,7 +113,7 @@ def _with_pandas(contents: Contents) -> list[str]:
     (function, arguments), lines = contents.readers.pandas_call, []
     shown = {key: repr(value) for key, value in arguments.items()}
     if "na_values" in arguments:
-        lines.append("# Labels are read as text, so that 007 does not become 7, nor NA go missing.")
+        lines.append("# Labels are read as text, so that 007 and NA stay as they are.")
         for key, name, value in [("dtype", "texts", "str"), ("na_values", "others", "missing")]:
             lines.append(_wrapped(f"{name} = [", map(repr, arguments[key]), "]"))
             shown[key] = f"dict.fromkeys({name}, {value})"
