@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -78,9 +79,23 @@ class Readers:
         options = self.settings if origin.dialect else origin.options
         return read_table(origin.content, name=origin.file, like=self.kinds, **options)
 
-    @property
+    @cached_property
     def pandas_call(self) -> tuple[str, dict[str, Any]]:
         """The function of pandas that comes nearest, and its arguments."""
+        function, arguments = self._by_header()
+        if self.origin.content and self.dialect.header_row:
+            with suppress(ValueError):  # which the check reports
+                if not set(self.kinds) <= set(self._read(function, arguments, 0).columns):
+                    # The app tidied the names, so here they go by position.
+                    skipped = {"skiprows": self.dialect.header_row, "header": None}
+                    return function, arguments | skipped | {"names": list(self.columns)}
+        return function, arguments
+
+    def pandas_rows(self, most: int) -> pd.DataFrame:
+        """The top of the training file, as that call reads it."""
+        return self._read(*self.pandas_call, most)
+
+    def _by_header(self) -> tuple[str, dict[str, Any]]:
         dialect, kinds = self.dialect, self.kinds
         if dialect.format == "parquet":
             return "read_parquet", {}
@@ -101,9 +116,8 @@ class Readers:
         arguments |= {"dtype": dict.fromkeys(texts, "str"), "keep_default_na": False}
         return function, arguments | {"na_values": dict.fromkeys(others, MISSING_CELLS)}
 
-    def pandas_rows(self, most: int) -> pd.DataFrame:
-        """The top of the training file, as that call reads it."""
-        (function, arguments), content = self.pandas_call, self.origin.content
+    def _read(self, function: str, arguments: dict[str, Any], most: int) -> pd.DataFrame:
+        content, arguments = self.origin.content, dict(arguments)
         assert content is not None
         file = content if isinstance(content, Path) else io.BytesIO(content)
         if function in ("read_csv", "read_json") and isinstance(content, bytes):

@@ -118,6 +118,9 @@ def _with_pandas(contents: Contents) -> list[str]:
             lines.append(_wrapped(f"{name} = [", map(repr, arguments[key]), "]"))
             shown[key] = f"dict.fromkeys({name}, {value})"
         lines.append(_wrapped("missing = [", map(repr, MISSING_CELLS), "]"))
+    if "names" in arguments:
+        lines.append(_wrapped("names = [", map(repr, arguments["names"]), "]"))
+        shown["names"] = "names"
     items = [repr(contents.readers.new_file), *(f"{key}={value}" for key, value in shown.items())]
     return [*lines, _wrapped(f"rows = pd.{function}(", items, ")")]
 

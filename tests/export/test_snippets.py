@@ -55,6 +55,7 @@ FILES = {
     "plain.csv": as_csv,
     "german.csv": lambda: as_csv(sep=";", decimal=",", encoding="cp1252", na_rep=""),
     "titled.csv": lambda: b"Loans of 2024\n\n" + as_csv(sep="\t"),
+    "padded.csv": lambda: as_csv().replace(b"zip,", b"zip ,"),
     "book.xlsx": lambda: written(pd.DataFrame.to_excel, index=False, startrow=2),
     "rows.parquet": lambda: written(pd.DataFrame.to_parquet),
     "rows.jsonl": lambda: written(pd.DataFrame.to_json, orient="records", lines=True),
