@@ -34,4 +34,4 @@ if fit and contents:
 
 reuse.show_reuse(space, contents.encoder if contents else None)
 
-next_step("learn", "see why encodings leak, and how the schemes prevent it")
+next_step("monitor", "check new rows against this pipeline")

@@ -51,7 +51,7 @@ _COMPARISON = {
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextTable:
     """A table as text, with which of its columns hold numbers."""
 
     heads: Sequence[str]
@@ -59,9 +59,12 @@ class Grid:
     numeric: Sequence[bool]
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Grid":
+    def of(cls, frame: pd.DataFrame) -> "TextTable":
         rows = [list(map(_cell, row)) for row in frame.astype(object).to_numpy()]
         return cls(list(frame.columns), rows, [dtype.kind in "iuf" for dtype in frame.dtypes])
+
+
+Grid = TextTable
 
 
 def to_report(contents: Contents) -> bytes:
@@ -76,22 +79,22 @@ def to_report(contents: Contents) -> bytes:
         leak=leak_warning(fitted),
         facts=_facts(contents, dataset),
         data_notices=_data_notices(contents),
-        columns=Grid.of(_columns(contents, dataset)),
+        columns=TextTable.of(_columns(contents, dataset)),
         diagnosis=diagnosis,
-        measures=diagnosis and Grid.of(_titled(diagnosis.columns, "Column", _DIAGNOSIS)),
+        measures=diagnosis and TextTable.of(_titled(diagnosis.columns, "Column", _DIAGNOSIS)),
         comparison=comparison,
         scores=comparison and _scores(comparison.table),
         search=search,
-        steps=search and Grid.of(search.steps.rename(columns=_in_words)),
+        steps=search and TextTable.of(search.steps.rename(columns=_in_words)),
         search_was_followed=search and _is_fitted(search.plan, contents),
-        plan=Grid.of(plan_table(fitted)),
-        computed=Grid.of(computed_table(fitted)),
+        plan=TextTable.of(plan_table(fitted)),
+        computed=TextTable.of(computed_table(fitted)),
         woe_tables={
-            name: Grid.of(table.rename(columns=_in_words))
+            name: TextTable.of(table.rename(columns=_in_words))
             for name, table in contents.woe_tables.items()
         },
         codebooks=list(_codebooks(contents)),
-        checks=contents.training and Grid.of(checks_table(contents.checks)),
+        checks=contents.training and TextTable.of(checks_table(contents.checks)),
         settings=_settings(contents),
         reproduce=reproduce_commands(contents),
     )
@@ -156,7 +159,7 @@ def _scores(table: pd.DataFrame) -> dict[str, Any]:
         return round(100 * (score - low) / span, 1)
 
     return {
-        "grid": Grid.of(_titled(ran, "Contender", _COMPARISON)),
+        "grid": TextTable.of(_titled(ran, "Contender", _COMPARISON)),
         "dots": [
             (name, list(map(place, row["fold_scores"])), place(row["mean"]), row["tied_with_best"])
             for name, row in ran.iterrows()
@@ -185,7 +188,7 @@ def _codebooks(contents: Contents) -> Iterator[dict[str, Any]]:
             "title": f"{feature.step.title}: {title_of(feature.encoding)}",
             "settings": {"rule": encoder.formula} | {k: v for k, v in settings if v is not None},
             "note": how_labels_match(feature),
-            "grid": Grid.of(table),
+            "grid": TextTable.of(table),
             "is_cut": values.shape != book.values.shape,
         }
 

@@ -25,7 +25,7 @@ from encexplorer.workspace.tables import LoadedTable, Reading
 from encexplorer.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from encexplorer.workspace.large_tables import LargeTable
+    from encexplorer.workspace.large import LargeTable
 
 _PREVIEW_ROWS = 100
 

@@ -1,14 +1,19 @@
+import io
+import zipfile
+
 import pandas as pd
 import pytest
 
 from encexplorer import Encoding, TableEncoder
 from encexplorer.dataset.dataset import Setup
 from encexplorer.export import checks
+from encexplorer.export.formats import to_zip
 from encexplorer.export.report import to_report
 from encexplorer.export.saved import to_json, to_pickle
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.comparing import comparison_job
 from encexplorer.workspace.exporting import contents_of, pipeline_job
+from encexplorer.workspace.opening import open_for_all
 from tests.ui.harness import find, finish_jobs, open_page, space_of, text_of
 
 FRAME = pd.DataFrame({"shop": list("aabc") * 15, "code": [1, 2, 3] * 20, "y": [0, 1] * 30})
@@ -98,3 +103,19 @@ def test_a_pickle_is_never_opened(app, label, monkeypatch):
     upload(app, label, "disguised.json", content)
     assert "pickle" in app.error[0].value
     assert "Your pipeline is ready" in text_of(app)
+
+
+def test_a_folder_is_fitted_on_all_its_rows_and_not_on_the_sample(tmp_path, monkeypatch):
+    monkeypatch.setenv("ENCEXPLORER_SAMPLE_ROWS", "90")
+    for part in range(3):
+        FRAME.to_parquet(tmp_path / f"{part}.parquet")
+    space = open_for_all(tmp_path, "y")
+    space.set_plan({"shop": "count"})
+    space.change_view({"export.format": "Encoded data"})
+    app = finish_jobs(open_page("export", space=space))
+    assert "fitted on all 180 rows" in app.main.success[0].value
+    assert "--engine duckdb" in app.code[0].value
+    contents = contents_of(space, pipeline_job(space).result.training)
+    assert contents.encoder.transform_one({"shop": "a", "code": 1})["shop"] == 90
+    names = zipfile.ZipFile(io.BytesIO(to_zip(contents))).namelist()
+    assert "report.html" in names and "encoded_train.csv" not in names
