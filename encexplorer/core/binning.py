@@ -20,6 +20,7 @@ TRENDS: tuple[Trend, ...] = ("ascending", "descending", "peak", "valley")
 EXACT_UP_TO = 128  # distinct values; with more, the search starts from a grid
 _GRID_CELLS = 96
 _FINER_CELLS = 8  # into which the two cells beside an edge are cut
+_MOST_REFINEMENTS, _MOST_REFINED_CUTS = 12, 20  # The work grows with the cube of the cuts.
 _PRICE_OF_ROUND_EDGES = 0.002  # the share of the criterion that they may cost
 _BEYOND_CHANCE = 3.84  # chi-squared at the 5% level
 #: The settings that choose a trend, and the chi-squared that a turn must gain under each. The
@@ -68,7 +69,9 @@ def optimal_edges(
     exact = len(column.distinct) <= EXACT_UP_TO
     grid = np.arange(len(column.distinct) + 1) if exact else column.first_grid(_GRID_CELLS)
     cuts, worth, trend = solve(grid, monotonic)
-    while len(cuts) and not exact:
+    for _ in range(0 if exact else _MOST_REFINEMENTS):
+        if not 0 < len(cuts) <= _MOST_REFINED_CUTS:
+            break
         grid = column.finer_grid(grid, cuts)
         finer_cuts, more, _ = solve(grid, trend)
         slight = more <= worth * (1 + _PRICE_OF_ROUND_EDGES) + _DUST

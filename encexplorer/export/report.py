@@ -64,9 +64,6 @@ class TextTable:
         return cls(list(frame.columns), rows, [dtype.kind in "iuf" for dtype in frame.dtypes])
 
 
-Grid = TextTable
-
-
 def to_report(contents: Contents) -> bytes:
     fitted, results = contents.fitted, contents.results
     dataset = contents.training.dataset if contents.training else None

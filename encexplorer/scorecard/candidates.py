@@ -14,7 +14,7 @@ from encexplorer.sources import Bins, Column, Difference, Ratio, Source
 
 MOST_LEVELS = 20  # that get points of their own; more are grouped by event rate
 _RARE_ROWS, _RARE_SHARE = 20, 0.02  # A level below both is pooled with the other rare ones.
-_GROUPING = {"bins": 8, "min_share": 0.01}
+_GROUPING: dict[str, Any] = {"bins": 8, "min_share": 0.01}
 _WOE_ENCODERS = ("woe", "woe_binned")
 
 

@@ -62,7 +62,7 @@ class Validation:
     def samples(self) -> dict[str, ScoreCounts]:
         """The scored rows that have a target, by title."""
         found = {"Training": self.card.training}
-        found["Cross-validation"] = self.folds and self.folds.scores
+        found["Cross-validation"] = self.folds.scores if self.folds else None
         if self.later:
             found[self.later.title] = self.later.scores
         return {title: scores for title, scores in found.items() if scores}
@@ -203,7 +203,7 @@ def _later_rows(
         return None
     sides = before, (points, weights)
     first, second = (ScoreCounts.unlabelled(*side) for side in sides)
-    scores = truth and ScoreCounts.of(points[labelled], truth)
+    scores = ScoreCounts.of(points[labelled], truth) if truth else None
     return LaterRows(title, first, second, scores, _psi(first, sides))
 
 

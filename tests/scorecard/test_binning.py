@@ -151,6 +151,12 @@ def test_constraints_that_allow_no_cut_give_one_bin():
     assert edges_of([1, 2, 3, 4], [0, 0, 1, 1], monotonic="descending") == ()
 
 
+def test_the_grid_bounds_the_work_however_many_bins_are_allowed():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, 3000))
+    assert 20 < len(edges_of(x, y, max_bins=10_000, min_share=0, monotonic=None)) <= 128
+
+
 def test_a_fold_with_one_class_gives_one_bin():
     observations = read_observations(4, [0, 0, 0, 1]).take(np.arange(3))
     assert optimal_edges(np.arange(3.0), observations, 8, 0.05, "auto") == ()

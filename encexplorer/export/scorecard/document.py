@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core import plotting
-from encexplorer.export.report import Grid
+from encexplorer.export.report import TextTable
 from encexplorer.export.templates import render
 from encexplorer.pipeline.state import library_versions
 from encexplorer.scorecard import wording
@@ -48,14 +48,14 @@ def to_document(validation: Validation, table_name: str | None) -> bytes:
     )
 
 
-def _grid(table: pd.DataFrame) -> Grid:
-    grid = Grid.of(wording.headed(table))
+def _grid(table: pd.DataFrame) -> TextTable:
+    grid = TextTable.of(wording.headed(table.round(3)))
     rows = [list(row) for row in grid.rows]
     for at, name in enumerate(table.columns):
         if name in wording.PERCENTAGES:
             for row, share in zip(rows, table[name], strict=True):
                 row[at] = "" if np.isnan(share) else f"{share:.1%}"
-    return Grid(grid.heads, rows, grid.numeric)
+    return TextTable(grid.heads, rows, grid.numeric)
 
 
 def _bars(table: pd.DataFrame, names: list[str]) -> dict[str, object]:

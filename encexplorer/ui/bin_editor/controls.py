@@ -17,7 +17,7 @@ from encexplorer.workspace.scorecards import change_bins, group_levels, groups_o
 
 _MOST_EDGES, _MOST_LEVELS = 40, 1_000
 _EXACT = "%.15g"
-_TREND_NAMES = {
+_TREND_NAMES: dict[str | None, str] = {
     "auto": "Automatic",
     **{name: name.capitalize() for name in ("cautious", *TRENDS)},
     None: "Any",
