@@ -198,7 +198,7 @@ class Cross(Source):
         return cross([part.levels(table) for part in self.sources])
 
     def call(self) -> Call:
-        return crossed, [part.call() for part in self.sources], {}
+        return crossed, [part.key_call() for part in self.sources], {}
 
     def key_call(self) -> Call:
         return self.call()

@@ -63,7 +63,8 @@ class Clean(Source):
 
     def call(self) -> Call:
         flags = {name: True for name in ("normalize", "trim") if getattr(self, name)}
-        cell: Call = (unspelled, [self.source.call()], {}) if self.numeric else self.source.call()
+        cell = self.source.call() if isinstance(self.source, Column) else self.source.key_call()
+        cell = (unspelled, [cell], {}) if self.numeric else cell
         return clean_key, [cell], {"merges": self.merges, **flags}
 
     def key_call(self) -> Call:
@@ -167,11 +168,15 @@ def _truth_spellings(labels: list[str]) -> dict[str | None, str | None]:
     sides = [[label for label in labels if tidy_label(label) in words] for words in _NO_AND_YES]
     if sum(map(len, sides)) < len(labels) or max(map(len, sides)) > 1:
         return {}
+    # F may well mean female, so a lone letter stands only for the word that training had.
+    initials = {tidy_label(label)[0] for label in labels}
+    letters = "".join(pair for pair in ("ft", "ny") if initials & set(pair))
     return {
         spelling: label
         for words, side in zip(_NO_AND_YES, sides, strict=True)
         for label in side
         for word in words
+        if len(word) > 1 or word.isdigit() or word in letters
         for spelling in (word, word.title(), word.upper())
         if spelling != label
     }

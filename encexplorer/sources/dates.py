@@ -1,8 +1,10 @@
 """Dates, their parts, and a part's place on its circle."""
 
+import datetime
 import re
 import warnings
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -19,7 +21,7 @@ from encexplorer.core.observations import Observations
 from encexplorer.core.text import distinct_cells
 from encexplorer.errors import EncexplorerError, listing, not_found
 from encexplorer.sources.base import Call, Column, Source, as_source
-from encexplorer.sources.one_row import as_date, date_part, on_circle
+from encexplorer.sources.one_row import as_date, date_key, date_part, on_circle
 
 if TYPE_CHECKING:
     from encexplorer.sql.dates import SqlDates
@@ -77,7 +79,20 @@ class Date(Source):
         return (moments.tz_convert(None) if self.zone else moments).to_numpy("M8[us]")
 
     def levels(self, table: ColumnCache) -> Levels:
-        return factorize(pd.Series(self.moments(table)))
+        """Text that is no date is a level too, which training will not have seen."""
+        name = self.source.name
+        has_no_zone = not self.zone and not table.per_column("zone", name, zone_of)
+        if has_no_zone and table.kind(name) == "date":
+            return table[name]
+        with suppress(EncexplorerError):
+            return factorize(pd.Series(self.moments(table)))
+        try:
+            return table[name].relabel(partial(date_key, format=self.format, zone=self.zone))
+        except ValueError as error:
+            raise _unreadable(name, error) from None
+
+    def key_call(self) -> Call:
+        return date_key, [self.source.call()], {"format": self.format, "zone": self.zone}
 
     def call(self) -> Call:
         return as_date, [self.source.call()], {"format": self.format, "zone": self.zone}
@@ -197,16 +212,28 @@ def days(spans: np.ndarray) -> Floats:
 
 
 def zone_of(column: pd.Series) -> str | None:
-    """The name of the dates' time zone, which is UTC where they have several or it has no name."""
-    zones = {str(getattr(cell, "tzinfo", None)) for cell in _some(column)}
-    if zones <= {"None"}:
-        return None
+    """The name of the dates' time zone, which is UTC where they have several."""
+    zones = {_zone_name(getattr(cell, "tzinfo", None)) for cell in _some(column)}
+    if len(zones) > 1:
+        return "UTC"
+    zone = next(iter(zones), None)
     try:
-        (zone,) = zones
         pd.Timestamp(0, tz=zone)
     except (ValueError, KeyError):
-        return "UTC"
+        raise EncexplorerError(
+            f"Column {column.name!r} is in the time zone {zone}, which has no name that a saved "
+            "pipeline can keep. Convert it first, as with .dt.tz_convert('Europe/Paris')."
+        ) from None
     return zone
+
+
+def _zone_name(zone: datetime.tzinfo | None) -> str | None:
+    if zone is None:
+        return None
+    if from_dateutil := re.fullmatch(r"tzfile\('(?:.*zoneinfo/)?(.+)'\)", str(zone)):
+        return from_dateutil[1]
+    fixed = zone.utcoffset(None)
+    return str(zone if fixed is None else datetime.timezone(fixed))
 
 
 def _some(column: pd.Series) -> Any:
@@ -269,6 +296,12 @@ def _format_of(texts: pd.Series, name: str) -> str | None:
     )
 
 
+def _unreadable(name: object, error: ValueError) -> EncexplorerError:
+    return EncexplorerError(
+        f"Column {name!r} cannot be read as in training: {error}. Convert it to dates."
+    )
+
+
 def _moments(column: pd.Series, format: str | None, zone: str | None) -> pd.DatetimeIndex:
     if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind == "M":
         own_zone = getattr(column.dtype.pyarrow_dtype, "tz", None)
@@ -290,8 +323,6 @@ def _moments(column: pd.Series, format: str | None, zone: str | None) -> pd.Date
             if (moment := as_date(cells[at], format, zone)) is not None:
                 dates[at] = moment.to_datetime64()
     except ValueError as error:
-        raise EncexplorerError(
-            f"Column {column.name!r} cannot be read as in training: {error}. Convert it to dates."
-        ) from None
+        raise _unreadable(column.name, error) from None
     moments = pd.DatetimeIndex(dates[codes])
     return moments.tz_localize("UTC").tz_convert(zone) if zone else moments

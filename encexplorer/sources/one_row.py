@@ -92,6 +92,18 @@ def as_date(cell: Any, format: str | None, zone: str | None) -> pd.Timestamp | N
     return moment.tz_localize(zone)
 
 
+def date_key(cell: Any, format: str | None, zone: str | None) -> str | None:
+    """A date's level. What is no date stays as it is."""
+    key = level_key(cell)
+    if key is None or is_blank(key):
+        return None
+    try:
+        moment = read_date(key.strip(), format)
+    except ValueError:
+        return key
+    return level_key(as_date(moment, None, zone))
+
+
 def read_date(text: str, format: str | None) -> datetime.datetime:
     # The standard library reads most dates, and is many times quicker than pandas on one.
     with contextlib.suppress(ValueError, re.error):

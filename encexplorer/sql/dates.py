@@ -69,10 +69,15 @@ class SqlDates:
                 )
             return [int(one.to_datetime64().astype("M8[us]").astype(np.int64)) for one in moments]
 
-        return SqlKey(self.microseconds, values_of)
+        value = self.table.native(self.dialect.microseconds, x=self._read(any_text=True))
+        return SqlKey(value, values_of, cells.is_blank(self.table, self.table.cell(self.name)))
 
     @cached_property
     def _time(self) -> Sql:
+        return self._read(any_text=False)
+
+    def _read(self, any_text: bool) -> Sql:
+        """With `any_text`, text that is no date gives NULL."""
         table, dialect, cell = self.table, self.dialect, self.table.cell(self.name)
         written = iso = table.let(f"{self.name} text", cells.unless_blank(table, cell))
         format = self.format if self.format and can_rewrite(self.format) else None
@@ -89,6 +94,10 @@ class SqlDates:
         read = case((table.fill(test, x=iso), table.native(then, x=iso)) for test, then in branches)
         example = pd.Timestamp("2024-12-31 23:59").strftime(format or "%Y-%m-%d")
         wanted = f"dates such as {example}" if any_clock else "times with an offset from UTC"
+        if any_text and any_clock:
+            return table.let(f"{self.name} time", case(self._by_type(cell), read), costly=True)
+        if any_text:  # A time without its offset is still refused.
+            written = table.fill(f"CASE WHEN {_IS_ISO} THEN :x END", x=iso)
         refusal = table.refuse(self.name, written, wanted)
         if dialect.name != "sqlite":  # the others insist on one type
             refusal = table.native(dialect.time, x=refusal)

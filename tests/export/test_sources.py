@@ -6,13 +6,14 @@ A new kind of source needs one line in EXAMPLES.
 import math
 import subprocess
 import sys
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 import pytest
+from dateutil import tz
 
 import encexplorer.sources
 from encexplorer import (
@@ -206,6 +207,43 @@ def test_zones_that_databases_read_in_their_own_ways(database, zone):
     assert_same(
         found.iloc[:, :1], (X["landed"].dt.hour * 60 + X["landed"].dt.minute).to_frame(), False
     )
+
+
+@pytest.mark.parametrize(
+    "zone",
+    ["dateutil/Asia/Tokyo", tz.tzoffset(None, 9 * 3600), timezone(timedelta(hours=9), "JST")],
+)
+def test_a_zone_is_kept_whichever_library_made_it(zone):
+    X = pd.DataFrame({"at": pd.to_datetime(["2024-01-01 09:00"]).tz_localize(zone)})
+    assert TableEncoder({DatePart("at", "hour"): "number"}).fit_transform(X).iat[0, 0] == 9
+
+
+def test_dates_that_are_levels_take_other_text_as_unseen(database, tmp_path):
+    days = pd.to_datetime(["2024-01-01", None, None])
+    X = pd.DataFrame({"day": days, "at": days.tz_localize("Asia/Tokyo"), "row": range(3)})
+    encoder = TableEncoder({"day": "count", "at": "count", ("day", "at"): "count"}).fit(X)
+    others = ["unknown", None]
+    served = X.assign(day=["2024-01-01", *others], at=["2023-12-31T15:00:00Z", *others])
+    expected = pd.DataFrame(
+        {"day": [1, 0, 2], "at": [1, 0, 2], "row": range(3), "day_x_at": [1, 0, 2]}
+    )
+    assert_same(encoder.transform(served), expected)
+    assert_same(run_python(encoder, served, tmp_path), expected)
+    assert_same(database.run(encoder, served), expected)
+
+
+def test_times_a_nanosecond_apart_are_two_levels():
+    X = pd.DataFrame({"at": [pd.Timestamp(1), pd.Timestamp(2), pd.Timestamp(2)]}, dtype=object)
+    assert TableEncoder({"at": "count"}).fit_transform(X)["at"].tolist() == [1, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("trained", "counts"),
+    [(["Y", "N", "N"], [2, 0, 2]), ([1, 0, 0], [0, 0, 2]), ([True, False, False], [0, 2, 2])],
+)
+def test_a_letter_stands_only_for_its_own_word(trained, counts):
+    encoder = TableEncoder({"x": "count"}).fit(pd.DataFrame({"x": trained}))
+    assert [encoder.transform_one({"x": cell})["x"] for cell in ("n", "F", "false")] == counts
 
 
 @pytest.mark.parametrize("sql_type", ["NUMERIC(9, 2)", "REAL"])
