@@ -99,9 +99,10 @@ def show_chart(
     st.html(_STYLE)
     if title := figure.layout.title.text:
         st.markdown(f"**{escape(html.unescape(title))}**")  # Outside the chart, a title can wrap.
-    return st.plotly_chart(
-        finished(figure, height), key=key, config=_CONFIG, alt=alt or title, **more
-    )
+    kept = vars(figure).setdefault("_finished", {})  # A stored figure is fitted once for everyone.
+    if height not in kept:
+        kept[height] = finished(figure, height)
+    return st.plotly_chart(kept[height], key=key, config=_CONFIG, alt=alt or title, **more)
 
 
 def finished(figure: go.Figure, height: int | None = None) -> go.Figure:

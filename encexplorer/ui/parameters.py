@@ -9,7 +9,7 @@ run. The widgets always show it, so they survive page changes and follow changes
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import streamlit as st
@@ -152,16 +152,17 @@ def encoder_names(task: str, column: EditedColumn | None = None) -> list[str]:
     """The encoders and presets that suit the task and the column."""
     column = column or EditedColumn()
     lacking = {"segment": not column.labels, "group_mean": not column.numbers}
-    return [
-        name
-        for reads in column.reads
-        for name in (*(ALL_ENCODERS if column.labels else ENCODERS), *PRESETS)
-        if encoder_of(Encoding(name)).reads == reads
-        and fits_task(Encoding(name), task)
-        and not lacking.get(name)
-    ]
+    names = (name for reads in column.reads for name in _suitable(task, reads, bool(column.labels)))
+    return [name for name in names if not lacking.get(name)]
 
 
+@cache
+def _suitable(task: str, reads: str, needing_setup: bool) -> list[str]:
+    every = map(Encoding, (*(ALL_ENCODERS if needing_setup else ENCODERS), *PRESETS))
+    return [one.name for one in every if encoder_of(one).reads == reads and fits_task(one, task)]
+
+
+@cache
 def encoder_title(name: str) -> str:
     remark = " (downloads a model)" if name == "embedding" else " (leaks)" * leaks(Encoding(name))
     return (PRESETS.get(name) or ALL_ENCODERS[name]).title + remark
