@@ -27,7 +27,7 @@ def test_an_untidy_upload_is_checked_exported_and_used(new_visitor, tmp_path):
 
     visitor.upload(tmp_path / "new.csv", "A new file to encode").wait_for_jobs()
     visitor.click("How the file is read").choose("Decimal mark", "Point: 1.5").wait_for_jobs()
-    visitor.open("/export").wait_for_jobs()  # A reload keeps the file and how it is read.
+    visitor.go("Data").go("Export").wait_for_jobs()  # The file and how it is read are kept.
     encoded = pd.read_csv(visitor.download("Encoded file as CSV", tmp_path))
     assert encoded["amount"].tolist() == [1500, 2250]
     visitor.page.set_viewport_size({"width": 390, "height": 800})
