@@ -69,7 +69,7 @@ async def teach(server, paths):
 
     async def run(visitor):
         await visitor.click("Run comparison")
-        await visitor.until(lambda: visitor.table("comparison") is not None)
+        await visitor.until(lambda: visitor.table("Contender") is not None)
 
     async with AsyncExitStack() as stack:
         visitors = [await stack.enter_async_context(LightClient(server.url)) for _ in paths]
@@ -82,7 +82,7 @@ async def teach(server, paths):
         started = time.monotonic()
         await asyncio.gather(*map(run, visitors))
         return Lesson(
-            [visitor.table("comparison").set_index("Contender") for visitor in visitors],
+            [visitor.table("Contender").set_index("Contender") for visitor in visitors],
             max(visitor.first_chart_at for visitor in visitors) - started,
             time.monotonic() - started,
             sum(process.cpu_times()[:2]) - busy,
@@ -95,7 +95,7 @@ def megabytes(process):
 
 
 def megabytes_once_empty(process, seconds=RELEASE_AFTER_SECONDS[0]):
-    time.sleep(SHORT_KEEP_SECONDS + seconds + 3)
+    time.sleep(SHORT_KEEP_SECONDS + seconds + 5)
     return megabytes(process)
 
 
@@ -142,6 +142,7 @@ def main():
         with watching_memory(process) as readings:
             together = asyncio.run(teach(server, files[1:]))
         after = megabytes_once_empty(process, max(RELEASE_AFTER_SECONDS))
+        assert alone.fits and together.fits, "The results of those who left were not freed."
         assert "Traceback" not in server.log(), server.log()
         for name, lesson in (("1 visitor", alone), (f"{visitors} visitors", together)):
             print(

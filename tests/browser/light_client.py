@@ -3,7 +3,7 @@
     async with LightClient(server.url) as visitor:
         await visitor.open("compare")
         await visitor.click("Run comparison")
-        await visitor.until(lambda: visitor.table("comparison") is not None)
+        await visitor.until(lambda: visitor.table("Contender") is not None)
 
 It asks for each timed refresh as a browser does, so the server has the same work.
 """
@@ -21,11 +21,12 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 
 class LightClient:
     def __init__(self, url):
-        self.url, self.page, self.http = url, "", requests.Session()
+        self.url, self.page, self.http = url, {}, requests.Session()
         self.http.trust_env = False
         self.elements, self.runs, self.first_chart_at = {}, 0, None
         self._timers, self._changed = {}, asyncio.Condition()
         self._session, self._upload_urls, self._drawing = "", None, {}
+        self._failure = None
 
     async def __aenter__(self):
         for path in ("/", "/_stcore/health"):  # Each sets a cookie.
@@ -49,7 +50,7 @@ class LightClient:
         await self._socket.close()
 
     async def open(self, page):
-        self.page = page
+        self.page = {"page_name": page}
         await self._run()
 
     async def click(self, label):
@@ -77,7 +78,9 @@ class LightClient:
 
     async def until(self, condition):
         async with self._changed:
-            await self._changed.wait_for(condition)
+            await self._changed.wait_for(lambda: self._failure or condition())
+        if self._failure:
+            raise self._failure
 
     def all(self, kind):
         return [getattr(one, kind) for one in self.elements.values() if one.HasField(kind)]
@@ -89,12 +92,10 @@ class LightClient:
     def text(self):
         return "\n".join(one.body for kind in ("markdown", "alert") for one in self.all(kind))
 
-    def table(self, name):
-        """The table that `show_table` drew under this name, if there is one."""
-        for frame in self.all("dataframe"):
-            if frame.id.endswith(f"-table-{name}"):
-                return pa.ipc.open_stream(frame.arrow_data.data).read_pandas()
-        return None
+    def table(self, column):
+        """The first table on the page that has this column, if there is one."""
+        tables = (pa.ipc.open_stream(one.arrow_data.data) for one in self.all("dataframe"))
+        return next((one.read_pandas() for one in tables if column in one.schema.names), None)
 
     async def _run(self, *widgets):
         runs = self.runs
@@ -102,7 +103,7 @@ class LightClient:
         await self.until(lambda: self.runs > runs)
 
     async def _ask(self, **state):
-        message = BackMsg(rerun_script={"page_name": self.page, **state})
+        message = BackMsg(rerun_script=self.page | state)
         await self._socket.send(message.SerializeToString())
 
     async def _refresh(self, fragment, seconds):
@@ -115,14 +116,17 @@ class LightClient:
             self._timers.popitem()[1].cancel()
 
     async def _listen(self):
-        async for data in self._socket:
-            self._receive(ForwardMsg.FromString(data))
+        while not self._failure:
+            try:
+                self._receive(ForwardMsg.FromString(await self._socket.recv()))
+            except Exception as error:
+                self._failure = error
             async with self._changed:
                 self._changed.notify_all()
 
     def _receive(self, message):
         kind = message.WhichOneof("type")
-        if kind == "new_session" and not message.new_session.fragment_ids_this_run:
+        if kind == "new_session" and not message.metadata.run.fragment_ids:
             self._session = message.new_session.initialize.session_id
             self._drawing = {}
             self._stop_timers()
@@ -133,6 +137,8 @@ class LightClient:
         elif kind == "auto_rerun" and message.auto_rerun.fragment_id not in self._timers:
             fragment, seconds = message.auto_rerun.fragment_id, message.auto_rerun.interval
             self._timers[fragment] = asyncio.create_task(self._refresh(fragment, seconds))
+        elif kind == "navigation":
+            self.page = {"page_script_hash": message.navigation.page_script_hash}
         elif kind == "file_urls_response":
             self._upload_urls = message.file_urls_response.file_urls[0]
         elif kind == "script_finished" and message.script_finished == message.FINISHED_SUCCESSFULLY:

@@ -43,6 +43,22 @@ def test_users_text_stays_text(visitor, tmp_path):
     assert visitor.main.locator("img, .katex, a[href*='.test']").count() == 0
 
 
+def test_the_preview_shows_numbers_as_they_were_written(visitor, tmp_path):
+    numbers = ["101", "0.07", "1234567.891"]
+    rows = "".join(f"{number},{'ab'[at % 2]},{at % 2}\n" for at, number in enumerate(numbers))
+    (tmp_path / "sizes.csv").write_text("size,city,y\n" + rows)
+    # A table is drawn on a canvas, so its text is caught on the way there.
+    visitor.page.add_init_script(
+        """const fill = CanvasRenderingContext2D.prototype.fillText; window.drawn = [];
+        CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
+            window.drawn.push(text); return fill.call(this, text, ...rest);
+        };"""
+    )
+    visitor.open().upload(tmp_path / "sizes.csv")
+    visitor.page.wait_for_function("window.drawn.includes('1234567.891')")
+    assert set(numbers) <= set(visitor.page.evaluate("window.drawn"))
+
+
 def test_a_file_over_the_limit_is_refused_unsent_and_the_work_stays(visitor, tmp_path):
     path = tmp_path / "huge.csv"
     with path.open("wb") as file:

@@ -1,0 +1,126 @@
+"""A project across reloads, tabs, browsers and restarts."""
+
+import pandas as pd
+import pytest
+
+from encexplorer import compare
+from tests.browser.harness import Visitor, free_port, running_app, watched_command
+from tests.browser.watched_app import FIT
+from tests.workspace.helpers import loans
+
+
+@pytest.fixture
+def table(tmp_path):
+    loans().to_csv(tmp_path / "loans.csv", index=False)
+    return tmp_path / "loans.csv"
+
+
+def ignore(visitor, column):
+    return (
+        visitor.choose("Columns to change", column)
+        .choose("New role", "Ignored")
+        .click("Set the role")
+    )
+
+
+def facts(visitor):
+    return visitor.sidebar.get_by_test_id("stMarkdown").first.inner_text()
+
+
+def ranking(visitor, folder):
+    visitor.main.get_by_text("Use this encoder").wait_for()
+    return pd.read_csv(visitor.wait_until_idle().download("Download CSV", folder), index_col="name")
+
+
+def test_a_reload_keeps_a_running_comparison(visitor, server, tmp_path):
+    visitor.open().choose("Event", "good").go("Compare")
+    logged = len(server.log())
+    visitor.main.get_by_text("Run comparison", exact=True).filter(visible=True).click()
+    visitor.main.get_by_role("button", name="Cancel").wait_for()
+    visitor.page.reload()
+    scores = ranking(visitor, tmp_path)
+    assert (scores["status"] == "ok").all()
+    assert server.log()[logged:].count(FIT) == 5 * len(scores)  # No fold was fitted twice.
+    assert "good" in facts(visitor)
+
+
+def test_a_project_is_its_browsers_alone_until_it_is_saved(new_visitor, table, tmp_path):
+    ann = ignore(new_visitor().open().upload(table), "leak").choose("Target", "shop")
+    before = facts(ann)
+    assert "Target for 1" in before or "Target for city" in before  # `leak` is still ignored.
+    assert facts(ann.reload()) == before
+    assert "encexplorer_visitor" not in ann.page.evaluate("document.cookie")
+
+    bob = new_visitor().open(ann.page.url.removeprefix(ann.url))
+    assert "German credit" in facts(bob)
+    assert "loans" not in bob.page.content()
+
+    ann.click("Save or open a project", ann.sidebar)
+    saved = ann.download("Save with the table", tmp_path, ann.sidebar)
+    cut = tmp_path / "cut.json"
+    cut.write_bytes(saved.read_bytes()[:-50])
+    bob.click("Save or open a project", bob.sidebar).upload(cut, "Open a project")
+    assert "damaged or incomplete" in bob.text()
+    assert "German credit" in facts(bob)
+    assert facts(bob.upload(saved, "Open a project")) == before
+    assert "German credit" in facts(bob.click("Undo", bob.sidebar))
+    assert facts(bob.click("Redo", bob.sidebar)) == before
+
+    ann.click("Start over", ann.sidebar).click("Yes, start over", ann.page)
+    assert "German credit" in facts(ann.reload())
+    assert ann.sidebar.locator(".st-key-undo button").first.is_disabled()
+
+
+def test_two_tabs_share_a_project_and_a_stale_one_cannot_spoil_it(visitor, table):
+    first = visitor.open().choose("Event", "good")
+    second = first.new_tab().open()
+    assert "good" in facts(second)
+    second.upload(table)
+    first.choose("Event", "bad")  # An event of the table that it still shows.
+    assert "changed in another tab" in first.text()
+    assert facts(first) == facts(second)
+
+    first.choose("Pick a sample", "German credit")
+    second.reload().upload(table)
+    assert "sample=german_credit" in first.page.url
+    assert "loans.csv" in facts(first.reload())  # Its own old address is not a link to follow.
+    assert "German credit" in facts(first.click("Go back to it"))
+
+
+def test_a_store_keeps_a_project_across_a_restart(browser, table, tmp_path):
+    command, port = watched_command("--store", tmp_path / "store"), free_port()
+    with running_app(command, port=port) as server:
+        visitor = Visitor(browser, server.url).open().upload(table).choose("Event", "0")
+        before = facts(visitor)
+        visitor.page.goto("about:blank")
+    with running_app(command, port=port):
+        assert "loans.csv" in before
+        assert facts(visitor.open()) == before
+        visitor.leave()
+
+
+def test_the_address_shows_a_class_the_teachers_view(new_visitor):
+    teacher = new_visitor().open().choose("Event", "good").go("Encode").choose("Column", "savings")
+    student = new_visitor().open(teacher.page.url.removeprefix(teacher.url))
+    assert facts(student) == facts(teacher)
+    assert "savings" in student.main.get_by_role("combobox", name="Column").first.input_value()
+
+
+def test_a_row_sample_is_compared_on_dask(browser, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    from tests.comparison.test_cluster import LOOPBACK
+
+    frame = loans(12_000)[["city", "shop", "bad"]]
+    frame.to_csv(tmp_path / "many.csv", index=False)
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **LOOPBACK) as cluster:
+        flags = "--open", tmp_path / "many.csv", "--target", "bad"
+        with running_app(watched_command(*flags, "--scheduler", cluster.scheduler_address)) as app:
+            visitor = Visitor(browser, app.url).open("/compare")
+            visitor.main.get_by_role("button", name="Clear all").first.click()
+            visitor.wait_until_idle().choose("Rows", "A sample of 10,000 rows")
+            scores = ranking(visitor.click("Run comparison"), tmp_path)
+            assert "a random 10,000 of 12,000 rows" in visitor.text()
+            assert FIT not in app.log()  # The worker made every fit.
+            visitor.leave()
+    expected = compare(frame[["city", "shop"]], frame["bad"], ["target"], max_rows=10_000)
+    assert scores["mean"].tolist() == pytest.approx(expected.table["mean"].tolist(), abs=1e-9)
