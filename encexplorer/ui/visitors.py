@@ -99,7 +99,6 @@ def _wait_for_a_place() -> None:
 def release_memory() -> None:
     """Hand freed memory back to the system, which the allocators do not do unasked."""
     gc.collect()
-    gc.collect()  # The first frees a visitor's results, and with them the keys that held the rows.
     pa.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

@@ -155,11 +155,13 @@ class Visitors:
         self._waiting.pop(visit, None)
         space = visit.space
         # A long search may finish while its visitor is away, unless others need the cores.
-        if space and (expired or POOL.visitors - {space.visitor}):
+        if space and POOL.visitors - {space.visitor}:
             space.stop_jobs()
         short = not self.has_memory_for(0)
         on_disk = self.store and space and visit.stored == (space.project, space.view)
         if expired or space is None or (short and on_disk and not space.running):
             del self._visits[visit.token]
+            if space:
+                space.close()
             return True
         return short and space.free_memory()

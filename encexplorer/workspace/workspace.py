@@ -250,6 +250,14 @@ class Workspace:
         held, self._held = self._held, {data_key(self.project): self._results}
         return len(held) > 1
 
+    def close(self) -> None:
+        """Let go of everything, since the web server may hold on to its last visitor's session."""
+        if self.lock.acquire(blocking=False):  # Unless a page is still being drawn from it.
+            self.stop_jobs()
+            for results in self._held.values():
+                results.jobs.runs.clear()
+            vars(self).clear()
+
     def stop_jobs(self) -> None:
         self._results.jobs.stop_running()
 

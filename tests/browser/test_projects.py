@@ -32,6 +32,13 @@ def ranking(visitor, folder):
     return pd.read_csv(visitor.wait_until_idle().download("Download CSV", folder), index_col="name")
 
 
+@pytest.fixture(scope="module")
+def server(chromium_found):
+    """It keeps a project for the usual time, which a slow reload may need."""
+    with running_app(watched_command()) as running:
+        yield running
+
+
 def test_a_reload_keeps_a_running_comparison(visitor, server, tmp_path):
     visitor.open().choose("Event", "good").go("Compare")
     logged = len(server.log())

@@ -38,3 +38,5 @@ def test_visitors_are_kept_apart_and_forgotten_when_they_leave(new_visitor, serv
     wait_for_log(server, "freed the bytes of ann.csv", "freed the rows of ann.csv")
     assert "of bob.csv" not in server.log()
     assert "bob.csv · 80 rows" in bob.go("Encode").sidebar.inner_text()
+    bob.leave()
+    wait_for_log(server, "freed the bytes of bob.csv", "freed the rows of bob.csv")
