@@ -33,7 +33,7 @@ class Results:
     def __init__(self, project: Project, visitor: Hashable) -> None:
         self.files = project.files
         self.train = LoadedTable.read(project.train)
-        self.test = project.test and LoadedTable.read(project.test, like=self.train)
+        self.test = LoadedTable.read(project.test, like=self.train) if project.test else None
         self.dataset: Dataset = shared(
             data_key(project), lambda: self.train.dataset(project.setup, self.test)
         )

@@ -99,7 +99,9 @@ def _wait_for_port(server, port):
 def chromium():
     with sync_playwright() as playwright:
         loopback_only = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=[loopback_only])
+        # An emulated graphics card takes more processor time than the pages themselves.
+        flags = [loopback_only, "--disable-gpu"]
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=flags)
         try:
             yield browser
         finally:

@@ -14,6 +14,7 @@ from encexplorer.dataset.roles import ROLE_OF_KIND
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.plan import Plan
 from encexplorer.reading.labels import MOST_LABELS, lookalike_labels
+from encexplorer.sources import Column
 from encexplorer.ui.text import bold, bold_list, escape, shorten
 from encexplorer.ui.widgets import attempt
 from encexplorer.workspace import Workspace
@@ -94,8 +95,8 @@ def _offer_merge(space: Workspace) -> None:
         space.set_plan(plan, "Merge labels" if wanted else "Keep labels apart")
 
     merged, alike = merged_columns(space), space.train.levels.once(_lookalikes)
-    encoded = [name for name in space.dataset.categorical if name in alike and space.plan.get(name)]
-    if apart := [name for name in encoded if name not in merged]:
+    encoded = [name for name in space.dataset.categorical if space.plan.get(Column(name))]
+    if apart := [name for name in encoded if name in alike and name not in merged]:
         words = (
             f"Some labels in {bold_list(apart, 3)} differ only in case or spacing, such as "
             f"{bold_list(alike[apart[0]][:2])}."
