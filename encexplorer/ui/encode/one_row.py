@@ -72,7 +72,7 @@ def _without_the_target(space: Workspace, preview: Preview, row: int) -> None:
     named = (
         ("missing" if np.isnan(values[at]) else spell(round(values[at], 12)))
         + f" for {preview.outputs[at]}" * (len(values) > 1)
-        for at in shown
+        for at in shown.tolist()
     )
     rest = ", with 0 in all other columns" * (0 < len(shown) < len(values))
     encoded = bold_list(named, 12) or "**0** in every column"
