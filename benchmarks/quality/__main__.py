@@ -44,7 +44,7 @@ def measure(name: str, split: int, options: argparse.Namespace) -> list[dict]:
     contenders["autogluon"] = partial(rivals.autogluon, python=options.autogluon)
     for contender, run in (contenders | ({} if options.rivals_only else {"auto": auto})).items():
         kept = options.cache / f"{name}.{split}.{contender}.json"
-        if contender not in RIVALS or not kept.exists():
+        if not (kept.exists() and (contender in RIVALS or options.resume)):
             kept.write_text(json.dumps(timed(partial(run, problem))))
         rows.append({"table": name, "contender": contender} | json.loads(kept.read_text()))
     print(name, split, *(f"{r['score']:.4f} ({r['seconds']:.0f} s)" for r in rows), flush=True)
@@ -77,6 +77,7 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "quality_cache"))
     parser.add_argument("--rivals-only", action="store_true")
+    parser.add_argument("--resume", action="store_true", help="keep the cached scores of auto too")
     parser.add_argument("--time", action="store_true", help="measure only the search's time")
     parser.add_argument("--noise", action="store_true", help="search 50 tables of pure noise")
     options = parser.parse_args()
