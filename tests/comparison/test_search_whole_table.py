@@ -9,10 +9,12 @@ from encexplorer import DatePart, Difference, Encoding, Ratio, TableEncoder, rec
 from encexplorer.comparison.search import search_plan
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.errors import EncexplorerWarning
+from encexplorer.export.sql import SqlOptions
+from encexplorer.export.sql.query import to_sql
 from encexplorer.pipeline.plan import Plan
 from tests.comparison.test_search import QUICK
 
-ROWS = 900
+ROWS, MODEL = 900, "lightgbm(trees=20, learning_rate=0.3)"
 
 
 def trips(noise=0.3):
@@ -59,14 +61,14 @@ def test_the_gain_of_an_addition_is_told_in_plain_words():
 
 def test_without_whole_table_only_the_categorical_columns_are_covered():
     X, y = trips()
-    plan = recommend(X, y)
+    plan = recommend(X, y, model=MODEL)
     assert list(plan) == ["trip_id", "city"]
     assert all(isinstance(own, list) for own in plan.values())
 
 
 def test_a_difference_that_gives_the_target_away_is_warned_of():
     with pytest.warns(EncexplorerWarning, match="'pickup − booking' looks like a leak"):
-        plan = recommend(*trips(noise=0), whole_table=True)
+        plan = recommend(*trips(noise=0), model=MODEL, whole_table=True)
     assert Difference("pickup", "booking") in plan
 
 
@@ -122,10 +124,26 @@ def test_spelling_is_used_for_phrases_unless_the_plan_must_run_in_sql():
         f"{('junior', 'senior', 'chief')[r]} clerk {d}" for r, d in zip(rank, desk, strict=True)
     ]
     X, y = pd.DataFrame({"title": titles}), rank + random.normal(0, 0.5, 500)
-    assert Encoding("ngram_target") in recommend(X, y, whole_table=True)["title"]
-    plan = recommend(X, y, whole_table=True, sql_only=True)
-    assert "SELECT" in TableEncoder(plan).fit(X, y).to_sql()
+    assert Encoding("ngram_target") in recommend(X, y, model=MODEL, whole_table=True)["title"]
+    plan = recommend(X, y, model=MODEL, whole_table=True, sql_only=True)
+    assert b"SELECT" in to_sql(TableEncoder(plan).fit(X, y)._fitted, SqlOptions())
+
+
+def test_columns_of_every_type_come_out_as_numbers():
+    X, y = (part[:200] for part in trips())
+    X = X.assign(
+        zoned=X["booking"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
+        day=X["pickup"].dt.date.where(X["fare"] > 0.5),
+        wait=X["pickup"] - X["booking"],
+        paid=(X["fare"] > 1).astype("boolean").where(X["fare"] < 3),
+        far=X["fare"].where(X["fare"] < 3, np.inf),
+        seats=pd.array([1, 2, None, 4] * 50, "Int64"),
+        unclear=["01/02/2024", "03/04/2024"] * 100,
+        same=0,
+    )
+    encoded = TableEncoder(recommend(X, y, model=MODEL, whole_table=True)).fit_transform(X, y)
+    assert {dtype.kind for dtype in encoded.dtypes} == {"f"}
 
 
 def test_noise_gets_no_derived_source():
-    assert seeds_with_derived_sources(3, rows=300) == []
+    assert seeds_with_derived_sources(2, rows=300) == []

@@ -1,6 +1,7 @@
 """What the search may add to a plan, and how each candidate parts the rows for screening."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, product
@@ -12,11 +13,12 @@ from encexplorer.comparison.search.screening import binned, crossed, rank
 from encexplorer.comparison.search.validation import SearchData
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.observations import Observations
+from encexplorer.errors import EncexplorerError
 from encexplorer.sources import Bins, Column, DatePart, Difference, Ratio, Source, as_source
 from encexplorer.tasks import Signal
 
-FEW_VALUES = 32
-_CROSSED_BINS = 5
+_FEW_VALUES, _CROSSED_BINS = 16, 5
 
 
 @dataclass(frozen=True)
@@ -59,11 +61,16 @@ def date_categories(date: str, table: ColumnCache) -> list[Source]:
     return found
 
 
+def distinct(name: str, table: ColumnCache) -> int:
+    """Without spelling each number as a level, which is slow."""
+    return len(np.unique(table.numbers(name)))
+
+
 def number_categories(name: str, table: ColumnCache) -> list[Source]:
     """Its own values where they recur, and its ranges where the values are many."""
-    count = len(table[name].keys)
+    count = distinct(name, table)
     own: list[Source] = [Column(name)] * (1 < count <= table.size / 3)
-    return own + [Bins(name, "quantile", max_bins=_CROSSED_BINS)] * (count > FEW_VALUES / 2)
+    return own + [Bins(name, "quantile", max_bins=_CROSSED_BINS)] * (count > _FEW_VALUES)
 
 
 def arithmetic(
@@ -72,8 +79,10 @@ def arithmetic(
     """Differences and ratios among as many of the first columns as `most` allows."""
     found: list[Addition] = []
     for pair in _combinations(dates, 2, most // 2):
-        first, second = (np.nanmedian(DatePart(name, "elapsed").numbers(table)) for name in pair)
-        found.append(Period(Difference(*(pair if first >= second else pair[::-1])), True))
+        with suppress(EncexplorerError):  # Only one of them has a time zone.
+            days = Difference(*pair).fit(table, Observations(table.size)).numbers(table)
+            later_first = pair if np.nansum(np.sign(days)) >= 0 else pair[::-1]
+            found.append(Period(Difference(*later_first), True))
     for pair in _combinations(numbers, 2, most // 2):
         # The larger comes first in a difference, and divides in a ratio.
         small, large = sorted(pair, key=lambda name: np.nanmedian(np.abs(table.numbers(name))))

@@ -45,6 +45,7 @@ MANY_ROWS = 30
 _FEW_LEVELS, _MOST_SPELT, _MOST_ADJUSTED = 8, 3, 4
 # What a step must gain, in standard errors. One that is expected to help need only do no harm.
 _EXPECTED, _SIMPLER, _WIDER, _DERIVED, _MUCH_WIDER = -0.5, 0.0, 0.5, 1.0, 1.5
+_ASKED_FOR = -2.0
 # A wider plan must also gain this share of the lead over guessing, however certain the gain is.
 _LEAST_SHARE = 0.001
 _OVERFITTED_ROWS = 15_000
@@ -91,7 +92,8 @@ class Search:
         self.unaffordable: list[str] = []
         self.failures: list[str] = []
         self._stage, self._guessing = 0, self._score_of_guessing()
-        self._levels = {name: len(self.table[name].keys) for name in scope.columns}
+        self._levels = {name: len(self.table[name].keys) for name in scope.categorical}
+        self._levels |= {name: candidates.distinct(name, self.table) for name in scope.numeric}
         groups, times = self.observations.groups, self.observations.times
         self._units = groups if groups is not None or times is None else blocks
 
@@ -111,10 +113,14 @@ class Search:
     def _start(self) -> None:
         plain, dates = self.scope.plain_plan(self.table), self.scope.dates
         title = "Target encoding" if self.scope.categorical else "The numbers as they are"
-        self._try(title, "A column of two levels needs only a label code", lambda *_: plain, 0)
+        self._try(
+            title, "A column of two levels needs only a label code", lambda *_: plain, _SIMPLER
+        )
         with_dates = self.scope.with_dates
         title = f"Add the parts of {_named(dates, 'dates')}"
-        self._try(title, _joined(dates), lambda plan, _: with_dates(plan), -2, needs_signal=False)
+        self._try(
+            title, _joined(dates), lambda plan, _: with_dates(plan), _ASKED_FOR, needs_signal=False
+        )
         if not isinstance(self.data.model, LightGBM):
             cyclic = Encoding("date_parts", cyclic=True)
             title = "Give dates as sine and cosine"
@@ -327,14 +333,16 @@ class Search:
         )
 
     def _holds(self, score: Score, before: Score, needs: float, needs_signal: bool) -> bool:
-        gain, lead = score.over(before), score.over(self._guessing)
-        # Where nothing beats guessing, a gain is luck. Folds share rows, so two errors are too few.
-        if needs_signal and not lead.size > 3 * lead.error:
-            return False
-        least = _LEAST_SHARE * abs(lead.size)
-        return gain.size >= (
-            max(needs * gain.error, least) if needs > 0 else needs * gain.error - least
-        )
+        gain, least = score.over(before), 0.0
+        if self._guessing:
+            lead = score.over(self._guessing)
+            # Unless the plan beats guessing, a gain is luck. Folds share rows, hence three errors.
+            if needs_signal and not lead.size > 3 * lead.error:
+                return False
+            least = _LEAST_SHARE * abs(lead.size)
+        if needs > 0:
+            return gain.size >= max(needs * gain.error, least)
+        return gain.size >= needs * gain.error - least
 
     # What the steps consult
 
@@ -365,13 +373,16 @@ class Search:
         weights = np.ones(self.table.size) if weights is None else weights
         return errors_seen(residuals, weights, held_out.any(axis=1, keepdims=True) & ~held_out)
 
-    def _score_of_guessing(self) -> Score:
+    def _score_of_guessing(self) -> Score | None:
         metric, scores = self.data.metric, []
         for fold in self.data.folds[: len(self.splits)]:
             prior = np.average(truth_of(fold.train), axis=0, weights=fold.train.weights).squeeze()
             guesses = np.full((fold.valid.size, *prior.shape), prior)
             score_of = partial(score_rows, metric, fold.valid, guesses)
-            scores.append(jackknife(score_of, fold.valid, fold.blocks, metric))
+            try:
+                scores.append(jackknife(score_of, fold.valid, fold.blocks, metric))
+            except (AttributeError, IndexError):  # The user's scorer needs a real model or X.
+                return None
         return Score.mean(scores)
 
 

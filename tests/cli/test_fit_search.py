@@ -1,0 +1,53 @@
+"""`fit` with a search, and with an earlier pipeline."""
+
+import json
+
+import duckdb
+import pytest
+
+from encexplorer import load
+from tests.comparison.test_search_whole_table import trips
+
+
+@pytest.fixture
+def fit(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y = trips()
+    X.assign(y=y * 1)[:400].to_csv("trips.csv", index=False)
+    return lambda flags, file="trips.csv": cli("fit", file, "--target", "y", *flags.split())
+
+
+def test_a_whole_table_search_gives_a_query_that_runs_on_the_raw_file(fit, tmp_path):
+    ran = fit("--encoder auto --whole-table --out plan.sql --json")
+    assert "Add the days from booking to pickup: +0." in ran.err
+    assert {"columns": ["pickup", "booking"], "encoding": "number"} in json.loads(ran.out)["plan"]
+    with duckdb.connect() as database:
+        database.execute("CREATE TABLE source AS FROM 'trips.csv'")
+        found = database.execute((tmp_path / "plan.sql").read_text()).df()
+    X = trips()[0][:400]
+    days = (X["pickup"] - X["booking"]).dt.total_seconds() / 86_400
+    assert sorted(found["pickup_minus_booking"]) == pytest.approx(sorted(days))
+
+
+def test_keep_codes_keeps_the_codes_and_the_model_that_a_plain_refit_loses(fit, tmp_path):
+    assert fit("--encoder label --model --out old.json").status == 0
+    text = (tmp_path / "trips.csv").read_text()
+    (tmp_path / "later.csv").write_text(text.replace("Oslo", "Alta", 50))
+    assert (
+        "The model of old.json is left out" in fit("--plan old.json --out a.json", "later.csv").err
+    )
+    assert fit("--plan old.json --keep-codes --out b.json", "later.csv").status == 0
+    row = trips()[0][:1].assign(city="Bergen")
+    assert [load(f"{name}.json").transform(row)["city"][0] for name in ("old", "a", "b")] == [
+        0,
+        1,
+        0,
+    ]
+    assert load("b.json").predict_proba(row) == pytest.approx(load("old.json").predict_proba(row))
+
+
+@pytest.mark.parametrize(
+    ("flag", "advice"), [("--whole-table", "--encoder auto"), ("--keep-codes", "Add --plan")]
+)
+def test_a_flag_without_its_partner_is_refused(fit, flag, advice):
+    assert advice in fit(f"{flag} --out p.json").err
