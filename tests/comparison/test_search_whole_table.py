@@ -97,7 +97,7 @@ def test_a_category_is_crossed_with_a_part_of_a_date():
     X, _ = trips()
     random = np.random.default_rng(1)
     X = X[["pickup"]].assign(stand=random.integers(12, size=ROWS))
-    y = random.normal(size=(12, 7))[X["stand"], X["pickup"].dt.weekday] + random.normal(
+    y = random.normal(size=(12, 7))[X["stand"], X["pickup"].dt.day_of_week] + random.normal(
         0, 0.5, ROWS
     )
     plan = whole(X.astype({"stand": str}), y).plan

@@ -9,7 +9,7 @@ import numpy as np
 
 from encexplorer.comparison.metrics import Metric, find_metric
 from encexplorer.comparison.models import LightGBM, UserModel
-from encexplorer.comparison.search.budget import SEARCHED_ROWS, Budget
+from encexplorer.comparison.search.budget import SEARCHED_ROWS, SearchBudget
 from encexplorer.comparison.search.evidence import deal_blocks
 from encexplorer.comparison.search.recommendation import Recommendation, final_verdict, steps_table
 from encexplorer.comparison.search.scope import Scope, with_guessed_roles
@@ -194,10 +194,10 @@ def search_plan(
     plain = scope.with_dates(scope.plain_plan(table))
     start = "plain target encoding" if scope.categorical else "the numbers as they are"
     try:
-        size = Budget(table, observations).rows_for(plain, _passes(settings, observations))
+        size = SearchBudget(table, observations).rows_for(plain, _passes(settings, observations))
         rows, splits, final = _split(observations, settings, metric, size)
         searched = table.take(rows), observations.take(rows)
-        if not Budget(*searched, splits.splits).affords(plain):
+        if not SearchBudget(*searched, splits.splits).affords(plain):
             raise EncexplorerError(
                 "One score of this table would take more than the search's budget. Search fewer "
                 "columns or classes, or on fewer folds."

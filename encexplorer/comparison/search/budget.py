@@ -19,7 +19,7 @@ _SCREENED_CELLS, _SCREENED = 10_000_000, (30, 1_000)
 _WIDTHS = {"minhash": 8, "date_parts": 6}
 
 
-class Budget:
+class SearchBudget:
     def __init__(
         self, table: ColumnCache, observations: Observations, splits: Sequence[Split] = ()
     ) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 
 from encexplorer.comparison.models import LightGBM, Model
 from encexplorer.comparison.search import candidates
-from encexplorer.comparison.search.budget import Budget
+from encexplorer.comparison.search.budget import SearchBudget
 from encexplorer.comparison.search.candidates import Addition
 from encexplorer.comparison.search.evidence import Gain, Score, jackknife, score_rows
 from encexplorer.comparison.search.scope import LABEL, NUMBER, TARGET, Scope, has_phrases
@@ -87,7 +87,7 @@ class Search:
         self.data, self.splits, self.scope, self.runner = data, splits, scope, runner
         self.table, self.observations = data.table, data.observations
         self.report, self.probe = report, probe
-        self.budget = Budget(self.table, self.observations, splits)
+        self.budget = SearchBudget(self.table, self.observations, splits)
         self.attempts: list[Attempt] = []
         self.unaffordable: list[str] = []
         self.failures: list[str] = []
