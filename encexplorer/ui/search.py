@@ -48,7 +48,8 @@ def show_search(space: Workspace) -> None:
             key="search-start",
             type="primary",
             icon=":material/auto_awesome:",
-            on_click=job.start,
+            on_click=attempt,
+            args=(job.start,),
         )
     if found := result_of(job, "Searching", start=False):
         _show_result(space, found)

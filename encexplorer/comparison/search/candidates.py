@@ -115,11 +115,11 @@ def crosses(
 
 def screen(
     data: SearchData,
-    task: tuple[Sequence[Addition], Sequence[Source], Floats, Ints | None],
+    task: tuple[Sequence[Addition], Sequence[Source], Floats, Ints | None, float],
     stop: Signal | None,
 ) -> tuple[list[list[Addition]], float]:
     """`screening.rank` as a task. Whatever repeats one of the `known` sources is left out."""
-    additions, known, errors, units = task
+    additions, known, errors, units, least = task
     codes_of = coder(data)
     rankings, best = rank(
         lambda at: codes_of(additions[at]),
@@ -127,6 +127,7 @@ def screen(
         errors,
         units,
         (codes_of(Addition(source)) for source in known),
+        least,
         stop,
     )
     return [[additions[at] for at in ranking] for ranking in rankings], best

@@ -56,30 +56,36 @@ def rank(
     errors: Floats,
     units: Ints | None,
     known: Iterable[Ints],
+    least: float = LEAST_AGREEMENT,
     stop: Signal | None = None,
 ) -> tuple[list[list[int]], float]:
     """Each set's ranking of the promising candidates, and the last set's best agreement.
 
     A candidate that parts the rows as an earlier one does, or as one of the `known`, is left out.
     """
-    seen, promise = set(map(_fingerprint, known)), np.zeros((count, errors.shape[1]))
+    seen, promise = set(map(_fingerprint, known)), np.full((count, errors.shape[1]), -np.inf)
     for candidate in range(count):
         stop_if(stop)
         if (fingerprint := _fingerprint(codes := codes_of(candidate))) not in seen:
             seen.add(fingerprint)
             promise[candidate] = agreement(codes, errors, units)
     rankings = [
-        _different_first(codes_of, own, errors[:, [at]], units) for at, own in enumerate(promise.T)
+        _different_first(codes_of, own, errors[:, [at]], units, least)
+        for at, own in enumerate(promise.T)
     ]
     return rankings, float(promise[:, -1].max())
 
 
 def _different_first(
-    codes_of: Callable[[int], Ints], promise: Floats, errors: Floats, units: Ints | None
+    codes_of: Callable[[int], Ints],
+    promise: Floats,
+    errors: Floats,
+    units: Ints | None,
+    least: float,
 ) -> list[int]:
     """Each pick is taken out of the errors, so that those that only repeat it move to the end."""
     best = np.argsort(-promise, kind="stable")[:_MOST_RANKED]
-    ranked = best[promise[best] > LEAST_AGREEMENT].tolist()
+    ranked = best[promise[best] > least].tolist()
     waiting, picks = [(-promise[candidate], candidate) for candidate in ranked], []
     while waiting:
         candidate = heapq.heappop(waiting)[1]

@@ -18,7 +18,7 @@ from encexplorer.comparison.search.budget import SearchBudget
 from encexplorer.comparison.search.candidates import Addition
 from encexplorer.comparison.search.evidence import Gain, Score, jackknife, score_rows
 from encexplorer.comparison.search.scope import LABEL, NUMBER, TARGET, Scope, has_phrases
-from encexplorer.comparison.search.screening import agreement, errors_seen
+from encexplorer.comparison.search.screening import LEAST_AGREEMENT, agreement, errors_seen
 from encexplorer.comparison.search.validation import (
     FoldOutcome,
     Pair,
@@ -48,8 +48,8 @@ _EXPECTED, _SIMPLER, _WIDER, _DERIVED, _MUCH_WIDER = -0.5, 0.0, 0.5, 1.0, 1.5
 _ASKED_FOR = -2.0
 # A wider plan must also gain this share of the lead over guessing, however certain the gain is.
 _LEAST_SHARE = 0.001
-_OVERFITTED_ROWS = 15_000
-_WORTH_A_MODEL = 3.0  # the agreement of a stage's best candidate
+_CROSSED_ROWS, _OVERFITTED_ROWS = 8_000, 15_000
+_BEST_LEADS_BY = 1.0  # over the least agreement, or no candidate of a stage is worth a model
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +164,12 @@ class Search:
         names = self.scope.columns if self.scope.whole_table else self.scope.categorical
         sources = self._categories(self._by_importance(names))
         found = candidates.crosses(sources, size, self.budget.screened, names)
-        self._add(found, batches, "crosses")
+        if found and self.table.size >= _CROSSED_ROWS:
+            # Screening cannot see what a cross's counts are worth. With this many rows, the
+            # folds can tell, so even crosses that screen poorly are tried.
+            self._add_by(self.best.residuals, found, batches, "crosses", -np.inf)
+        else:
+            self._add(found, batches, "crosses")
 
     def _adjusted(self) -> None:
         names = self._by_importance(self.scope.categorical)
@@ -249,16 +254,21 @@ class Search:
             self._add_by(residuals, additions, batches[:2], noun)
 
     def _add_by(
-        self, residuals: Floats, additions: Sequence[Addition], batches: Sequence[int], noun: str
+        self,
+        residuals: Floats,
+        additions: Sequence[Addition],
+        batches: Sequence[int],
+        noun: str,
+        least: float = LEAST_AGREEMENT,
     ) -> bool:
         """Try the first few of the ranking, then more of it, until two batches in a row fail."""
         self.report(self._stage, f"screening {len(additions):,} {noun}")
         known = [source for source, how in self.best.plan.pairs if _reads_levels(how)]
-        task = additions, known, self._errors(residuals), self._units
+        task = additions, known, self._errors(residuals), self._units, least
         rankings, promise = self.runner.map(candidates.screen, [task])[0]
         taken = failures = 0
         counts = dict.fromkeys(min(count, len(rankings[-1])) for count in batches)
-        for count in counts if promise >= _WORTH_A_MODEL else ():
+        for count in counts if promise > least + _BEST_LEADS_BY else ():
             new = rankings[-1][taken:count]
             for addition in new:
                 self.probe(addition.source)
@@ -405,7 +415,9 @@ def _without(plan: Plan, pairs: Sequence[Pair]) -> Plan:
 def _least_used(importance: dict[Pair, float]) -> list[Pair]:
     """Every column keeps its most used encoding. Of the rest, a tenth of the use goes."""
     weakest_first = sorted(importance, key=importance.__getitem__)
-    mainstays = {pair[0]: pair for pair in weakest_first if isinstance(pair[0], Column | Bins)}
+    mainstays: dict[Source, Pair] = {
+        pair[0]: pair for pair in weakest_first if isinstance(pair[0], Column | Bins)
+    }
     extras = [pair for pair in weakest_first if pair != mainstays.get(pair[0])]
     shares = np.cumsum([importance[pair] for pair in extras])
     return extras[: int((shares < 0.1 * shares[-1:].sum()).sum())]
