@@ -37,8 +37,8 @@ def markdown(scores: pd.DataFrame) -> str:
 
     gaps = scores["gap"].round(3)
     lines = [
-        f"Over {len(scores)} tables, the mean gap from `auto` to each table's best rival is "
-        f"**{scores['gap'].mean():+.3f}**.",
+        f"Over {len(scores)} of the benchmark's {len(TABLES)} tables, the mean gap from `auto` to "
+        f"each table's best rival is **{scores['gap'].mean():+.3f}**.",
         f"It is ahead on {(gaps > 0).sum()} and behind on {(gaps < 0).sum()}.",
         f"The tables on which it is more than {-WORST_GAP} behind: "
         f"{listed(scores[scores['gap'] < WORST_GAP])}.",
