@@ -45,7 +45,7 @@ def diagnose_stored(
         )
         halves = relation.project(f"* REPLACE ({y} > CAST('{float(middle)!r}' AS DOUBLE) AS {y})")
         table = LazyTable(DuckDb(halves), names, True, random_state=setup.seed)
-    other = test and LazyTable(DuckDb(test.relation), {}, False)
+    other = LazyTable(DuckDb(test.relation), {}, False) if test else None
     if other and (absent := [name for name in features if name not in other.backend.kinds]):
         raise EncexplorerError(f"The test table lacks {listing(absent)}. Add or rename them there.")
 

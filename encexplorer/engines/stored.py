@@ -49,7 +49,8 @@ class StoredRows:
         """With the columns' exact names, and a role for every column but the target."""
         columns = self.relation.columns
         given = {role: getattr(setup, role) for role in ("target", "weight", "group", "time")}
-        setup = replace(setup, **{k: match_column(v, columns) for k, v in given.items() if v})
+        exact: dict[str, Any] = {k: match_column(v, columns) for k, v in given.items() if v}
+        setup = replace(setup, **exact)
         if setup.expand:
             raise EncexplorerError("An engine cannot expand the rows. Give the counts as weights.")
         with explaining(DuckDb.title):

@@ -11,6 +11,7 @@ import pandas as pd
 
 from encexplorer.core.arrays import Matrix
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.counted import looks_counted
 from encexplorer.core.levels import Kind, Levels, key_array
 from encexplorer.core.observations import Observations
 from encexplorer.errors import EncexplorerError
@@ -64,6 +65,8 @@ class PlanFit:
 
         forms = list(dict(_described(self.fitted, table)).items())
         found = dict(zip(dict(forms), each(describe, forms, table.size), strict=True))
+        if looks_counted(table, observations):  # Each unit of weight is then a row of evidence.
+            found = {source: replace(one, row_weight=1.0) for source, one in found.items()}
         fitted = replace(self.fitted, distributions=found, target_distribution=_of(observations))
         return replace(self, fitted=fitted)
 
