@@ -37,14 +37,12 @@ from encexplorer.sources import Bins, Column, Cross, Source
 from encexplorer.tasks import Runner
 
 COUNT, ONE_HOT, MINHASH = Encoding("count"), Encoding("one_hot"), Encoding("minhash")
-EXACT_MEAN, RANK = Encoding("target", scheme="in_sample"), Encoding("ordinal")
+RANK = Encoding("ordinal")
 STAGES = 8
 
-#: A level's mean from this many rows holds too little of any one row's target to need folds.
-MANY_ROWS = 30
 _FEW_LEVELS, _MOST_SPELT, _MOST_ADJUSTED = 8, 3, 4
-# What a step must gain, in standard errors. One that is expected to help need only do no harm.
-_EXPECTED, _SIMPLER, _WIDER, _DERIVED, _MUCH_WIDER = -0.5, 0.0, 0.5, 1.0, 1.5
+# What a step must gain, in standard errors. One that simplifies need only do no harm.
+_SIMPLER, _WIDER, _DERIVED, _MUCH_WIDER = 0.0, 0.5, 1.0, 1.5
 _ASKED_FOR = -2.0
 # A wider plan must also gain this share of the lead over guessing, however certain the gain is.
 _LEAST_SHARE = 0.001
@@ -128,9 +126,7 @@ class Search:
 
     def _encoders(self) -> None:
         varied = [name for name in self.scope.categorical if self._levels[name] > 2]
-        large = [name for name in varied if self._levels[name] * MANY_ROWS <= self.table.size]
         few = [name for name in varied if self._levels[name] <= _FEW_LEVELS]
-        self._recode("Plain means where levels are large", large, EXACT_MEAN, _EXPECTED)
         if self.budget.outputs > 1:
             self._recode("Label codes where levels are few", few, LABEL, _SIMPLER)
         self._recode("One-hot where levels are few", few, ONE_HOT, _MUCH_WIDER)
