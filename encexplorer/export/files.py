@@ -43,7 +43,8 @@ def save(
         It ends in .json, .pkl, .py, .sql, .xlsx (lookup tables), .html (a report) or, for an
         encoder, .zip.
     dialect : str, default="duckdb"
-        For SQL: "duckdb", "sqlite", "postgres", "spark", "bigquery" or "snowflake".
+        For SQL: "duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake", or
+        "snowflake_quoted" for a table whose names were created in quotes.
     table : str, default="source"
         The table that the query reads, such as "loans" or "risk.loans".
     keep : str or list of str

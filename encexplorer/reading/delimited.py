@@ -35,7 +35,7 @@ def read_delimited(
         raise EncexplorerError(f"The file is not text. Set the encoding, or save it as {FORMATS}.")
     hint = SEPARATOR_LINE.match(start)
     separator = options.separator or (hint[1] if hint else _find_separator(start, notices))
-    parser = _Parser(text, separator, notices)
+    parser = _BlockParser(text, separator, notices)
     head = islice(parser.rows("", start), bool(hint), None)
     dialect = Dialect("delimited", text.encoding, separator, options.header_row)
     grid = Grid(head, dialect, budget, notices)
@@ -52,7 +52,7 @@ def read_delimited(
     return RawTable(dialect, grid.names, batches, grid=grid)
 
 
-class _Parser:
+class _BlockParser:
     """pyarrow parses a block that has one full row on each line.
 
     It cannot pad a short row or give a line's number, so any other block goes row by row.

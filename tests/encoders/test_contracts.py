@@ -32,7 +32,8 @@ quick = settings(
     phases=[Phase.generate],
 )
 
-LABELS = ["a", "b", "c", "d", "007", "7", "a|b", None]
+# No label is another spelling of one: a refit that saw only "007" would take "7" for it.
+LABELS = ["a", "b", "c", "d", "007", "8", "a|b", None]
 CLASSES = {"binary": ("0", "1"), "multiclass": ("0", "1", "2"), "regression": ()}
 SCHEME_SETTINGS = {
     "kfold": {"folds": 3},
