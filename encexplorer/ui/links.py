@@ -5,7 +5,7 @@ import json
 import streamlit as st
 
 from encexplorer.ui.routes import ROUTES
-from encexplorer.ui.visitors import VISITORS, session_id
+from encexplorer.ui.visitors import VISITORS
 from encexplorer.ui.widgets import attempt
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.opening import LINK_PARAMETERS, follow_link, link_to
@@ -16,7 +16,9 @@ _UNLINKED = ("learn", "monitor")
 # Not st.query_params, whose every change would be one more stop for the Back button.
 _REPLACE_ADDRESS = """<script>{
   const [url, link, page] = [new URL(location.href), %s, %s];
-  for (const name in link) url.searchParams[link[name] ? "set" : "delete"](name, link[name]);
+  for (const name in link) {
+    if (link[name]) url.searchParams.set(name, link[name]); else url.searchParams.delete(name);
+  }
   history.replaceState(history.state, "", url);
 }</script>"""
 
@@ -26,10 +28,10 @@ def follow_address(visit: Visit, space: Workspace) -> None:
     link = {name: st.query_params.pop(name) for name in LINK_PARAMETERS if name in st.query_params}
     if not link:
         return
-    if link not in visit.links.values():
+    if link not in visit.links:
         _follow(space, link)
     elif not any(link == link_to(space, page) for page in ROUTES):
-        # One of the visitor's own tabs was left at this address, and another has moved on since.
+        # The visitor's own old address, as in a tab that fell behind, must not undo their work.
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown("The address was of an earlier state of your project.", width="content")
             st.button("Go back to it", on_click=_follow, args=(space, link), size="small")
@@ -44,6 +46,6 @@ def _follow(space: Workspace, link: dict[str, str]) -> None:
 
 def write_address(visit: Visit, space: Workspace, page: str) -> None:
     link = {} if page in _UNLINKED else link_to(space, page)
-    visit.note_address(session_id(), link)
+    visit.note_address(link)
     parameters = json.dumps({name: link.get(name) for name in LINK_PARAMETERS})
     st.html(_REPLACE_ADDRESS % (parameters, json.dumps(page)), unsafe_allow_javascript=True)

@@ -25,7 +25,7 @@ MAX_MEMORY_MB = Limit("max_memory_mb", int(0.75 * psutil.virtual_memory().total 
 # Long enough for a reload or a blip in the network. Then the place and the cores go to others.
 GRACE_SECONDS = 30
 UNUSED_TAB_SECONDS = 900  # Then its place goes to someone who is waiting. Its project stays.
-_MOST_ADDRESSES = 50
+_MOST_ADDRESSES = 200
 
 _log = logging.getLogger(__name__)
 
@@ -40,15 +40,14 @@ class Visit:
     last_seen: float = 0
     last_used: float = 0
     sessions: dict[str, float] = field(default_factory=dict)  # when each was last connected
-    links: dict[str, dict[str, str]] = field(default_factory=dict)  # in each tab's last address
+    links: list[dict[str, str]] = field(default_factory=list)  # that its addresses have held
     admitted: bool = False
     space: Workspace | None = None
     stored: tuple[Project, Settings] | None = None
     lock: threading.RLock = field(default_factory=threading.RLock)
 
-    def note_address(self, session: str, link: dict[str, str]) -> None:
-        others = [item for item in self.links.items() if item[0] != session]
-        self.links = dict([*others[-_MOST_ADDRESSES:], (session, link)])
+    def note_address(self, link: dict[str, str]) -> None:
+        self.links = [*(old for old in self.links[-_MOST_ADDRESSES:] if old != link), link]
 
 
 class Visitors:

@@ -55,6 +55,7 @@ def test_a_project_is_its_browsers_alone_until_it_is_saved(new_visitor, table, t
     ann = ignore(new_visitor().open().upload(table), "leak").choose("Target", "shop")
     before = facts(ann)
     assert "Target for 1" in before or "Target for city" in before  # `leak` is still ignored.
+    assert "?" not in ann.page.url
     assert facts(ann.reload()) == before
     assert "encexplorer_visitor" not in ann.page.evaluate("document.cookie")
 
