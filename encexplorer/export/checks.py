@@ -146,14 +146,16 @@ def _gaps(fitted: FittedPlan, expected: pd.DataFrame, found: pd.DataFrame) -> di
     if list(found.columns) != list(expected.columns) or len(found) != len(expected):
         return {"the shape of the table": np.inf}
     numbers, gaps = {one.name for one in fitted.inputs if one.kind == "number"}, dict[str, float]()
-    for block in fitted.blocks:
-        if block.kind != "passed" or block.step.name in numbers:
-            ours, theirs = (_floats(table[list(block.names)]) for table in (expected, found))
-            differs = (ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs))
-            with np.errstate(invalid="ignore"):
-                sizes = np.abs(ours - theirs)[differs] / np.maximum(np.abs(ours[differs]), 1)
-            largest = np.nan_to_num(sizes, nan=np.inf, posinf=np.inf).max(initial=0)
-            gaps[block.step.title] = max(gaps.get(block.step.title, 0), float(largest))
+    blocks = [b for b in fitted.blocks if b.kind != "passed" or b.step.name in numbers]
+    titles = {name: block.step.title for block in blocks for name in block.names}
+    # All at once, as picking columns from a wide frame costs as much for one as for all.
+    ours, theirs = (_floats(table[list(titles)]) for table in (expected, found))
+    differs = (ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs))
+    with np.errstate(invalid="ignore", over="ignore"):
+        sizes = np.where(differs, np.abs(ours - theirs) / np.maximum(np.abs(ours), 1), 0)
+    largest = np.nan_to_num(sizes, nan=np.inf, posinf=np.inf).max(axis=0, initial=0)
+    for title, gap in zip(titles.values(), largest.tolist(), strict=True):
+        gaps[title] = max(gaps.get(title, 0), gap)
     return gaps
 
 

@@ -88,11 +88,11 @@ def test_an_awkward_table(name):
     said = visit_every_page(space)
     assert f"has {len(frame)} rows" in said["data"]
     if not space.dataset.categorical:
-        assert all(
-            "no categorical columns" in said[page] for page in ("encode", "compare", "export")
-        )
+        # Encode can still work on the numbers.
+        assert all("no categorical columns" in said[page] for page in ("compare", "export"))
         return
-    assert "Your pipeline is ready" in said["export"]
+    # The one feature of that table decides the target, which Export points out.
+    assert ("found a leak" if "markup" in name else "Your pipeline is ready") in said["export"]
     if name == "a single event":
         assert "cannot be cross-validated" in said["compare"]
     else:
