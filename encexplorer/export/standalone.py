@@ -3,6 +3,7 @@
 It may use only NumPy, pandas, the standard library and the modules imported here.
 """
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from encexplorer.pipeline.serving import step_values
 def encode_table(frame: pd.DataFrame, steps: list[dict[str, Any]]) -> pd.DataFrame:
     frame = pd.DataFrame(frame).rename(columns=str)
     needed = dict.fromkeys(name for step in steps for name in step["columns"])
-    if unusable := [name for name in needed if list(frame.columns).count(name) != 1]:
+    present = Counter(frame.columns.tolist())
+    if unusable := [name for name in needed if present[name] != 1]:
         raise ValueError(f"The table must have exactly one column of each name in {unusable}.")
     parts = [encode_step(frame, step) for step in steps]
     return pd.concat(parts, axis=1) if parts else frame.iloc[:, :0]

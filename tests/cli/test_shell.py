@@ -33,7 +33,7 @@ def probe(cli, monkeypatch, tmp_path):
         built = []
         command = SimpleNamespace(
             add_parser=add_parser,
-            run=lambda args: (built.append(dataset_from_args(args)), then()),
+            run=lambda args: built.append(dataset_from_args(args)) or (then() and 0),
             __spec__=object(),
         )
         monkeypatch.setitem(sys.modules, "encexplorer.cli.probe", command)
