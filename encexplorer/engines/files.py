@@ -2,7 +2,10 @@
 
 import glob
 import re
+import signal
+import socket
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,9 +40,33 @@ def duckdb_connection() -> Iterator[Any]:
         ) from None
     with tempfile.TemporaryDirectory(prefix="encexplorer_") as folder:
         settings: Any = {"temp_directory": folder, "autoinstall_known_extensions": False}
-        with duckdb.connect(config=settings) as connection:
+        with duckdb.connect(config=settings) as connection, _interruptible(connection):
             connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             yield connection
+
+
+@contextmanager
+def _interruptible(connection: Any) -> Iterator[None]:
+    """Python handles Ctrl-C only between queries, so a signal has to stop the query too."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    heard, told = socket.socketpair()
+    told.setblocking(False)
+
+    def watch() -> None:
+        with heard:
+            while number := heard.recv(1):
+                if number[0] in (signal.SIGINT, signal.SIGTERM):
+                    connection.interrupt()
+
+    threading.Thread(target=watch, daemon=True).start()
+    before = signal.set_wakeup_fd(told.fileno())
+    try:
+        yield
+    finally:
+        signal.set_wakeup_fd(before)
+        told.close()
 
 
 def open_rows(connection: Any, place: str, options: Mapping[str, Any] | None = None) -> Any:

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_DRAFTS: set[Path] = set()  # being written now; only the first sets the signals' handler
+
 
 def save(
     encoder: "TableEncoder | Scorecard",
@@ -174,8 +176,9 @@ def _removed_on_termination(draft: Path) -> Iterator[None]:
     """SIGTERM and SIGHUP end a process without running its `finally` blocks."""
 
     def end(number: int, _: object) -> None:
-        with suppress(OSError):
-            draft.unlink()
+        for each in list(_DRAFTS):
+            with suppress(OSError):
+                each.unlink()
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 
@@ -184,9 +187,11 @@ def _removed_on_termination(draft: Path) -> Iterator[None]:
     unhandled = [one for one in known if may_handle and signal.getsignal(one) == signal.SIG_DFL]
     for number in unhandled:
         signal.signal(number, end)
+    _DRAFTS.add(draft)
     try:
         yield
     finally:
+        _DRAFTS.discard(draft)
         for number in unhandled:
             signal.signal(number, signal.SIG_DFL)
 

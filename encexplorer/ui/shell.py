@@ -58,8 +58,8 @@ def draw() -> None:
 
 
 def _draw_page(page: StreamlitPage, visit: Visit, space: Workspace) -> None:
-    new_tab = st.session_state.get(KEY) is not space
-    st.session_state[KEY] = space
+    new_tab = st.session_state.get("drawn workspace") is not space
+    st.session_state[KEY] = st.session_state["drawn workspace"] = space
     TabGuard.catch_up(space)
     with st.empty():  # Always there, so that the page below it is not rebuilt.
         if new_tab:

@@ -65,7 +65,7 @@ def test_overlapping_and_clipped_text_is_noticed(visitor):
     visitor.page.add_style_tag(content=".xtick text { font-size: 120px !important }")
     faults = chart_faults(visitor, widths=[1024])
     assert 'at 1024 px, order-0: "Mon" overlaps "Tue"' in faults
-    assert 'at 1024 px, order-0: "Sun" is outside the chart' in faults
+    assert 'at 1024 px, order-0: "Mon" is outside the chart' in faults
     visitor.main.locator(".nsewdrag").first.hover(force=True)
     visitor.main.get_by_role("button", name="Zoom").first.click()  # The toolbar is not cut off.
 

@@ -171,7 +171,7 @@ def test_an_interrupted_run_leaves_no_output(tmp_path, number):
                 time.sleep(0.05)
             time.sleep(2)
             process.send_signal(number)
-            said = process.communicate(timeout=120)[1]
+            said = process.communicate(timeout=40)[1]
         finally:
             process.kill()
     assert process.returncode in (130, -signal.SIGTERM) and "Traceback" not in said
