@@ -36,7 +36,8 @@ def test_users_text_stays_text(visitor, tmp_path):
     assert [as_read(text) for text in buttons.all_inner_texts()] == TRICKY
     assert f"{path.name} has 12 rows" in as_read(visitor.text())
     assert "__y__" in visitor.sidebar.inner_text()
-    assert sorted(visitor.main.locator(".ytick").all_text_contents()) == sorted(classes)
+    ticks = visitor.main.locator(".ytick").all_text_contents()  # A line may break at a space.
+    assert {tick.replace(" ", "") for tick in ticks} == {one.replace(" ", "") for one in classes}
 
     visitor.choose("Task", "Binary")
     assert "'<b>a</b> &amp; %{y}'" in as_read(visitor.text())
