@@ -45,32 +45,25 @@ __all__ = [
 
 # Imported on first use, so that a service that only unpickles an encoder loads little else.
 _HOMES = {
-    "Bins": "sources",
-    "DatePart": "sources",
-    "Difference": "sources",
-    "Ratio": "sources",
-    "EncexplorerError": "errors",
-    "EncexplorerWarning": "errors",
-    "Encoding": "pipeline.encoding",
-    "Scorecard": "scorecard.estimator",
-    "read_sample": "dataset.samples",
-    "TableEncoder": "pipeline.table_encoder",
-    "compare": "comparison",
-    "diagnose": "diagnostics",
-    "load": "export",
-    "read_table": "reading.table",
-    "recommend": "comparison",
-    "check": "monitoring",
-    "diff": "monitoring",
-    "refresh": "monitoring",
-    "save": "export",
+    "comparison": ("compare", "recommend"),
+    "dataset.samples": ("read_sample",),
+    "diagnostics": ("diagnose",),
+    "errors": ("EncexplorerError", "EncexplorerWarning"),
+    "export": ("load", "save"),
+    "monitoring": ("check", "diff", "refresh"),
+    "pipeline.encoding": ("Encoding",),
+    "pipeline.table_encoder": ("TableEncoder",),
+    "reading.table": ("read_table",),
+    "scorecard.estimator": ("Scorecard",),
+    "sources": ("Bins", "DatePart", "Difference", "Ratio"),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'encexplorer' has no attribute {name!r}")
-    return getattr(import_module(f"encexplorer.{_HOMES[name]}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"encexplorer.{home}"), name)
+    raise AttributeError(f"module 'encexplorer' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -39,13 +39,13 @@ def uses_engine(args: argparse.Namespace) -> bool:
 
 
 def fit(args: argparse.Namespace) -> FittedPlan:
+    from encexplorer.core.names import match_column
     from encexplorer.engines.stored import TABLE_WRITERS, write_rows
     from encexplorer.export import load
     from encexplorer.export.contents import Contents
     from encexplorer.export.files import by_suffix, refuse_to_overwrite, whole_file
     from encexplorer.export.formats import FORMATS
     from encexplorer.export.sql import SqlOptions
-    from encexplorer.reading.names import match_column
 
     if args.test or args.encoder == "auto":
         raise EncexplorerError(

@@ -114,12 +114,12 @@ def run(args: argparse.Namespace) -> None:
 def _fit(args: argparse.Namespace) -> Contents:
     from encexplorer.cli.inputs import dataset_from_args
     from encexplorer.comparison.models import LightGBM
+    from encexplorer.core.names import match_column
     from encexplorer.export import load
     from encexplorer.export.contents import Contents, Origin
     from encexplorer.export.fitting import fit_dataset, saved_plan, saved_roles
     from encexplorer.export.sql import SqlOptions
     from encexplorer.pipeline.plan import as_encodings
-    from encexplorer.reading.names import match_column
 
     sql = SqlOptions(args.dialect, args.table, known_levels=args.known_levels)
     results: dict[str, Any] = {}

@@ -8,8 +8,9 @@ from encexplorer.cli.flags import reader_options
 from encexplorer.cli.output import notice
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import kind_of
+from encexplorer.core.names import match_column
 from encexplorer.dataset.dataset import Dataset, Setup
-from encexplorer.dataset.roles import Role, match_column, suggest_roles
+from encexplorer.dataset.roles import Role, suggest_roles
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.reading.table import Table, read_table
 

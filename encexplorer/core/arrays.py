@@ -16,22 +16,20 @@ Matrix: TypeAlias = Any  # a two-dimensional float array, dense or CSR
 
 
 def require_dense_fits(rows: int, width: int, what: str, ways_out: str) -> None:
-    megabytes = rows * width * 8 / MEGABYTE
-    if megabytes > MAX_DENSE_MB.value:
-        raise EncexplorerError(
-            f"{what} would be {rows:,} rows × {width:,} columns, or {megabytes / 1000:,.1f} GB; "
-            f"the limit is {MAX_DENSE_MB.value / 1000:g} GB. {ways_out}, or "
-            f"{MAX_DENSE_MB.how_to_raise}."
-        )
+    _require_fits(rows * width * 8, f"{what} would be {rows:,} rows × {width:,} columns", ways_out)
 
 
 def require_sparse_fits(cells: int) -> None:
-    megabytes = cells * 12 / MEGABYTE  # a float and its column's number
-    if megabytes > MAX_DENSE_MB.value:
+    what = f"Even kept sparse, the encoded table would hold {cells:,} values"
+    # Each is a float and its column's number.
+    _require_fits(cells * 12, what, "Use a narrower encoder, encode fewer rows at a time")
+
+
+def _require_fits(size: int, what: str, ways_out: str) -> None:
+    if size > MAX_DENSE_MB.value * MEGABYTE:
         raise EncexplorerError(
-            f"Even kept sparse, the encoded table would hold {cells:,} values, or "
-            f"{megabytes / 1000:,.1f} GB; the limit is {MAX_DENSE_MB.value / 1000:g} GB. Use a "
-            f"narrower encoder, encode fewer rows at a time, or {MAX_DENSE_MB.how_to_raise}."
+            f"{what}, or {size / MEGABYTE / 1000:,.1f} GB; the limit is "
+            f"{MAX_DENSE_MB.value / 1000:g} GB. {ways_out}, or {MAX_DENSE_MB.how_to_raise}."
         )
 
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from encexplorer.core.arrays import Floats, Ints, Matrix, require_dense_fits
 from encexplorer.core.levels import Key, Keys
-from encexplorer.core.pretrained import require_sentence_model
+from encexplorer.core.libraries import require_sentence_model
 from encexplorer.core.text import key_text
 from encexplorer.core.text_functions import TEXT_FUNCTIONS, split_items
 

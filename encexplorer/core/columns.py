@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.blanks import is_blank
 from encexplorer.core.levels import Kind, Levels, factorize, kind_of
+from encexplorer.core.text import is_blank
 from encexplorer.errors import EncexplorerError, listing
 
 T = TypeVar("T")
@@ -104,10 +104,8 @@ def _numbers(column: pd.Series) -> Floats:
     kind = kind_of(column)
     if kind == "text":
         levels = factorize(column)
-        labels = pd.Series(
-            [None if key is None or is_blank(key) else key.strip() for key in levels.keys],
-            dtype=object,
-        )
+        texts = [None if key is None or is_blank(key) else key.strip() for key in levels.keys]
+        labels = pd.Series(texts, dtype=object)
         strays = labels[labels.notna() & pd.to_numeric(labels, errors="coerce").isna()]
         if not len(strays):
             return np.array([float(label or "nan") for label in labels])[levels.codes]

@@ -65,17 +65,9 @@ class NestedTables:
         inner_count: int,
         reusable: bool,
     ) -> None:
-        self.observations, self.codes, self.levels = (
-            whole.observations,
-            whole.codes,
-            len(whole.weight),
-        )
-        self.folds, self.inner_of, self.count, self.reusable = (
-            folds,
-            inner_of,
-            inner_count,
-            reusable,
-        )
+        self.observations, self.codes, self.folds = whole.observations, whole.codes, folds
+        self.inner_of, self.count, self.reusable = inner_of, inner_count, reusable
+        self.levels = len(whole.weight)
         # An entry is a level that an outer fold holds.
         cells = _cells(folds.of_row, self.codes, self.levels)
         held = np.zeros(len(folds.feeds) * self.levels, dtype=bool)
@@ -126,10 +118,8 @@ class NestedTables:
 
             def add_up(summary: LevelSummary) -> Floats:
                 """Taking the fold out changes only its own levels, which are far fewer."""
-                before, after = (
-                    summary(LevelStats(self.observations, self.codes, partial(sums, scope)))
-                    for scope in ("with own rows", "own")
-                )
+                before = summary(self._stats(partial(sums, "with own rows")))
+                after = summary(self._stats(partial(sums, "own")))
                 return self._summary_of_all_folds(summary, left_out) - before + after
 
             full = LevelStats(
@@ -180,12 +170,13 @@ class NestedTables:
             sums = cache(lambda quantity: self._without_each(self._tallied(quantity)[0]))
 
             def table(inner: int) -> LevelStats:
-                return LevelStats(
-                    self.observations, self.codes, lambda quantity: sums(quantity)[inner]
-                )
+                return self._stats(lambda quantity: sums(quantity)[inner])
 
             self._summaries[summary] = [summary(table(inner)) for inner in range(self.count)]
         return self._summaries[summary][left_out]
+
+    def _stats(self, sums: Callable[[Quantity], Floats]) -> LevelStats:
+        return LevelStats(self.observations, self.codes, sums)
 
     def _by_inner_fold(self, bins: Ints, size: int, quantity: Quantity) -> Floats:
         return _tally(_cells(self.inner_of(0), bins, size), self.count, size, quantity)

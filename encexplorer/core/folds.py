@@ -42,9 +42,7 @@ def make_folds(observations: Observations, count: int, shuffle: bool) -> Folds:
 def forward_feeds(blocks: int, group_folds: int | None) -> Bools:
     """A block is fed by earlier ones; with groups, only by their other folds of groups."""
     earlier = np.tri(blocks, k=-1, dtype=bool)
-    return (
-        np.kron(earlier, ~np.eye(group_folds, dtype=bool)).astype(bool) if group_folds else earlier
-    )
+    return np.kron(earlier, ~np.eye(group_folds, dtype=bool)) if group_folds else earlier
 
 
 def shuffled_inner_folds(observations: Observations, outer: int, inner: int) -> Ints:
@@ -100,15 +98,12 @@ def _strata(observations: Observations) -> tuple[Ints, Ints]:
     """The class of each row, or the commonest class of each group; and each class's size."""
 
     def of_units() -> Ints:
-        target = observations.target
-        if observations.groups is None:
-            return (
-                target.values if target and target.classes else np.zeros(observations.size, np.intp)
-            )
-        units = _places(observations, shuffle=False)
+        target, units = observations.target, _places(observations, shuffle=False)
         count = int(units.max()) + 1
         if target is None or not target.classes:
             return np.zeros(count, dtype=np.intp)
+        if observations.groups is None:
+            return target.values
         width = len(target.classes)
         tally = np.bincount(units * width + target.values, minlength=count * width)
         return tally.reshape(-1, width).argmax(axis=1)

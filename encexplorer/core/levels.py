@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.text import distinct_cells, level_key
+from encexplorer.core.text import distinct_cells, is_arrow_dictionary, level_key
 
 # None is the missing level. A level of crossed columns is a tuple of their keys.
 Key: TypeAlias = str | tuple[str | None, ...] | None
@@ -33,11 +33,9 @@ class Levels:
     order: tuple[Key, ...] | None = None  # as an ordered dtype declares it
 
     def counts(self, weights: Floats | None = None) -> Floats:
-        return (
-            self._rows.copy()
-            if weights is None
-            else np.bincount(self.codes, weights, len(self.keys))
-        )
+        if weights is None:
+            return self._rows.copy()
+        return np.bincount(self.codes, weights, len(self.keys))
 
     @cached_property
     def _rows(self) -> Floats:
@@ -120,5 +118,6 @@ def is_categorical(column: pd.Series) -> bool:
     return types.is_string_dtype(column.dtype) or types.is_bool_dtype(column.dtype)
 
 
-def is_arrow_dictionary(dtype: object) -> bool:
-    return hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type")
+def as_floats(column: pd.Series) -> Floats:
+    """With NaN for whatever is no number."""
+    return pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)

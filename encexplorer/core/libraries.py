@@ -1,8 +1,9 @@
-"""Importing the boosting libraries, which need an OpenMP runtime that pip cannot install."""
+"""Loading the boosting libraries and the sentence model, with errors that say what to install."""
 
 from importlib import import_module
 from typing import Any
 
+from encexplorer.core.embedding import MODEL, MODEL_FILES, sentence_model
 from encexplorer.errors import EncexplorerError
 
 _TITLES = {"lightgbm": "LightGBM", "xgboost": "XGBoost", "catboost": "CatBoost"}
@@ -23,4 +24,21 @@ def load_library(name: str) -> Any:
         raise EncexplorerError(
             f"{title} cannot be loaded ({cause}). It needs the OpenMP runtime: install libgomp1 "
             "on Linux (apt install libgomp1), or libomp on macOS (brew install libomp)."
+        ) from error
+
+
+def require_sentence_model() -> None:
+    try:
+        sentence_model()
+    except ImportError:
+        raise EncexplorerError(
+            "embedding needs ONNX Runtime and a tokenizer. Install them with: "
+            "pip install 'encexplorer[embedding]'"
+        ) from None
+    except Exception as error:  # Each of the three libraries has errors of its own.
+        raise EncexplorerError(
+            f"The sentence model {MODEL} cannot be loaded ({' '.join(str(error).split())[:160]}). "
+            "It is downloaded from huggingface.co on first use. Without a network, put its files "
+            f"{' and '.join(MODEL_FILES)} in a folder, and name that folder in the environment "
+            "variable ENCEXPLORER_EMBEDDING_FOLDER."
         ) from error

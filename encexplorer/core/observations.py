@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Bools, Floats, Ints
-from encexplorer.core.levels import factorize, kind_of
+from encexplorer.core.levels import as_floats, factorize, kind_of
 from encexplorer.core.target import Target, as_column, read_target
 from encexplorer.errors import EncexplorerError, listing
 
@@ -107,13 +107,12 @@ def read_observations(
         time_ranks = rank_times(as_column(times, "times", size))
     given = {"target": y, "weight": sample_weight, "group": groups, "time": times}
     names = {role: _name(column) for role, column in given.items() if column is not None}
-    return Observations(
-        size, target, weights, group_codes, time_ranks, read_seed(random_state), names
-    )
+    seed = read_seed(random_state)
+    return Observations(size, target, weights, group_codes, time_ranks, seed, names)
 
 
 def read_weights(column: pd.Series) -> Floats:
-    weights = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    weights = as_floats(column)
     unusable = ~(np.isfinite(weights) & (weights >= 0))
     if unusable.any():
         raise EncexplorerError(

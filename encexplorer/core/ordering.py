@@ -51,13 +51,11 @@ def sorted_order(keys: Keys) -> Ints:
 def known_order(keys: Keys) -> tuple[str, ...] | None:
     """The levels from lowest to highest, if they are all words of one familiar scale."""
     labels = [key for key in keys[:_LONGEST_SCALE] if isinstance(key, str)]
-    words = [tidy_label(re.sub("[_-]", " ", label)) for label in labels]
+    words = {label: tidy_label(re.sub("[_-]", " ", label)) for label in labels}
     for scale in _SCALES if len(labels) > 1 and len(keys) < _LONGEST_SCALE else ():
         place = {word: at for at, step in enumerate(scale.split(" < ")) for word in step.split("|")}
-        if all(word in place for word in words):
-            return tuple(
-                label for _, label in sorted(zip(map(place.get, words), labels, strict=True))
-            )
+        if all(word in place for word in words.values()):
+            return tuple(sorted(words, key=lambda label: (place[words[label]], label)))
     return None
 
 

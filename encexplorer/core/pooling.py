@@ -30,9 +30,7 @@ class Pool:
         rare = np.flatnonzero((counts > 0) & (counts < min_count) & pd.notna(levels.keys))
         if not len(rare):
             return None
-        rare = rare[
-            sorted_order(levels.keys[rare])
-        ]  # The same pool, whatever the order of the rows.
+        rare = rare[sorted_order(levels.keys[rare])]  # so that the rows' order does not matter
         members = levels.keys[rare]
         largest = members[counts[rare].argmax()]
         taken, name = set(levels.keys), "(rare)"
@@ -42,9 +40,8 @@ class Pool:
 
     def gather(self, levels: Levels) -> Levels:
         members = set(self.members)
-        order = levels.order and tuple(
-            k for k in levels.order if k == self.largest or k not in members
-        )
+        placeless = members - {self.largest}
+        order = levels.order and tuple(key for key in levels.order if key not in placeless)
         return replace(levels, order=order).relabel(lambda key: self.key if key in members else key)
 
     def placed_in(
@@ -57,9 +54,7 @@ class Pool:
                 labels = {label: key_of(label) for label in given}
                 gone = others | {self.largest} if self.key in labels.values() else others
                 kept = [label for label, key in labels.items() if key not in gone]
-                placed[name] = (
-                    {label: given[label] for label in kept} if name == "mapping" else kept
-                )
+                placed[name] = kept if name == "order" else {one: given[one] for one in kept}
         return placed, lambda label: self.key if key_of(label) == self.largest else key_of(label)
 
     def spread(self, codebook: Codebook) -> Codebook:

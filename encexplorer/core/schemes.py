@@ -49,12 +49,8 @@ class Scheme:
             return Tables(None, [Portion(observations.size, map(whole.view, sums))])
         return Tables(None, [Portion(observations.size, [whole.view(sums_of_others(whole))])])
 
-    def feeding_rows(self, observations: Observations, row: int) -> list[Ints]:
-        """The rows behind one training row's value: one array for each table that is averaged."""
-        return [np.flatnonzero(mask) for mask in self.feeding_masks(observations, row)]
-
     def feeding_masks(self, observations: Observations, row: int) -> Iterable[Bools]:
-        """The same as masks, made one at a time, since there can be hundreds."""
+        """The rows behind one training row's value: a mask for each table that is averaged."""
         units = np.arange(observations.size) if observations.groups is None else observations.groups
         if self.name == "in_sample":
             return [np.ones(observations.size, dtype=bool)]
@@ -74,10 +70,8 @@ class Scheme:
     def inner_folds_of(self, observations: Observations, folds: Folds, fold: int) -> Ints:
         """Each row's inner fold. It has a meaning only for the rows that feed ``fold``."""
         if self.shuffle:
-            settings = (observations, self.folds, self.inner_folds)
-            return observations.once(
-                ("inner", *settings[1:]), lambda: shuffled_inner_folds(*settings)
-            )
+            deal = partial(shuffled_inner_folds, observations, self.folds, self.inner_folds)
+            return observations.once(("inner", self.folds, self.inner_folds), deal)
         feeding = np.flatnonzero(folds.feeding(fold))
         inner = np.zeros(observations.size, dtype=np.intp)
         inner[feeding] = contiguous_folds(observations.take(feeding), self.inner_folds)
@@ -93,10 +87,8 @@ class Scheme:
 
     def _arrivals(self, observations: Observations) -> list[Arrivals]:
         def compute() -> list[Arrivals]:
-            return [
-                Arrivals(make_steps(observations, self.shuffle, n), observations)
-                for n in range(count)
-            ]
+            shuffles = (make_steps(observations, self.shuffle, n) for n in range(count))
+            return [Arrivals(steps, observations) for steps in shuffles]
 
         count = self.permutations if self.shuffle and observations.times is None else 1
         return observations.once(("arrivals", self.shuffle, count), compute)

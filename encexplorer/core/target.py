@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.levels import Levels, factorize, kind_of
+from encexplorer.core.levels import Levels, as_floats, factorize, kind_of
 from encexplorer.core.ordering import sorted_order
 from encexplorer.core.text import level_key, tidy_label, trim_label
 from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing, not_found
@@ -107,7 +107,7 @@ def _is_quantity(column: pd.Series) -> bool:
 
 
 def _regression_target(column: pd.Series) -> Target:
-    values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    values = as_floats(column)
     unusable = ~np.isfinite(values) | (kind_of(column) == "date")
     if unusable.any():
         raise EncexplorerError(

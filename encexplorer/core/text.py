@@ -15,6 +15,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+#: What stands for a missing value in a column of numbers or dates that arrives as text.
+BLANK_WORDS = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "?", "-", ".")
+NO_AND_YES = (("false", "f", "no", "n", "0", "0.0"), ("true", "t", "yes", "y", "1", "1.0"))
 _ONE_TYPE = ("string", "integer", "boolean", "decimal", "date")
 
 
@@ -52,6 +55,10 @@ def trim_label(label: str) -> str:
     return unicodedata.normalize("NFC", label.strip())
 
 
+def is_blank(text: str) -> bool:
+    return text.strip().lower() in BLANK_WORDS
+
+
 def clean_key(
     cell: object,
     merges: Mapping[str | None, str | None],
@@ -65,10 +72,13 @@ def clean_key(
     return merges.get(key, None if trim and not key else key)
 
 
+def is_arrow_dictionary(dtype: object) -> bool:
+    return hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type")
+
+
 def distinct_cells(column: pd.Series) -> tuple[np.ndarray, Any]:
     """Each row's position among the distinct cells, or -1 where it is missing, and those cells."""
-    arrow = getattr(column.dtype, "pyarrow_dtype", None)
-    if hasattr(arrow, "index_type"):  # an Arrow dictionary
+    if is_arrow_dictionary(column.dtype):
         column = column.astype(pd.ArrowDtype(column.dtype.pyarrow_dtype.value_type))
     if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind == "f":
         # Arrow would widen a 32-bit 0.1 to 0.10000000149.

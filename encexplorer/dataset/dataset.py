@@ -10,11 +10,12 @@ import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
-from encexplorer.core.levels import Levels, factorize, kind_of
+from encexplorer.core.levels import Levels, as_floats, factorize, kind_of
+from encexplorer.core.names import match_column
 from encexplorer.core.observations import Observations, read_observations
 from encexplorer.core.target import Target, as_column, blank_rows
 from encexplorer.dataset.conversions import converted, expanded, kinds_for_roles
-from encexplorer.dataset.roles import Role, match_column, suggest_roles
+from encexplorer.dataset.roles import Role, suggest_roles
 from encexplorer.dataset.targets import clean_target, known_targets
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.frames import as_frame, categorical_columns
@@ -90,11 +91,12 @@ class Dataset:
         blank = blank_rows(y)
         if blank.all():
             raise EncexplorerError(
-                f"The target {setup.target!r} is blank in every row. {_RETARGET}"
+                f"The target {setup.target!r} is blank in every row. "
+                "Choose another column as the target."
             )
         if blank.any():
             rows = "row without a target was" if blank.sum() == 1 else "rows without a target were"
-            notices = [*notices, f"{blank.sum():,} {rows} dropped."]
+            notices.append(f"{blank.sum():,} {rows} dropped.")
             levels, y = levels.take(np.flatnonzero(~blank)), y[~blank]
         frame = levels.frame
         observations = read_observations(
@@ -136,21 +138,21 @@ class Dataset:
 
     @property
     def categorical(self) -> list[str]:
-        return [name for name, role in self.roles.items() if role == "categorical"]
+        return self._with_role("categorical")
 
     @property
     def numeric(self) -> list[str]:
-        return [name for name, role in self.roles.items() if role == "numeric"]
+        return self._with_role("numeric")
 
     @property
     def dates(self) -> list[str]:
         """A plan may take parts or differences of these. They never pass through as they are."""
-        return [name for name, role in self.roles.items() if role == "date"]
+        return self._with_role("date")
 
     @cached_property
     def X(self) -> pd.DataFrame:
         """The features: the categorical and numeric columns, in the table's order."""
-        return self.frame[[name for name, role in self.roles.items() if role in _FEATURE_ROLES]]
+        return self.frame[self._with_role(*_FEATURE_ROLES)]
 
     def table_for(self, plan: Plan) -> ColumnCache:
         """The columns to fit a plan on: the features, and the dates that it reads."""
@@ -158,16 +160,6 @@ class Dataset:
         return self.levels.select(
             [name for name, role in self.roles.items() if role in _FEATURE_ROLES or name in read]
         )
-
-    @property
-    def fit_arguments(self) -> dict[str, Any]:
-        """What ``TableEncoder.fit`` takes beside ``X`` and ``y``."""
-        observations = self.observations
-        return {
-            "sample_weight": observations.weights,
-            "groups": observations.groups,
-            "times": observations.times,
-        }
 
     def column(self, name: str) -> Levels:
         return self.levels[name]
@@ -177,8 +169,7 @@ class Dataset:
 
     def numbers(self, name: str, test: bool = False) -> Floats:
         """A numeric column as floats, with NaN for what is missing or infinite."""
-        column = (self._test_frame if test else self.frame)[name]
-        values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        values = as_floats((self._test_frame if test else self.frame)[name])
         return np.where(np.isfinite(values), values, np.nan)
 
     @cached_property
@@ -197,6 +188,9 @@ class Dataset:
                 "codes, mark those columns as categorical: under column roles in the app, with "
                 "--categorical on the command line, or with columns= in Python."
             )
+
+    def _with_role(self, *roles: str) -> list[str]:
+        return [name for name, role in self.roles.items() if role in roles]
 
     @property
     def _test_frame(self) -> pd.DataFrame:
@@ -219,7 +213,6 @@ class Dataset:
 
 
 _FEATURE_ROLES = ("categorical", "numeric")
-_RETARGET = "Choose another column as the target."
 
 
 def _with_exact_names(setup: Setup, columns: Sequence[str]) -> Setup:
@@ -227,13 +220,12 @@ def _with_exact_names(setup: Setup, columns: Sequence[str]) -> Setup:
         return None if name is None else match_column(name, columns)
 
     target = match_column(setup.target, columns)
-    helpers = exact(setup.group), exact(setup.time), exact(setup.weight)
-    if target in helpers:
+    group, time, weight = exact(setup.group), exact(setup.time), exact(setup.weight)
+    if target in (group, time, weight):
         raise EncexplorerError(
             f"{target!r} is the target, so it cannot also be the group, time or weight column."
         )
     roles = {match_column(name, columns): role for name, role in setup.roles.items()}
-    group, time, weight = helpers
     return replace(setup, target=target, roles=roles, group=group, time=time, weight=weight)
 
 

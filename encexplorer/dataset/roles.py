@@ -1,6 +1,5 @@
 """Suggest what each column is for."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,10 +7,8 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.levels import factorize, kind_of
+from encexplorer.core.names import words_of
 from encexplorer.reading import dates
-from encexplorer.reading.names import match_column
-
-__all__ = ["ROLE_OF_KIND", "Role", "Suggestion", "match_column", "suggest_roles"]
 
 Role = Literal["categorical", "numeric", "date", "id", "ignored"]
 ROLE_OF_KIND: dict[str, Role] = {"text": "categorical", "number": "numeric", "date": "date"}
@@ -50,10 +47,10 @@ def _suggest(name: str, series: pd.Series) -> Suggestion:
             return Suggestion(
                 "ignored", f"It looks like {how}, and is left out until you make it a date."
             )
-        return _suggest_for_numbers(_words(name), values.to_numpy())
+        return _suggest_for_numbers(words_of(name), values.to_numpy())
     if kind == "text" and len(values) > 2:
         distinct = len(factorize(values).keys) / len(values)
-        named = _is_named_id(_words(name)) and distinct >= NEARLY_UNIQUE
+        named = _is_named_id(words_of(name)) and distinct >= NEARLY_UNIQUE
         # A sparse column's few values say little, and whether it is filled may say much.
         if named or (len(values) >= max(ENOUGH_ROWS, len(series) / 2) and distinct >= 0.99):
             return _identifier("Nearly every row has its own value")
@@ -99,8 +96,3 @@ def _is_named_id(words: list[str]) -> bool:
     if not words:
         return False
     return words[-1] in ID_WORDS | NUMBER_WORDS or words[0] in ("id", "unnamed")
-
-
-def _words(name: str) -> list[str]:
-    """``customerID`` and ``Customer_Id`` both give customer, id."""
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Ints
-from encexplorer.core.levels import factorize
+from encexplorer.core.levels import as_floats, factorize
+from encexplorer.core.lookalikes import lookalike_labels
 from encexplorer.core.target import Target, Task, word_for_yes
 from encexplorer.core.text import tidy_label
 from encexplorer.errors import listing
-from encexplorer.reading.labels import lookalike_labels
 from encexplorer.reading.spellings import BOOLEANS, MISSING_WORDS
 
 # As a class of damage, of a parcel or of a test result. Beside yes and no they are blanks.
@@ -52,7 +52,7 @@ def merge_lookalikes(series: pd.Series) -> tuple[pd.Series, list[list[str]]]:
 def known_targets(column: pd.Series, task: Task, classes: tuple[str, ...]) -> tuple[Ints, Target]:
     """The rows that have a usable target, and that target in training's terms."""
     if task == "regression":
-        values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        values = as_floats(column)
         rows = np.flatnonzero(np.isfinite(values))
     else:
         position = {tidy_label(label): at for at, label in enumerate(classes)}

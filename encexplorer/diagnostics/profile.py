@@ -9,6 +9,7 @@ import pandas as pd
 
 from encexplorer.core.arrays import Ints
 from encexplorer.core.levels import kind_of
+from encexplorer.core.lookalikes import MOST_LABELS, lookalike_labels
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.roles import ENOUGH_ROWS
 from encexplorer.diagnostics.information import Estimate, measure
@@ -22,7 +23,6 @@ from encexplorer.diagnostics.views import (
     missing_rows,
     target_classes,
 )
-from encexplorer.reading.labels import MOST_LABELS, lookalike_labels
 from encexplorer.tasks import INLINE, Runner
 
 ID_LIKE = 0.9  # of the filled rows have a level to themselves

@@ -10,6 +10,7 @@ import pandas as pd
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.counted import row_codes
+from encexplorer.core.intervals import intervals_for_drift
 from encexplorer.core.levels import Levels, factorize, key_array
 from encexplorer.core.observations import read_weights
 from encexplorer.core.target import Target
@@ -22,7 +23,6 @@ from encexplorer.diagnostics.views import (
     target_classes,
 )
 from encexplorer.errors import EncexplorerError, listing
-from encexplorer.pipeline.distributions import intervals_for_drift
 from encexplorer.pipeline.plan import Plan
 
 TEST_SHARE = 0.25

@@ -9,13 +9,13 @@ import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.counted import looks_counted
+from encexplorer.core.intervals import BINS, Intervals
 from encexplorer.core.levels import Keys, Levels, key_array
 from encexplorer.core.target import Target
 from encexplorer.core.text import key_text
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.chance import Outcome
 from encexplorer.diagnostics.special import likely_special_codes
-from encexplorer.pipeline.distributions import BINS, Intervals
 
 MOST_CLASSES = 20  # the rarer ones are measured as one
 MISSING = "(missing)"

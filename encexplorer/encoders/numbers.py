@@ -11,16 +11,7 @@ from encexplorer.sources import Cycle, Date, DatePart, Source
 from encexplorer.sources.dates import PERIODS
 
 FAMILY = "Numbers and dates"
-_USUAL_PARTS = (
-    "year",
-    "month",
-    "day",
-    "day_of_year",
-    "weekday",
-    "hour",
-    "minute_of_day",
-    "elapsed",
-)
+_USUAL_PARTS = tuple(part for part in PERIODS if part not in ("quarter", "week"))
 _USUAL_CYCLES = ("day", "day_of_year", "weekday", "minute_of_day")
 
 
@@ -48,9 +39,8 @@ def date_parts(
     """Takes a date apart into numbers, so that a model can find seasons, weekdays and trends."""
     date = Date.of(source, table)
     if parts is None:
-        parts = [part for part in usual_parts(cyclic) if _varies(DatePart(date, part), table)] or [
-            "elapsed"
-        ]
+        varying = [part for part in usual_parts(cyclic) if _varies(DatePart(date, part), table)]
+        parts = varying or ["elapsed"]
     outputs: list[Source] = []
     for part in parts:
         one, period = DatePart(date, part), PERIODS[part]

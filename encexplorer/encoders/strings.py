@@ -8,8 +8,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from encexplorer.core.codebook import TextFunction
 from encexplorer.core.embedding import sentence_vector
+from encexplorer.core.libraries import require_sentence_model
 from encexplorer.core.ordering import commonest_first
-from encexplorer.core.pretrained import require_sentence_model
 from encexplorer.core.text import key_text
 from encexplorer.core.text_functions import ngrams
 from encexplorer.encoders.parameters import Parameter
@@ -100,7 +100,5 @@ def embedding(levels: Vocabulary, components: int) -> Coding:
     count = min(components, *vectors.shape)
     _, strengths, axes = randomized_svd(vectors - centre, count, n_oversamples=100, random_state=0)
     axes = axes[: max(np.count_nonzero(strengths > 1e-6), 1)]
-    function = TextFunction(
-        "projected_sentences", {"centre": centre.tolist(), "axes": axes.tolist()}
-    )
-    return from_text(levels, function, len(axes))
+    settings = {"centre": centre.tolist(), "axes": axes.tolist()}
+    return from_text(levels, TextFunction("projected_sentences", settings), len(axes))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats
+from encexplorer.core.intervals import Intervals
 from encexplorer.core.levels import key_array
 from encexplorer.core.observations import Observations
 from encexplorer.dataset.dataset import Setup
@@ -19,7 +20,6 @@ from encexplorer.engines.stored import StoredRows
 from encexplorer.engines.sums import GroupKey, sum_by_level
 from encexplorer.engines.table import LazyTable
 from encexplorer.errors import EncexplorerError, listing
-from encexplorer.pipeline.distributions import Intervals
 from encexplorer.pipeline.fitting import naming_the_step
 from encexplorer.sources import Column
 from encexplorer.sources.clean import as_in_training

@@ -9,10 +9,11 @@ import numpy as np
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.intervals import Intervals, slack
 from encexplorer.core.levels import Keys, Levels, key_array
 from encexplorer.engines.sums import LevelSums, restored, rounded_down
 from encexplorer.engines.table import LazyTable, position_among
-from encexplorer.pipeline.distributions import Distribution, Intervals, slack
+from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.features import Feature, Fit
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.fitting import raw_sources

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from encexplorer.core.names import match_column
 from encexplorer.dataset.dataset import Setup
-from encexplorer.dataset.roles import Role, match_column, suggest_roles
+from encexplorer.dataset.roles import Role, suggest_roles
 from encexplorer.engines.api import fit_in_engine
 from encexplorer.engines.backends import DuckDb, explaining
 from encexplorer.errors import EncexplorerError

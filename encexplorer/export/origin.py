@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from encexplorer.core.blanks import BLANK_WORDS
+from encexplorer.core.text import BLANK_WORDS
 from encexplorer.dataset.samples import SampleTable
 from encexplorer.export.applying import input_kinds
 from encexplorer.pipeline.fitted import FittedPlan

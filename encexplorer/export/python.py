@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any
 
 from encexplorer import __version__
-from encexplorer.core import blanks, embedding, text, text_functions
+from encexplorer.core import embedding, text, text_functions
 from encexplorer.export import standalone
 from encexplorer.pipeline import serving
 from encexplorer.pipeline.fitted import FittedPlan
@@ -126,7 +126,7 @@ def _carried() -> tuple[dict[str, str], dict[str, str]]:
     """For each top-level name of the carried modules, the source that imports or defines it."""
     imports: dict[str, str] = {}
     definitions: dict[str, str] = {}
-    for module in (standalone, serving, one_row, text, text_functions, blanks, embedding):
+    for module in (standalone, serving, one_row, text, text_functions, embedding):
         source = inspect.getsource(module)
         for node in ast.parse(source).body:
             match node:

@@ -5,97 +5,27 @@ codebook holds leave a checksum. The target is summed only over levels with many
 """
 
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.levels import Key, Keys, Levels, key_array
+from encexplorer.core.intervals import Intervals, intervals_for_drift
+from encexplorer.core.levels import Key, Keys, Levels
 from encexplorer.core.observations import Observations
 from encexplorer.core.text import key_text
+from encexplorer.pipeline.plain import read_keys, write_keys
 
 Form: TypeAlias = Literal["levels", "numbers", "dates"]
 
-BINS = 10
 FEWEST_RATED_ROWS = 20
 MOST_CHECKSUMS = 2**14  # Beyond this many labels, they share checksums.
 ALL_CHECKSUMS = 2**32
-_MOST_SORTED = 2**16
-_BLOCK = 2**16  # rows that stay in the processor's cache while every cut is counted
-
-
-@dataclass(frozen=True)
-class Intervals:
-    """Numbers as bins: the intervals ``(low, high]`` between ``cuts``, then each of ``points``
-    alone, then missing."""
-
-    cuts: tuple[float, ...] = ()
-    points: tuple[float, ...] = ()
-
-    @classmethod
-    def of(cls, values: Floats, bins: int = BINS, special: Iterable[float] = ()) -> "Intervals":
-        """Bins of about equal size. A value that fills several, such as 0 in a column of debts,
-        gets one to itself, as does each special code."""
-        special = tuple(dict.fromkeys(map(float, special)))
-        ordered = np.sort(values[np.isfinite(values) & ~np.isin(values, special)])
-        steps = np.diff(ordered, prepend=-np.inf)
-        cuts = ordered[steps > 0]
-        if len(cuts) <= bins:
-            # A value that came once may be a measurement, which no later row will repeat.
-            points = np.unique(ordered[steps == 0])
-        else:
-            cuts, repeats = np.unique(_quantiles(ordered, bins), return_counts=True)
-            points = cuts[repeats > 1]
-            rest = ordered[~np.isin(ordered, points)]
-            if len(rest) < len(ordered) / 2:  # The few other values would all share a bin.
-                cuts = np.union1d(points, _quantiles(rest, max(bins // 2, 2)))
-        return cls(tuple(cuts.tolist()), (*points.tolist(), *special))
-
-    def __len__(self) -> int:
-        return len(self.cuts) + len(self.points) + 2
-
-    def codes(self, values: Floats) -> Ints:
-        """Infinities count as missing."""
-        codes = np.empty(len(values), dtype=np.intp)
-        for start in range(0, len(values), _BLOCK):
-            block = values[start : start + _BLOCK]
-            found = np.zeros(len(block), dtype=np.min_scalar_type(len(self)))
-            for cut in self.cuts:  # For a few cuts, several times quicker than a binary search.
-                found += (block > cut + slack(cut)).view(np.uint8)
-            for code, point in enumerate(self.points, len(self.cuts) + 1):
-                own = (block >= point - slack(point)) & (block <= point + slack(point))
-                found += (code - found) * own
-            found += (len(self) - 1 - found) * ~np.isfinite(block)
-            codes[start : start + _BLOCK] = found
-        return codes
-
-
-def _quantiles(ordered: Floats, bins: int) -> Floats:
-    return ordered[np.ceil(np.arange(1, bins) * len(ordered) / bins).astype(int) - 1]
-
-
-def slack(value: float) -> float:
-    """A fraction that was stored in single precision is still the same value."""
-    return 0.0 if value % 1 == 0 else min(abs(value) * 1e-7, 1e-4)
-
-
-def intervals_for_drift(values: Floats) -> Intervals:
-    """Cut on at most 65,536 evenly spread rows, so that a long column is never sorted."""
-    if len(values) > _MOST_SORTED:
-        spread = values[_evenly_spread(len(values))]
-        nearly_blank = np.isfinite(spread).sum() < _MOST_SORTED // 100
-        values = values if nearly_blank else spread
-    return Intervals.of(values)
-
-
-@lru_cache(maxsize=2)
-def _evenly_spread(rows: int) -> Ints:
-    # Steps of the golden ratio: a fixed stride could meet the same hour of every day.
-    return np.sort((np.arange(_MOST_SORTED) * 0.6180339887498949 % 1 * rows).astype(np.intp))
+_SCALARS = ("checksums", "rare_share", "row_weight", "group_size")
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,23 +55,21 @@ class Distribution:
         checksums = 0
         if not keep_labels:
             checksums = ALL_CHECKSUMS if len(levels.keys) <= MOST_CHECKSUMS else MOST_CHECKSUMS
-        blank = cls("levels", np.empty(0), checksums=checksums)
-        levels = blank.as_stored(levels)
-        found = _counted(replace(blank, keys=levels.keys), levels.codes, observations)
-        return replace(found, rare_share=_rare_share(levels, found.counts, observations))
+        levels = _under_checksums(levels, checksums)
+        found = _counted(levels.keys, levels.codes, observations)
+        rare_share = _rare_share(levels, found.counts, observations)
+        return replace(found, checksums=checksums, rare_share=rare_share)
 
     @classmethod
     def of_numbers(cls, values: Floats, observations: Observations) -> "Distribution":
         """``values`` are floats, with NaN where they are missing."""
         intervals = intervals_for_drift(values)
-        blank = cls("numbers", np.empty(0), intervals=intervals)
-        return _counted(blank, intervals.codes(values), observations)
+        return _counted(intervals, intervals.codes(values), observations)
 
     @classmethod
     def of_dates(cls, missing: np.ndarray, observations: Observations) -> "Distribution":
         """Later rows have later dates, so only whether a date is there is worth comparing."""
-        blank = cls("dates", np.empty(0), intervals=Intervals())
-        return _counted(blank, missing.astype(np.intp), observations)
+        return replace(_counted(Intervals(), missing.astype(np.intp), observations), form="dates")
 
     @classmethod
     def from_sums(
@@ -155,11 +83,10 @@ class Distribution:
         """From a GROUP BY: each level's or bin's rows, and if there are any, its weight and its
         ``sums`` of the target. ``row_weight`` is sum(weight²) ÷ sum(weight) over the table."""
         counts = np.asarray(rows if weights is None else weights, dtype=float)
-        if isinstance(bins, Intervals):
-            found = cls("numbers", counts, intervals=bins, row_weight=row_weight)
-        else:
-            rare = float(counts[np.asarray(rows) == 1].sum() / counts.sum())
-            found = cls("levels", counts, bins, rare_share=rare, row_weight=row_weight)
+        found = replace(_over(bins, counts), row_weight=row_weight)
+        if found.form == "levels":
+            rare = counts[np.asarray(rows) == 1].sum() / counts.sum()
+            found = replace(found, rare_share=float(rare))
         if sums is None:
             return found
         rated = np.flatnonzero(np.asarray(rows) >= FEWEST_RATED_ROWS)
@@ -167,30 +94,16 @@ class Distribution:
 
     def as_stored(self, levels: Levels) -> Levels:
         """Some rows' levels, under the kind of key that this distribution holds."""
-        if not self.checksums:
-            return levels
-
-        def checksum(key: Any) -> str | None:
-            if key is None:
-                return None
-            text = key_text(key).encode(errors="surrogatepass")
-            return f"#{zlib.crc32(text) % self.checksums:x}"
-
-        return levels.relabel(checksum)
+        return _under_checksums(levels, self.checksums)
 
     @cached_property
     def positions(self) -> Mapping[Key, int]:
         return {} if self.keys is None else {key: at for at, key in enumerate(self.keys)}
 
-    @cached_property
-    def missing_share(self) -> float:
-        blank = self.counts[-1] if self.keys is None else self.counts[pd.isna(self.keys)].sum()
-        return float(blank / self.counts.sum())
-
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {"form": self.form, "counts": _plain(self.counts)}
         if self.keys is not None:
-            data["levels"] = [list(key) if isinstance(key, tuple) else key for key in self.keys]
+            data["levels"] = write_keys(self.keys)
         if self.intervals is not None:
             data |= {"cuts": list(self.intervals.cuts), "points": list(self.intervals.points)}
         if self.rated is not None and self.sums is not None:
@@ -202,8 +115,7 @@ class Distribution:
         """Raises ValueError, KeyError or TypeError unless the parts fit together."""
         found = cls(data["form"], np.array(data["counts"], float), **{n: data[n] for n in _SCALARS})
         if found.form == "levels":
-            keys = (tuple(key) if isinstance(key, list) else key for key in data["levels"])
-            found = replace(found, keys=key_array(keys))
+            found = replace(found, keys=read_keys(data["levels"]))
         else:
             cuts, points = (tuple(map(float, data[name])) for name in ("cuts", "points"))
             found = replace(found, intervals=Intervals(cuts, points))
@@ -224,15 +136,10 @@ class Distribution:
             labels = (part for key in keys for part in (key if type(key) is tuple else [key]))
             size = len(keys)
             named = all(x is None or type(x) is str for x in labels) and len(set(keys)) == size
-        summed = (
-            self.rated is None
-            or self.sums is None
-            or (
-                self.sums.shape[:-1] == self.rated.shape
-                and np.isfinite(self.sums).all()
-                and ((self.rated >= 0) & (self.rated < size)).all()
-            )
-        )
+        summed = True
+        if self.rated is not None and self.sums is not None:
+            known = ((self.rated >= 0) & (self.rated < size)).all() and np.isfinite(self.sums).all()
+            summed = bool(known) and self.sums.shape[:-1] == self.rated.shape
         return bool(
             self.form in get_args(Form)
             and named
@@ -246,9 +153,6 @@ class Distribution:
             and 0 < self.row_weight < np.inf
             and 1 <= self.group_size < np.inf
         )
-
-
-_SCALARS = ("checksums", "rare_share", "row_weight", "group_size")
 
 
 def _plain(values: Floats) -> list[Any]:
@@ -273,16 +177,31 @@ def target_sums(codes: Ints, size: int, observations: Observations) -> Floats:
     return np.column_stack([np.bincount(codes, power, size) for power in shared])
 
 
-def _counted(blank: Distribution, codes: Ints, observations: Observations) -> Distribution:
-    size = len(blank.intervals) if blank.intervals is not None else len(blank.keys)  # type: ignore[arg-type]
-    target, weights = observations.target, observations.weights
+def _under_checksums(levels: Levels, checksums: int) -> Levels:
+    def checksum(key: Key) -> str | None:
+        text = key_text(key).encode(errors="surrogatepass")
+        return None if key is None else f"#{zlib.crc32(text) % checksums:x}"
+
+    return levels.relabel(checksum) if checksums else levels
+
+
+def _over(bins: Keys | Intervals, counts: Floats) -> Distribution:
+    if isinstance(bins, Intervals):
+        return Distribution("numbers", counts, intervals=bins)
+    return Distribution("levels", counts, bins)
+
+
+def _counted(bins: Keys | Intervals, codes: Ints, observations: Observations) -> Distribution:
+    size, target, weights = len(bins), observations.target, observations.weights
     # Where most levels are too small to be rated, a table of every class would be mostly waste.
     sums = None
     if target is not None and size * len(target.classes) <= max(len(codes), 2**16):
         sums = target_sums(codes, size, observations)
-    by_class = sums is not None and target is not None and target.task != "regression"
-    counts = sums.sum(axis=1) if by_class else np.bincount(codes, weights, size).astype(float)  # type: ignore[union-attr]
-    found = replace(blank, counts=counts)
+    if sums is not None and observations.known_target.classes:
+        counts = sums.sum(axis=1)
+    else:
+        counts = np.bincount(codes, weights, size).astype(float)
+    found = _over(bins, counts)
     if weights is not None:
         found = replace(found, row_weight=float((weights / weights.sum()) @ weights))
     if observations.groups is not None:

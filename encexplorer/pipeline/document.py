@@ -8,13 +8,12 @@ from scipy import sparse
 
 from encexplorer.core.arrays import Matrix
 from encexplorer.core.codebook import Codebook, TextFunction
-from encexplorer.core.levels import key_array
 from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.encoding import Encoding, read_encoding, write_encoding
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.layout import Block, Input
-from encexplorer.pipeline.plain import read_plain, write_plain
+from encexplorer.pipeline.plain import read_keys, read_plain, write_keys, write_plain
 from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Source, read_source
 
@@ -44,7 +43,7 @@ def write_fitted(fitted: FittedPlan) -> Document:
         "inputs": [asdict(one) for one in fitted.inputs],
         "task": fitted.task,
         "classes": list(fitted.classes),
-        "event": fitted.classes[1] if fitted.task == "binary" else None,
+        "event": fitted.event,
         "seed": fitted.seed,
         "trained_with": dict(fitted.trained_with),
         "features": features,
@@ -108,7 +107,7 @@ def _write_feature(feature: Feature) -> Document:
         "source": feature.source.document(),
         "encoding": write_encoding(feature.encoding),
         "suffixes": list(map(str, feature.suffixes)),
-        "levels": [list(key) if isinstance(key, tuple) else key for key in book.keys],
+        "levels": write_keys(book.keys),
         "values": _write_values(book.values),
         "unseen": book.unseen.tolist(),
         "function": book.function and asdict(book.function),
@@ -116,8 +115,7 @@ def _write_feature(feature: Feature) -> Document:
 
 
 def _read_feature(data: Document) -> Feature:
-    keys = key_array(tuple(key) if isinstance(key, list) else key for key in data["levels"])
-    unseen = np.array(data["unseen"], dtype=float)
+    keys, unseen = read_keys(data["levels"]), np.array(data["unseen"], dtype=float)
     values = _read_values(data["values"], (len(keys), len(unseen)))
     return Feature(
         read_source(data["step"]),

@@ -1,6 +1,6 @@
 """An encoder, its scheme and its parameters, as one checked value."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -77,8 +77,7 @@ class Encoding:
 
     def __str__(self) -> str:
         """A short label, such as ``target:loo(smoothing=0)``."""
-        shown = ", ".join(f"{key}={_brief(value)}" for key, value in self._parameters.items())
-        return f"{self._head}({shown})" if shown else self._head
+        return spelling_of(self, _brief)
 
     def __repr__(self) -> str:
         given = {"scheme": self._scheme} if self._head != self._name else {}
@@ -102,6 +101,10 @@ def encoder_of(encoding: Encoding) -> Encoder:
     return _encoder(encoding.name)
 
 
+def reads_levels(encoding: Encoding) -> bool:
+    return encoder_of(encoding).reads == "levels"
+
+
 def fits_task(encoding: Encoding, task: str) -> bool:
     encoder = encoder_of(encoding)
     return not encoder.supervised or task in encoder.tasks
@@ -118,9 +121,8 @@ def require_task(encoding: Encoding, task: str) -> None:
 def specs_of(encoding: Encoding) -> dict[str, Parameter]:
     """Every parameter that it takes: the encoder's, then the scheme's, then the pre-steps."""
     of_scheme = SCHEMES[encoding.scheme].parameters if encoding.scheme else ()
-    encoder = encoder_of(encoding)
-    cleaning = PRE_STEPS if encoder.reads == "levels" else ()
-    return {spec.name: spec for spec in (*encoder.parameters, *of_scheme, *cleaning)}
+    cleaning = PRE_STEPS if reads_levels(encoding) else ()
+    return {spec.name: spec for spec in (*encoder_of(encoding).parameters, *of_scheme, *cleaning)}
 
 
 def columns_read(encoding: Encoding) -> list[str]:
@@ -171,9 +173,9 @@ def read_encoding(data: Mapping[str, Any]) -> Encoding:
     return Encoding(data["name"], data["scheme"], **parameters)
 
 
-def spelling_of(encoding: Encoding) -> str:
-    """Text that ``Encoding`` reads back as the same encoding, with no setting cut short."""
-    shown = ", ".join(f"{key}={value!r}" for key, value in encoding._parameters.items())
+def spelling_of(encoding: Encoding, show: Callable[[Any], str] = repr) -> str:
+    """By default, text that ``Encoding`` reads back as the same encoding."""
+    shown = ", ".join(f"{key}={show(value)}" for key, value in encoding._parameters.items())
     return f"{encoding._head}({shown})" if shown else encoding._head
 
 

@@ -109,17 +109,15 @@ class Fit:
             own, key_of = pool.placed_in(own, key_of)
         if self.encoder.prepare:
             columns = partial(self._all_columns, step)
-            own = self.encoder.prepare(
-                Surroundings(self.levels, table, observations, columns), **own
-            )
+            around = Surroundings(self.levels, table, observations, columns)
+            own = self.encoder.prepare(around, **own)
         self._rule = partial(self.encoder.rule, **own)
 
         coding = self._learn_target() if self.encoder.supervised else self._learn_levels(key_of)
         self._codebook = codebook = _codebook(coding, self.levels)
         suffixes = tuple(coding.names or map(str, range(codebook.width)))
-        self.feature = Feature(
-            step, source, encoding, pool.spread(codebook) if pool else codebook, suffixes
-        )
+        served = pool.spread(codebook) if pool else codebook
+        self.feature = Feature(step, source, encoding, served, suffixes)
 
     def training_values(self, as_sparse: bool = False) -> Matrix:
         """Rows × outputs for the rows that were fitted on."""
@@ -192,23 +190,18 @@ class Fit:
         return coding if coding.keys is not None else replace(coding, keys=keys)
 
     def _learn_target(self) -> Coding:
-        self.stats = LevelStats.of_all_rows(
-            self.levels.codes, len(self.levels.keys), self.observations
-        )
+        codes, keys = self.levels.codes, self.levels.keys
+        self.stats = LevelStats.of_all_rows(codes, len(keys), self.observations)
         self._refitted = served = self.table(self.stats)
         if self.settings.get("serve") == "fold_mean":
             served = self._mean_of_fold_tables()
         seen = self.stats.weight[:, 0] > 0
         if seen.all():
             return served
-        return replace(served, values=served.values[seen], keys=self.levels.keys[seen])
+        return replace(served, values=served.values[seen], keys=keys[seen])
 
     def _mean_of_fold_tables(self) -> Coding:
-        values, neutral = (
-            np.zeros_like(self._refitted.values),
-            np.zeros_like(self._refitted.neutral),
-        )
-        count = 0
+        values, neutral, count = np.zeros(1), np.zeros(1), 0
         for portion in self.scheme.tables(self.stats).portions:
             for table in map(self.table, portion.tables):
                 values, neutral, count = values + table.values, neutral + table.neutral, count + 1

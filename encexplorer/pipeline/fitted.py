@@ -19,12 +19,15 @@ from encexplorer.core.arrays import (
     to_dense,
 )
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.libraries import require_sentence_model
 from encexplorer.core.target import Task
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.layout import Block, Input, lay_out
 from encexplorer.pipeline.plan import Plan
+from encexplorer.pipeline.serving import prepare_rows
+from encexplorer.pipeline.steps import serving_steps
 from encexplorer.sources import Source
 
 T = TypeVar("T")
@@ -49,9 +52,19 @@ class FittedPlan:
     target_distribution: Distribution | None = None
 
     @cached_property
-    def cache(self) -> dict[str, Any]:
-        """For what is derived from the plan on first use, such as the look-ups for single rows."""
-        return {}
+    def row_steps(self) -> list[tuple[Any, ...]]:
+        """What `encode_row` works from: one step for each block."""
+        if any(f.codebook.function and f.codebook.function.needs_model for f in self.features):
+            require_sentence_model()
+        return prepare_rows(serving_steps(self))
+
+    @property
+    def event(self) -> str | None:
+        return self.classes[1] if self.task == "binary" else None
+
+    @property
+    def input_names(self) -> list[str]:
+        return [one.name for one in self.inputs]
 
     @cached_property
     def output_names(self) -> list[str]:
@@ -64,9 +77,7 @@ class FittedPlan:
 
     def output_names_for(self, input_names: Sequence[str], safe: bool) -> list[str]:
         """What the outputs would be called, had the inputs had these names."""
-        new = {
-            one.name: name for one, name in zip(self.inputs, input_names, strict=True)
-        }.__getitem__
+        new = dict(zip(self.input_names, input_names, strict=True)).__getitem__
         inputs = [replace(one, name=new(one.name)) for one in self.inputs]
         blocks = [
             replace(b, step=b.step.renamed(new), number=b.number and b.number.renamed(new))
@@ -79,7 +90,7 @@ class FittedPlan:
         """The input columns that new rows must have."""
         sources = (source for b in self.blocks for source in (b.step, b.number) if source)
         read = {name for source in sources for name in source.columns}
-        return [one.name for one in self.inputs if one.name in read]
+        return [name for name in self.input_names if name in read]
 
     def require_columns(self, names: Iterable[str]) -> None:
         present = dict.fromkeys(names.tolist() if isinstance(names, pd.Index) else names)
@@ -95,7 +106,7 @@ class FittedPlan:
 
     def frame(self, table: ColumnCache, values: Values | None = None) -> pd.DataFrame:
         """The outputs by name. A column that passes through keeps its cells and their type."""
-        self._require_dense_fits(table.size, self.features)
+        _require_fits(table.size, self.features)
         made = self._block_values(table, values, [b for b in self.blocks if b.kind != "passed"])
         index, columns = table.frame.index, dict[str, Any]()
         for block in self.blocks:
@@ -113,13 +124,9 @@ class FittedPlan:
         self, table: ColumnCache, values: Values | None = None, as_sparse: bool = False
     ) -> Matrix:
         """The outputs as a model takes them: floats, sparse if any codebook is."""
-        dense = [
-            feature for feature in self.features if not sparse.issparse(feature.codebook.values)
-        ]
+        dense = [one for one in self.features if not sparse.issparse(one.codebook.values)]
         # Training values that use the target are dense on their way into a sparse matrix.
-        self._require_dense_fits(
-            table.size, [f for f in dense if f.encoding.scheme or not as_sparse]
-        )
+        _require_fits(table.size, [one for one in dense if one.encoding.scheme or not as_sparse])
         passed = (block.step.name for block in self.blocks if block.kind == "passed" and as_sparse)
         if words := [name for name in passed if not table.holds_numbers(name)]:
             raise EncexplorerError(
@@ -154,19 +161,20 @@ class FittedPlan:
 
         return dict(zip((b.names for b in blocks), each(of_block, blocks, table.size), strict=True))
 
-    def _require_dense_fits(self, rows: int, features: Sequence[Feature]) -> None:
-        if not features:
-            return
-        widest = max(features, key=lambda feature: feature.codebook.width)
-        require_dense_fits(
-            rows,
-            sum(feature.codebook.width for feature in features),
-            f"The encoded table, widest in {widest.step.title!r} under {widest.encoding.name},",
-            "Set sparse_output=True, pool rare levels with min_count or max_levels, use a narrow "
-            "encoder such as target, encode fewer rows at a time"
-            if sparse.issparse(widest.codebook.values)
-            else "Give it fewer outputs, use a narrow encoder such as target, encode fewer rows",
-        )
+
+def _require_fits(rows: int, features: Sequence[Feature]) -> None:
+    if not features:
+        return
+    widest = max(features, key=lambda feature: feature.codebook.width)
+    require_dense_fits(
+        rows,
+        sum(feature.codebook.width for feature in features),
+        f"The encoded table, widest in {widest.step.title!r} under {widest.encoding.name},",
+        "Set sparse_output=True, pool rare levels with min_count or max_levels, use a narrow "
+        "encoder such as target, encode fewer rows at a time"
+        if sparse.issparse(widest.codebook.values)
+        else "Give it fewer outputs, use a narrow encoder such as target, encode fewer rows",
+    )
 
 
 def factorize_all(table: ColumnCache, steps: Iterable[Source]) -> None:

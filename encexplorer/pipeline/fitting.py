@@ -16,7 +16,7 @@ from encexplorer.core.levels import Kind, Levels, key_array
 from encexplorer.core.observations import Observations
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.distributions import Distribution
-from encexplorer.pipeline.encoding import Encoding, encoder_of, settings_of
+from encexplorer.pipeline.encoding import Encoding, encoder_of, reads_levels, settings_of
 from encexplorer.pipeline.features import Feature, Fit
 from encexplorer.pipeline.fitted import FittedPlan, each, factorize_all
 from encexplorer.pipeline.layout import Block, Input, Role, lay_out
@@ -58,16 +58,18 @@ class PlanFit:
                 return Distribution.of_dates(source.moments(table).isna(), observations)
             if form == "numbers":
                 return Distribution.of_numbers(source.numbers(table), observations)
-            if isinstance(fit := known.get(source), Fit) and (quick := _from_own_sums(fit)):
+            fit = known.get(source)
+            if isinstance(fit, Fit) and (quick := _from_own_sums(fit)):
                 return quick
-            levels = known[source].source_levels if source in known else source.levels(table)
+            levels = fit.source_levels if fit else source.levels(table)
             return Distribution.of_levels(levels, observations, keep_labels=form == "levels")
 
         forms = list(dict(_described(self.fitted, table)).items())
         found = dict(zip(dict(forms), each(describe, forms, table.size), strict=True))
         if looks_counted(table, observations):  # Each unit of weight is then a row of evidence.
             found = {source: replace(one, row_weight=1.0) for source, one in found.items()}
-        fitted = replace(self.fitted, distributions=found, target_distribution=_of(observations))
+        target = _target_distribution(observations)
+        fitted = replace(self.fitted, distributions=found, target_distribution=target)
         return replace(self, fitted=fitted)
 
 
@@ -84,7 +86,7 @@ def fit_plan(
 
     ``within`` is the larger plan that these steps belong to, where they are fitted a few at a time.
     """
-    coded = [pair for pair in plan.pairs if encoder_of(pair[1]).reads == "levels"]
+    coded = [pair for pair in plan.pairs if reads_levels(pair[1])]
     kept = {(one.step, one.encoding): one.source for one in like.features} if like else {}
     factorize_all(table, (step for step, _ in coded))
 
@@ -94,12 +96,10 @@ def fit_plan(
 
     def numbers(step: Source, encoding: Encoding) -> list[Source]:
         if like:
-            return [
-                b.number for b in like.blocks if b.step == step and b.number and b.feature is None
-            ]
-        return encoder_of(encoding).rule(
-            step.fit(table, observations), table, **settings_of(encoding)
-        )
+            own = (block for block in like.blocks if block.step == step and block.feature is None)
+            return [block.number for block in own if block.number]
+        source = step.fit(table, observations)
+        return encoder_of(encoding).rule(source, table, **settings_of(encoding))
 
     def passes(name: str) -> bool:
         return remainder == "passthrough" or (remainder == "numbers" and table.holds_numbers(name))
@@ -170,10 +170,9 @@ def raw_sources(source: Source) -> list[Source]:
 def _described(fitted: FittedPlan, table: ColumnCache) -> Iterator[tuple[Source, str]]:
     """Each source whose distribution is kept, and in which form: every input, every codebook's."""
 
-    def raw(source: Source) -> list[tuple[Source, str]]:
-        return [
-            (one, "dates" if isinstance(one, Date) else "numbers") for one in raw_sources(source)
-        ]
+    def raw(source: Source) -> Iterator[tuple[Source, str]]:
+        for one in raw_sources(source):
+            yield one, "dates" if isinstance(one, Date) else "numbers"
 
     for block in fitted.blocks:
         if block.number:
@@ -210,7 +209,7 @@ def _from_own_sums(fit: Fit) -> Distribution | None:
     return Distribution.from_sums(levels.keys, fit.stats.weight[:, 0], sums=by_class)
 
 
-def _of(observations: Observations) -> Distribution | None:
+def _target_distribution(observations: Observations) -> Distribution | None:
     target = observations.target
     if target is None:
         return None

@@ -8,7 +8,6 @@ import pandas as pd
 if TYPE_CHECKING:
     from encexplorer.pipeline.layout import Block
 
-
 _LAZY = {
     ("duckdb", "DuckDBPyRelation"): "duckdb",
     ("polars", "LazyFrame"): "polars",
@@ -38,8 +37,7 @@ def to_pandas(X: Any, names: Collection[str] | None = None) -> pd.DataFrame:
 
     def converted(column: Any) -> pd.Series:
         # By default, whole numbers with a gap become floats, which rounds long ones.
-        exact = column.null_count and pa.types.is_integer(column.type)
-        if exact or (column.null_count and pa.types.is_boolean(column.type)):
+        if column.null_count and (pa.types.is_integer(column.type) or column.type == pa.bool_()):
             return column.to_pandas(types_mapper=pd.ArrowDtype)
         return column.to_pandas(date_as_object=False)
 

@@ -53,6 +53,8 @@ def column_name(name: Any, available: Sequence[str]) -> str:
         return str(name)
     if isinstance(name, Integral) and 0 <= int(name) < len(available):
         return available[int(name)]
+    if str(name).isdecimal() and f"x{name}" in available[int(name) : int(name) + 1]:
+        return f"x{name}"  # A source such as Bins(1) holds an array's position as text.
     raise not_found("column", name, available)
 
 
@@ -62,11 +64,7 @@ def categorical_columns(frame: pd.DataFrame, columns: Any) -> list[str]:
     if columns is None:
         return [name for name in available if is_categorical(frame[name])]
     columns = columns(frame) if callable(columns) else columns
-    if (
-        np.asarray(columns).dtype == bool
-        and np.ndim(columns) == 1
-        and len(columns) == len(available)
-    ):
+    if np.asarray(columns).dtype == bool and np.shape(columns) == (len(available),):
         return [name for name, chosen in zip(available, columns, strict=True) if chosen]
     asked = [columns] if isinstance(columns, str | Integral) else columns
     named = {column_name(name, available) for name in asked}

@@ -46,7 +46,7 @@ def damaged(reason: str) -> EncexplorerError:
 
 def check_plan(fitted: FittedPlan) -> None:
     """Raise ValueError unless the parts fit together."""
-    names = [one.name for one in fitted.inputs]
+    names = fitted.input_names
     _require(_distinct_texts(names), "its input columns are not distinct names")
     for one in fitted.inputs:
         known = one.kind in get_args(Kind) and one.role in ("encoded", "passed", "dropped")

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from encexplorer.core.levels import Kind
+from encexplorer.core.names import UniqueNames
 from encexplorer.pipeline.features import Feature
 from encexplorer.sources import Bins, Source
 
 Role = Literal["encoded", "passed", "dropped"]
+_SIGNS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,7 @@ def lay_out(
 ) -> tuple[Block, ...]:
     """Order and name the blocks. A step over one column stands where that column stood."""
     place = {one.name: position for position, one in enumerate(inputs)}
-    ordered = sorted(
-        blocks,
-        key=lambda block: (
-            place[block.step.columns[0]] if len(block.step.columns) == 1 else len(place)
-        ),
-    )
+    ordered = sorted(blocks, key=lambda block: block.step.position(place))
     encodings_of = Counter(block.step for block in ordered if block.kind != "distance")
     stems = Counter(step.name for step in encodings_of)
 
@@ -65,7 +62,7 @@ def lay_out(
         return [f"{stem}_{suffix}" for suffix in feature.suffixes] if several else [stem]
 
     # Inputs' names are reserved, so that a name in the output never means another input.
-    names, free = _UniqueNames(place), set(place)
+    names, free = UniqueNames(place), set(place)
     named = []
     for block in ordered:
         own = wanted(block)
@@ -81,26 +78,9 @@ def _with_safe_names(blocks: Sequence[Block]) -> tuple[Block, ...]:
     """LightGBM refuses JSON's punctuation and merges spaces, and XGBoost refuses [, ] and <."""
     every = [name for block in blocks for name in block.names]
     safe = {name: name for name in every if re.fullmatch(r"\w+", name)}
-    names = _UniqueNames(safe)
+    names = UniqueNames(safe)
     for name in every:
         if name not in safe:
             spelled = re.sub(r"[<>]=?", lambda sign: f"_{_SIGNS[sign[0]]}_", name)
             safe[name] = names.claim(re.sub(r"[\W_]+", "_", spelled).strip("_") or "_")
     return tuple(replace(b, names=tuple(safe[name] for name in b.names)) for b in blocks)
-
-
-_SIGNS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
-
-
-class _UniqueNames:
-    def __init__(self, taken: Sequence[str] | dict) -> None:
-        self._taken = set(taken)
-        self._repeats: Counter[str] = Counter()
-
-    def claim(self, name: str) -> str:
-        candidate = name
-        while candidate in self._taken:
-            self._repeats[name] += 1
-            candidate = f"{name}_{self._repeats[name] + 1}"
-        self._taken.add(candidate)
-        return candidate

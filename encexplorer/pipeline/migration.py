@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.text import level_key
-
-Document = dict[str, Any]
+from encexplorer.pipeline.document import Document
 
 _LONG_FRACTION = re.compile(r"-?\d{1,8}\.\d{3,}(e-\d\d)?")
 _DURATION = re.compile(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any
 
+from encexplorer.core.levels import Keys, key_array
 from encexplorer.core.text import level_key
 
 
@@ -43,3 +44,11 @@ def read_plain(data: Any, **readers: Callable[[Any], Any]) -> Any:
         return data
 
     return read(data)
+
+
+def write_keys(keys: Keys) -> list[Any]:
+    return [list(key) if isinstance(key, tuple) else key for key in keys]
+
+
+def read_keys(data: list[Any]) -> Keys:
+    return key_array(tuple(key) if isinstance(key, list) else key for key in data)

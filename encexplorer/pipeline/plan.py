@@ -1,17 +1,17 @@
 """Plans: which encodings each source gets. Every spelling of a plan is parsed here."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.pipeline.encoding import (
     Encoding,
     columns_read,
-    encoder_of,
     fits_task,
     read_encoding,
+    reads_levels,
     settings_of,
     title_of,
     with_parameters,
@@ -100,7 +100,7 @@ class Plan(Mapping[Source, Encodings]):
             source.name
             for source, own in self.steps
             if isinstance(source, Column)
-            and any(map(_reads_levels, own))
+            and any(map(reads_levels, own))
             and (among is None or source.name in among)
         ]
         if not encodings:
@@ -118,8 +118,8 @@ class Plan(Mapping[Source, Encodings]):
 
     def with_cleaning(self, source: Any, **cleaning: Any) -> "Plan":
         """Set any of ``merge``, ``normalize`` and ``min_count`` in all of a source's encodings."""
-        changed = [with_parameters(e, **cleaning) if _reads_levels(e) else e for e in self[source]]
-        return self.with_step(source, changed or DROP)
+        changed = (with_parameters(e, **cleaning) if reads_levels(e) else e for e in self[source])
+        return self.with_step(source, tuple(changed))
 
     def for_table(
         self, available: Sequence[str], categorical: Sequence[str], task: str | None = None
@@ -135,9 +135,10 @@ class Plan(Mapping[Source, Encodings]):
                 steps[source] = usable or (_cleaned(_DEFAULT, self.cleaning(source)),)
         replaced = {source.columns[0] for source in steps if len(source.columns) == 1}
         steps |= {Column(name): (_DEFAULT,) for name in categorical if name not in replaced}
-        return _in_order(steps, available)
+        places = {name: at for at, name in enumerate(available)}
+        return Plan(tuple(sorted(steps.items(), key=lambda step: step[0].position(places))))
 
-    def _reading_only(self, allowed: Any) -> dict[Source, Encodings]:
+    def _reading_only(self, allowed: Callable[[str], bool]) -> dict[Source, Encodings]:
         steps = {}
         for source, encodings in self.steps:
             if all(map(allowed, source.columns)):
@@ -179,8 +180,7 @@ def parse_plan(
     With ``complete``, the categorical columns that a dict leaves out get the default encoder.
     """
     if not isinstance(spelling, Mapping):
-        encodings = as_encodings(spelling)
-        spelling = dict.fromkeys(categorical, encodings or DROP)
+        spelling = dict.fromkeys(categorical, as_encodings(spelling))
     steps: dict[Source, Encodings] = {}
     for key, choice in spelling.items():
         source = as_source(key, lambda name: column_name(name, available))
@@ -188,7 +188,8 @@ def parse_plan(
             raise EncexplorerError(f"The plan must name each column of {key!r} exactly once.")
         steps[source] = as_encodings(choice)
         for name in (name for one in steps[source] for name in columns_read(one)):
-            column_name(name, available)
+            if name not in available:
+                raise not_found("column", name, available)
     steps = {source: own for source, own in steps.items() if own or isinstance(source, Column)}
     return Plan(tuple(steps.items())).for_table(available, categorical if complete else ())
 
@@ -229,20 +230,6 @@ def describe_plan(plan: Any) -> str:
     parts += [f"{crosses} cross{'es' * (crosses > 1)}"] * bool(crosses)
     parts += [f"{derived} derived column{'s' * (derived > 1)}"] * bool(derived)
     return "; ".join(parts) or "No categorical columns"
-
-
-def _in_order(steps: Mapping[Source, Encodings], available: Sequence[str]) -> Plan:
-    """Steps over one column in the table's order, then the others in the order given."""
-    place = {name: position for position, name in enumerate(available)}
-
-    def position(step: tuple[Source, Encodings]) -> int:
-        return place[step[0].columns[0]] if len(step[0].columns) == 1 else len(place)
-
-    return Plan(tuple(sorted(steps.items(), key=position)))
-
-
-def _reads_levels(encoding: Encoding) -> bool:
-    return encoder_of(encoding).reads == "levels"
 
 
 def _cleaned(encoding: Encoding, cleaning: Mapping[str, Any]) -> Encoding:

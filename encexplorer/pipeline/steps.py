@@ -1,45 +1,33 @@
 """A fitted plan as the plain data that `serving` works from, to encode rows one at a time."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from encexplorer.core.arrays import Matrix
-from encexplorer.core.levels import is_arrow_dictionary
-from encexplorer.core.pretrained import require_sentence_model
+from encexplorer.core.text import is_arrow_dictionary
 from encexplorer.core.text_functions import TEXT_FUNCTIONS
 from encexplorer.pipeline.features import Feature
-from encexplorer.pipeline.fitted import FittedPlan
-from encexplorer.pipeline.serving import encode_row, prepare_rows
+from encexplorer.pipeline.serving import encode_row
+
+if TYPE_CHECKING:
+    from encexplorer.pipeline.fitted import FittedPlan
 
 _WIDEST_BY_ROW = 2_000
 
 
-def prepared_steps(fitted: FittedPlan) -> list[tuple[Any, ...]]:
-    if "steps" not in fitted.cache:
-        if any(f.codebook.function and f.codebook.function.needs_model for f in fitted.features):
-            require_sentence_model()
-        fitted.cache["steps"] = prepare_rows(serving_steps(fitted))
-    return fitted.cache["steps"]
-
-
-def encode_few_rows(fitted: FittedPlan, frame: pd.DataFrame) -> pd.DataFrame | None:
+def encode_few_rows(fitted: "FittedPlan", frame: pd.DataFrame) -> pd.DataFrame | None:
     """Row by row, which spares each column pandas' overhead. None where that would not do."""
     names = fitted.required
-    computed = [block for block in fitted.blocks if block.kind != "passed"]
+    computed = [at for at, block in enumerate(fitted.blocks) if block.kind != "passed"]
     frame_cells = frame if len(frame.columns) == len(names) else frame[names]
     # As a Python object, a 32-bit 0.1 would widen to 0.10000000149.
-    dtypes = frame_cells.dtypes.tolist()
-    narrow = any(_holds_narrow_floats(dtype) for dtype in dtypes)
+    narrow = any(map(_holds_narrow_floats, frame_cells.dtypes.tolist()))
     if narrow or not (len(frame) and computed) or len(fitted.output_names) > _WIDEST_BY_ROW:
         return None
-    steps = [
-        step
-        for step, block in zip(prepared_steps(fitted), fitted.blocks, strict=True)
-        if block.kind != "passed"
-    ]
+    steps = [fitted.row_steps[at] for at in computed]
     columns = frame_cells.columns.tolist()
     cells = frame_cells.to_numpy(dtype=object).tolist()
     try:
@@ -61,7 +49,7 @@ def _holds_narrow_floats(dtype: Any) -> bool:
     return (dtype.kind == "f" and getattr(dtype, "itemsize", 4) < 8) or is_arrow_dictionary(dtype)
 
 
-def serving_steps(fitted: FittedPlan) -> list[dict[str, Any]]:
+def serving_steps(fitted: "FittedPlan") -> list[dict[str, Any]]:
     steps = []
     for block in fitted.blocks:
         read = (*block.step.columns, *(block.number.columns if block.number else ()))

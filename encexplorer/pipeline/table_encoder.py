@@ -27,7 +27,7 @@ from encexplorer.pipeline.model import SavedModel
 from encexplorer.pipeline.plan import DROP, Plan, parse_plan
 from encexplorer.pipeline.serving import encode_row
 from encexplorer.pipeline.state import read_pickled, write_pickled
-from encexplorer.pipeline.steps import encode_few_rows, prepared_steps
+from encexplorer.pipeline.steps import encode_few_rows
 from encexplorer.pipeline.unseen import FEWEST_UNSEEN_ROWS, UnseenWatch
 from encexplorer.pipeline.views import codebook_table, summary_html
 
@@ -213,11 +213,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         dict
             The value of each output, in order.
         """
-        try:
-            steps = self._fitted.cache["steps"]
-        except (AttributeError, KeyError):  # The first call. Later ones must not pay for a check.
+        if not hasattr(self, "_fitted"):  # The full check would take longer than the row.
             check_is_fitted(self)
-            steps = prepared_steps(self._fitted)
+        steps = self._fitted.row_steps
         try:
             return encode_row(row, steps)
         except ValueError as error:
@@ -269,7 +267,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                     "input_features should have length equal to number of features "
                     f"({self.n_features_in_}), got {len(given)}."
                 )
-            if self._named and given != [one.name for one in fitted.inputs]:
+            if self._named and given != fitted.input_names:
                 raise EncexplorerError("input_features is not equal to feature_names_in_.")
             if not self._named:
                 return np.array(fitted.output_names_for(given, self.safe_names), dtype=object)
@@ -296,10 +294,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             spelling = recommend(frame, y, given, whole_table=True, **about_y, **metadata)
         plan = self._parsed(spelling, list(frame.columns), categorical)
         y = y if plan.uses_target else None
-        table, observations = (
-            ColumnCache(frame),
-            read_observations(len(frame), y, **about_y, **metadata),
-        )
+        table = ColumnCache(frame)
+        observations = read_observations(len(frame), y, **about_y, **metadata)
         if any(encoding.scheme not in (None, "in_sample") for _, encoding in plan.pairs):
             _warn(counted_warning(table, observations))
         return self._fit_plan(plan, table, observations, has_names(X))
@@ -330,15 +326,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return plan
 
     def _fit_plan(
-        self,
-        plan: Plan,
-        table: ColumnCache,
-        observations: Observations,
-        named: bool = True,
-        remainder: Remainder | None = None,
+        self, plan: Plan, table: ColumnCache, observations: Observations, named: bool = True
     ) -> PlanFit:
-        remainder = remainder or self._remainder
-        fit = fit_plan(plan, table, observations, remainder, self.safe_names).with_distributions()
+        fit = fit_plan(plan, table, observations, self._remainder, self.safe_names)
+        fit = fit.with_distributions()
         self._adopt(fit.fitted, named)
         self._training = self._fingerprint(table.frame, table.size) if plan.uses_target else None
         return fit
@@ -349,9 +340,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.__dict__.pop("_model", None)  # it was trained on other values
         self.n_features_in_ = len(fitted.inputs)
         self.task_ = fitted.task
-        self.positive_ = fitted.classes[1] if fitted.task == "binary" else None
+        self.positive_ = fitted.event
         if named:
-            self.feature_names_in_ = np.array([one.name for one in fitted.inputs], dtype=object)
+            self.feature_names_in_ = np.array(fitted.input_names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
 
@@ -362,7 +353,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if self._named and has_names(X):
             self._fitted.require_columns(frame.columns)
             return frame
-        names = [one.name for one in self._fitted.inputs]
+        names = self._fitted.input_names
         if frame.shape[1] != len(names):
             raise EncexplorerError(
                 f"X has {frame.shape[1]} features, but TableEncoder is expecting {len(names)} "

@@ -11,6 +11,7 @@ from encexplorer.core.levels import key_array
 from encexplorer.core.ordering import natural_order, sorted_order
 from encexplorer.errors import EncexplorerError, listing, not_found
 from encexplorer.pipeline.fitted import FittedPlan
+from encexplorer.pipeline.frames import column_name
 from encexplorer.pipeline.plan import describe_choice, describe_plan
 from encexplorer.sources import Bins, Column, Cross, as_source
 
@@ -20,7 +21,7 @@ _MOST_STEPS_SHOWN = 60
 def codebook_table(fitted: FittedPlan, column: Any) -> pd.DataFrame:
     """Levels × outputs, for a step or for the only step over one column."""
     steps = dict.fromkeys(feature.step for feature in fitted.features)
-    step = as_source(column)
+    step = as_source(column, lambda name: column_name(name, fitted.input_names))
     if step not in steps:
         over = [one for one in steps if one.columns == step.columns and isinstance(step, Column)]
         if len(over) > 1:
@@ -61,7 +62,7 @@ def summary_html(fitted: FittedPlan) -> str:
         for step, names in outputs.items()
     ]
     table = pd.DataFrame(rows, columns=["Column", "Encoding", "Levels", "Outputs"])
-    event = f" The event is {fitted.classes[1]!r}." if fitted.task == "binary" else ""
+    event = f" The event is {fitted.event!r}." if fitted.event else ""
     words = (
         f"A fitted TableEncoder that turns {len(fitted.inputs):,} columns into "
         f"{len(fitted.output_names):,}: {describe_plan(fitted.plan)}.{event}"

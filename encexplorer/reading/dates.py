@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from encexplorer.core.names import words_of
 from encexplorer.reading.spellings import DATE, matches
 
 SHORT_YEAR = r"^\d\d[-/.]\d\d?[-/.]\d\d?(?:[ T,]|$)"  # 24-01-05 may have its year at either end
@@ -18,6 +19,7 @@ _MONTHS = (  # in English, German, French, Spanish, Italian, Portuguese and Dutc
 _NAMES = [(name, month[:3]) for month in _MONTHS.split(", ") for name in month.split()]
 _IN_ENGLISH = {name[:length]: english for name, english in _NAMES for length in (3, 4, 5, None)}
 del _IN_ENGLISH["jui"]  # juin or juillet
+_WORD_FOR_DATE = re.compile("date|dt|dob|fecha|.*(datum|日付|日期|年月日)")
 _ZEROS = str.maketrans("123456789", "0" * 9)
 
 
@@ -50,8 +52,7 @@ def strptime_format(texts: pd.Series, day_first: bool) -> str | None:
 
 def as_numbers(name: str, values: pd.Series) -> str | None:
     """How a column of numbers seems to hold dates, if its name and its range both say so."""
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    if any(re.fullmatch(r"date|dt|dob|fecha|.*(datum|日付|日期|年月日)", word) for word in words):
+    if any(map(_WORD_FOR_DATE.fullmatch, words_of(name))):
         if 20_000 <= values.min() <= values.max() <= 60_000:
             return "Excel dates, which count the days since 1900"
         if 1900_01_01 <= values.min() <= values.max() <= 2100_12_31:

@@ -1,25 +1,14 @@
-"""Column names: unique, and matched however their case and padding were typed."""
+"""The names of a file's columns: unique, and spelled as in training where there was one."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
-from itertools import count
+from collections.abc import Collection
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from encexplorer.core.names import UniqueNames
 from encexplorer.core.text import tidy_label, trim_label
-from encexplorer.errors import listing, not_found
-
-
-def match_column(name: object, columns: Iterable[object]) -> str:
-    """The column that `name` means: itself, else the only one that differs in case or padding."""
-    known = [str(column) for column in columns]
-    if str(name) in known:
-        return str(name)
-    alike = [column for column in known if tidy_label(column) == tidy_label(str(name))]
-    if len(alike) != 1:
-        raise not_found("column", name, known)
-    return alike[0]
+from encexplorer.errors import listing
 
 
 def column_names(
@@ -32,12 +21,8 @@ def column_names(
     spare = (at for at in every if not tidied[at] and every[at] not in like)
     blank = {at for at in spare if cells is not None and _is_blank(cells.column(at))}
     wanted = {at: name for at, name in every.items() if at not in blank} or every
-    names, taken, seen = {}, set(wanted.values()), set()
-    for at, name in wanted.items():
-        numbered = (f"{name}_{n}" for n in count(2) if f"{name}_{n}" not in taken)
-        names[at] = next(numbered) if name in seen else name
-        taken.add(names[at])
-        seen.add(name)
+    unique, first = UniqueNames(wanted.values()), {n: at for at, n in reversed(wanted.items())}
+    names = {at: name if at == first[name] else unique.claim(name) for at, name in wanted.items()}
     if renamed := [names[at] for at in names if names[at] != wanted[at]]:
         notices.append(f"Duplicate column names were numbered: {listing(renamed)}.")
     if any(tidied) and (unnamed := [names[at] for at in names if not tidied[at]]):

@@ -9,17 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from encexplorer.core.text import level_key
+from encexplorer.core.text import BLANK_WORDS, NO_AND_YES, level_key
 
 # These mean "missing" only among numbers, dates or booleans. In a text column they are levels.
-MISSING_WORDS = frozenset(
-    {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "missing", "\\n"}
-    | {"?", ".", "..", "-", "--", "–", "—"}
-    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
-)
+MISSING_WORDS = {*BLANK_WORDS, "n.a.", "<na>", "missing", "\\n", "..", "--", "–", "—"}
+MISSING_WORDS |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}  # Excel's errors
 MISSING = f"(?i:{'|'.join(map(re.escape, sorted(MISSING_WORDS)))})"
-BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), 1.0)
-BOOLEANS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), 0.0)
+BOOLEANS = {word: float(truth) for truth, words in enumerate(NO_AND_YES) for word in words}
 CURRENCY = "[$€£¥₹%￥₩円元]"
 MEASURE = r"^-?\d[\d.,]* ?(?P<unit>[\pL\p{So}][\pL\p{So}/²³]{0,7})$"
 ODD_MINUS = r"\d+-|\(\d+\)|[▲△].*"  # may as well be a grade, a footnote or a rise

@@ -9,9 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from encexplorer.core.names import match_column
 from encexplorer.reading.columns import ColumnTyper
 from encexplorer.reading.files import Source
-from encexplorer.reading.names import column_names, match_column
+from encexplorer.reading.names import column_names
 from encexplorer.reading.options import Budget, Dialect, Options, RawTable
 from encexplorer.reading.spellings import TEXT
 from encexplorer.reading.table import join_batches, open_raw

@@ -13,11 +13,11 @@ import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 
+from encexplorer.core.lookalikes import lookalike_notices
 from encexplorer.errors import EncexplorerError
 from encexplorer.reading.columns import ColumnTyper, Offer
 from encexplorer.reading.delimited import read_delimited
 from encexplorer.reading.files import BLOCK, OLE, PARQUET, ZIP, Source, find_encoding, unpack
-from encexplorer.reading.labels import lookalike_notices
 from encexplorer.reading.names import column_names
 from encexplorer.reading.options import Budget, Dialect, Options, RawTable
 from encexplorer.reading.records import ARRAY_COST, read_json, read_parquet

@@ -41,10 +41,8 @@ def read_workbook(
     dialect = Dialect("excel", header_row=options.header_row, sheet=sheet.name, sheets=tuple(names))
     rows = enumerate(([spell(cell) or "" for cell in cells] for cells in sheet.iter_rows()), 1)
     grid = Grid(rows, dialect, budget, notices)
-    batches = partial(grid.tables, chain(grid.head, rows))
-    return RawTable(
-        dialect, grid.names, batches, lambda done: done / max(sheet.height - 1, 1), grid
-    )
+    batches, height = partial(grid.tables, chain(grid.head, rows)), max(sheet.height - 1, 1)
+    return RawTable(dialect, grid.names, batches, lambda done: done / height, grid)
 
 
 def _named_sheet(wanted: str | int, names: list[str]) -> str:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Ints
-from encexplorer.core.binning import Trend, trend_of
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Key
+from encexplorer.core.partitions import Trend, trend_of
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.chance import Outcome
 from encexplorer.diagnostics.information import Estimate, measure

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.binning import Criterion, best_partitions, grid_edges
+from encexplorer.core.binning import grid_edges
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.folds import make_folds
 from encexplorer.core.observations import Observations
+from encexplorer.core.partitions import Criterion, best_partitions
 from encexplorer.core.statistics import minus
 from encexplorer.encoders.odds import weight_of_evidence
 from encexplorer.pipeline.features import Fit

@@ -80,9 +80,8 @@ class Difference(Source):
     def sql(self, table: "SqlTable") -> "Sql":
         if isinstance(self.first, Date) and isinstance(self.second, Date):
             return self.first.in_sql(table).days_since(self.second.in_sql(table).microseconds)
-        return table.finite(
-            table.fill(":a - :b", a=self.first.sql(table), b=self.second.sql(table))
-        )
+        first, second = self.first.sql(table), self.second.sql(table)
+        return table.finite(table.fill(":a - :b", a=first, b=second))
 
 
 @dataclass(frozen=True, repr=False, init=False)

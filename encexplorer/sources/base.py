@@ -1,6 +1,6 @@
 """What every source can do, and the two that a plan spells without a class: a name and a tuple."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import MISSING, dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -65,6 +65,10 @@ class Source:
     def columns(self) -> tuple[str, ...]:
         """The table's columns that it reads."""
         return tuple(dict.fromkeys(name for part in self.parts for name in part.columns))
+
+    def position(self, places: Mapping[str, int]) -> int:
+        """A step over one column stands where that column stood, and any other at the end."""
+        return places[self.columns[0]] if len(self.columns) == 1 else len(places)
 
     @property
     def uses_target(self) -> bool:

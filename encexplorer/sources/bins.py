@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.binning import CHOOSING, TRENDS, optimal_edges, quantile_edges
+from encexplorer.core.binning import optimal_edges, quantile_edges
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels, key_array, used_levels
 from encexplorer.core.observations import Observations
+from encexplorer.core.partitions import CHOOSING, TRENDS
 from encexplorer.core.text import level_key
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.sources.base import Call, Source, as_source
@@ -21,6 +22,7 @@ from encexplorer.sources.one_row import bin_of
 if TYPE_CHECKING:
     from encexplorer.sql.keys import SqlKey
     from encexplorer.sql.table import SqlTable
+
 MOST_BINS = 10_000
 _MOST_COMPARED = 64  # Up to here, comparing with every edge is quicker than a binary search.
 
@@ -149,9 +151,9 @@ class Bins(Source):
     def ordinary(self, table: ColumnCache) -> Floats:
         """The numbers, with NaN for the special codes too."""
         numbers = self.source.numbers(table)
-        return (
-            np.where(np.isin(numbers, self.special), np.nan, numbers) if self.special else numbers
-        )
+        if not self.special:
+            return numbers
+        return np.where(np.isin(numbers, self.special), np.nan, numbers)
 
     def positions(self, table: ColumnCache) -> Ints:
         """Each row's place in ``keys``."""

@@ -12,7 +12,7 @@ from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Keys, Levels, factorize
 from encexplorer.core.observations import Observations
 from encexplorer.core.pooling import Pool
-from encexplorer.core.text import clean_key, level_key, tidy_label, trim_label
+from encexplorer.core.text import NO_AND_YES, clean_key, level_key, tidy_label, trim_label
 from encexplorer.sources.base import Call, Column, Source
 from encexplorer.sources.dates import Date, zone_of
 from encexplorer.sources.one_row import unspelled
@@ -25,7 +25,6 @@ Merges: TypeAlias = Mapping[str | None, str | None]
 
 _NUMERAL = re.compile(r"[+-]?\d{1,15}(\.\d+)?", re.ASCII)
 _INTERVAL = re.compile(rf"[(\[]({_NUMERAL.pattern}|-inf), ({_NUMERAL.pattern}|inf)[)\]]", re.ASCII)
-_NO_AND_YES = (("false", "f", "no", "n", "0", "0.0"), ("true", "t", "yes", "y", "1", "1.0"))
 
 
 @dataclass(frozen=True, repr=False)
@@ -165,7 +164,7 @@ def _as_other_readers_spell(keys: Keys, named: set[str | None]) -> dict[str | No
 
 def _truth_spellings(labels: list[str]) -> dict[str | None, str | None]:
     """Where the labels are a word for no and one for yes, every other such word for each."""
-    sides = [[label for label in labels if tidy_label(label) in words] for words in _NO_AND_YES]
+    sides = [[label for label in labels if tidy_label(label) in words] for words in NO_AND_YES]
     if sum(map(len, sides)) < len(labels) or max(map(len, sides)) > 1:
         return {}
     # F may well mean female, so a lone letter stands only for the word that training had.
@@ -173,7 +172,7 @@ def _truth_spellings(labels: list[str]) -> dict[str | None, str | None]:
     letters = "".join(pair for pair in ("ft", "ny") if initials & set(pair))
     return {
         spelling: label
-        for words, side in zip(_NO_AND_YES, sides, strict=True)
+        for words, side in zip(NO_AND_YES, sides, strict=True)
         for label in side
         for word in words
         if len(word) > 1 or word.isdigit() or word in letters

@@ -14,11 +14,10 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from encexplorer.core.arrays import Floats
-from encexplorer.core.blanks import is_blank
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels, factorize, kind_of
 from encexplorer.core.observations import Observations
-from encexplorer.core.text import distinct_cells
+from encexplorer.core.text import distinct_cells, is_blank
 from encexplorer.errors import EncexplorerError, listing, not_found
 from encexplorer.sources.base import Call, Column, Source, as_source
 from encexplorer.sources.one_row import as_date, date_key, date_part, on_circle

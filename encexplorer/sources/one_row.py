@@ -1,7 +1,7 @@
 """Each kind of source, computed for one row. A missing result is None.
 
 The Python export carries this source, so it may import only NumPy, pandas, the standard library
-and `core`'s `blanks` and `text`.
+and `core.text`.
 """
 
 import bisect
@@ -15,8 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from encexplorer.core.blanks import is_blank
-from encexplorer.core.text import level_key
+from encexplorer.core.text import is_blank, level_key
 
 
 def evaluate(call: Any, row: Mapping[str, Any]) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from encexplorer.core.blanks import BLANK_WORDS
+from encexplorer.core.text import BLANK_WORDS
 from encexplorer.sql.syntax import Sql, as_float, case, verbatim
 
 if TYPE_CHECKING:
@@ -50,9 +50,7 @@ def trimmed(table: "SqlTable", label: Sql) -> Sql:
     if table.dialect.padding:
         label = table.fill("TRIM(:x, :padding)", x=label, padding=verbatim(table.dialect.padding))
     else:
-        label = table.fill(
-            "REGEXP_REPLACE(:x, :padding, '', 'g')", x=label, padding=_PADDING_PATTERN
-        )
+        label = table.fill("REGEXP_REPLACE(:x, :ends, '', 'g')", x=label, ends=_PADDING_PATTERN)
     return table.native(table.dialect.compose or ":x", x=label)
 
 

@@ -96,18 +96,11 @@ def of_ranges(
     labels: Sequence[str],
     special: Iterable[float],
 ) -> SqlKey:
-    tests = [
-        *(
-            (table.fill(":x = :y", x=value, y=code), level_key(code))
-            for code in map(float, special)
-        ),
-        *(
-            (table.fill(":x < :y", x=value, y=float(edge)), label)
-            for edge, label in zip(edges, labels, strict=False)
-        ),
-        (fill(":x IS NOT NULL", x=value), labels[-1]),
-    ]
-    return SqlKey(case((test, text(str(label))) for test, label in tests), lambda label: [label])
+    tests = [(table.fill(":x = :y", x=value, y=float(code)), level_key(code)) for code in special]
+    for edge, label in zip(edges, labels, strict=False):
+        tests.append((table.fill(":x < :y", x=value, y=float(edge)), label))
+    tests.append((fill(":x IS NOT NULL", x=value), labels[-1]))
+    return SqlKey(case((test, text(str(name))) for test, name in tests), lambda label: [label])
 
 
 def read_label(label: str, read: Callable[[str], Any]) -> list[Any]:

@@ -90,12 +90,11 @@ class SqlTable:
 
     def fill(self, template: str, **parts: Sql | Value) -> Sql:
         """DuckDB's SQL, with each ``:name`` replaced by an expression or a constant."""
-        return fill(template, **{name: self._as_sql(part) for name, part in parts.items()})
+        return fill(template, **self._as_sql(parts))
 
     def native(self, template: str, **parts: Sql | Value) -> Sql:
         """The same for a template of the dialect."""
-        filling = {name: self._as_sql(part) for name, part in parts.items()}
-        return fill(template, self.dialect.name, **filling)
+        return fill(template, self.dialect.name, **self._as_sql(parts))
 
     def literal(self, value: Value) -> Sql:
         """A constant that the database reads to the last bit, as a comparison needs."""
@@ -110,10 +109,8 @@ class SqlTable:
     def refuse(self, name: str, cell: Sql, wanted: str) -> Sql:
         """Ends the query where the text `cell` is not NULL. It has the type of text."""
         about = re.sub(r"[^\w .-]", "?", name)
-        message = self.fill(
-            ":words || :x", words=f"Column {about} must hold {wanted}, not ", x=cell
-        )
-        failure = self.native(self.dialect.fail, x=message)
+        words = f"Column {about} must hold {wanted}, not "
+        failure = self.native(self.dialect.fail, x=self.fill(":words || :x", words=words, x=cell))
         return case([(fill(":x IS NOT NULL", x=cell), failure)])
 
     def let(self, about: str, value: Sql, costly: bool = False) -> Sql:
@@ -173,8 +170,8 @@ class SqlTable:
             max_text_width=100,
         )
 
-    def _as_sql(self, part: Sql | Value) -> Sql:
-        return self.literal(part) if isinstance(part, Value) else part
+    def _as_sql(self, parts: Mapping[str, Sql | Value]) -> dict[str, Sql]:
+        return {name: self.literal(x) if isinstance(x, Value) else x for name, x in parts.items()}
 
     def _outside_source(self, value: Sql, copy: bool = True) -> Sql:
         """Only the innermost query sees the table, so the others get its cells from there."""

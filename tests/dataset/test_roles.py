@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from encexplorer import EncexplorerError, read_table
+from encexplorer.core.names import match_column
 from encexplorer.dataset.dataset import Dataset, Setup
-from encexplorer.dataset.roles import match_column, suggest_roles
+from encexplorer.dataset.roles import suggest_roles
 from encexplorer.dataset.samples import SAMPLES, read_sample
 
 ROWS = 200

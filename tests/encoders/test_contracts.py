@@ -44,6 +44,10 @@ SCHEME_SETTINGS = {
 TOLERANCE = {"glmm": 1e-4, "ngram_target": 1e-4, "adjusted_target": 1e-4}
 
 
+def feeding_rows(scheme, observations, row):
+    return [np.flatnonzero(mask) for mask in scheme.feeding_masks(observations, row)]
+
+
 def encoding_of(name, scheme=None, **more):
     # An example's order lists its own levels; all its other parameters suit any table.
     own = {key: value for key, value in EXAMPLES[name].parameters.items() if key != "order"}
@@ -112,7 +116,7 @@ def test_fold_schemes_equal_a_refit_on_the_feeding_rows(name, scheme, data):
     values, refits = fit.training_values(), {}
     for row in range(case.observations.size):
         tables = []
-        for rows in fit.scheme.feeding_rows(case.observations, row):
+        for rows in feeding_rows(fit.scheme, case.observations, row):
             if rows_with_weight(case, rows):
                 if (key := rows.tobytes()) not in refits:
                     refit = case.take(rows).fit(encoding_of(name, "in_sample"))
@@ -139,7 +143,9 @@ def test_row_by_row_schemes_equal_sums_over_the_feeding_rows(name, scheme, data)
         ).values
 
     for row, code in enumerate(codes):
-        tables = [from_rows(rows)[code] for rows in fit.scheme.feeding_rows(case.observations, row)]
+        tables = [
+            from_rows(rows)[code] for rows in feeding_rows(fit.scheme, case.observations, row)
+        ]
         assert_same(name, values[row], np.mean(tables, axis=0))
 
 
@@ -150,7 +156,7 @@ def test_feeding_rows_exclude_the_row_its_group_and_its_future(scheme, case):
     observations = case.observations
     scheme = case.fit(encoding_of("target", scheme)).scheme
     for row in range(observations.size):
-        for rows in scheme.feeding_rows(observations, row):
+        for rows in feeding_rows(scheme, observations, row):
             assert row not in rows
             assert (
                 observations.groups is None
@@ -178,7 +184,9 @@ def test_a_rows_own_target_never_moves_its_level_statistics(name, scheme, data):
         for old, new in zip(_row_views(before), _row_views(after), strict=True):
             assert old.weight[row] == new.weight[row]
             assert old.weight[row] == 0 or np.allclose(old.mean[row], new.mean[row])
-    elif any(rows_with_weight(case, r) for r in before.scheme.feeding_rows(case.observations, row)):
+    elif any(
+        rows_with_weight(case, r) for r in feeding_rows(before.scheme, case.observations, row)
+    ):
         assert_same(name, after.training_values()[row], before.training_values()[row])
 
 

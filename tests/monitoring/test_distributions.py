@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from encexplorer.core.intervals import Intervals
 from encexplorer.core.levels import factorize, key_array
 from encexplorer.core.observations import read_observations
-from encexplorer.pipeline.distributions import Distribution, Intervals
+from encexplorer.pipeline.distributions import Distribution
 
 CITIES = pd.Series(["Oslo"] * 30 + ["Lima"] * 7 + [None] * 2 + ["Pune"])
 Y = np.arange(40) % 3 == 0
@@ -24,7 +25,7 @@ def test_levels_are_counted_and_only_large_ones_are_rated():
         None: 2,
         "Pune": 1,
     }
-    assert (found.rare_share, found.missing_share) == (1 / 40, 2 / 40)
+    assert (found.rare_share, found.counts[found.positions[None]]) == (1 / 40, 2)
     assert list(found.keys[found.rated]) == ["Oslo"] and found.sums.tolist() == [[20, 10]]
 
 

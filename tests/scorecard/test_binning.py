@@ -6,8 +6,9 @@ from math import log
 import numpy as np
 import pytest
 
-from encexplorer.core.binning import optimal_edges, roundest, trend_of
+from encexplorer.core.binning import optimal_edges, roundest
 from encexplorer.core.observations import read_observations
+from encexplorer.core.partitions import trend_of
 from encexplorer.errors import EncexplorerError
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from encexplorer.core.binning import TRENDS
+from encexplorer.core.partitions import TRENDS
 from encexplorer.core.text import key_text, level_key
 from encexplorer.errors import EncexplorerError
 from encexplorer.scorecard.review import BinReview

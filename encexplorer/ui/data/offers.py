@@ -9,11 +9,11 @@ import pandas as pd
 import streamlit as st
 
 from encexplorer.core.counted import counted_warning
+from encexplorer.core.lookalikes import MOST_LABELS, lookalike_labels
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.roles import ROLE_OF_KIND
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.plan import Plan
-from encexplorer.reading.labels import MOST_LABELS, lookalike_labels
 from encexplorer.sources import Column
 from encexplorer.ui.text import bold, bold_list, escape, shorten
 from encexplorer.ui.widgets import attempt
