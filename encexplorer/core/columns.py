@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.levels import Kind, Levels, factorize, kind_of
+from encexplorer.core.levels import Kind, Levels, factorize, kind_of, may_hold_narrow_floats
 from encexplorer.core.text import is_blank
 from encexplorer.errors import EncexplorerError, listing
 
@@ -111,8 +111,7 @@ def _numbers(column: pd.Series) -> Floats:
             return np.array([float(label or "nan") for label in labels])[levels.codes]
     elif kind == "date":
         strays = column.dropna().head(3)
-    elif column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) < 8:
-        # Through text, so that a 32-bit 0.1 falls on the same side of an edge as a 64-bit 0.1.
+    elif kind == "number" and may_hold_narrow_floats(column.dtype):
         levels = factorize(column)
         return np.array([float(key or "nan") for key in levels.keys])[levels.codes]
     else:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from encexplorer.core.arrays import Matrix
-from encexplorer.core.text import is_arrow_dictionary
+from encexplorer.core.levels import may_hold_narrow_floats
 from encexplorer.core.text_functions import TEXT_FUNCTIONS
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.serving import encode_row
@@ -23,8 +23,7 @@ def encode_few_rows(fitted: "FittedPlan", frame: pd.DataFrame) -> pd.DataFrame |
     names = fitted.required
     computed = [at for at, block in enumerate(fitted.blocks) if block.kind != "passed"]
     frame_cells = frame if len(frame.columns) == len(names) else frame[names]
-    # As a Python object, a 32-bit 0.1 would widen to 0.10000000149.
-    narrow = any(map(_holds_narrow_floats, frame_cells.dtypes.tolist()))
+    narrow = any(map(may_hold_narrow_floats, frame_cells.dtypes.tolist()))
     if narrow or not (len(frame) and computed) or len(fitted.output_names) > _WIDEST_BY_ROW:
         return None
     steps = [fitted.row_steps[at] for at in computed]
@@ -41,12 +40,6 @@ def encode_few_rows(fitted: "FittedPlan", frame: pd.DataFrame) -> pd.DataFrame |
     passed = {b.step.name: b.names[0] for b in fitted.blocks if b.kind == "passed"}
     copied = frame[list(passed)].set_axis(list(passed.values()), axis=1)
     return pd.concat([encoded, copied], axis=1)[fitted.output_names]
-
-
-def _holds_narrow_floats(dtype: Any) -> bool:
-    if isinstance(dtype, pd.CategoricalDtype):
-        dtype = dtype.categories.dtype
-    return (dtype.kind == "f" and getattr(dtype, "itemsize", 4) < 8) or is_arrow_dictionary(dtype)
 
 
 def serving_steps(fitted: "FittedPlan") -> list[dict[str, Any]]:

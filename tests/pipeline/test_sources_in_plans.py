@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from encexplorer import Bins, DatePart, Difference, EncexplorerError, Encoding, Ratio, TableEncoder
@@ -146,3 +147,22 @@ def test_a_cross_sees_its_columns_cleaned_labels(cleaning):
 def test_labels_that_replace_each_other_are_swapped():
     swap = Encoding("label", merge={"a": "b", "b": "a"})
     assert column("x", pd.DataFrame({"x": ["a", "b"]}), swap) == [1, 0]
+
+
+def test_sources_take_an_arrays_columns_by_position():
+    cells = np.array([[20.0, 3, 6], [50, 1, 4]])
+    encoder = TableEncoder({Bins(0, edges=[40]): "ordinal", Ratio(1, 2): "number"})
+    assert encoder.fit_transform(cells).tolist() == [[0, 3, 6, 0.5], [1, 1, 4, 0.25]]
+    assert encoder.codebook(0).index.tolist() == ["(-inf, 40)", "[40, inf)"]
+
+
+@pytest.mark.parametrize("holder", ["plain", "category", "dictionary"])
+def test_a_32_bit_number_on_an_edge_falls_in_the_bin_above_it(holder):
+    cells = np.float32([0.7, 0.2] * 6)  # As 64 bits, this 0.7 is 0.699999988.
+    held = {
+        "plain": cells,
+        "category": pd.Categorical(cells),
+        "dictionary": pd.arrays.ArrowExtensionArray(pa.array(cells).dictionary_encode()),
+    }
+    rows = pd.DataFrame({"x": held[holder]})
+    assert column(Bins("x", edges=[0.7]), rows, "ordinal") == [1, 0] * 6
