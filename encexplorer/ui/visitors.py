@@ -21,6 +21,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SessionState
 
 from encexplorer.ui.state import KEY
 from encexplorer.ui.text import counted
@@ -104,6 +105,15 @@ def release_memory() -> None:
         trim(0)
 
 
+def _close_session(server: runtime.Runtime, session: str) -> None:
+    """Drop its widgets, uploads and downloads."""
+    found = server._session_mgr.get_session_info(session)
+    server.close_session(session)
+    if found:  # Streamlit's loop still points at the last session, whose callbacks hold its table.
+        found.session._session_state = SessionState()
+        found.session._fragment_storage.clear()
+
+
 async def _sweep_for_ever() -> None:
     loop = asyncio.get_running_loop()
     releases: list[asyncio.TimerHandle] = []
@@ -112,7 +122,7 @@ async def _sweep_for_ever() -> None:
         server = runtime.get_instance()
         closed, freed = VISITORS.sweep(server.is_active_session)
         for session in closed:
-            server.close_session(session)  # Drops its widgets, uploads and downloads.
+            _close_session(server, session)
         if freed:
             for release in releases:  # A class that leaves together needs it only once.
                 release.cancel()

@@ -41,10 +41,14 @@ _IDLE = """quiet => {
     if (busy || !window.idleSince) window.idleSince = performance.now();
     return performance.now() - window.idleSince > quiet;
 }"""
+# Without a graphics card, a pulsing placeholder costs as much as loading the page does.
+_NO_ANIMATION = """const still = new CSSStyleSheet();
+still.replaceSync('*, ::before, ::after { animation: none !important }');
+document.adoptedStyleSheets = [still];"""
 
 
 def find_chromium():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     return next(filter(None, map(shutil.which, names)), None)
 
 
@@ -121,6 +125,7 @@ class Visitor:
             viewport={"width": size[0], "height": size[1]}, color_scheme="dark" if dark else "light"
         )
         self.context.set_default_timeout(PATIENCE_SECONDS * 1000)
+        self.context.add_init_script(_NO_ANIMATION)
         self.outside_requests = []
         self._open_tab()
 

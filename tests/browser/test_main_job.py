@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
@@ -51,7 +52,7 @@ def test_a_first_visit_follows_the_links_to_an_export(visitor, tmp_path):
     visitor.open()
     for page in ("Encode", "Diagnose", "Compare", "Export"):
         visitor.click(f"Next: {page}").wait_for_jobs()
-        assert visitor.page.url.endswith(f"/{page.lower()}")
+        assert urlsplit(visitor.page.url).path == f"/{page.lower()}"
     assert "Pickle, JSON, Python and SQL gave the same numbers" in visitor.text()
     visitor.click("JSON")
     document = json.loads(visitor.download("Download JSON", tmp_path).read_bytes())["fitted"]
