@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from encexplorer.scorecard.estimator import Scorecard
     from encexplorer.sources import Bins, DatePart, Difference, Ratio
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Bins",

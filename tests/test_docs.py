@@ -21,18 +21,21 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def blocks(page):
-    return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.M)
+    """The language and code of each example, and the output that is shown right below it."""
+    example = r"^```(python|sh)\n(.*?)^```\n(?:```text\n(.*?)^```)?"
+    return re.findall(example, page.read_text("utf-8"), re.DOTALL | re.M)
 
 
 @every_page
-def test_the_code_runs(page, tmp_path, monkeypatch, cli):
+def test_the_code_runs_and_prints_what_is_shown(page, tmp_path, monkeypatch, cli, capsys):
     shutil.copytree(ROOT / "sample_datasets", tmp_path / "sample_datasets")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     namespace = {}
-    for language, code in blocks(page):
+    for language, code, shown in blocks(page):
         if language == "python":
             exec(compile(code, page.name, "exec"), namespace)
+            assert capsys.readouterr().out.split() == shown.split(), code
             continue
         for command in re.findall(r"^encexplorer ([a-z].*)", code.replace("\\\n", ""), re.M):
             ran = cli(*shlex.split(command, comments=True))
@@ -51,7 +54,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_encoder_in_the_contributing_guide_works():
-    (_, rule), (_, example) = blocks(ROOT / "CONTRIBUTING.md")
+    (_, rule, _), (_, example, _) = blocks(ROOT / "CONTRIBUTING.md")
     try:
         exec(rule, vars(counts) | {"np": np})
         exec(example, dict(vars(test_examples)))

@@ -12,11 +12,12 @@ once levels hold a few rows of each class.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import hypergeom
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.diagnostics.chance import Outcome, ceiling, random_tables, tally
@@ -29,6 +30,7 @@ TARGET_BANDS = {"severe": 0.25, "moderate": 0.02}
 # A small level that is empty on one side makes a held-out value leap, so its far tail is heavier
 # than a gamma curve's. At 100 rows a side, what the curve puts at 1e-5 comes about at 2e-4.
 _HEAVY_TAIL = 1.35
+_FEWEST_STRAYS = 2.5  # One or two rows in new levels are never a finding.
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,21 @@ def measure_table(table: Floats, seed: int = 0, alarms: float | None = None) -> 
         return Estimate(0.0, 0.0, 0.0, False)
     # With so many rows on both sides, chance is far below any band of drift.
     few = alarms is not None and totals.min() >= 100_000
-    return _estimate(*_score_tables(table, seed, few), totals[1], alarms)
+    found = _estimate(*_score_tables(table, seed, few), totals[1], alarms)
+    if alarms is not None and _chance_of_singles(table) < alarms:
+        return replace(found, exclusive_significant=True)
+    return found
+
+
+def _chance_of_singles(table: Floats) -> float:
+    """That class 1 gets so many of the levels of one row, by Fisher's exact test.
+
+    New rare levels show most clearly here, where the luck of larger levels cannot hide them.
+    """
+    totals, singles = table.sum(axis=0).round(), table[table.sum(axis=1) == 1].sum(axis=0).round()
+    if singles[1] < _FEWEST_STRAYS:
+        return 1.0
+    return float(hypergeom.sf(singles[1] - 1, totals.sum(), singles.sum(), totals[1]))
 
 
 def _estimate(
@@ -101,9 +117,8 @@ def _estimate(
         noise=float(max(floors.mean() - kept * grouped, 0.0)),
         net=float(max(held_out - chances.mean(), 0.0)),
         significant=bool(held_out > ceiling(chances, alarms and alarms**_HEAVY_TAIL)),
-        # The draws cannot show how rare one or two stray rows are.
         exclusive_significant=bool(
-            exclusive > ceiling(exclusives, alarms) and exclusive * rows > 2.5
+            exclusive > ceiling(exclusives, alarms) and exclusive * rows > _FEWEST_STRAYS
         ),
     )
 

@@ -68,8 +68,9 @@ def markdown() -> str:
         _table(("Name", "What it does", "Stands for"), presets),
         "## Schemes",
         _table(("Name", "What it does", "Parameters"), schemes),
-        f"{', '.join(refusing)} read other levels or whole rows, so refuse `ordered` and `loo`.",
-        "## Parameters of every encoder",
+        "These encoders cannot use `ordered` or `loo`, because a level's value depends on the "
+        f"other levels or on whole rows: {', '.join(refusing)}.",
+        "## Parameters of every encoder that reads levels",
         "\n".join(f"- {_parameters([spec])}" for spec in PRE_STEPS),
     ]
     return "\n\n".join(parts) + "\n"

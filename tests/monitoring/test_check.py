@@ -198,8 +198,9 @@ def test_few_false_alarms_among_fifty_columns(size):
     assert max(false_alarms(*size, columns=50, runs=4)) == 0
 
 
-def test_every_planted_fault_is_caught():
-    assert caught(2_000, 1_000, 50, runs=3) == [1] * 5
+@pytest.mark.parametrize("size", [(2_000, 1_000, 50), (1_000, 1_000, 500), (100, 100, 5)])
+def test_every_planted_fault_is_caught(size):
+    assert caught(*size, runs=3) == [1] * 5
 
 
 def test_pieces_give_what_the_whole_gives_until_new_levels_pile_up(encoder, later, monkeypatch):
