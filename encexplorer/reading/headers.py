@@ -45,6 +45,20 @@ def find_top(head: list[Row], typed: set[int], has_header: bool) -> int:
     return max(named, key=lambda at: len(set(rows[at]) - {""}) + _is_indexed(rows[at]))
 
 
+def recurring(cells: list[str], body: list[list[str]]) -> list[str]:
+    """The cells that come again in their own column, as labels do and names do not."""
+    below = {pair for row in body for pair in enumerate(row)}
+    return [cell for at, cell in enumerate(cells) if cell and (at, cell) in below]
+
+
+def is_data(rows: list[list[str]], typed: set[int]) -> bool:
+    """The evidence that the first row is no header: values above values, and labels that recur."""
+    first = rows[0]
+    words = [at for at, cell in enumerate(first) if is_word(cell)]
+    labels = sum(map(is_word, recurring(first, [row for row in rows if row != first])))
+    return bool(typed) and typed.isdisjoint(words) and labels > max(len(words) / 2, 1)
+
+
 def grouped_names(upper: Row, lower: Row, typed: set[int]) -> list[str] | None:
     """Names such as sales_2023, where only the row above tells the lower row's names apart."""
     (line, groups), (next_line, cells) = upper, lower

@@ -7,7 +7,14 @@ from itertools import islice
 import pyarrow as pa
 
 from encexplorer.errors import EncexplorerError, listing
-from encexplorer.reading.headers import Row, find_top, grouped_names, typed_columns
+from encexplorer.reading.headers import (
+    Row,
+    find_top,
+    grouped_names,
+    is_data,
+    recurring,
+    typed_columns,
+)
 from encexplorer.reading.options import Budget, Dialect
 from encexplorer.reading.spellings import is_note, is_word
 
@@ -39,6 +46,12 @@ class Grid:
             raise EncexplorerError("The file is empty. Choose a file with a header and rows.")
         self.typed = typed_columns([cells for _, cells in filled])
         top = int(filled[0][0] < wanted) if wanted else find_top(filled, self.typed, wanted != 0)
+        if wanted is None and is_data([cells for _, cells in filled[top:]], self.typed):
+            wanted = dialect.header_row = 0
+            notices.append(
+                f"The first row (line {filled[top][0]:,}) looks like data, so the columns were "
+                "numbered. If it holds their names, set the header row."
+            )
         self.header: list[str] = []  # as written; `names` may draw on the row above too
         start = top if wanted == 0 else self._take_header(filled, top, dialect)
         if start and not wanted:
@@ -73,10 +86,9 @@ class Grid:
         return top
 
     def _doubt_header(self, body: list[list[str]], line: int) -> None:
-        named = [(at, name) for at, name in enumerate(self.header) if name]
-        recurring = sum(any(cells[at : at + 1] == [name] for cells in body) for at, name in named)
-        over_values = any(at in self.typed for at, _ in named)
-        if not self.has_names and (over_values or recurring > len(self.header) / 2):
+        over_values = any(name for at, name in enumerate(self.header) if at in self.typed)
+        recurs = len(recurring(self.header, body)) > len(self.header) / 2
+        if not self.has_names and (over_values or recurs):
             self.notices.append(
                 f"The first row (line {line:,}) looks like data, but was taken as the column "
                 'names. If the file has no header, set the header row to 0 ("no header").'

@@ -64,6 +64,21 @@ def test_no_header_below_a_junk_line():
     }
 
 
+@pytest.mark.parametrize("junk", ["", "|junk\n"])
+def test_a_first_row_of_numbers_and_recurring_labels_is_data(junk):
+    rows = "25,State,US\n38,State,FR\n41,Private,US\n"
+    table = read_table(f"{junk}{rows}".encode())
+    assert table.frame["column_1"].tolist() == [25, 38, 41]
+    assert table.dialect.header_row == 0
+    assert "the columns were numbered" in table.notices[0]
+
+
+@pytest.mark.parametrize("last", ["total,kind,9,9", "region,kind,2023,2024"])
+def test_years_stay_names(last):
+    raw = f"region,kind,2023,2024\nnorth,a,1,2\nsouth,b,3,4\n{last}\n"
+    assert list(read_table(raw.encode()).frame) == ["region", "kind", "2023", "2024"]
+
+
 def test_an_empty_column_does_not_shift_the_made_up_names():
     like = {"column_1": "text", "column_2": "text"}
     frame = read_table(b"a,,1\nb,,0\n", header_row=0, like=like).frame
