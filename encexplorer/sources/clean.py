@@ -14,7 +14,8 @@ from encexplorer.core.observations import Observations
 from encexplorer.core.pooling import Pool
 from encexplorer.core.text import NO_AND_YES, clean_key, level_key, tidy_label, trim_label
 from encexplorer.sources.base import Call, Column, Source
-from encexplorer.sources.dates import Date, zone_of
+from encexplorer.sources.dates import Date
+from encexplorer.sources.moments import zone_of
 from encexplorer.sources.one_row import unspelled
 
 if TYPE_CHECKING:
