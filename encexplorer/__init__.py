@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from encexplorer.comparison import compare, recommend
+    from encexplorer.comparison.api import compare
+    from encexplorer.comparison.search import recommend
     from encexplorer.dataset.samples import read_sample
     from encexplorer.diagnostics import diagnose
     from encexplorer.errors import EncexplorerError, EncexplorerWarning
@@ -45,7 +46,8 @@ __all__ = [
 
 # Imported on first use, so that a service that only unpickles an encoder loads little else.
 _HOMES = {
-    "comparison": ("compare", "recommend"),
+    "comparison.api": ("compare",),
+    "comparison.search": ("recommend",),
     "dataset.samples": ("read_sample",),
     "diagnostics": ("diagnose",),
     "errors": ("EncexplorerError", "EncexplorerWarning"),

@@ -4,8 +4,7 @@ A command is a module of this package, named in COMMANDS, with two functions:
 
     def add_parser(subparsers):
         parser = subparsers.add_parser("diagnose", help="...", description="...")
-        add_dataset_flags(parser, test=True)
-        return parser
+        add_dataset_flags(parser)
 
     def run(args):  # Raise EncexplorerError for bad input. It may return an exit status.
         dataset = dataset_from_args(args)

@@ -7,41 +7,28 @@ from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from encexplorer.cli.flags import add_json_flag, add_reader_flags, names, reader_options
+from encexplorer.cli import flags
 from encexplorer.cli.output import notice, print_json, print_lines, print_table, progress_bar
 
 if TYPE_CHECKING:
     from encexplorer.export.applying import Applier
 
 
-def add_parser(subparsers: Any) -> argparse.ArgumentParser:
+def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "apply",
         help="encode a file with a saved pipeline",
         description="Encode FILE a chunk at a time. Each row of FILE gives one row. Columns are "
         "matched by name, and each is read as it was in training.",
     )
-    parser.add_argument(
-        "pipeline", metavar="PIPELINE", help="a saved pipeline or scorecard: .json, .pkl or .zip"
-    )
-    parser.add_argument("file", metavar="FILE", help="a CSV, Excel, Parquet or JSON Lines table")
-    parser.add_argument(
-        "--out", required=True, metavar="FILE", help="ends in .csv or .parquet; or a pipe or device"
-    )
-    parser.add_argument(
-        "--keep",
-        type=names,
-        action="extend",
-        default=[],
-        metavar="A,B",
-        help="copy these columns exactly as they are, such as the row's key",
-    )
-    parser.add_argument(
-        "--predict", action="store_true", help="write the model's predictions, not the encoding"
-    )
-    add_json_flag(parser)
-    add_reader_flags(parser)
-    return parser
+    add = parser.add_argument
+    add("pipeline", metavar="PIPELINE", help=flags.A_PIPELINE)
+    add("file", metavar="FILE", help=flags.A_TABLE)
+    add("--out", required=True, metavar="FILE", help="a .csv or .parquet file, a pipe or a device")
+    add("--keep", **flags.SEVERAL, help="copy these exactly as they are, such as the row's key")
+    add("--predict", action="store_true", help="write the model's predictions, not the encoding")
+    flags.add_json_flag(parser)
+    flags.add_reader_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -54,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     refuse_to_overwrite(args.out, args.file, args.pipeline)
     applier = Applier(load(args.pipeline), args.keep, args.predict)
     with whole_file(args.out) as file, progress_bar("Encoding", unit="%") as progress:
-        write(applier.chunks(args.file, progress, **reader_options(args)), file)
+        write(applier.chunks(args.file, progress, **flags.reader_options(args)), file)
     with redirect_stdout(sys.stderr if _is_stdout(args.out) else sys.stdout):
         _report(applier, args)
 
@@ -68,8 +55,7 @@ def _is_stdout(path: str) -> bool:
 def _report(applier: "Applier", args: argparse.Namespace) -> None:
     import pandas as pd
 
-    for text in applier.notices:
-        notice(text)
+    notice(*applier.notices)
     share = applier.rows_with_unseen / applier.rows
     if args.json:
         columns = [{"name": n, "unseen_share": s} for n, s in applier.unseen_shares.items()]

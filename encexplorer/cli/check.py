@@ -4,13 +4,14 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from encexplorer.cli.flags import add_json_flag, add_reader_flags, reader_options
+from encexplorer.cli import flags
 from encexplorer.cli.output import notice, print_json, print_lines, print_table, progress_bar
 
 FAILED = 1
+_IN_JSON = ("passed", "fail_on", "rows", "findings", "notices", "score")
 
 
-def add_parser(subparsers: Any) -> argparse.ArgumentParser:
+def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "check",
         help="check new rows against a saved pipeline",
@@ -18,8 +19,8 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         "trained on. The exit status is 0 on a pass, 1 on a failure and 2 on bad input.",
     )
     add = parser.add_argument
-    add("pipeline", metavar="PIPELINE", help="a saved .json, .pkl or .zip")
-    add("file", metavar="FILE", help="a CSV, Excel, Parquet or JSON Lines table")
+    add("pipeline", metavar="PIPELINE", help=flags.A_PIPELINE)
+    add("file", metavar="FILE", help=flags.A_TABLE)
     add(
         "--fail-on",
         choices=("moderate", "severe"),
@@ -30,30 +31,28 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     add("--time", metavar="COLUMN", help="show the drift in each period")
     add("--weight", metavar="COLUMN", help="how much each row counts (default: as in training)")
     add("--out", metavar="FILE", help="write a report that ends in .html")
-    add_json_flag(parser)
-    add_reader_flags(parser)
-    return parser
+    flags.add_json_flag(parser)
+    flags.add_reader_flags(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from encexplorer.export.files import by_suffix, whole_file
+    from encexplorer.export.files import exporting
     from encexplorer.monitoring.checking import check_file
     from encexplorer.monitoring.pipelines import Pipeline
     from encexplorer.monitoring.report import check_report
 
-    report = by_suffix(args.out, {".html": check_report}) if args.out else None
     pipeline, roles = Pipeline.of(args.pipeline), (args.target, args.time, args.weight)
-    with progress_bar("Checking", unit="%") as progress:
-        found = check_file(
-            pipeline, args.file, args.fail_on, *roles, reader_options(args), progress
-        )
-    if report:
-        with whole_file(args.out) as file:
-            file.write(report(found, Path(args.file).name))
-    for text in found.notices:
-        notice(text)
+    options = flags.reader_options(args)
+    with exporting(args.out, {".html": check_report}) as write:
+        with progress_bar("Checking", unit="%") as progress:
+            found = check_file(pipeline, args.file, args.fail_on, *roles, options, progress)
+        write(found, Path(args.file).name)
+    notice(*found.notices)
     if args.json:
-        print_json(found.to_json())
+        periods = [] if found.periods is None else found.periods
+        tables = {"columns": found.columns.reset_index(), "levels": found.levels}
+        tables |= {"rates": found.rates, "encoded": found.encoded, "periods": periods}
+        print_json({name: getattr(found, name) for name in _IN_JSON} | tables)
     else:
         print_lines([found.verdict, *(f"- {finding}" for finding in found.findings), ""])
         print_table(found.columns.reset_index().dropna(axis=1, how="all"))

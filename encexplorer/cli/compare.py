@@ -11,7 +11,7 @@ from encexplorer.pipeline.spelling import split_calls
 def add_parser(subparsers: Any) -> None:
     about = "score encodings by cross-validation, and say which really differ"
     parser = subparsers.add_parser("compare", help=about, description=about.capitalize() + ".")
-    add_dataset_flags(parser, test=True)
+    add_dataset_flags(parser)
     add = parser.add_argument_group("the comparison").add_argument
     add(
         "--encoders",
@@ -54,16 +54,14 @@ def run(args: argparse.Namespace) -> None:
     dataset.require_categorical()
     beforehand: list[str] = []
     contenders = make_contenders(args.encoders, dataset, settings.model, beforehand)
-    for text in beforehand:
-        notice(text)
+    notice(*beforehand)
     with cluster_or(None, args.scheduler) as executor, progress_bar("Comparing", "fit") as progress:
         result = run_comparison(dataset, contenders, settings, executor=executor, progress=progress)
-    for text in result.notices:
-        notice(text)
+    notice(*result.notices)
     if args.json:
         print_json(
             {key: result.settings[key] for key in ("task", "metric", "rows")}
-            | {"results": result.table.reset_index().to_dict("records")}
+            | {"results": result.table.reset_index()}
             | {"verdict": result.verdict, "notices": result.notices, "settings": result.settings}
         )
         return

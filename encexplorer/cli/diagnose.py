@@ -4,11 +4,11 @@ import argparse
 from typing import Any
 
 from encexplorer.cli import engine
-from encexplorer.cli.flags import add_dataset_flags, names
+from encexplorer.cli.flags import add_dataset_flags, add_special_flag
 from encexplorer.cli.output import notice, print_json, print_lines, print_table, progress_bar
 
 
-def add_parser(subparsers: Any) -> argparse.ArgumentParser:
+def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "diagnose",
         help="check each column's strength, leakage and drift",
@@ -16,44 +16,35 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         "chance alone would give. Drift needs --test, or --time to compare the latest quarter of "
         "the rows with the rest.",
     )
-    add_dataset_flags(parser, test=True)
-    parser.add_argument(
-        "--special",
-        type=names,
-        action="extend",
-        metavar="CODES",
-        help="numbers that get a bin of their own, as in --special=-9999 (default: detected)",
-    )
+    add_dataset_flags(parser)
+    add_special_flag(parser, usual="detected")
     engine.add_engine_flags(parser)
-    return parser
 
 
 def run(args: argparse.Namespace) -> None:
+    found = engine.diagnose(args) if engine.uses_engine(args) else _diagnose(args)
+    if args.json:
+        print_json(found)
+        return
+    if found["findings"] or not args.engine:  # An engine looks for too little to give an all-clear.
+        findings = found["findings"] or ["Nothing needs attention."]
+        print_lines([*(f"- {finding}" for finding in findings), ""])
+    print_table(found["columns"].dropna(axis=1, how="all"))
+
+
+def _diagnose(args: argparse.Namespace) -> dict[str, Any]:
     from encexplorer.cli.inputs import dataset_from_args
     from encexplorer.diagnostics import diagnose_dataset
 
-    if engine.uses_engine(args):
-        engine.diagnose(args)
-        return
     dataset = dataset_from_args(args)
     with progress_bar("Diagnosing") as progress:
         found = diagnose_dataset(dataset, progress=progress, special=args.special)
-    for text in found.notices:
-        notice(text)
-    table = found.columns.reset_index()
-    if args.json:
-        tables = found.woe_tables()
-        print_json(
-            {
-                "task": found.task,
-                "rows": found.rows,
-                "notices": [*dataset.notices, *found.notices],
-                "columns": table.to_dict("records"),
-                "findings": [finding.to_json() for finding in found.findings],
-                "woe": {name: each.to_dict("records") for name, each in tables.items()},
-            }
-        )
-        return
-    findings = [str(finding) for finding in found.findings]
-    print_lines([*(f"- {text}" for text in findings or ["Nothing needs attention."]), ""])
-    print_table(table.dropna(axis=1, how="all"))
+    notice(*found.notices)
+    return {
+        "task": found.task,
+        "rows": found.rows,
+        "notices": [*dataset.notices, *found.notices],
+        "columns": found.columns.reset_index(),
+        "findings": found.findings,
+        "woe": found.woe_tables() if args.json else {},
+    }

@@ -7,7 +7,7 @@ from encexplorer.cli.flags import add_json_flag
 from encexplorer.cli.output import print_json, print_table
 
 
-def add_parser(subparsers: Any) -> argparse.ArgumentParser:
+def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "encoders",
         help="list the encoders",
@@ -15,7 +15,6 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         "NAME:SCHEME picks another. --json adds formulas and explanations.",
     )
     add_json_flag(parser)
-    return parser
 
 
 def run(args: argparse.Namespace) -> None:

@@ -5,20 +5,32 @@ from __future__ import annotations
 import argparse
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from encexplorer.cli.flags import reader_options
-from encexplorer.cli.output import notice, print_json, print_table, progress_bar
+from encexplorer.cli.output import notice, progress_bar
 from encexplorer.errors import EncexplorerError, listing
 
 if TYPE_CHECKING:
+    from encexplorer.cli.inputs import Preset
     from encexplorer.dataset.dataset import Setup
     from encexplorer.engines.stored import StoredRows
     from encexplorer.pipeline.fitted import FittedPlan
+    from encexplorer.pipeline.table_encoder import TableEncoder
 
 # These need the rows in memory, or our own reader.
-_REFUSED = ("model", "keep_codes", "whole_table", "numeric", "date", "special", "scheduler")
+_REFUSED = (
+    "model",
+    "keep_codes",
+    "whole_table",
+    "sql_only",
+    "numeric",
+    "date",
+    "special",
+    "scheduler",
+)
 
 
 def add_engine_flags(parser: argparse.ArgumentParser, encoded: bool = False) -> None:
@@ -38,12 +50,12 @@ def uses_engine(args: argparse.Namespace) -> bool:
     return bool(args.engine)
 
 
-def fit(args: argparse.Namespace) -> FittedPlan:
+def fit(args: argparse.Namespace, old: TableEncoder | None) -> FittedPlan:
     from encexplorer.core.names import match_column
     from encexplorer.engines.stored import TABLE_WRITERS, write_rows
-    from encexplorer.export import load
     from encexplorer.export.contents import Contents
     from encexplorer.export.files import by_suffix, refuse_to_overwrite, whole_file
+    from encexplorer.export.fitting import saved_plan, saved_roles
     from encexplorer.export.formats import FORMATS
     from encexplorer.export.sql import SqlOptions
 
@@ -59,10 +71,12 @@ def fit(args: argparse.Namespace) -> FittedPlan:
         by_suffix(path, formats)
         refuse_to_overwrite(path, args.file)
     tables = [path for path in outputs if Path(path).suffix.lower() in TABLE_WRITERS]
-    plan = load(args.plan).plan_ if args.plan else args.encoder
+    preset = partial(saved_roles, old._fitted) if old else None
     with ExitStack() as stack:
         files = {path: stack.enter_context(whole_file(path)) for path in outputs}
-        rows, setup, _ = stack.enter_context(_opened(args))
+        rows, setup, _ = stack.enter_context(_opened(args, preset))
+        categorical = [name for name, role in setup.roles.items() if role == "categorical"]
+        plan = saved_plan(old._fitted, among=categorical) if old else args.encoder
         keep = tuple(match_column(name, rows.relation.columns) for name in args.keep)
         sql = SqlOptions(args.dialect, args.table, keep, args.known_levels)
         with progress_bar("Fitting", "column") as progress:
@@ -79,41 +93,36 @@ def fit(args: argparse.Namespace) -> FittedPlan:
     return fitted
 
 
-def diagnose(args: argparse.Namespace) -> None:
+def diagnose(args: argparse.Namespace) -> dict[str, Any]:
     from encexplorer.engines.diagnosis import diagnose_stored
 
     with _opened(args) as (rows, setup, test), progress_bar("Diagnosing", "column") as progress:
-        table, found = diagnose_stored(rows, setup, test, progress)
+        table, columns, findings = diagnose_stored(rows, setup, test, progress)
         assert table.target is not None
         notices = _say_what_was_read(rows, table.size, table.target.task, table.target.event)
     notices.append("Leaks are not looked for, as that needs the rows. Diagnose a sample for them.")
     notice(notices[-1])
-    if not args.json:
-        print_table(found)
-        return
     about = {"task": table.target.task, "rows": table.size, "notices": notices}
-    print_json(about | {"columns": found.to_dict("records")})
+    return about | {"columns": columns, "findings": findings}
 
 
 @contextmanager
-def _opened(args: argparse.Namespace) -> Iterator[tuple[StoredRows, Setup, StoredRows | None]]:
-    from encexplorer.dataset.dataset import Setup
+def _opened(
+    args: argparse.Namespace, preset: Preset | None = None
+) -> Iterator[tuple[StoredRows, Setup, StoredRows | None]]:
+    from encexplorer.cli.inputs import setup_from_args
     from encexplorer.engines.files import duckdb_connection, open_rows
     from encexplorer.engines.stored import StoredRows
 
     if refused := [f"--{flag.replace('_', '-')}" for flag in _REFUSED if getattr(args, flag, None)]:
         raise EncexplorerError(f"{listing(refused)} cannot be used with --engine. Leave it out.")
-    roles: dict[str, Any] = dict.fromkeys(args.categorical, "categorical")
-    roles |= dict.fromkeys(args.drop, "ignored")
-    given = {name: getattr(args, name) for name in ("task", "positive", "group", "time", "weight")}
-    setup = Setup(args.target, roles=roles, seed=args.seed, expand=args.expand, **given)
     with duckdb_connection() as connection:
         rows, test = (
             StoredRows(open_rows(connection, place, reader_options(args))) if place else None
             for place in (args.file, args.test)
         )
         assert rows is not None
-        setup = rows.settled(setup)
+        setup = rows.settled(setup_from_args(args, rows.relation.columns, preset))
         for role, what in {"id": "IDs", "date": "dates"}.items():
             if names := [name for name, own in setup.roles.items() if own == role]:
                 notice(f"Taken for {what}, and not for features: {listing(names)}.")
@@ -121,9 +130,9 @@ def _opened(args: argparse.Namespace) -> Iterator[tuple[StoredRows, Setup, Store
 
 
 def _say_what_was_read(rows: StoredRows, used: int, task: str | None, event: Any) -> list[str]:
+    from encexplorer.cli.inputs import task_in_words
+
     said = [f"Rows without a target were dropped: {rows.size - used:,}."] * (used < rows.size)
-    if task:
-        said.append(f"The task is {task}{'' if event is None else f'; the event is {event!r}'}.")
-    for text in said:
-        notice(text)
+    said += [task_in_words(task, event)] if task else []
+    notice(*said)
     return said

@@ -9,8 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from encexplorer.cli import engine
-from encexplorer.cli.flags import add_dataset_flags, add_scheduler_flag, names, reader_options
-from encexplorer.cli.output import notice, one_line, print_json, progress_bar
+from encexplorer.cli.flags import (
+    add_dataset_flags,
+    add_scheduler_flag,
+    add_sql_flags,
+    reader_options,
+)
+from encexplorer.cli.output import notice, print_json, print_lines, progress_bar
 from encexplorer.errors import EncexplorerError
 
 if TYPE_CHECKING:
@@ -22,81 +27,46 @@ if TYPE_CHECKING:
 
 _HOLDS_MODEL = (".pkl", ".pickle", ".joblib", ".json", ".zip")
 _HOLDS_REPORT = (".html", ".zip")
+_SWITCHES = {
+    "--keep-codes": "with --plan, keep that pipeline's outputs, its levels' codes and its model",
+    "--model": "add a LightGBM model that predicts",
+    "--whole-table": "let --encoder auto cover the dates and numbers too",
+    "--sql-only": "let --encoder auto try only what SQL can compute; a .sql output implies it",
+}
 
 
-def add_parser(subparsers: Any) -> argparse.ArgumentParser:
+def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "fit",
         help="fit an encoding and export it",
         description="Fit an encoding to every row of FILE, and write it in the format of --out.",
     )
-    add_dataset_flags(parser, test=True)
-    parser.add_argument(
-        "--out",
-        required=True,
-        metavar="FILE",
-        help="ends in .pkl, .json, .py, .sql, .xlsx, .html or .zip",
-    )
-    choice = parser.add_mutually_exclusive_group()
-    choice.add_argument(
+    add_dataset_flags(parser)
+    add, choose = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    formats = "ends in .pkl, .json, .py, .sql, .xlsx, .html or .zip"
+    add("--out", required=True, metavar="FILE", help=formats)
+    choose(
         "--encoder",
         default="target",
         metavar="NAME",
         help="such as woe or target:ordered; auto searches for a plan (default: target)",
     )
-    choice.add_argument(
-        "--plan", metavar="PIPELINE", help="refit a saved pipeline's plan and roles"
-    )
-    parser.add_argument(
-        "--whole-table",
-        action="store_true",
-        help="let --encoder auto cover the dates and numbers too",
-    )
-    parser.add_argument(
-        "--keep-codes",
-        action="store_true",
-        help="with --plan, keep that pipeline's outputs, its levels' codes and its model",
-    )
-    parser.add_argument("--model", action="store_true", help="add a LightGBM model that predicts")
+    choose("--plan", metavar="PIPELINE", help="refit a saved pipeline's plan and roles")
+    for flag, meaning in _SWITCHES.items():
+        add(flag, action="store_true", help=meaning)
     add_scheduler_flag(parser, "the search of --encoder auto")
-    add = parser.add_argument_group("SQL").add_argument
-    add(
-        "--dialect",
-        default="duckdb",
-        help="duckdb (default), sqlite, postgres, spark, bigquery, snowflake or snowflake_quoted",
-    )
-    add("--table", default="source", metavar="NAME", help="the table to query (default: source)")
-    add(
-        "--keep",
-        type=names,
-        action="extend",
-        default=[],
-        metavar="A,B",
-        help="copy these too, such as the row's key",
-    )
-    add(
-        "--known-levels",
-        action="store_true",
-        help="give NULL to unseen levels that SQL cannot encode",
-    )
-    add(
-        "--sql-only",
-        action="store_true",
-        help="let --encoder auto try only what SQL can compute; a .sql output implies it",
-    )
+    add_sql_flags(parser)
     engine.add_engine_flags(parser, encoded=True)
-    return parser
 
 
 def run(args: argparse.Namespace) -> None:
-    from encexplorer.export.files import by_suffix, refuse_to_overwrite, whole_file
+    from encexplorer.export.files import exporting
     from encexplorer.export.formats import FORMATS
 
+    old = _saved_pipeline(args.plan) if args.plan else None
     if engine.uses_engine(args):
-        _summarise(args, engine.fit(args))
+        _summarise(args, engine.fit(args, old))
         return
-    make = by_suffix(args.out, FORMATS)
-    refuse_to_overwrite(args.out, args.file, args.test)
     if args.model and Path(args.out).suffix.lower() not in _HOLDS_MODEL:
         raise EncexplorerError("Only a .pkl, .json or .zip file can hold the model of --model.")
     if (args.whole_table or args.sql_only) and args.encoder != "auto":
@@ -105,27 +75,36 @@ def run(args: argparse.Namespace) -> None:
         raise EncexplorerError("--keep-codes needs the pipeline whose codes to keep. Add --plan.")
     if args.keep_codes and args.model:
         raise EncexplorerError("--keep-codes keeps the old model and --model trains one. Choose.")
-    with whole_file(args.out) as file:  # opened first: a bad path must not waste a long search
-        contents = _fit(args)
-        file.write(make(contents))
+    with exporting(args.out, FORMATS, args.file, args.test) as write:
+        contents = _fit(args, old)
+        write(contents)
     _summarise(args, contents.fitted)
 
 
-def _fit(args: argparse.Namespace) -> Contents:
+def _saved_pipeline(path: str) -> TableEncoder:
+    from encexplorer import TableEncoder, load
+
+    if not isinstance(found := load(path), TableEncoder):
+        raise EncexplorerError(f"{path!r} is a scorecard. Refit it with 'scorecard --plan'.")
+    return found
+
+
+def _fit(args: argparse.Namespace, old: TableEncoder | None) -> Contents:
     from encexplorer.cli.inputs import dataset_from_args
     from encexplorer.comparison.models import LightGBM
     from encexplorer.core.names import match_column
-    from encexplorer.export import load
-    from encexplorer.export.contents import Contents, Origin
+    from encexplorer.export.contents import Contents
     from encexplorer.export.fitting import fit_dataset, saved_plan, saved_roles
+    from encexplorer.export.origin import Origin
     from encexplorer.export.sql import SqlOptions
     from encexplorer.pipeline.plan import as_encodings
 
     sql = SqlOptions(args.dialect, args.table, known_levels=args.known_levels)
     results: dict[str, Any] = {}
     plan: Any = args.encoder
-    if args.plan:
-        old = load(args.plan)
+    if old:
+        if args.keep_codes:  # A refresh keeps them, so the report must read the target alike.
+            args.task, args.positive = old.task_ or args.task, old.positive_ or args.positive
         dataset = dataset_from_args(args, partial(saved_roles, old._fitted))
         plan = saved_plan(old._fitted, among=dataset.categorical)
         if old._model and not (args.keep_codes or args.model):
@@ -143,7 +122,7 @@ def _fit(args: argparse.Namespace) -> Contents:
     if plan == "auto":
         results["recommendation"] = _search(dataset, args)
         plan = results["recommendation"].plan
-    if args.keep_codes:
+    if old and args.keep_codes:
         training = _refresh(old, dataset)
     else:
         training = fit_dataset(dataset, plan, LightGBM() if args.model else None)
@@ -167,8 +146,7 @@ def _search(dataset: Dataset, args: argparse.Namespace) -> Any:
             executor=executor,
             progress=progress,
         )
-    for text in (*found.notices, *found.gains, found.verdict):
-        notice(text)
+    notice(*found.notices, *found.gains, found.verdict)
     return found
 
 
@@ -177,8 +155,7 @@ def _refresh(old: TableEncoder, dataset: Dataset) -> Training:
     from encexplorer.monitoring.refreshing import refresh_dataset
 
     found = refresh_dataset(old, dataset)
-    for text in found.warnings:
-        notice(text)
+    notice(*found.warnings)
     return Training(found.encoder, dataset, found.fit)
 
 
@@ -194,21 +171,10 @@ def _summarise(args: argparse.Namespace, fitted: FittedPlan) -> None:
     from encexplorer.pipeline.plan import describe_plan
 
     rows = fitted.trained_with["rows"]
-    if not args.json:
-        print(one_line(f"Plan: {describe_plan(saved_plan(fitted))}."))
-        print(
-            one_line(
-                f"Wrote {args.out}: {len(fitted.output_names):,} outputs, fitted on {rows:,} rows."
-            )
-        )
-        return
     plan = [{"columns": source.columns, "encoding": str(how)} for source, how in fitted.plan.pairs]
-    print_json(
-        {
-            "out": args.out,
-            "task": fitted.task,
-            "rows": rows,
-            "plan": plan,
-            "outputs": fitted.output_names,
-        }
-    )
+    if args.json:
+        about = {"out": args.out, "task": fitted.task, "rows": rows}
+        print_json(about | {"plan": plan, "outputs": fitted.output_names})
+        return
+    wrote = f"Wrote {args.out}: {len(fitted.output_names):,} outputs, fitted on {rows:,} rows."
+    print_lines([f"Plan: {describe_plan(saved_plan(fitted))}.", wrote])

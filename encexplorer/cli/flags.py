@@ -16,6 +16,8 @@ LIMITS = {
     limits.MAX_CLASSES: "classes of the target",
     limits.MAX_DENSE_MB: "size of a dense encoded table",
 }
+A_TABLE = "a CSV, Excel, Parquet or JSON Lines table"
+A_PIPELINE = "a saved pipeline or scorecard: .json, .pkl or .zip"
 READER_OPTIONS = ("encoding", "separator", "header_row", "decimal", "sheet", "day_first")
 
 
@@ -23,6 +25,10 @@ def names(text: str) -> list[str]:
     """An argparse type: ``a,b``. A name that holds a comma goes in double quotes."""
     fields = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
     return [field.strip() for field in fields if field.strip()]
+
+
+#: The settings of a flag that takes a list, and that may be repeated.
+SEVERAL: dict[str, Any] = {"type": names, "action": "extend", "default": [], "metavar": "A,B"}
 
 
 def whole_number(least: int) -> Callable[[str], int]:
@@ -36,19 +42,17 @@ def whole_number(least: int) -> Callable[[str], int]:
     return parse
 
 
-def add_dataset_flags(parser: argparse.ArgumentParser, *, test: bool = False) -> None:
-    """FILE, --target, the roles, --seed, --json, the reader's flags and the limits."""
-    parser.add_argument("file", metavar="FILE", help="a CSV, Excel, Parquet or JSON Lines table")
+def add_dataset_flags(parser: argparse.ArgumentParser) -> None:
+    """FILE, --target, --test, the roles, --seed, --json, the reader's flags and the limits."""
+    parser.add_argument("file", metavar="FILE", help=A_TABLE)
     parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
-    if test:
-        parser.add_argument("--test", metavar="FILE", help="test rows with the same columns")
+    parser.add_argument("--test", metavar="FILE", help="test rows with the same columns")
     add_json_flag(parser)
     add = parser.add_argument_group("columns and task").add_argument
-    several: dict[str, Any] = {"type": names, "action": "extend", "default": [], "metavar": "A,B"}
-    add("--categorical", **several, help="encode these too, besides those detected")
-    add("--numeric", **several, help="read these as numbers, such as 85 for '85 kg'")
-    add("--date", **several, help="read these as dates, such as Excel's day number 45300")
-    add("--drop", **several, help="leave these out")
+    add("--categorical", **SEVERAL, help="encode these too, besides those detected")
+    add("--numeric", **SEVERAL, help="read these as numbers, such as 85 for '85 kg'")
+    add("--date", **SEVERAL, help="read these as dates, such as Excel's day number 45300")
+    add("--drop", **SEVERAL, help="leave these out")
     add("--task", choices=("binary", "multiclass", "regression"), help="(default: detected)")
     add("--positive", metavar="CLASS", help="the event (default: 1, true, yes or the rarer class)")
     add("--group", metavar="COLUMN", help="rows of one group never feed or validate each other")
@@ -58,6 +62,20 @@ def add_dataset_flags(parser: argparse.ArgumentParser, *, test: bool = False) ->
     add("--seed", type=whole_number(0), default=0, help="fixes every shuffle (default: 0)")
     add_reader_flags(parser)
     add_limit_flags(parser)
+
+
+def add_special_flag(parser: argparse.ArgumentParser, usual: str) -> None:
+    about = f"numbers that get a bin of their own, as in --special=-9999 (default: {usual})"
+    parser.add_argument("--special", type=names, action="extend", metavar="CODES", help=about)
+
+
+def add_sql_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("SQL").add_argument
+    dialects = "duckdb (default), sqlite, postgres, spark, bigquery, snowflake or snowflake_quoted"
+    add("--dialect", default="duckdb", help=dialects)
+    add("--table", default="source", metavar="NAME", help="the table to query (default: source)")
+    add("--keep", **SEVERAL, help="copy these too, such as the row's key")
+    add("--known-levels", action="store_true", help="give NULL where SQL cannot encode a level")
 
 
 def add_json_flag(parser: argparse.ArgumentParser) -> None:

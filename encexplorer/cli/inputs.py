@@ -14,6 +14,9 @@ from encexplorer.dataset.roles import Role, suggest_roles
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.reading.table import Table, read_table
 
+#: Gives roles for the file's columns, which the flags can still change.
+Preset = Callable[[list[str]], dict[str, Role]]
+
 _ROLE_OF_FLAG: dict[str, Role] = {
     "categorical": "categorical",
     "numeric": "numeric",
@@ -22,37 +25,26 @@ _ROLE_OF_FLAG: dict[str, Role] = {
 }
 
 
-def dataset_from_args(
-    args: argparse.Namespace, preset: Callable[[list[str]], dict[str, Role]] | None = None
-) -> Dataset:
-    """Read FILE, and --test if given. What was assumed or left out is printed as notices.
-
-    `preset` gives roles for the file's columns, which the flags can still change.
-    """
+def dataset_from_args(args: argparse.Namespace, preset: Preset | None = None) -> Dataset:
+    """Read FILE, and --test if given. What was assumed or left out is printed as notices."""
     options = reader_options(args)
     table = _read(args.file, options)
     frame = table.frame
     test = None
-    if getattr(args, "test", None):
+    if args.test:
         kinds = {str(name): kind_of(cells) for name, cells in frame.items()}
         # The test file's sheet is rarely named as the training file's is.
         test = _read(args.test, options | {"like": kinds, "sheet": None}, about="Test file: ")
-    setup = Setup(
-        args.target,
-        task=args.task,
-        positive=args.positive,
-        roles=(preset(list(frame.columns)) if preset else {}) | _roles(args, list(frame.columns)),
-        group=args.group,
-        time=args.time,
-        weight=args.weight,
-        seed=args.seed,
-        expand=args.expand,
-    )
     levels = ColumnCache(frame)
-    dataset = Dataset.from_table(table, setup, test, levels)
-    for text in (*dataset.notices, *_assumptions(dataset, table, levels, args)):
-        notice(text)
+    dataset = Dataset.from_table(table, setup_from_args(args, list(frame), preset), test, levels)
+    notice(*dataset.notices, *_assumptions(dataset, table, levels, args))
     return dataset
+
+
+def setup_from_args(args: argparse.Namespace, columns: list[str], preset: Preset | None) -> Setup:
+    roles = (preset(columns) if preset else {}) | _roles(args, columns)
+    same = ("target", "task", "positive", "group", "time", "weight", "seed", "expand")
+    return Setup(roles=roles, **{name: getattr(args, name) for name in same})
 
 
 def _read(path: str, options: dict[str, Any], about: str = "") -> Table:
@@ -74,6 +66,10 @@ def _roles(args: argparse.Namespace, columns: list[str]) -> dict[str, Role]:
     return {name: _ROLE_OF_FLAG[flag] for name, flag in flags.items()}
 
 
+def task_in_words(task: str, event: str | None) -> str:
+    return f"The task is {task}{'' if event is None else f'; the event is {event!r}'}."
+
+
 def _assumptions(
     dataset: Dataset, table: Table, levels: ColumnCache, args: argparse.Namespace
 ) -> list[str]:
@@ -82,8 +78,7 @@ def _assumptions(
     if getattr(args, "whole_table", False):
         settled.update(dataset.dates)
     unsettled = {n: s for n, s in levels.once(suggest_roles).items() if n not in settled}
-    event = f"; the event is {target.event!r}" if target.event is not None else ""
-    lines = [f"The task is {target.task}{event}."]
+    lines = [task_in_words(target.task, target.event)]
     for kind, flag in {"number": "--numeric", "date": "--date"}.items():
         if names := [
             n for n, offer in table.offers.items() if offer.kind == kind and n in unsettled

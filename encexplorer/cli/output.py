@@ -19,20 +19,25 @@ def one_line(text: object) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)
 
 
-def notice(text: object) -> None:
-    print(f"notice: {one_line(text)}", file=sys.stderr)
+def notice(*texts: object) -> None:
+    for text in texts:
+        print(f"notice: {one_line(text)}", file=sys.stderr)
 
 
 def print_json(document: object) -> None:
-    """Strict JSON. NumPy values become plain ones; NaN, NA and infinities become null."""
+    """Strict JSON. A table becomes a list of rows; NaN, NA and infinities become null."""
     print(json.dumps(_plain(document), indent=2, allow_nan=False))
 
 
 def _plain(value: Any) -> Any:
     import pandas as pd
 
-    if hasattr(value, "tolist"):
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    elif hasattr(value, "tolist"):
         value = value.tolist()
+    elif hasattr(value, "to_json"):
+        value = value.to_json()
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import argparse
-from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from encexplorer.cli.flags import add_dataset_flags, names
+from encexplorer.cli.flags import add_dataset_flags, add_special_flag, add_sql_flags
 from encexplorer.cli.output import notice, print_json, print_lines, print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -16,42 +15,31 @@ if TYPE_CHECKING:
     from encexplorer.scorecard.validation import Validation
 
 
-def add_parser(subparsers: Any) -> argparse.ArgumentParser:
+def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "scorecard",
         help="build a points scorecard for a binary target",
         description="Bin and select the columns of FILE, give each bin whole points, and validate "
         "the card. It is also scored on --test, or with --time on the latest quarter of the rows.",
     )
-    add_dataset_flags(parser, test=True)
-    several: dict[str, Any] = {"type": names, "action": "extend", "default": []}
+    add_dataset_flags(parser)
     add = parser.add_argument_group("the card").add_argument
     add("--out", metavar="FILE", help="ends in .json, .pkl, .py, .sql, .xlsx or .html")
-    add("--special", **several, metavar="CODES", help="own bins for codes, as in --special=-9999")
     add("--plan", metavar="SAVED", help="start from the plan of a saved card or pipeline")
     add("--points", type=float, default=600, metavar="N", help="the base score (default: 600)")
     add("--odds", type=float, default=50, metavar="N", help="non-events per event there (50)")
     add("--pdo", type=float, default=20, metavar="N", help="points that double the odds (20)")
-    add = parser.add_argument_group("SQL").add_argument
-    add("--dialect", default="duckdb", help="as for the command fit (default: duckdb)")
-    add("--table", default="source", metavar="NAME", help="the table to query (default: source)")
-    add("--keep", **several, metavar="A,B", help="copy these too, such as the row's key")
-    add("--known-levels", action="store_true", help="give NULL where SQL cannot match a label")
-    return parser
+    add_special_flag(parser, usual="none")
+    add_sql_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from encexplorer.export.files import by_suffix, refuse_to_overwrite, whole_file
+    from encexplorer.export.files import exporting
     from encexplorer.export.scorecard import CARD_FORMATS
 
-    with ExitStack() as stack:
-        if args.out:  # opened first: a bad path must not waste the work
-            make = by_suffix(args.out, CARD_FORMATS)
-            refuse_to_overwrite(args.out, args.file, args.test)
-            file = stack.enter_context(whole_file(args.out))
+    with exporting(args.out, CARD_FORMATS, args.file, args.test) as write:
         contents, notices = _build(args)
-        if args.out:
-            file.write(make(contents))
+        write(contents)
     if args.json:
         print_json({"out": args.out, **_as_json(contents.evidence, notices)})
     else:
@@ -71,7 +59,7 @@ def _build(args: argparse.Namespace) -> tuple[CardContents, list[str]]:
     from encexplorer.sources.bins import special_codes
     from encexplorer.tasks import Runner
 
-    scale, special = Scale(args.points, args.odds, args.pdo), special_codes(args.special)
+    scale, special = Scale(args.points, args.odds, args.pdo), special_codes(args.special or ())
     sql = SqlOptions(args.dialect, args.table, known_levels=args.known_levels)
     plan = load(args.plan)._fitted.plan if args.plan else Plan()
     dataset = dataset_from_args(args)
@@ -80,8 +68,8 @@ def _build(args: argparse.Namespace) -> tuple[CardContents, list[str]]:
     with progress_bar("Building the card") as progress:
         runner = Runner(progress=progress)
         built = develop(dataset, plan.for_table(usable, ()), scale, special, runner)
-    for text in (warnings := warnings_of(built.validation)):
-        notice(text)
+    warnings = warnings_of(built.validation)
+    notice(*warnings)
     name = Path(args.file).name
     contents = CardContents(built.scorecard, replace(sql, keep=keep), built.validation, name)
     return contents, [*dataset.notices, *warnings]
@@ -91,15 +79,6 @@ def _as_json(validation: Validation, notices: list[str]) -> dict[str, Any]:
     from encexplorer.scorecard.wording import verdict
 
     card, folds, later = validation.card, validation.folds, validation.later
-    scores = validation.samples[validation.default_sample]
-    tables = {
-        "table": card.table,
-        "columns": card.selection.reset_index(),
-        "performance": validation.performance(),
-        "calibration": scores.calibration(card.scale.probability),
-        "cut_offs": scores.cut_offs(),
-        "distribution": validation.distribution(),
-    }
     return {
         "event": card.event,
         "verdict": verdict(validation),
@@ -109,16 +88,15 @@ def _as_json(validation: Validation, notices: list[str]) -> dict[str, Any]:
         "lightgbm_gini": folds and folds.lightgbm_gini,
         "psi": later and later.psi.textbook,
         "drift": later and later.psi.drift,
-        **{name: table.to_dict("records") for name, table in tables.items()},
+        **validation.tables(),
     }
 
 
 def _print(validation: Validation, out: str | None) -> None:
-    from encexplorer.scorecard.wording import against_lightgbm, stability, verdict
+    from encexplorer.scorecard.wording import conclusions
 
     card = validation.card
-    said = [verdict(validation), against_lightgbm(validation), stability(validation)]
-    print_lines([*filter(None, said), ""])
+    print_lines([*conclusions(validation), ""])
     print_table(validation.performance())
     if card.characteristics:
         print_lines(["", str(card.scale), ""])

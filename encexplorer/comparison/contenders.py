@@ -45,7 +45,6 @@ class Contender:
     native: bool = False  # the model is told which columns are label codes
     is_dropped: bool = False  # the baseline without categorical columns
     before_split: bool = False  # the encoder sees the validation rows: a mistake, to be shown
-    seed: int = 0  # added to the table's seed for the encoder and the model, not for the folds
 
     @property
     def unnamed(self) -> "Contender":
@@ -173,9 +172,8 @@ def _with_distinct_names(contenders: Iterable[Contender]) -> list[Contender]:
         one, number = contender, 1
         while by_name.setdefault(one.name, one).unnamed != one.unnamed:
             number += 1
-            one = replace(
-                one, name=f"{contender.name}_{number}", title=f"{contender.title} {number}"
-            )
+            name, title = f"{contender.name}_{number}", f"{contender.title} {number}"
+            one = replace(one, name=name, title=title)
         found.append(by_name[one.name])
     return found
 

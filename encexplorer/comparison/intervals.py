@@ -25,25 +25,19 @@ class Interval:
         return self.low <= 0 <= self.high
 
 
-def corrected_interval(
-    scores: ArrayLike, held_out_ratio: float, confidence: float = CONFIDENCE
-) -> Interval:
+def corrected_interval(scores: ArrayLike, held_out_ratio: float) -> Interval:
     """For the mean of the fold scores. `Splits.held_out_ratio` gives the ratio."""
     values = np.asarray(scores, dtype=float)
     if len(values) == 1:
         return Interval(float(values[0]), -np.inf, np.inf)
     error = np.sqrt((1 / len(values) + held_out_ratio) * values.var(ddof=1))
-    mean, reach = (
-        float(values.mean()),
-        float(stdtrit(len(values) - 1, (1 + confidence) / 2) * error),
-    )
+    mean = float(values.mean())
+    reach = float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * error)
     return Interval(mean, mean - reach, mean + reach)
 
 
-def paired_interval(
-    first: ArrayLike, second: ArrayLike, held_out_ratio: float, confidence: float = CONFIDENCE
-) -> Interval:
+def paired_interval(first: ArrayLike, second: ArrayLike, held_out_ratio: float) -> Interval:
     """For `first` minus `second`, fold by fold. They are tied if it holds zero."""
     differences = np.subtract(first, second, dtype=float)
     differences[np.isclose(first, second, rtol=1e-9, atol=0)] = 0  # Rounding is no evidence.
-    return corrected_interval(differences, held_out_ratio, confidence)
+    return corrected_interval(differences, held_out_ratio)

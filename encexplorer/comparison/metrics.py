@@ -60,9 +60,8 @@ def lack_in(observations: Observations, needs_variety: bool) -> str | None:
     if not len(values):
         return "their weights are all zero" if observations.size else "there are none"
     if needs_variety and values.min() == values.max():
-        return (
-            f"they hold only one {'class' if observations.known_target.classes else 'target value'}"
-        )
+        what = "class" if observations.known_target.classes else "target value"
+        return f"they hold only one {what}"
     return None
 
 

@@ -77,10 +77,8 @@ def rank(
         (invalid if contender.before_split else valid).append(standing)
     valid.sort(key=lambda standing: -metric.sign * standing.mean)
     ranked = [
-        replace(
-            standing, difference=paired_interval(standing.scores, valid[0].scores, held_out_ratio)
-        )
-        for standing in valid
+        replace(one, difference=paired_interval(one.scores, valid[0].scores, held_out_ratio))
+        for one in valid
     ]
     return ranked, invalid, failed
 
@@ -89,9 +87,5 @@ def complexity(standing: Standing) -> tuple[bool, bool, int, bool]:
     """Simplest is: safe from leaks, then a given plan, then narrow, then blind to the target."""
     contender = standing.contender
     supervised = any(encoder_of(one).supervised for one in contender.encodings)
-    return (
-        bool(contender.leaky_schemes),
-        contender.native or bool(contender.transformer),
-        standing.width,
-        supervised,
-    )
+    is_no_plan = contender.native or bool(contender.transformer)
+    return bool(contender.leaky_schemes), is_no_plan, standing.width, supervised

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from encexplorer.comparison import verdicts
-from encexplorer.comparison.contenders import Contender
 from encexplorer.comparison.inputs import spelled_out
 from encexplorer.comparison.intervals import paired_interval
 from encexplorer.comparison.metrics import Metric
@@ -24,6 +24,7 @@ from encexplorer.sources import Source
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
+_by_name = attrgetter("name")
 _NUMBERS = ("mean", "std", "train_mean", "seconds", "difference_low", "difference_high")
 
 
@@ -107,9 +108,9 @@ class Comparison:
         best = next((one.contender for one in self.ranked if one.contender.is_plan), None)
         if best is None:
             return None
-        return (
-            AUTO if best.transformer else spelled_out(best.plan, self._rows.not_numeric).spelled()
-        )
+        if best.transformer:
+            return AUTO
+        return spelled_out(best.plan, self._rows.not_numeric).spelled()
 
     def out_of_fold(self, name: str | None = None) -> pd.Series | pd.DataFrame:
         """Each row's prediction by the model that was not trained on it.
@@ -189,9 +190,7 @@ class Comparison:
         safe = [standing for standing in usable if not standing.contender.leaky_schemes] or usable
         tied = [standing for standing in safe if standing.tied]
         # A best whose scores vary a lot ties even with an encoding that another clearly beats.
-        unbeaten = [
-            standing for standing in tied if not any(self._beats(one, standing) for one in tied)
-        ]
+        unbeaten = [one for one in tied if not any(self._beats(other, one) for other in tied)]
         return min(unbeaten or safe[:1], key=complexity, default=None)
 
     def _beats(self, standing: Standing, other: Standing) -> bool:
@@ -212,10 +211,6 @@ class Comparison:
     def gap(self, standing: Standing) -> float:
         """How much better it scores on its training rows than on held-out rows."""
         return self.metric.sign * (standing.train_mean - standing.mean)
-
-
-def _by_name(contender: Contender) -> str:
-    return contender.name
 
 
 def _row(standing: Standing) -> dict[str, Any]:

@@ -17,9 +17,9 @@ from encexplorer.comparison.splits import given_splits, make_splits, sample_rows
 from encexplorer.core.arrays import Ints
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.counted import counted_warning
-from encexplorer.core.observations import Observations, read_weights
+from encexplorer.core.observations import Observations
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.errors import EncexplorerError
+from encexplorer.diagnostics.splits import weights_of_test
 from encexplorer.pipeline.encoding import encoder_of
 from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Column, Source
@@ -133,12 +133,7 @@ def _test_rows(
         notices.append(f"There is no test score: no test row has a usable {setup.target!r}.")
         return None
     kept, target = dataset.test_labels
-    weights = None
-    if setup.weight in frame.columns:
-        try:
-            weights = read_weights(frame[setup.weight].iloc[kept])
-        except EncexplorerError as error:
-            raise EncexplorerError(f"Test table: {error}") from None
+    weights = weights_of_test(dataset, kept)
     observations = Observations(len(kept), target, weights)
     if obstacle := metric.obstacle(observations):
         notices.append(f"{metric.title} is undefined on the test rows, as {obstacle}.")

@@ -24,6 +24,7 @@ from encexplorer.core.observations import Observations
 from encexplorer.core.target import read_target
 from encexplorer.dataset.dataset import Setup
 from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Source
 from encexplorer.tasks import Signal
 
@@ -96,8 +97,7 @@ def _failing_as(what: str) -> Iterator[None]:
 def _score(data: SharedData, contender: Contender, fold: int | None, stop: Signal) -> FoldScore:
     contender.model.load()
     started = time.thread_time()
-    seed = (data.rows.observations.seed + contender.seed) % 2**32
-    rows = replace(data.rows, observations=replace(data.rows.observations, seed=seed))
+    rows = data.rows
     if fold is None:
         assert data.test is not None
         train, y, valid = rows, data.y, data.test
@@ -114,8 +114,8 @@ def _score(data: SharedData, contender: Contender, fold: int | None, stop: Signa
         X_valid = inputs.encode(valid.table)
 
     with _failing_as(f"{contender.model.title} could not use it"):
-        codes = [at for at, source in enumerate(inputs.sources) if _is_code(source, contender)]
-        trained = contender.model.fit(inputs.training, train.observations, codes, stop)
+        native = {"categorical": _label_codes(inputs, contender.plan)} if contender.native else {}
+        trained = contender.model.fit(inputs.training, train.observations, stop, **native)
         predictions = trained.predict(X_valid)
         if not np.isfinite(predictions).all():
             raise EncexplorerError(
@@ -150,8 +150,9 @@ def _fit_inputs(
     return by_plan(contender, train.table, observations, data.numeric)
 
 
-def _is_code(source: Source, contender: Contender) -> bool:
-    return contender.native and {one.name for one in contender.plan.get(source, ())} == {"label"}
+def _label_codes(inputs: ModelInputs, plan: Plan) -> list[int]:
+    labelled = {source for source, own in plan.items() if {one.name for one in own} == {"label"}}
+    return [at for at, source in enumerate(inputs.sources) if source in labelled]
 
 
 def _by_scorer(

@@ -7,13 +7,13 @@ import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
 
 from encexplorer.comparison.metrics import Metric, find_metric
-from encexplorer.comparison.models import LightGBM, Model, UserModel, find_model
+from encexplorer.comparison.models import MODELS, LightGBM, Model, UserModel
 from encexplorer.comparison.scorers import Scorer, read_scoring
 from encexplorer.comparison.splits import Split, read_cv
 from encexplorer.core.target import read_target
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.encoders.parameters import Parameter
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.pipeline.spelling import read_call
 
 FOLDS = Parameter("folds", 5, "whole", "How many parts are held out in turn.", low=2, high=100)
@@ -40,7 +40,10 @@ class ComparisonSettings:
 
 def read_model(text: str) -> Model:
     """One of our models from its spelling, such as ``lightgbm(trees=300)``."""
-    return find_model(*read_call(text))
+    name, settings = read_call(text)
+    if name not in MODELS:
+        raise not_found("model", name, MODELS)
+    return MODELS[name].of(settings)
 
 
 def suit_task(dataset: Dataset, model: Any, task: str | None) -> Dataset:

@@ -96,9 +96,7 @@ def _advice(result: "Comparison", name: Naming) -> list[str]:
             simpler = any(e.tied and complexity(e) < complexity(pick) for e in result.exportable)
             which = "encoding that no other clearly beats" if simpler else "encoding"
             sentences.append(f"The simplest tied {which} is {who} ({score}{risk}).")
-    if len(result.ranked) > 1 and any(
-        standing.contender.encodes_nothing for standing in result.tied
-    ):
+    if len(result.ranked) > 1 and any(one.contender.encodes_nothing for one in result.tied):
         sentences.append(
             "Leaving the categorical columns out is not measurably worse, so they may add nothing."
         )

@@ -26,6 +26,7 @@ FEWEST_ROWS = 20  # on each side
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
 _MOST_NATIVE_LEVELS = 30
 _SUSPECTS = 8
+_TREES = 25
 _SETTINGS = {
     "objective": "binary",
     "learning_rate": 0.25,
@@ -111,22 +112,15 @@ class _Classifier:
                 X[:, at] = column.codes
                 native.append(at)
             else:  # LightGBM ignores rare levels, and they are where such a column drifts.
-                fit = Fit(
-                    Column("x"),
-                    Encoding("target"),
-                    ColumnCache.of_levels({"x": column.take(fitted)}),
-                    own,
-                )
+                table = ColumnCache.of_levels({"x": column.take(fitted)})
+                fit = Fit(Column("x"), Encoding("target"), table, own)
                 X[fitted, at] = fit.training_values()[:, 0]
                 X[held, at] = fit.feature.look_up(column.take(held))[:, 0]
-        self.model = lightgbm.train(
-            _SETTINGS | {"seed": observations.seed % 2**31},
-            lightgbm.Dataset(
-                X[fitted], y[fitted], weight=weights[fitted], categorical_feature=native
-            ),
-            num_boost_round=25,
-            callbacks=[lambda _: runner.check()],
+        data = lightgbm.Dataset(
+            X[fitted], y[fitted], weight=weights[fitted], categorical_feature=native
         )
+        settings = _SETTINGS | {"seed": observations.seed % 2**31}
+        self.model = lightgbm.train(settings, data, _TREES, callbacks=[lambda _: runner.check()])
         self._X, self._seed = X[held], observations.seed
         self._tests, self._others = weights[held] * y[held], weights[held] * (1 - y[held])
 

@@ -46,6 +46,10 @@ class Outcome:
     def totals(self) -> Floats:
         return np.bincount(self.classes, self.weights, self.width).astype(float)
 
+    @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self.classes)) if self.weights is None else self.weights
+
     def take(self, rows: Ints) -> "Outcome":
         return replace(
             self,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -69,13 +70,13 @@ class ColumnDrift:
 
     @property
     def drift(self) -> str:
-        return (
-            "severe" if self.renamed or self.gone_blank else worst(self.psi.drift, self.by_unseen)
-        )
+        if self.renamed or self.gone_blank:
+            return "severe"
+        return max(self.psi.drift, self.by_unseen, key=SEVERITY.index)
 
-
-def worst(*verdicts: str) -> str:
-    return max(verdicts, key=SEVERITY.index, default="none")
+    def fields(self) -> dict[str, Any]:
+        """As the columns of a table with a row for each column."""
+        return self.psi.fields("psi") | {"unseen_share": self.unseen, "drift": self.drift}
 
 
 def column_drift(

@@ -1,8 +1,6 @@
 """The whole diagnosis: running its parts, and putting their results together."""
 
-import threading
 from collections.abc import Collection, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,7 +17,7 @@ from encexplorer.diagnostics.adversary import Adversary, adversarial_validation
 from encexplorer.diagnostics.column_drift import ColumnDrift
 from encexplorer.diagnostics.display import findings_html
 from encexplorer.diagnostics.drift import Drift, measure_drift
-from encexplorer.diagnostics.findings import SEVERITIES, Finding
+from encexplorer.diagnostics.findings import Finding
 from encexplorer.diagnostics.periods import Timeline, cut_periods, target_timeline
 from encexplorer.diagnostics.planned import PlanProbes
 from encexplorer.diagnostics.profile import Profile, profile_columns
@@ -202,12 +200,10 @@ def _special_codes(dataset: Dataset, special: Any) -> dict[str, Sequence[float]]
 def diagnose_dataset(
     dataset: Dataset,
     times: pd.Series | None = None,
-    executor: Executor | None = None,
     progress: Progress | None = None,
-    cancel: threading.Event | None = None,
     special: Any = None,
 ) -> Diagnosis:
-    runner = Runner(executor=executor, progress=progress, cancel=cancel)
+    runner = Runner(progress=progress)
     codes = _special_codes(dataset, special)
     if times is None and dataset.setup.time:
         times = dataset.frame[dataset.setup.time]
@@ -232,11 +228,8 @@ def _time_name(dataset: Dataset, times: pd.Series) -> str:
     """The column that the times came from, even if they were passed as a bare array."""
     if times.name is not None:
         return str(times.name)
-    same = (
-        name
-        for name, column in dataset.frame.items()
-        if times.set_axis(column.index).equals(column)
-    )
+    frame = dataset.frame
+    same = (name for name in frame if times.set_axis(frame.index).equals(frame[name]))
     return str(next(same, "time"))
 
 
@@ -251,15 +244,14 @@ def assemble(
 ) -> Diagnosis:
     """From the parts that have been measured so far."""
     kept = {name: profile for name, profile in profiles.items() if name not in dropped}
-    findings = [
+    findings = sentences.worst_first(
         *sentences.column_findings(dataset, kept),
         *(sentences.source_findings(probes.sources, kept) if probes else ()),
         *(sentences.encoding_findings(probes.planned) if probes else ()),
         *(sentences.timeline_findings(dataset, timeline) if timeline else ()),
         *(sentences.drift_findings(drift) if drift else ()),
         *(sentences.adversary_findings(adversary) if adversary else ()),
-    ]
-    findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+    )
     drifts = drift.columns if drift else {}
     records = [_record(profile, drifts.get(name)) for name, profile in profiles.items()]
     table = pd.DataFrame(records, index=pd.Index(list(profiles), name="name"), columns=FIELDS)
@@ -276,19 +268,14 @@ FIELDS = [
 ]
 
 
-def _record(profile: Profile, drift: ColumnDrift | None) -> list[Any]:
-    iv, leak = profile.iv, profile.leak
-    return [
-        *(profile.role, profile.levels, profile.missing),
-        *((iv.textbook, iv.noise, iv.strength) if iv else [None] * 3),
-        leak and leak.verdict,
-        *(
-            (drift.psi.textbook, drift.psi.noise, drift.unseen, drift.drift)
-            if drift
-            else [None] * 4
-        ),
-        *(iv and iv.net, drift and drift.psi.net),
-    ]
+def _record(profile: Profile, drift: ColumnDrift | None) -> dict[str, Any]:
+    record: dict[str, Any] = dict.fromkeys(FIELDS)
+    record |= {"role": profile.role, "levels": profile.levels, "missing": profile.missing}
+    if profile.iv:
+        record |= profile.iv.fields("iv") | {"strength": profile.iv.strength}
+    if profile.leak:
+        record["leakage"] = profile.leak.verdict
+    return record | (drift.fields() if drift else {})
 
 
 def _notices(dataset: Dataset) -> list[str]:
@@ -326,7 +313,9 @@ def _holds_lists(column: pd.Series) -> bool:
 
 def _drift_notices(drift: Drift) -> list[str]:
     split = drift.split
-    notices = [f"Drift compares {split.test_name} with the other rows."] * (split.kind != "test")
+    notices = [f"Drift compares {split.test_name} with the other rows."] * (
+        split.test_rows is not None
+    )
     if split.labelled is None:
         notices.append("The test table has no usable target, so only the features are compared.")
     elif lacking := len(split.sides.classes) - len(split.labelled[0]):

@@ -16,7 +16,7 @@ from encexplorer.diagnostics.rates import moved_rates
 from encexplorer.diagnostics.splits import TrainTest
 from encexplorer.tasks import INLINE, Runner
 
-_ODDS_RATIO = 1.25  # A rare event can double without moving PSI.
+_LOG_ODDS_RATIO = np.log(1.25)  # A rare event can double without moving PSI.
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ def expected_unseen(codes: Ints, sides: Outcome) -> float:
     """
     train = np.flatnonzero(sides.classes == 0)
     own = sides.take(train)
-    weights = np.ones(len(train)) if own.weights is None else own.weights
+    weights = own.row_weights
     if not weights.any():
         return 1.0
     levels = codes[train]
@@ -101,8 +101,7 @@ def _target(split: TrainTest) -> TargetDrift | None:
     if target.task == "regression":
         values = target.values
         codes = intervals_for_drift(values[sides.classes == 0]).codes(values)
-        weights = 1.0 if sides.weights is None else sides.weights
-        sums, names = np.bincount(sides.classes, weights * values)[None], ["mean"]
+        sums, names = np.bincount(sides.classes, sides.row_weights * values)[None], ["mean"]
     else:
         codes, names = target.values.astype(np.intp), list(target.classes)
         sums = sides.table(codes, len(names))
@@ -114,11 +113,7 @@ def target_drift(task: str, psi: Estimate, rates: pd.DataFrame) -> TargetDrift:
     drift = band(psi.real, TARGET_BANDS)
     if task == "binary":
         rates = rates.iloc[1:]
-        if (
-            drift == "none"
-            and psi.significant
-            and np.ptp(logit(rates.iloc[0])) >= np.log(_ODDS_RATIO)
-        ):
+        if drift == "none" and psi.significant and np.ptp(logit(rates.iloc[0])) >= _LOG_ODDS_RATIO:
             drift = "moderate"
     return TargetDrift(psi, rates, drift)
 

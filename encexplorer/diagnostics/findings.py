@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,6 @@ from encexplorer.pipeline.encoding import title_of
 from encexplorer.sources import Source
 
 Severity = Literal["bad", "caution", "info"]
-SEVERITIES: tuple[Severity, ...] = ("bad", "caution", "info")
 DOMINANT = 0.99
 _MOST_TOLD = 3  # columns whose drift one finding describes
 OF_DRIFT: dict[str, Severity] = {"severe": "bad", "moderate": "caution"}
@@ -43,6 +42,10 @@ class Finding:
     def to_json(self) -> dict[str, object]:
         about = {"severity": self.severity, "topic": self.topic, "columns": list(self.columns)}
         return {**about, "text": str(self)}
+
+
+def worst_first(*findings: Finding) -> list[Finding]:
+    return sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity))
 
 
 @dataclass(frozen=True)
@@ -178,9 +181,8 @@ def _shape_findings(
     ids = [name for name, p in profiles.items() if p.id_like]
     detail = "Nearly every row has its own value, which a model can memorise but not learn from."
     yield from _about("info", "profile", ids, "looks like an ID", "look like IDs", detail)
-    if copies := {
-        name: p.duplicate_of for name, p in features.items() if p.duplicate_of in features
-    }:
+    copies = {name: p.duplicate_of for name, p in features.items() if p.duplicate_of in features}
+    if copies:
         name, original = next(iter(copies.items()))
         detail = f"{quoted(name)} splits the rows exactly as {quoted(original)} does."
         one, several = "duplicates another column", "duplicate other columns"
@@ -218,7 +220,9 @@ def drift_findings(drift: Drift) -> Iterator[Finding]:
         )
     target = TargetWording(split.dataset.setup.target, split.dataset.target.task)
     yield from target_findings(target, drift.target, where)
-    yield from column_drift_findings(target, {n: drift.columns[n] for n in split.features}, where)
+    features = {name: drift.columns[name] for name in split.features}
+    yield from share_drift_findings(features, where)
+    yield from rate_drift_findings(target, features, where)
 
 
 def target_findings(
@@ -231,9 +235,7 @@ def target_findings(
         yield Finding(OF_DRIFT[found.drift], "target", f"The target shifts in {where}.", detail)
 
 
-def column_drift_findings(
-    target: TargetWording, columns: Mapping[str, ColumnDrift], where: str
-) -> Iterator[Finding]:
+def share_drift_findings(columns: Mapping[str, ColumnDrift], where: str) -> Iterator[Finding]:
     for verdict in SEVERITY[:0:-1]:
         found = [name for name, each in columns.items() if each.drift == verdict]
         if found := sorted(found, key=lambda name: -columns[name].psi.net):
@@ -243,6 +245,10 @@ def column_drift_findings(
                 OF_DRIFT[verdict], "drift", found, f"drifts {how}", f"drift {how}", detail
             )
 
+
+def rate_drift_findings(
+    target: TargetWording, columns: Mapping[str, ColumnDrift], where: str
+) -> Iterator[Finding]:
     tops = {n: c.rates.iloc[0] for n, c in columns.items() if c.rates is not None and len(c.rates)}
     if moved := sorted((n for n in tops if tops[n]["moved"]), key=lambda name: -tops[name]["z"]):
         top = tops[moved[0]]
@@ -269,8 +275,7 @@ def how_it_moved(name: str, found: ColumnDrift) -> str:
         examples = ", ".join(map(quoted, found.new["level"][:3])) + ", …" * (len(found.new) > 3)
         return (
             f"In {quoted(name)}, {percent(found.unseen)} of the rows have a level that training "
-            f"lacks ({examples}), where "
-            f"chance would give {percent(found.unseen_expected)}."
+            f"lacks ({examples}), where chance would give {percent(found.unseen_expected)}."
         )
     top = found.movers.iloc[0]
     return (

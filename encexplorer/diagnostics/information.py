@@ -54,6 +54,10 @@ class Estimate:
     def drift(self) -> str:
         return band(self.real, DRIFT_BANDS)
 
+    def fields(self, name: str) -> dict[str, float]:
+        """As a table's columns hold it, where `name` is "iv" or "psi"."""
+        return {name: self.textbook, f"{name}_noise": self.noise, f"{name}_held_out": self.net}
+
 
 def band(value: float, bands: dict[str, float]) -> str:
     return next((name for name, least in bands.items() if value >= least), "none")

@@ -44,12 +44,6 @@ class Leak:
     by_blanks: bool = False  # whether it is being blank or filled that gives the target away
 
 
-def leaking_columns(dataset: Dataset) -> dict[str, str]:
-    """The features that are near-perfect proxies of the target, each with a sentence on why."""
-    found = {name: column_leak(dataset, name) for name in dataset.X.columns}
-    return {name: leak.reason for name, leak in found.items() if leak.verdict == "leak"}
-
-
 def column_leak(dataset: Dataset, name: str) -> Leak:
     def compute() -> Leak:
         if dataset.roles[name] == "numeric":

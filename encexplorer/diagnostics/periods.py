@@ -64,9 +64,8 @@ def _calendar(distinct: pd.Series) -> tuple[Ints, list[str]] | None:
     for step, spelling in _CALENDAR.items():
         codes, spans = pd.factorize(dates.to_period(step), sort=True)
         if 1 < len(spans) <= MOST_PERIODS and not (step == "h" and not spans.hour.any()):
-            return codes, list(
-                spans.start_time.strftime(spelling) if spelling else spans.astype(str)
-            )
+            names = spans.start_time.strftime(spelling) if spelling else spans.astype(str)
+            return codes, list(names)
     return None
 
 
@@ -101,8 +100,8 @@ def target_timeline(dataset: Dataset, periods: Periods) -> Timeline:
     table = outcome.table(codes)
     sizes = table.sum(axis=1)
     if dataset.target.task == "regression":
-        weights = 1.0 if outcome.weights is None else outcome.weights
-        sums = pd.DataFrame({"mean": np.bincount(codes, weights * dataset.target.values[rows])})
+        weighted = outcome.row_weights * dataset.target.values[rows]
+        sums = pd.DataFrame({"mean": np.bincount(codes, weighted)})
     else:
         sums = pd.DataFrame(table, columns=list(view.names))
         sums = sums.iloc[:, 1:] if dataset.target.task == "binary" else sums

@@ -183,10 +183,7 @@ def _shift(split: TrainTest, source: Source, encoding: Encoding, plan: Plan) -> 
     generator = np.random.default_rng([observations.seed, 0x5F])
     kept = [np.sort(generator.permutation(len(rows))[:_MOST_ROWS]) for rows in sides]
     before, after = (values[rows] for values, rows in zip(encoded, kept, strict=True))
-    shares = [
-        np.ones(len(k)) if weights is None else weights[s][k]
-        for s, k in zip(sides, kept, strict=True)
-    ]
+    shares = [split.sides.row_weights[own[rows]] for own, rows in zip(sides, kept, strict=True)]
     busiest = np.argsort(-np.asarray((before != 0).sum(axis=0)).ravel())[:MOST_OUTPUTS]
     return max(encoded_distance(_output(before, at), _output(after, at), shares) for at in busiest)
 

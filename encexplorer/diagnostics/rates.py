@@ -38,8 +38,7 @@ def moved_rates(split: TrainTest, levels: Levels, alarms: float) -> pd.DataFrame
         return None
     rows, target = split.labelled
     sides, codes, count = split.sides.take(rows), levels.codes[rows], len(levels.keys)
-    weights = np.ones(len(rows)) if sides.weights is None else sides.weights
-    cells = codes * 2 + sides.classes
+    weights, cells = sides.row_weights, codes * 2 + sides.classes
 
     def by_side(values: np.ndarray) -> np.ndarray:
         return np.bincount(cells, values, count * 2).reshape(count, 2)

@@ -26,6 +26,7 @@ from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.plan import Plan
 
 TEST_SHARE = 0.25
+_ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,6 @@ class TrainTest:
     """Arrays here hold the training side, then the test side. ``sides`` says which is which."""
 
     dataset: Dataset
-    kind: str  # test, time, group or random
     test_name: str  # as a sentence names the test side
     train_rows: Ints
     test_rows: Ints | None  # None for the dataset's test table
@@ -95,19 +95,26 @@ class TrainTest:
         return np.concatenate([np.arange(size), size + rows]), replace(own, values=values)
 
 
+def weights_of_test(dataset: Dataset, rows: Ints | slice = _ALL) -> Floats | None:
+    """None if the test table has no column of weights."""
+    if dataset.test is None or dataset.setup.weight not in dataset.test:
+        return None
+    try:
+        return read_weights(dataset.test[dataset.setup.weight].iloc[rows])
+    except EncexplorerError as error:
+        raise EncexplorerError(f"Test table: {error}") from None
+
+
 def against_test(dataset: Dataset) -> TrainTest:
     test, outcome = dataset.test, target_classes(dataset).outcome
     if test is None:
         raise EncexplorerError("There is no test table. Add one first.")
     size, weights, counted, notices = len(dataset.frame), outcome.weights, outcome.counted, []
+    theirs = weights_of_test(dataset)
+    if dataset.setup.expand and theirs is not None:  # Only the training rows were expanded.
+        weights, counted = np.ones(size), True
     if weights is not None:
-        name = dataset.setup.weight
-        if name in test:
-            try:
-                theirs = read_weights(test[name])
-            except EncexplorerError as error:
-                raise EncexplorerError(f"Test table: {error}") from None
-        else:
+        if theirs is None:
             theirs = np.ones(len(test))
             notices.append("Drift compares weighted training rows with unweighted test rows.")
         weights, counted = np.concatenate([weights, theirs]), counted and not (theirs % 1).any()
@@ -118,9 +125,7 @@ def against_test(dataset: Dataset) -> TrainTest:
             "rows as independent and may be overstated. Add the group column to both tables."
         )
     sides = Outcome(np.repeat([0, 1], [size, len(test)]), 2, weights, groups, counted, outcome.seed)
-    return TrainTest(
-        dataset, "test", "the test table", np.arange(size), None, sides, None, (*notices,)
-    )
+    return TrainTest(dataset, "the test table", np.arange(size), None, sides, None, (*notices,))
 
 
 def by_time(dataset: Dataset, periods: Periods, first: int | None = None) -> TrainTest:
@@ -128,7 +133,7 @@ def by_time(dataset: Dataset, periods: Periods, first: int | None = None) -> Tra
     first = first or periods.first_after(1 - TEST_SHARE, dataset.observations.weights)
     earlier, later = (periods.codes >= 0) & (periods.codes < first), periods.codes >= first
     name = f"the rows from {periods.names[first].split(' to ')[0]} on"
-    return replace(_of_own_rows(dataset, "time", name, earlier, later), by=periods.column)
+    return replace(_of_own_rows(dataset, name, earlier, later), by=periods.column)
 
 
 def by_group(dataset: Dataset) -> TrainTest:
@@ -136,20 +141,20 @@ def by_group(dataset: Dataset) -> TrainTest:
     if groups is None or not groups.max():
         raise EncexplorerError("A split by group needs a group column with at least two groups.")
     held = _random_part(int(groups.max()) + 1, dataset.observations.seed)[groups]
-    return _of_own_rows(dataset, "group", "a random quarter of the groups", ~held, held)
+    return _of_own_rows(dataset, "a random quarter of the groups", ~held, held)
 
 
 def at_random(dataset: Dataset) -> TrainTest:
     outcome, name = target_classes(dataset).outcome, "a random quarter of the rows"
     if outcome.counted and outcome.weights is not None:  # Deal the rows that each count stands for.
         everyone = np.ones(len(dataset.frame), dtype=bool)
-        split = _of_own_rows(dataset, "random", name, everyone, everyone)
+        split = _of_own_rows(dataset, name, everyone, everyone)
         generator = np.random.default_rng([outcome.seed, 0x5B1])
         held = generator.binomial(outcome.weights.astype(np.int64), TEST_SHARE)
         weights = np.concatenate([outcome.weights - held, held])
         return replace(split, sides=replace(split.sides, weights=weights, groups=None))
     held = _random_part(len(dataset.frame), outcome.seed)
-    split = _of_own_rows(dataset, "random", name, ~held, held)
+    split = _of_own_rows(dataset, name, ~held, held)
     return replace(split, sides=replace(split.sides, groups=None))  # Rows were dealt one by one.
 
 
@@ -157,13 +162,11 @@ def _random_part(count: int, seed: int) -> np.ndarray:
     return np.random.default_rng([seed, 0x5B1]).permutation(count) < max(count * TEST_SHARE, 1)
 
 
-def _of_own_rows(
-    dataset: Dataset, kind: str, name: str, train: np.ndarray, test: np.ndarray
-) -> TrainTest:
+def _of_own_rows(dataset: Dataset, name: str, train: np.ndarray, test: np.ndarray) -> TrainTest:
     rows = np.flatnonzero(train), np.flatnonzero(test)
     both = target_classes(dataset).outcome.take(np.concatenate(rows))
     sides = replace(both, classes=np.repeat([0, 1], list(map(len, rows))), width=2)
-    return TrainTest(dataset, kind, name, *rows, sides)
+    return TrainTest(dataset, name, *rows, sides)
 
 
 def _joined(train: Levels, test: Levels) -> Levels:

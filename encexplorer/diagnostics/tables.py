@@ -28,8 +28,7 @@ def column_woe(
     labels = [*level_names(levels.keys), MISSING]
     table = woe_table(levels.codes, outcome.classes == event, labels, outcome.weights)
     if dataset.target.task == "regression":
-        weights = 1.0 if outcome.weights is None else outcome.weights
-        sums = np.bincount(levels.codes, weights * dataset.target.values, len(labels))
+        sums = np.bincount(levels.codes, outcome.row_weights * dataset.target.values, len(labels))
         table["mean"] = sums / table["count"].where(table["count"] > 0)
 
     if dataset.roles[name] in ("numeric", "date"):

@@ -167,7 +167,7 @@ def sample_rows(outcome: Outcome, most: int) -> tuple[Ints, Floats | None]:
     """
     generator = np.random.default_rng([outcome.seed, 0x5A3])
     counted = outcome.counted and outcome.weights is not None
-    weights = np.ones(len(outcome.classes)) if outcome.weights is None else outcome.weights
+    weights = outcome.row_weights
     copies = (weights if counted else weights > 0).astype(np.int64)
     sizes = np.bincount(outcome.classes, copies, outcome.width)
     kept = np.ones(len(copies))

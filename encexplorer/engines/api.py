@@ -7,10 +7,11 @@ import pandas as pd
 from sklearn.compose import make_column_selector
 
 from encexplorer.engines.backends import backend_of
+from encexplorer.engines.backends.base import Backend
 from encexplorer.engines.encoding import encode_lazily
 from encexplorer.engines.fitting import fit_lazily
-from encexplorer.engines.table import LazyTable, checked_names
-from encexplorer.errors import EncexplorerError
+from encexplorer.engines.table import LazyTable
+from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.frames import categorical_columns
 from encexplorer.tasks import Progress
@@ -30,7 +31,7 @@ def fit_in_engine(
 ) -> Any:
     """Fit the encoder. With `keep`, return the encoded training table, which copies those too."""
     backend = backend_of(native)
-    given = checked_names(backend, names)
+    given = _checked_names(backend, names)
     if encoder._searches:
         raise EncexplorerError(
             "The search needs its rows in memory. Run recommend on a sample, and pass its plan."
@@ -63,6 +64,19 @@ def transform_in_engine(fitted: FittedPlan, native: Any) -> Any:
     backend = backend_of(native)
     backend.require_labels(fitted.plan.columns)
     return encode_lazily(backend, fitted, [n for n in _carried(fitted) if n in backend.kinds])
+
+
+def _checked_names(backend: Backend, names: Mapping[str, Any]) -> dict[str, str]:
+    given = {role: name for role, name in names.items() if name is not None}
+    for role, name in given.items():
+        if not isinstance(name, str):
+            raise EncexplorerError(
+                f"The rows of a {backend.title} table have no order, so give the {role} as the "
+                "name of one of its columns."
+            )
+        if name not in backend.kinds:
+            raise not_found("column", name, backend.kinds)
+    return given
 
 
 def _carried(fitted: FittedPlan) -> list[str]:

@@ -1,25 +1,23 @@
 """Each column's Information Value and drift, from sums by level that DuckDB computes."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats
 from encexplorer.core.intervals import Intervals
 from encexplorer.core.levels import key_array
-from encexplorer.core.observations import Observations
 from encexplorer.dataset.dataset import Setup
-from encexplorer.diagnostics.chance import tally
-from encexplorer.diagnostics.column_drift import column_drift, false_alarms
+from encexplorer.diagnostics.column_drift import ColumnDrift, column_drift, false_alarms
+from encexplorer.diagnostics.findings import Finding, share_drift_findings
 from encexplorer.diagnostics.information import measure_table
-from encexplorer.engines.backends import DuckDb
+from encexplorer.diagnostics.views import interval_names
+from encexplorer.engines.backends.duckdb import DuckDb
 from encexplorer.engines.distributions import spread_values, sum_by_interval
 from encexplorer.engines.stored import StoredRows
 from encexplorer.engines.sums import GroupKey, sum_by_level
 from encexplorer.engines.table import LazyTable
 from encexplorer.errors import EncexplorerError, listing
+from encexplorer.pipeline.distributions import target_sums
 from encexplorer.pipeline.fitting import naming_the_step
 from encexplorer.sources import Column
 from encexplorer.sources.clean import as_in_training
@@ -28,8 +26,8 @@ from encexplorer.tasks import Progress
 
 def diagnose_stored(
     rows: StoredRows, setup: Setup, test: StoredRows | None, progress: Progress
-) -> tuple[LazyTable, pd.DataFrame]:
-    """The table with its target as read, and a row for each feature. `setup` is settled."""
+) -> tuple[LazyTable, pd.DataFrame, list[Finding]]:
+    """The table with its target as read, a row for each feature, and how they drift."""
     if setup.weight or setup.group or setup.time:
         raise EncexplorerError(
             "Sums by level cannot say what chance gives under weights, groups or times. Leave "
@@ -49,27 +47,21 @@ def diagnose_stored(
     if other and (absent := [name for name in features if name not in other.backend.kinds]):
         raise EncexplorerError(f"The test table lacks {listing(absent)}. Add or rename them there.")
 
-    def records() -> Iterator[dict[str, Any]]:
-        for done, (name, role) in enumerate(features.items()):
-            progress(done, len(features), name)
-            count = _by_interval if role == "numeric" else _by_level
-            with naming_the_step(Column(name)):
-                by_class, by_side = count(Column(name), table, other)
-            strength = measure_table(by_class, setup.seed)
-            record = {
-                "name": name,
-                "role": role,
-                "levels": int(by_class.any(axis=1).sum()),
-                "iv": strength.textbook,
-                "iv_noise": strength.noise,
-                "iv_held_out": strength.net,
-                "strength": strength.strength,
-            }
-            yield record | (
-                {} if other is None else _drift(by_side, role, len(features), setup.seed)
-            )
-
-    return read, pd.DataFrame(records())
+    records, drifts = [], {}
+    for done, (name, role) in enumerate(features.items()):
+        progress(done, len(features), name)
+        count = _by_interval if role == "numeric" else _by_level
+        with naming_the_step(Column(name)):
+            by_class, by_side = count(Column(name), table, other)
+        iv, levels = measure_table(by_class, setup.seed), int(by_class.any(axis=1).sum())
+        record = {"name": name, "role": role, "levels": levels, **iv.fields("iv")}
+        record["strength"] = iv.strength
+        if other:
+            drifts[name] = _drift(by_side, role, false_alarms(len(features)), setup.seed)
+            record |= drifts[name].fields()
+        records.append(record)
+    findings = share_drift_findings(drifts, "the test table")
+    return read, pd.DataFrame(records), list(findings)
 
 
 def _by_level(
@@ -81,11 +73,10 @@ def _by_level(
         sums = sum_by_level(side, side.backend.select(side.items | {"part": key.item}), [key])
         source = source or as_in_training(column, sums.table)
         levels = source.levels(sums.table)
-        sides.append(
-            pd.Series(levels.counts(sums.observations.weights), pd.Index(levels.keys, object))
-        )
+        counts = levels.counts(sums.observations.weights)
+        sides.append(pd.Series(counts, pd.Index(levels.keys, object)))
         if side is table:
-            by_class = _by_class(levels.codes, len(levels.keys), sums.observations)
+            by_class = target_sums(levels.codes, len(levels.keys), sums.observations)
     return by_class, pd.concat(sides, axis=1).fillna(0)
 
 
@@ -95,23 +86,15 @@ def _by_interval(
     intervals = Intervals.of(spread_values(column, table))
     found = [sum_by_interval(column, side, intervals) for side in filter(None, (table, test))]
     sides = [np.bincount(codes, sums.observations.weights, len(intervals)) for codes, sums in found]
-    keys = pd.Index([*map(str, range(len(intervals) - 1)), None], object)
-    by_class = _by_class(found[0][0], len(intervals), found[0][1].observations)
+    keys = pd.Index(interval_names(intervals), object)
+    by_class = target_sums(found[0][0], len(intervals), found[0][1].observations)
     return by_class, pd.DataFrame(np.column_stack(sides), keys)
 
 
-def _by_class(codes: Any, levels: int, observations: Observations) -> Floats:
-    target = observations.known_target
-    return tally(codes, levels, target.values, len(target.classes), observations.weights)
-
-
-def _drift(by_side: pd.DataFrame, role: str, columns: int, seed: int) -> dict[str, Any]:
-    counts, alarms = by_side.to_numpy(), false_alarms(columns)
+def _drift(by_side: pd.DataFrame, role: str, alarms: float, seed: int) -> ColumnDrift:
+    counts = by_side.to_numpy()
     keys = key_array(None if pd.isna(key) else key for key in by_side.index)
     before, after = counts.sum(axis=0)
     rare = np.count_nonzero(counts[:, 0] == 1) / before if role == "categorical" else np.nan
-    found = column_drift(
-        keys, counts, measure_table(counts, seed, alarms), (before, after), rare, alarms
-    )
-    psi = {"psi": found.psi.textbook, "psi_noise": found.psi.noise, "psi_held_out": found.psi.net}
-    return psi | {"unseen_share": found.unseen, "drift": found.drift}
+    psi = measure_table(counts, seed, alarms)
+    return column_drift(keys, counts, psi, (before, after), rare, alarms)

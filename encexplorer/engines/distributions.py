@@ -10,11 +10,10 @@ import numpy as np
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.intervals import Intervals, slack
-from encexplorer.core.levels import Keys, Levels, key_array
-from encexplorer.engines.sums import LevelSums, restored, rounded_down
+from encexplorer.core.levels import Keys, key_array
+from encexplorer.engines.sums import LazyFit, LevelSums, restored, rounded_down
 from encexplorer.engines.table import LazyTable, position_among
-from encexplorer.pipeline.distributions import Distribution
-from encexplorer.pipeline.features import Feature, Fit
+from encexplorer.pipeline.distributions import Distribution, target_sums
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.fitting import raw_sources
 from encexplorer.sources import Clean, Column, Date, DatePart, Source
@@ -24,7 +23,7 @@ _FINITE = nw.when(nw.col("x").is_finite()).then(nw.col("x"))
 
 
 def distributions_of(
-    fitted: FittedPlan, table: LazyTable, fits: Sequence[tuple[Feature, Fit, LevelSums]]
+    fitted: FittedPlan, table: LazyTable, fits: Sequence[LazyFit]
 ) -> dict[Source, Distribution]:
     """Text that only passes through has none, and nor has a column whose levels are not listed."""
     found: dict[Source, Distribution] = {}
@@ -34,19 +33,19 @@ def distributions_of(
             read.append(block.step)
         elif block.kind == "passed" and table.backend.kinds[block.step.name] == "date":
             read.append(table.fitted(DatePart(block.step, "elapsed")))
-    for feature, fit, sums in fits:
+    for one in fits:
+        step, sums = one.feature.step, one.sums
         complete = sums.groups["rows"].sum() == table.size and not sums.pooled
-        for step, part in zip(
-            feature.step.level_parts, fit.feature.source.level_parts, strict=True
-        ):
-            if not isinstance(step, Column):
+        for own, part in zip(step.level_parts, one.fit.feature.source.level_parts, strict=True):
+            if not isinstance(own, Column):
                 read.append(restored(part))
             elif complete:
-                found[part if isinstance(part, Clean) else Clean(part)] = _of_levels(
-                    part.levels(sums.table), sums, table
-                )
-        if complete and not isinstance(feature.step, Column):
-            found[feature.source] = _of_levels(fit.source_levels, sums, table)
+                levels = part.levels(sums.table)
+                cleaned = part if isinstance(part, Clean) else Clean(part)
+                found[cleaned] = _counted(levels.keys, levels.codes, sums, table)
+        if complete and not isinstance(step, Column):
+            levels = one.fit.source_levels
+            found[one.feature.source] = _counted(levels.keys, levels.codes, sums, table)
     for source in dict.fromkeys(raw for one in read for raw in raw_sources(one)):
         found[source] = of_numbers(source, table)
     return found
@@ -67,9 +66,8 @@ def of_numbers(source: Source, table: LazyTable) -> Distribution:
     """Of a column of numbers, at its deciles; or of dates, which are only there or not."""
     is_date = isinstance(source, Date)
     intervals = Intervals() if is_date else Intervals.of(spread_values(source, table))
-    codes, sums = sum_by_interval(
-        DatePart(source, "elapsed") if is_date else source, table, intervals
-    )
+    numbers = DatePart(source, "elapsed") if is_date else source
+    codes, sums = sum_by_interval(numbers, table, intervals)
     counted = _counted(intervals, codes, sums, table)
     return replace(counted, form="dates") if is_date else counted
 
@@ -81,11 +79,8 @@ def sum_by_interval(
     frame, x = table.backend.select(table.items | {"x": source}), _FINITE
     code: Any = position_among(x, [cut + slack(cut) for cut in intervals.cuts], closed="right")
     for at, point in enumerate(intervals.points, len(intervals.cuts) + 1):
-        code = (
-            nw.when(x.is_between(point - slack(point), point + slack(point)))
-            .then(at)
-            .otherwise(code)
-        )
+        is_point = x.is_between(point - slack(point), point + slack(point))
+        code = nw.when(is_point).then(at).otherwise(code)
     sums = table.sums()
     groups = frame.select(code=code.fill_null(len(intervals) - 1), **sums).group_by("code")
     found = table.backend.collect(groups.agg(rows=nw.len(), **{n: nw.col(n).sum() for n in sums}))
@@ -109,23 +104,15 @@ def spread_values(source: Source, table: LazyTable) -> Floats:
     return found["x"].to_numpy(dtype=float)[chosen]
 
 
-def _of_levels(levels: Levels, sums: LevelSums, table: LazyTable) -> Distribution:
-    return _counted(levels.keys, levels.codes, sums, table)
-
-
 def _counted(
     bins: Keys | Intervals, codes: Ints, sums: LevelSums, table: LazyTable
 ) -> Distribution:
     size, observations, groups = len(bins), sums.observations, sums.groups
-    is_first = np.r_[True, np.diff(sums.group) > 0]  # A group has a row for each of its classes.
-    rows = np.bincount(codes[is_first], groups.get("weighted", groups["rows"]), size)
+    rows = np.bincount(codes[sums.first_rows], groups.get("weighted", groups["rows"]), size)
     weights = np.bincount(codes, observations.weights, size)
     totals: Floats | None = None
     if (target := observations.target) and target.classes:
-        cells = codes * len(target.classes) + target.values
-        totals = np.bincount(cells, observations.weights, size * len(target.classes)).reshape(
-            size, -1
-        )
+        totals = target_sums(codes, size, observations)
     elif target:
         first, second = (np.bincount(codes, groups[name], size) for name in ("sum0", "sum1"))
         centre = table.centre

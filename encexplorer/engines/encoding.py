@@ -11,9 +11,8 @@ import pyarrow as pa
 
 from encexplorer.core.arrays import Floats, require_dense_fits, to_dense
 from encexplorer.core.columns import ColumnCache
-from encexplorer.engines.backends import Backend, Item
-from encexplorer.engines.fitting import LazyFit
-from encexplorer.engines.sums import as_text
+from encexplorer.engines.backends.base import Backend, Item
+from encexplorer.engines.sums import LazyFit, as_text
 from encexplorer.engines.table import LazyTable, position_among
 from encexplorer.errors import EncexplorerError
 from encexplorer.export.kept import kept_names
@@ -73,9 +72,8 @@ def encode_lazily(
         distance = nw.when(number.is_finite()).then(number - nw.col(own[block.feature][0]))
         frame = frame.with_columns(distance.alias(name))
     names = {new: name for name, new in alias.items()}
-    return backend.renamed(
-        frame, names | {f"kept{at}": new for at, new in enumerate(kept.values())}
-    )
+    names |= {f"kept{at}": name for at, name in enumerate(kept.values())}
+    return backend.renamed(frame, names)
 
 
 def _only(fitted: FittedPlan, blocks: Sequence[Block]) -> FittedPlan:
@@ -88,10 +86,9 @@ def _only(fitted: FittedPlan, blocks: Sequence[Block]) -> FittedPlan:
 def _cross_fitted(table: LazyTable, fit: LazyFit) -> _Lookup:
     sums, folds = fit.sums, fit.folds
     assert folds is not None
-    values = fit.fit.training_values()[np.r_[True, np.diff(sums.group) > 0]]
-    keys = {f"text{at}": key.expression for at, key in enumerate(sums.keys)} | {
-        "fold": folds.of_row
-    }
+    values = fit.fit.training_values()[sums.first_rows]
+    keys = {f"text{at}": key.expression for at, key in enumerate(sums.keys)}
+    keys["fold"] = folds.of_row
     items = table.fold_items | {key.alias: key.item for key in sums.keys}
     if not sums.pooled:
         return _Lookup(items, keys, sums.groups, values)

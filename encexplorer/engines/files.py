@@ -11,13 +11,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from encexplorer.engines.backends import DuckDb, explaining
+from encexplorer.engines.backends.base import explaining
+from encexplorer.engines.backends.duckdb import DuckDb
 from encexplorer.errors import EncexplorerError, listing, not_found
+from encexplorer.reading.spellings import MISSING_WORDS
 
 _DATABASE = re.compile(r"(?P<file>.*\.(?:duckdb|ddb|db))(?::(?P<table>.+))?", re.IGNORECASE)
 _FORMATS = {"Parquet": (".parquet", ".pq"), "CSV": (".csv", ".tsv", ".csv.gz", ".tsv.gz")}
 # Yes and no stay text, as they do in a table that is read into memory.
 _CSV_TYPES = ["BIGINT", "DOUBLE", "DATE", "TIMESTAMP", "VARCHAR"]
+_NUMERAL = r"-?(0|[1-9]\d{0,14})([.]\d+)?([eE][+-]?\d+)?"  # 007 and long IDs are labels
 
 
 def needs_engine(place: str) -> bool:
@@ -85,7 +88,20 @@ def open_rows(connection: Any, place: str, options: Mapping[str, Any] | None = N
         # Text is parsed once, since a fit reads each column on its own.
         name = f"parsed_{id(rows)}"
         rows.query("files", f"CREATE TEMP TABLE {name} AS FROM files")
-        return connection.table(name)
+        return _with_blank_words_as_missing(connection.table(name), settings.get("decimal", "."))
+
+
+def _with_blank_words_as_missing(rows: Any, decimal: str) -> Any:
+    """DuckDB takes a column of numbers for text if a cell says NA. Among labels, NA is a label."""
+    for name in (name for name, kind in DuckDb(rows).kinds.items() if kind == "text"):
+        cell = DuckDb.quoted(name)
+        blank = f"LOWER(TRIM({cell})) IN {DuckDb.texts(MISSING_WORDS)}"
+        numeral = f"REGEXP_FULL_MATCH({cell}, '{_NUMERAL.replace('.', decimal)}')"
+        has_label = rows.filter(f"NOT ({blank} OR {numeral})").limit(1).fetchall()
+        if not has_label and rows.filter(numeral).limit(1).fetchall():
+            number = f"TRY_CAST(REPLACE({cell}, ',', '.') AS DOUBLE)"
+            rows = rows.project(f"* REPLACE (IF({blank}, NULL, {number}) AS {cell})")
+    return rows
 
 
 def _files(place: str) -> tuple[str, list[Path]]:

@@ -1,7 +1,7 @@
 """Fitting a plan to a lazy table."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,10 +15,10 @@ from encexplorer.core.levels import key_array
 from encexplorer.core.observations import NeedsRows, Observations, Summed
 from encexplorer.core.target import Target
 from encexplorer.encoders.numbers import usual_parts
-from encexplorer.engines.backends import Item
+from encexplorer.engines.backends.base import Item
 from encexplorer.engines.distributions import distributions_of, target_distribution
-from encexplorer.engines.sums import RARE, GroupKey, LevelSums, restored, sum_by_level
-from encexplorer.engines.table import LazyFolds, LazyTable
+from encexplorer.engines.sums import RARE, GroupKey, LazyFit, LevelSums, restored, sum_by_level
+from encexplorer.engines.table import LazyTable
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import (
     Encoding,
@@ -36,16 +36,6 @@ from encexplorer.tasks import Progress
 
 # These give a level its values from its text alone, so they can do without a list of levels.
 _FROM_TEXT_ALONE = ("hashing", "signed_hashing", "minhash")
-
-
-@dataclass(frozen=True, eq=False)
-class LazyFit:
-    """One feature, with the sums that it was fitted on."""
-
-    feature: Feature
-    fit: Fit
-    sums: LevelSums
-    folds: LazyFolds | None
 
 
 def fit_lazily(
@@ -104,9 +94,8 @@ def fit_lazily(
         return LazyFit(_unseen_as_rare(feature) if sums.pooled else feature, summed, sums, folds)
 
     fits = []
-    frame = (
-        table.backend.select(items | (table.fold_items if with_folds else {})) if coded else None
-    )
+    items |= table.fold_items if with_folds else {}
+    frame = table.backend.select(items) if coded else None
     with table.backend.kept(frame) if with_folds else nullcontext(frame) as frame:
         for done, (step, encoding) in enumerate(coded):
             if progress:
@@ -125,10 +114,8 @@ def fit_lazily(
         Observations(table.size, table.target, seed=table.seed, names=table.names),
         safe_names,
     )
-    distributions = distributions_of(fitted, table, [(f.feature, f.fit, f.sums) for f in fits])
-    return replace(
-        fitted, distributions=distributions, target_distribution=target_distribution(table)
-    ), fits
+    fitted = replace(fitted, distributions=distributions_of(fitted, table, fits))
+    return replace(fitted, target_distribution=target_distribution(table)), fits
 
 
 def _require_sums_suffice(encoding: Encoding, target: Target | None) -> None:
@@ -138,9 +125,8 @@ def _require_sums_suffice(encoding: Encoding, target: Target | None) -> None:
         raise _needs_rows(f"{name} under the scheme {encoding.scheme!r}", nearest)
     for parameter, usual in (("noise", 0), ("shuffle", True)):
         if settings.get(parameter, usual) != usual:
-            raise _needs_rows(
-                f"{name} with {parameter}={settings[parameter]}", f"{name} without it"
-            )
+            given = f"{name} with {parameter}={settings[parameter]}"
+            raise _needs_rows(given, f"{name} without it")
     if encoding.scheme and target:
         require_task(encoding, target.task)
         # A fit on two summed rows shows whether the rule asks for more, before any long query.
@@ -150,9 +136,8 @@ def _require_sums_suffice(encoding: Encoding, target: Target | None) -> None:
         try:
             Fit(Column("x"), encoding, ColumnCache(pd.DataFrame({"x": ["a", "b"]})), two)
         except NeedsRows:
-            raise _needs_rows(
-                f"For this target, {name}", "target, or bayesian for the spread"
-            ) from None
+            nearest = "target, or bayesian for the spread"
+            raise _needs_rows(f"For this target, {name}", nearest) from None
 
 
 def _needs_rows(what: str, nearest: str) -> EncexplorerError:

@@ -1,7 +1,7 @@
 """Stored rows as the command and the app use them: with roles, and without blank targets."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, BinaryIO
@@ -13,8 +13,10 @@ import pyarrow.parquet
 from encexplorer.core.names import match_column
 from encexplorer.dataset.dataset import Setup
 from encexplorer.dataset.roles import Role, suggest_roles
+from encexplorer.dataset.targets import clean_target
 from encexplorer.engines.api import fit_in_engine
-from encexplorer.engines.backends import DuckDb, explaining
+from encexplorer.engines.backends.base import explaining
+from encexplorer.engines.backends.duckdb import DuckDb
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.foreign import to_pandas
 from encexplorer.pipeline.plan import DROP, parse_plan
@@ -22,7 +24,7 @@ from encexplorer.pipeline.table_encoder import TableEncoder
 from encexplorer.tasks import Progress
 
 TABLE_WRITERS = {".parquet": pyarrow.parquet.ParquetWriter, ".csv": pyarrow.csv.CSVWriter}
-_ROWS_FOR_ROLES = 10_000
+_ROWS_FOR_ROLES = _MOST_LABELS = 10_000
 _ROWS_PER_BATCH = 100_000
 
 
@@ -72,8 +74,14 @@ class StoredRows:
     def with_target(self, name: str) -> "StoredRows":
         """Only the rows whose target is not blank."""
         cell, kind = DuckDb.quoted(name), DuckDb(self.relation).kinds[name]
-        test = {"text": f"TRIM(CAST({cell} AS TEXT)) <> ''", "number": f"NOT ISNAN({cell})"}
-        return StoredRows(self.relation.filter(test.get(kind, f"{cell} IS NOT NULL")))
+        if kind != "text":
+            test = f"NOT ISNAN({cell})" if kind == "number" else f"{cell} IS NOT NULL"
+            return StoredRows(self.relation.filter(test))
+        label = f"TRIM(CAST({cell} AS TEXT))"
+        with explaining(DuckDb.title):
+            labels = self.relation.project(label).distinct().limit(_MOST_LABELS).df().iloc[:, 0]
+        blanks = {"", *labels[clean_target(labels)[0].isna()].dropna()}  # such as NA
+        return StoredRows(self.relation.filter(f"{label} NOT IN {DuckDb.texts(blanks)}"))
 
     def fit(
         self,
@@ -84,18 +92,13 @@ class StoredRows:
     ) -> tuple[TableEncoder, Any]:
         """The encoder, and with `keep` the lazy training table, which copies those columns too."""
         setup = self.settled(setup)
-        roles: Mapping[str, Role] = setup.roles
+        roles = setup.roles
         categorical = [name for name, role in roles.items() if role == "categorical"]
         parsed = parse_plan(plan, list(roles), categorical, complete=True)
         replaced = {step.columns[0] for step in parsed if len(step.columns) == 1}
         left_out = {k: DROP for k, role in roles.items() if role != "numeric" and k not in replaced}
-        encoder = TableEncoder(
-            parsed.spelled() | left_out,
-            categorical,
-            setup.task,
-            setup.positive,
-            random_state=setup.seed,
-        )
+        settings = categorical, setup.task, setup.positive
+        encoder = TableEncoder(parsed.spelled() | left_out, *settings, random_state=setup.seed)
         names = {role: getattr(setup, role) for role in ("target", "weight", "group", "time")}
         rows = self.with_target(setup.target).relation
         return encoder, fit_in_engine(encoder, rows, names, keep, progress)

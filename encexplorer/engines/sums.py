@@ -12,13 +12,14 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.arrays import Bools, Floats, Ints
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import Observations
-from encexplorer.engines.backends import Item
+from encexplorer.engines.backends.base import Item
 from encexplorer.engines.table import LazyFolds, LazyTable, position_among
 from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_LEVELS
+from encexplorer.pipeline.features import Feature, Fit
 from encexplorer.sources import Bins, Column, Source
 from encexplorer.sources.base import Call
 
@@ -67,12 +68,8 @@ class GroupKey:
             return cls(part, part, part.name, alias)
         numbers = table.fitted(part.source if isinstance(part, Bins) else part)
         computed = Computed(f"\0{alias}", numbers)
-        return cls(
-            part,
-            replace(part, source=computed) if isinstance(part, Bins) else computed,
-            numbers,
-            alias,
-        )
+        stand_in = replace(part, source=computed) if isinstance(part, Bins) else computed
+        return cls(part, stand_in, numbers, alias)
 
     @property
     def learns_edges(self) -> bool:
@@ -105,11 +102,8 @@ def as_text(frame: Any, alias: str) -> nw.Expr:
     cell = nw.col(alias)
     if frame.collect_schema()[alias].is_float():
         cell = cell + 0.0  # -0.0 is grouped with 0.0
-    return (
-        nw.when(nw.col(alias).is_null())
-        .then(nw.lit(""))
-        .otherwise(nw.concat_str(nw.lit("="), cell.cast(nw.String)))
-    )
+    spelled = nw.concat_str(nw.lit("="), cell.cast(nw.String))
+    return nw.when(nw.col(alias).is_null()).then(nw.lit("")).otherwise(spelled)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +118,21 @@ class LevelSums:
     def pooled(self) -> bool:
         """Whether the engine pooled the rare levels, so that no list of them exists."""
         return "rare" in self.groups
+
+    @property
+    def first_rows(self) -> Bools:
+        """The first of each group's rows in `table`, where it has one for each of its classes."""
+        return np.r_[True, np.diff(self.group) > 0]
+
+
+@dataclass(frozen=True, eq=False)
+class LazyFit:
+    """One feature, with the sums that it was fitted on."""
+
+    feature: Feature
+    fit: Fit
+    sums: LevelSums
+    folds: LazyFolds | None
 
 
 def sum_by_level(
@@ -143,9 +152,8 @@ def sum_by_level(
     for at, alias in enumerate((averaged or {}).values()):
         known = nw.col(alias).is_finite().fill_null(False)
         by[f"known{at}"] = known
-        sums[f"total{at}"] = (
-            nw.when(known).then(nw.col(alias) * sums.get("weight", 1)).otherwise(0.0)
-        )
+        weighted = nw.col(alias) * sums.get("weight", 1)
+        sums[f"total{at}"] = nw.when(known).then(weighted).otherwise(0.0)
     most = MAX_LEVELS.value
 
     def grouped(frame: Any, keys: list[GroupKey], pooling: bool = False) -> pd.DataFrame | None:
@@ -195,9 +203,8 @@ def sum_by_level(
     columns = {key.stand_in.columns[0]: found[f"key{at}"] for at, key in enumerate(keys)}
     for name in columns.keys() & table.backend.kinds.keys():
         if order := table.backend.declared_order(name):
-            columns[name] = (
-                columns[name].astype(object).astype(pd.CategoricalDtype(order, ordered=True))
-            )
+            ordered = pd.CategoricalDtype(order, ordered=True)
+            columns[name] = columns[name].astype(object).astype(ordered)
     if "rare" in found:
         columns = {k: v.astype(object).mask(found["rare"], RARE) for k, v in columns.items()}
     for at, name in enumerate(averaged or ()):

@@ -1,7 +1,7 @@
 """A lazy training table: its target, its folds, and the sums of any grouping of its rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,8 +14,8 @@ from encexplorer.core.columns import ColumnCache
 from encexplorer.core.folds import MOST_GROUP_FOLDS_PER_BLOCK, blocks_of_time, forward_feeds
 from encexplorer.core.observations import Observations, Summed, read_seed
 from encexplorer.core.target import MOST_NUMBERED_CLASSES, Target, read_target
-from encexplorer.engines.backends import Backend, Draw, Item
-from encexplorer.errors import EncexplorerError, not_found
+from encexplorer.engines.backends.base import Backend, Draw, Item
+from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_CLASSES
 from encexplorer.sources import Column, DatePart, Source
 
@@ -39,14 +39,14 @@ class LazyTable:
     def __init__(
         self,
         backend: Backend,
-        names: Mapping[str, Any],
+        names: Mapping[str, str],
         uses_target: bool,
         task: str | None = None,
         positive: object = None,
         random_state: Any = 0,
     ) -> None:
         self.backend, self.seed = backend, read_seed(random_state)
-        self.names = checked_names(backend, names)
+        self.names = names
         #: What the sums read.
         self.items: dict[str, Item] = {}
         if "weight" in self.names:
@@ -89,10 +89,7 @@ class LazyTable:
             present = amounts > 0
             present[:, 0] |= weights == 0
             group, classes = np.nonzero(present)
-            weights, target = (
-                amounts[group, classes],
-                Target(self.target.task, classes, self.target.classes),
-            )
+            weights, target = amounts[group, classes], replace(self.target, values=classes)
         elif self.target:
             means = np.divide(amounts[:, 0], weights, out=np.zeros(len(group)), where=weights > 0)
             target, powers = Target("regression", self.centre + means), amounts
@@ -118,10 +115,8 @@ class LazyTable:
                 of_row, feeds = self._draw % count, ~np.eye(count, dtype=bool)
             else:
                 parts = min(count, MOST_GROUP_FOLDS_PER_BLOCK) if "group" in self.names else None
-                of_row, feeds = (
-                    position_among(nw.col("time"), starts),
-                    forward_feeds(len(starts) + 1, parts),
-                )
+                of_row = position_among(nw.col("time"), starts)
+                feeds = forward_feeds(len(starts) + 1, parts)
                 of_row = of_row * parts + self._draw % parts if parts else of_row
             self._folds[count] = LazyFolds(of_row.cast(nw.Int64), feeds)
         return self._folds[count]
@@ -223,19 +218,6 @@ class LazyTable:
         if not found["weight"].sum():
             raise EncexplorerError("Every weight is zero. Give at least one row a positive weight.")
         return found
-
-
-def checked_names(backend: Backend, names: Mapping[str, Any]) -> dict[str, str]:
-    given = {role: name for role, name in names.items() if name is not None}
-    for role, name in given.items():
-        if not isinstance(name, str):
-            raise EncexplorerError(
-                f"The rows of a {backend.title} table have no order, so give the {role} as the "
-                "name of one of its columns."
-            )
-        if name not in backend.kinds:
-            raise not_found("column", name, backend.kinds)
-    return given
 
 
 def position_among(

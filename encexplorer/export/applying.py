@@ -16,7 +16,6 @@ from encexplorer.pipeline.table_encoder import TableEncoder
 from encexplorer.reading.files import Source as File
 from encexplorer.reading.options import Dialect, Options
 from encexplorer.reading.streaming import Chunks
-from encexplorer.sources import Source
 from encexplorer.sources.clean import Clean
 from encexplorer.sources.dates import Date
 
@@ -45,7 +44,7 @@ def read_rows(
     """
     fitted = encoder._fitted
     kinds, day_first = dict(also or {}) | input_kinds(fitted), {}
-    for date in (node for node in _nodes(fitted) if isinstance(node, Date)):
+    for date in date_sources(fitted):
         if date.zone:  # the reader would drop the offsets that the source needs
             kinds[date.columns[0]] = "text"
         elif date.format and not date.format.startswith("%Y"):
@@ -82,7 +81,6 @@ class Applier:
         self.keep, self.predict = keep, predict
         self.rows = self.rows_with_unseen = 0
         self.unseen = {feature.step.title: 0 for feature in self.fitted.features}
-        self.kinds = input_kinds(self.fitted)
         self.dialect: Dialect | None = None  # how the file was read
         self._reader_notices: list[str] = []
         self._untrimmed = _labels_of_untrimmed_columns(self.fitted)
@@ -96,10 +94,8 @@ class Applier:
         rows = f"{self.rows:,} row{'s' * (self.rows != 1)}"
         if not self.rows_with_unseen:
             return f"Encoded {rows}, with no unseen level."
-        share = self.rows_with_unseen / self.rows
-        return (
-            f"Encoded {rows}, of which {self.rows_with_unseen:,} ({share:.1%}) had an unseen level."
-        )
+        unseen = f"{self.rows_with_unseen:,} ({self.rows_with_unseen / self.rows:.1%})"
+        return f"Encoded {rows}, of which {unseen} had an unseen level."
 
     @property
     def notices(self) -> list[str]:
@@ -116,15 +112,13 @@ class Applier:
         """The encoded rows of a file. `options` are the reader's."""
         reader = read_rows(self.encoder, source, copy=self.keep, **options)
         for frame, copies, done in reader:
-            yield self.encode(frame, copies)
+            yield self._encode(frame, copies)
             if progress:
                 progress(int(done * 100), 100, f"{self.rows:,} rows")
         self._reader_notices, self.dialect = reader.notices, reader.dialect
 
-    def encode(self, frame: pd.DataFrame, copies: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Rows that were read with ``like=self.kinds``, behind the `copies` of some columns."""
-        self.fitted.require_columns(frame.columns)
-        copies = frame[list(self.keep or ())] if copies is None else copies
+    def _encode(self, frame: pd.DataFrame, copies: pd.DataFrame) -> pd.DataFrame:
+        """The outputs, behind the `copies` of some columns."""
         rows = frame.copy(deep=False)
         for name, known in self._untrimmed.items():
             rows[name] = _trimmed_unless_known(frame[name], known)
@@ -173,9 +167,9 @@ class Applier:
         return frame
 
 
-def _nodes(fitted: FittedPlan) -> Iterator[Source]:
+def date_sources(fitted: FittedPlan) -> list[Date]:
     sources = [one.source for one in fitted.features] + [one.number for one in fitted.blocks]
-    return (node for source in sources if source for node in source.walk())
+    return [node for one in sources if one for node in one.walk() if isinstance(node, Date)]
 
 
 def _labels_of_untrimmed_columns(fitted: FittedPlan) -> dict[str, set[str]]:

@@ -67,9 +67,7 @@ def check_exports(encoder: TableEncoder, frame: pd.DataFrame) -> list[Check]:
 def check_from_file(encoder: TableEncoder, frame: pd.DataFrame, readers: Readers) -> list[Check]:
     """From the top of the training file, read as the snippets read it. `frame` is the app's."""
     count = _affordable(encoder._fitted, _MOST_FILE_ROWS)
-    known = frame[
-        frame.index < count
-    ]  # The app leaves out some rows, such as those with no target.
+    known = frame[frame.index < count]  # The app leaves out some rows, as those with no target.
     if known.empty:
         return []
     expected, function = encoder._fitted.encode(known), readers.pandas_call[0]
@@ -171,13 +169,9 @@ def _in_sqlite(fitted: FittedPlan, rows: pd.DataFrame) -> pd.DataFrame:
     names = ", ".join('"' + name.replace('"', '""') + '"' for name in [position, *rows.columns])
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE source ({names})")
-        database.executemany(
-            f"INSERT INTO source VALUES (?{', ?' * rows.shape[1]})",
-            (
-                list(map(_storable, row))
-                for row in rows.reset_index(drop=True).itertuples(name=None)
-            ),
-        )
+        numbered = rows.reset_index(drop=True).itertuples(name=None)
+        cells = (list(map(_storable, row)) for row in numbered)
+        database.executemany(f"INSERT INTO source VALUES (?{', ?' * rows.shape[1]})", cells)
         cursor = database.execute(query)
         found = pd.DataFrame(cursor.fetchall(), columns=[one[0] for one in cursor.description])
         return found.sort_values(position).drop(columns=position)
@@ -189,8 +183,5 @@ def _storable(cell: Any) -> Any:
     if isinstance(cell, np.floating):
         return float(str(cell))
     cell = cell.item() if isinstance(cell, np.integer | np.bool_) else cell
-    return (
-        cell
-        if isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 2**63)
-        else str(cell)
-    )
+    is_number = isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 2**63)
+    return cell if is_number else str(cell)

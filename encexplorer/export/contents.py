@@ -14,8 +14,6 @@ from encexplorer.export.sql import SqlOptions
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.table_encoder import TableEncoder
 
-__all__ = ["Contents", "Origin"]
-
 
 @dataclass(frozen=True, eq=False)
 class Contents:

@@ -6,7 +6,7 @@ import signal
 import threading
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
@@ -132,6 +132,21 @@ def by_suffix(path: str | os.PathLike[str], choices: Mapping[str, T]) -> T:
 def refuse_to_overwrite(path: str, *inputs: str | None) -> None:
     if Path(path).resolve() in [Path(one).resolve() for one in inputs if one]:
         raise EncexplorerError(f"Writing {path!r} would overwrite the input. Choose another name.")
+
+
+@contextmanager
+def exporting(
+    path: str | None, formats: Mapping[str, Callable[..., bytes]], *inputs: str | None
+) -> Iterator[Callable[..., object]]:
+    """Yield a function that makes the path's format of its arguments and writes it, if there is a
+    path. The file is opened first, so that a bad path wastes no work."""
+    if not path:
+        yield lambda *_: None
+        return
+    make = by_suffix(path, formats)
+    refuse_to_overwrite(path, *inputs)
+    with whole_file(path) as file:
+        yield lambda *arguments: file.write(make(*arguments))
 
 
 def is_stream(path: str | os.PathLike[str]) -> bool:

@@ -13,6 +13,7 @@ from encexplorer.core.levels import kind_of
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.roles import Role
 from encexplorer.errors import EncexplorerError, listing
+from encexplorer.export.applying import date_sources
 from encexplorer.export.kept import with_kept
 from encexplorer.export.lookups import uncleaned
 from encexplorer.export.model import train_model
@@ -20,7 +21,7 @@ from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.fitting import PlanFit
 from encexplorer.pipeline.plan import Plan, parse_plan
 from encexplorer.pipeline.table_encoder import TableEncoder
-from encexplorer.sources import Column, Date
+from encexplorer.sources import Column
 from encexplorer.tasks import Signal
 
 
@@ -135,17 +136,11 @@ def saved_roles(fitted: FittedPlan, columns: Iterable[str]) -> dict[str, Role]:
             f"{listing(roles)}. Open a table with the pipeline's columns."
         )
     categorical = _categorical(fitted)
-    sources = [one.source for one in fitted.features] + [
-        b.number for b in fitted.blocks if b.number
-    ]
-    dates = {node.name for one in sources for node in one.walk() if isinstance(node, Date)}
+    dates = {date.name for date in date_sources(fitted)}
     for one in fitted.inputs:
-        if one.name in roles and one.name in categorical:
-            roles[one.name] = "categorical"
-        elif one.name in roles and (one.name in dates or one.kind == "date"):
-            roles[one.name] = "date"
-        elif one.name in roles:
-            roles[one.name] = "numeric"
+        if one.name in roles:
+            other: Role = "date" if one.name in dates or one.kind == "date" else "numeric"
+            roles[one.name] = "categorical" if one.name in categorical else other
     return roles
 
 

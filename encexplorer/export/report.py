@@ -1,8 +1,6 @@
 """The report: one HTML file that needs no network and runs no script."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from numbers import Real
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from encexplorer.core.text import key_text
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.export.commands import reproduce_commands
 from encexplorer.export.contents import Contents
+from encexplorer.export.grids import MEASURES, TextTable, cell_text, in_words
 from encexplorer.export.lookups import reading_order
 from encexplorer.export.summary import (
     checks_table,
@@ -28,18 +27,6 @@ from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.state import FORMAT, library_versions
 
 _LEVELS_SHOWN, _OUTPUTS_SHOWN = 30, 8
-_DIAGNOSIS = {
-    "iv": "IV",
-    "iv_noise": "IV by chance",
-    "iv_held_out": "Held-out IV",
-    "strength": "Strength",
-    "leakage": "Leakage",
-    "psi": "PSI",
-    "psi_noise": "PSI by chance",
-    "psi_held_out": "Held-out PSI",
-    "unseen_share": "Unseen share",
-    "drift": "Drift",
-}
 _COMPARISON = {
     "mean": "Held-out score",
     "std": "Spread over folds",
@@ -50,27 +37,13 @@ _COMPARISON = {
 }
 
 
-@dataclass(frozen=True)
-class TextTable:
-    """A table as text, with which of its columns hold numbers."""
-
-    heads: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    numeric: Sequence[bool]
-
-    @classmethod
-    def of(cls, frame: pd.DataFrame) -> "TextTable":
-        rows = [list(map(_cell, row)) for row in frame.astype(object).to_numpy()]
-        return cls(list(frame.columns), rows, [dtype.kind in "iuf" for dtype in frame.dtypes])
-
-
 def to_report(contents: Contents) -> bytes:
     fitted, results = contents.fitted, contents.results
     dataset = contents.training.dataset if contents.training else None
     diagnosis, comparison, search = map(results.get, ("diagnosis", "comparison", "recommendation"))
     return render(
         "report.html",
-        name=contents.origin.title if dataset else None,
+        title=f"Encoding report: {contents.origin.title}" if dataset else "Encoding report",
         sample=contents.origin.sample,
         purpose=what_it_does(fitted),
         leak=leak_warning(fitted),
@@ -78,18 +51,15 @@ def to_report(contents: Contents) -> bytes:
         data_notices=_data_notices(contents),
         columns=TextTable.of(_columns(contents, dataset)),
         diagnosis=diagnosis,
-        measures=diagnosis and TextTable.of(_titled(diagnosis.columns, "Column", _DIAGNOSIS)),
+        measures=diagnosis and TextTable.of(_titled(diagnosis.columns, "Column", MEASURES)),
         comparison=comparison,
         scores=comparison and _scores(comparison.table),
         search=search,
-        steps=search and TextTable.of(search.steps.rename(columns=_in_words)),
+        steps=search and TextTable.of(search.steps, in_words),
         search_was_followed=search and _is_fitted(search.plan, contents),
         plan=TextTable.of(plan_table(fitted)),
         computed=TextTable.of(computed_table(fitted)),
-        woe_tables={
-            name: TextTable.of(table.rename(columns=_in_words))
-            for name, table in contents.woe_tables.items()
-        },
+        woe_tables={name: TextTable.of(one, in_words) for name, one in contents.woe_tables.items()},
         codebooks=list(_codebooks(contents)),
         checks=contents.training and TextTable.of(checks_table(contents.checks)),
         settings=_settings(contents),
@@ -121,7 +91,7 @@ def _facts(contents: Contents, dataset: Dataset | None) -> dict[str, str]:
         facts["Test rows"] = None if dataset.test is None else len(dataset.test)
     if fitted.task == "multiclass":
         facts["Classes"] = ", ".join(fitted.classes)
-    return {name: _cell(value) for name, value in facts.items() if value is not None}
+    return {name: cell_text(value) for name, value in facts.items() if value is not None}
 
 
 def _columns(contents: Contents, dataset: Dataset | None) -> pd.DataFrame:
@@ -161,7 +131,7 @@ def _scores(table: pd.DataFrame) -> dict[str, Any]:
             (name, list(map(place, row["fold_scores"])), place(row["mean"]), row["tied_with_best"])
             for name, row in ran.iterrows()
         ],
-        "ends": [_cell(float(low)), _cell(float(max(every)))],
+        "ends": [cell_text(float(low)), cell_text(float(max(every)))],
         "skipped": table["status"].drop(ran.index).to_dict(),
     }
 
@@ -198,20 +168,3 @@ def _settings(contents: Contents) -> dict[str, Any]:
         "Pipeline format": FORMAT,
         "Libraries": ", ".join(f"{name} {number}" for name, number in library_versions().items()),
     }
-
-
-def _in_words(name: str) -> str:
-    return name.upper() if name in ("woe", "iv") else name.replace("_", " ").capitalize()
-
-
-def _cell(value: Any) -> str:
-    if value is None or pd.isna(value) is True:
-        return ""
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if not isinstance(value, Real):
-        return str(value)
-    size = abs(float(value))
-    if size % 1 == 0 or size >= 1000:
-        return f"{value:z,.0f}"
-    return f"{value:.3f}" if size >= 0.001 else f"{value:.1e}"

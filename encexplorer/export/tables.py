@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterable
+from itertools import chain
 from typing import BinaryIO
 
 import pandas as pd
@@ -36,14 +37,13 @@ def write_csv(chunks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
 
 def write_parquet(chunks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
     first = next(chunks := iter(chunks))
-    tables, table = map(_arrow, chunks), _arrow(first)
-    types = map(_lasting_type, table.columns, first.dtypes)
-    schema = pa.schema(zip(table.column_names, types, strict=True))
+    head = _arrow(first)
+    types = map(_lasting_type, head.columns, first.dtypes)
+    schema = pa.schema(zip(head.column_names, types, strict=True))
     with pyarrow.parquet.ParquetWriter(file, schema) as writer:
-        while table is not None:
+        for table in chain([head], map(_arrow, chunks)):
             columns = [_cast(*pair) for pair in zip(table.columns, schema, strict=True)]
             writer.write_table(pa.table(columns, schema=schema))
-            table = next(tables, None)
 
 
 CHUNK_WRITERS = {".csv": write_csv, ".parquet": write_parquet}

@@ -26,15 +26,10 @@ def snippets(contents: Contents) -> dict[str, str]:
     if contents.encoder._model is not None:
         use.append(_USES_OF_MODEL[str(contents.fitted.task)])
     unpickle = 'with open("pipeline.pkl", "rb") as file:\n    encoder = pickle.load(file)'
+    load = 'encoder = encexplorer.load("pipeline.json")'
     lines = {
         ".pkl": ["import pickle", "import encexplorer", "", unpickle, "", *use],
-        ".json": [
-            "import encexplorer",
-            "",
-            'encoder = encexplorer.load("pipeline.json")',
-            "",
-            *use,
-        ],
+        ".json": ["import encexplorer", "", load, "", *use],
         ".py": [
             *("import pandas as pd", "from pipeline import transform, transform_one", ""),
             *(_with_pandas(contents) if known else _UNKNOWN_ROWS),
@@ -50,13 +45,10 @@ def plan_as_python(contents: Contents) -> str:
     assert contents.training is not None
     fitted = contents.fitted
     plan = {key: _spelled(choice) for key, choice in contents.encoder.plan_.items()}
-    kinds = {type(node).__name__ for step in fitted.plan for node in step.walk()} - {
-        "Column",
-        "Cross",
-    }
-    kinds |= (
-        {"Encoding"} if any(encoding.parameters for _, encoding in fitted.plan.pairs) else set()
-    )
+    kinds = {type(node).__name__ for step in fitted.plan for node in step.walk()}
+    kinds -= {"Column", "Cross"}
+    if any(encoding.parameters for _, encoding in fitted.plan.pairs):
+        kinds.add("Encoding")
     settings: dict[str, Any] = {"task": fitted.task, "positive": contents.encoder.positive_}
     settings = {k: v for k, v in settings.items() if v is not None} | {"random_state": fitted.seed}
     return "\n".join(
@@ -88,7 +80,7 @@ def _fitting(contents: Contents, training: Training) -> list[str]:
         *_with_read_table(contents, PurePath(contents.origin.file).name),
         f"rows = rows.dropna(subset=[{setup.target!r}])",
         *[f"rows = rows.loc[rows.index.repeat(rows[{setup.weight!r}])]"] * setup.expand,
-        _wrapped("X = rows[[", [repr(one.name) for one in contents.fitted.inputs], "]]"),
+        _wrapped("X = rows[[", map(repr, contents.fitted.input_names), "]]"),
         f"train = encoder.fit_transform({', '.join(arguments)})",
     ]
 

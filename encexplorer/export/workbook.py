@@ -99,10 +99,8 @@ def _others(feature: Feature) -> str:
 
 
 def sheet_rows(table: pd.DataFrame) -> list[list[Any]]:
-    return [
-        list(table.columns),
-        *table.astype(object).where(table.notna(), None).to_numpy().tolist(),
-    ]
+    cells = table.astype(object).where(table.notna(), None)
+    return [list(table.columns), *cells.to_numpy().tolist()]
 
 
 def _labels(source: Source, keys: Iterable[str | None]) -> dict[str | None, list[str | None]]:
@@ -120,19 +118,18 @@ def _rows(feature: Feature, names: Sequence[str]) -> Iterator[list[Any]]:
     choices = [_labels(part, (level[at] for level in levels)) for at, part in enumerate(parts)]
     labels, owners = spelled_out(feature, levels, choices)
     values, titles = feature.codebook.table_for(keys_of(levels))[owners], [p.title for p in parts]
-    order = range(len(labels))
     heads = [[*row, "missing" if None in row else "level"] for row in labels]
     if _as_list(feature):
         yield [*titles, "Row", "Output (all others are 0)", "Value"]
         listed = values.tolil()
-        for at in order:
+        for at, head in enumerate(heads):
             cells = zip([names[output] for output in listed.rows[at]], listed.data[at], strict=True)
-            yield from ([*heads[at], *cell] for cell in [*cells] or [(None, 0)])
+            yield from ([*head, *cell] for cell in [*cells] or [(None, 0)])
         unseen = [None, 0]
     else:
         yield [*titles, "Row", *(names if len(names) > 1 else ["Value"])]
-        grid = to_dense(values)
-        yield from ([*heads[at], *grid[at].tolist()] for at in order)
+        for head, row in zip(heads, to_dense(values), strict=True):
+            yield [*head, *row.tolist()]
         unseen = feature.codebook.unseen.tolist()
     blank = [None] * len(parts)
     if not feature.codebook.function:
@@ -165,9 +162,7 @@ def _write_sheet(book: Any, title: str, rows: Iterable[Sequence[Any]]) -> None:
 
 
 def _sheet_names(titles: Iterable[str]) -> Iterator[str]:
-    taken = {
-        name.lower() for name in (_INDEX, _COMPUTED, _WOE, "History")
-    }  # Excel reserves the last
+    taken = {_INDEX.lower(), _COMPUTED.lower(), _WOE.lower(), "history"}  # Excel reserves the last
     for title in titles:
         stem = re.sub(r"[^\w ×.-]", "_", title).strip()[:26] or "Column"
         candidates = (f"{stem} {number}" if number > 1 else stem for number in count(1))

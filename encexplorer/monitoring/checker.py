@@ -1,24 +1,25 @@
 """Checking rows that arrive in pieces: counting them, then putting the report together."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.arrays import Floats
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels, key_array
-from encexplorer.core.observations import Observations
+from encexplorer.core.observations import Observations, read_weights
 from encexplorer.dataset.targets import known_targets
 from encexplorer.diagnostics import findings as sentences
 from encexplorer.diagnostics.column_drift import ColumnDrift, false_alarms
-from encexplorer.diagnostics.findings import SEVERITIES, Finding, names, percent, quoted
+from encexplorer.diagnostics.findings import Finding, names, percent, quoted
 from encexplorer.diagnostics.views import level_names
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.monitoring.judging import Judge, drift_without_counts, encoded_drift
-from encexplorer.monitoring.pipelines import Pipeline
+from encexplorer.monitoring.periods import Calendar
+from encexplorer.monitoring.pipelines import Pipeline, counted_source
 from encexplorer.monitoring.result import FAIL_ON, FIELDS, CheckResult
 from encexplorer.monitoring.tally import MOST_NEW_LEVELS, Batch, Tally
 from encexplorer.pipeline.distributions import Distribution
@@ -28,16 +29,22 @@ from encexplorer.sources import Clean, Column, Date, Source
 
 WHERE = "the new rows"
 _FEW_ROWS = 100
+_ONE_PERIOD = "The times span only one period, so no periods are shown."
 _KINDS = {"text": "text", "number": "numbers", "boolean": "true or false", "date": "dates"}
 
 
 class Checker:
     """Call ``add`` for each piece of the new rows, then ``result``."""
 
-    def __init__(self, pipeline: Pipeline, fail_on: str, periods: Sequence[str] = ()) -> None:
+    def __init__(
+        self, pipeline: Pipeline, fail_on: str, times: Iterable[pd.Series] | None = None
+    ) -> None:
+        """``times`` holds every piece's, since the periods must be known before any is counted."""
         if fail_on not in FAIL_ON:
             raise not_found("verdict to fail on called", fail_on, FAIL_ON)
-        self.pipeline, self.fail_on, self.periods = pipeline, fail_on, periods
+        self.pipeline, self.fail_on = pipeline, fail_on
+        self.calendar = None if times is None else Calendar.of(times)
+        self.periods = periods = self.calendar.names if self.calendar else []
         self.fitted = fitted = pipeline.fitted
         self.has_counts = bool(fitted.distributions)
         trained = fitted.distributions or _levels_alone(fitted.features)
@@ -51,7 +58,7 @@ class Checker:
         self.target = fitted.target_distribution and Tally(fitted.target_distribution)
         self.score = pipeline.scores and Tally(pipeline.scores, len(periods))
         self.problems: dict[str, Finding] = {}  # of columns that could not be counted
-        self.notices: list[str] = []
+        self.notices = [_ONE_PERIOD] if times is not None and not periods else []
         self.rows = self._unlabelled = 0
         self._rows_by_period = np.zeros(len(periods), dtype=np.intp)
         self._blank = dict.fromkeys(fitted.required, 0.0)
@@ -62,9 +69,13 @@ class Checker:
         self,
         frame: pd.DataFrame,
         y: pd.Series | None = None,
-        weights: Floats | None = None,
-        periods: Ints | None = None,
+        times: pd.Series | None = None,
+        sample_weight: pd.Series | None = None,
     ) -> None:
+        if not len(frame):
+            return
+        weights = None if sample_weight is None else read_weights(sample_weight)
+        periods = self.calendar.codes(times) if self.calendar and times is not None else None
         table, batch = ColumnCache(frame), Batch(weights, periods)
         self.rows += table.size
         self._weight += table.size if weights is None else weights.sum()
@@ -157,15 +168,15 @@ class Checker:
         )
         sound = {name: one for name, one in drifts.items() if name not in self.problems}
         target = judge.target(self.target) if self.target else None
-        findings = [
+        findings = sentences.worst_first(
             *self.problems.values(),
             *sentences.target_findings(wording, target, WHERE),
-            *sentences.column_drift_findings(wording, sound, WHERE),
+            *sentences.share_drift_findings(sound, WHERE),
+            *sentences.rate_drift_findings(wording, sound, WHERE),
             *_score_findings(score),
             *_latest_period_findings(periods, columns),
             *(() if self.has_counts else self._unseen_findings(columns)),
-        ]
-        findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+        )
         notices = [*self.notices, *self._notices(tallies)]
         return CheckResult(
             self.rows, self.fail_on, columns, findings, notices, encoded, periods, score, drifts
@@ -187,7 +198,7 @@ class Checker:
 
     def _encoded(self) -> Iterator[tuple[str, str, float, float]]:
         for feature in self.fitted.features:
-            tally = self.tallies.get(_counted_source(feature))
+            tally = self.tallies.get(counted_source(feature))
             if tally and tally.counts.any():
                 unseen, shift = encoded_drift(tally, feature.codebook)
                 shift = shift if self.has_counts else np.nan
@@ -211,9 +222,8 @@ class Checker:
             if name in self.problems:
                 continue
             if np.isclose(row["missing"], 1):
-                yield Finding(
-                    "bad", "drift", f"{quoted(name)} is blank.", "No row has a value.", (name,)
-                )
+                headline = f"{quoted(name)} is blank."
+                yield Finding("bad", "drift", headline, "No row has a value.", (name,))
                 continue
             tally = self.tallies[self.inputs[name]]
             new = sorted(tally.new_keys, key=lambda key: -tally.counts[tally.new_keys[key]])
@@ -250,10 +260,8 @@ class Checker:
             )
         if self.pipeline.score and not self.score and self.has_counts:
             yield "The pipeline does not hold its training scores, so their drift is not measured."
-        if (
-            "weight" in self.fitted.trained_with
-            and self._weight == self._squared_weight == self.rows
-        ):
+        is_unweighted = self._weight == self._squared_weight == self.rows
+        if "weight" in self.fitted.trained_with and is_unweighted:
             yield "Drift compares weighted training rows with unweighted new rows."
         if hidden := [name for name, one in tallies.items() if one.training.checksums]:
             yield f"The pipeline does not hold the labels of {names(hidden)}, only their checksums."
@@ -261,17 +269,12 @@ class Checker:
             yield f"Counting stopped after {MOST_NEW_LEVELS:,} new levels in {names(full)}."
 
 
-def _counted_source(feature: Feature) -> Source:
-    bare = isinstance(feature.step, Column) and not isinstance(feature.source, Clean)
-    return Clean(feature.source) if bare else feature.source
-
-
 def _levels_alone(features: Sequence[Feature]) -> dict[Source, Distribution]:
     """What a format 1 pipeline knows of its inputs: their levels, with no counts."""
     known: dict[Source, dict[Any, None]] = {}
     for feature in features:
         keys = feature.codebook.keys
-        known.setdefault(_counted_source(feature), {}).update(dict.fromkeys(keys))
+        known.setdefault(counted_source(feature), {}).update(dict.fromkeys(keys))
     return {
         source: Distribution("levels", np.ones(len(keys)), key_array(keys))
         for source, keys in known.items()
@@ -281,10 +284,7 @@ def _levels_alone(features: Sequence[Feature]) -> dict[Source, Distribution]:
 def _values(source: Source, training: Distribution, table: ColumnCache) -> Levels | Floats:
     if isinstance(source, Date) and training.form == "dates":
         return np.where(source.moments(table).isna(), np.nan, 0.0)
-    read: Callable[[ColumnCache], Any] = (
-        source.levels if training.form == "levels" else source.numbers
-    )
-    return read(table)
+    return source.levels(table) if training.form == "levels" else source.numbers(table)
 
 
 def _oddest(cells: pd.Series) -> object:
@@ -294,16 +294,8 @@ def _oddest(cells: pd.Series) -> object:
 
 
 def _measures(drift: ColumnDrift) -> dict[str, Any]:
-    return {
-        "psi": drift.psi.textbook,
-        "psi_noise": drift.psi.noise,
-        "psi_held_out": drift.psi.net,
-        "unseen_share": drift.unseen,
-        "unseen_expected": drift.unseen_expected,
-        "missing": drift.missing[1],
-        "missing_train": drift.missing[0],
-        "drift": drift.drift,
-    }
+    blanks = {"missing": drift.missing[1], "missing_train": drift.missing[0]}
+    return drift.fields() | {"unseen_expected": drift.unseen_expected} | blanks
 
 
 def _score_findings(score: ColumnDrift | None) -> Iterator[Finding]:

@@ -1,18 +1,14 @@
 """`check`: whether new rows still suit a pipeline."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
-from encexplorer.core.observations import read_weights
 from encexplorer.core.target import as_column
 from encexplorer.errors import EncexplorerError
-from encexplorer.export.applying import read_rows
 from encexplorer.monitoring.checker import Checker
-from encexplorer.monitoring.periods import Calendar
 from encexplorer.monitoring.pipelines import Pipeline
 from encexplorer.monitoring.result import CheckResult
 from encexplorer.pipeline.foreign import engine_of
@@ -20,7 +16,6 @@ from encexplorer.pipeline.frames import as_frame, column_name, has_names
 from encexplorer.tasks import Progress
 
 _CELLS_PER_BATCH = 1_000_000
-_ONE_PERIOD = "The times span only one period, so no periods are shown."
 
 
 def check(
@@ -70,10 +65,7 @@ def check(
             raise EncexplorerError(
                 "With a file or a lazy table, give y, times and sample_weight as column names."
             )
-        if not engine_of(X):
-            return check_file(pipeline, X, fail_on, y, times, sample_weight)
-        roles = {"target": y, "time": times, "weight": sample_weight}
-        return _check_pieces(pipeline, partial(_batches, pipeline, X), fail_on, roles)
+        return check_file(pipeline, X, fail_on, y, times, sample_weight)
 
     # Unlike transform, this does not refuse a table that lacks a column.
     by_name = pipeline.encoder._named and has_names(X)
@@ -85,11 +77,8 @@ def check(
         return None if given[role] is None else as_column(given[role], role, len(frame))
 
     y, times, weights = map(column, given)
-    calendar = None if times is None else Calendar.of([times])
-    checker = Checker(pipeline, fail_on, calendar.names if calendar else ())
-    checker.notices += [_ONE_PERIOD] * (times is not None and calendar is None)
-    if len(frame):
-        _add(checker, calendar, frame, y, times, weights)
+    checker = Checker(pipeline, fail_on, None if times is None else [times])
+    checker.add(frame, y, times, weights)
     return checker.result()
 
 
@@ -103,68 +92,37 @@ def check_file(
     options: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> CheckResult:
-    def pieces(also: list[str], notices: list[str]) -> Iterator[pd.DataFrame]:
-        kinds = dict.fromkeys(also, "text")
-        reader = read_rows(pipeline.encoder, file, also=kinds, optional=True, **(options or {}))
+    """Of a file or a lazy table. The target and the weight default to the columns of training."""
+    named = {"target": target, "time": time, "weight": weight}
+    wanted = named | {r: pipeline.trained_with(r) for r in ("target", "weight") if not named[r]}
+
+    def pieces(notices: list[str]) -> Iterator[pd.DataFrame]:
+        if engine_of(file):
+            yield from _batches(file, {*pipeline.fitted.required, *wanted.values()})
+            return
+        reader = pipeline.read(file, wanted, options or {})
         for piece in reader:
             yield piece.frame
             if progress:
                 progress(int(piece.done * 100), 100, "")
         notices += reader.notices
 
-    roles = {"target": target, "time": time, "weight": weight}
-    return _check_pieces(pipeline, pieces, fail_on, roles)
-
-
-def _batches(pipeline: Pipeline, table: Any, also: list[str], _: object) -> Iterator[pd.DataFrame]:
-    from encexplorer.engines.backends import backend_of
-
-    backend, wanted = backend_of(table), {*pipeline.fitted.required, *also}
-    # Even if it has none of the columns, its rows must be counted.
-    names = [name for name in backend.kinds if name in wanted] or list(backend.kinds)[:1]
-    return backend.batches(names, max(_CELLS_PER_BATCH // len(names), 1_000))
-
-
-def _check_pieces(
-    pipeline: Pipeline,
-    pieces: Callable[[list[str], list[str]], Iterator[pd.DataFrame]],
-    fail_on: str,
-    named: dict[str, str | None],
-) -> CheckResult:
-    """``pieces(further columns, notices)`` reads the rows, and adds to the notices.
-
-    The target and the weight default to the columns of training, where the rows have them.
-    """
-    usual = {role: pipeline.trained_with(role) for role in ("target", "weight")}
-    wanted = {role: name or usual.get(role) for role, name in named.items()}
-    also = [name for name in wanted.values() if name]
-
     def column(frame: pd.DataFrame, role: str) -> Any:
-        name = wanted[role]
-        if name is None or name in frame:
-            return name and frame[name]
-        if named[role]:
+        if (name := named[role]) and name not in frame:
             raise EncexplorerError(f"The new rows have no column {name!r} to use as the {role}.")
-        return None
+        return frame.get(wanted[role])
 
-    calendar = None
-    if named["time"]:
-        calendar = Calendar.of(column(frame, "time") for frame in pieces(also, []))
-    checker = Checker(pipeline, fail_on, calendar.names if calendar else ())
-    for frame in pieces(also, checker.notices):
-        if len(frame):
-            _add(checker, calendar, frame, *(column(frame, role) for role in wanted))
-    checker.notices += [_ONE_PERIOD] * bool(named["time"] and not calendar)
+    times = (column(frame, "time") for frame in pieces([])) if time else None
+    checker = Checker(pipeline, fail_on, times)
+    for frame in pieces(checker.notices):
+        checker.add(frame, *(column(frame, role) for role in wanted))
     return checker.result()
 
 
-def _add(
-    checker: Checker,
-    calendar: Calendar | None,
-    frame: pd.DataFrame,
-    y: pd.Series | None,
-    times: pd.Series | None,
-    weights: pd.Series | None,
-) -> None:
-    periods = calendar.codes(times) if calendar and times is not None else None
-    checker.add(frame, y, None if weights is None else read_weights(weights), periods)
+def _batches(table: Any, wanted: Collection[str | None]) -> Iterator[pd.DataFrame]:
+    from encexplorer.engines.backends import backend_of
+
+    backend = backend_of(table)
+    # Even if it has none of the columns, its rows must be counted.
+    names = [name for name in backend.kinds if name in wanted] or list(backend.kinds)[:1]
+    return backend.batches(names, max(_CELLS_PER_BATCH // len(names), 1_000))

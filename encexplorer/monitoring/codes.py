@@ -72,9 +72,8 @@ def _old_scale(old: Feature, new: Codebook, fitted: FittedPlan, rows: Observatio
     """Counts and ranks grow with the table, which the model behind them cannot know."""
     scale, name = np.ones(new.width), old.encoding.name
     if name == "target_rank":
-        return np.maximum(old.codebook.values.max(axis=0), 1) / np.maximum(
-            new.values.max(axis=0), 1
-        )
+        highest = [np.maximum(book.values.max(axis=0), 1) for book in (old.codebook, new)]
+        return highest[0] / highest[1]
     if name in ("count", "bin_count"):
         counts = slice(len(fitted.classes) if name == "bin_count" else 1)
         trained = next(iter(fitted.distributions.values()), None)
@@ -103,9 +102,8 @@ def _with_new_codes(old: Feature, levels: Levels, weights: Floats | None) -> Ref
         if old.encoding.name == "ordinal" and len(values):
             remark = "the new levels are numbered after the old ones, whatever their true order."
     elif settings.get("max_levels") and old.suffixes[-1] == "other":
-        values = sparse.csr_matrix(np.ones((len(keys), 1))) @ sparse.eye(
-            1, book.width, book.width - 1
-        )
+        other = sparse.eye(1, book.width, book.width - 1, format="csr")
+        values = other[np.zeros(len(keys), dtype=np.intp)]
     else:
         values = np.empty((0, book.width))
     coded, left = keys[: values.shape[0]], new[values.shape[0] :]

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from encexplorer.core.arrays import Matrix
-from encexplorer.core.levels import key_array
+from encexplorer.core.arrays import Floats, Matrix
+from encexplorer.core.levels import Keys, key_array
 from encexplorer.diagnostics.findings import names, quoted
 from encexplorer.diagnostics.views import level_names
-from encexplorer.monitoring.pipelines import Pipeline
+from encexplorer.monitoring.pipelines import Pipeline, counted_source
+from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.layout import Block
 from encexplorer.pipeline.plan import describe_choice
@@ -32,7 +33,8 @@ def diff(old: Any, new: Any) -> pd.DataFrame:
     -------
     DataFrame
         ``column``, ``level``, ``change``, ``output``, ``old`` and ``new``. The effect is how far
-        the level's value moves; an added or removed level moves from or to the unseen value.
+        the level's value moves, times its share of the training rows. An added or removed level
+        moves from or to the unseen value.
         Rows without a level come first: an output or an encoding that came or went, or an output
         that changed its place. ``attrs["notes"]`` tells the changes of plan in sentences.
 
@@ -47,20 +49,22 @@ def diff(old: Any, new: Any) -> pd.DataFrame:
     1   city  Pune  moved   city  1.0  2.0
     """
     table = differences(Pipeline.of(old).served, Pipeline.of(new).served)
-    return table.drop(columns="effect")
+    return table.drop(columns=["effect", "share"])
 
 
 def differences(old: FittedPlan, new: FittedPlan) -> pd.DataFrame:
-    """The table of `diff`, with each row's ``effect``."""
+    """The table of `diff`, with how far each value moves as ``effect``, and its rows' ``share``."""
     before, after = _encoded_blocks(old), _encoded_blocks(new)
     tables = [_levels(old, before[key], new, after[key]) for key in before if key in after]
     told = {name for one in tables for name in one.loc[one["change"] != "moved", "output"]}
-    layout = pd.DataFrame(_layout(old, new, told), columns=FIELDS).assign(effect=np.inf)
+    layout = pd.DataFrame(_layout(old, new, told), columns=FIELDS)
     table = pd.concat([one for one in (layout, *tables) if len(one)] or [layout])
-    table = table.astype(dict.fromkeys(["old", "new", "effect"], float))
-    table = table.sort_values("effect", ascending=False, kind="stable", ignore_index=True)
+    numbers = ["old", "new", "effect", "share"]
+    table = table.reindex(columns=[*FIELDS[:4], *numbers]).astype(dict.fromkeys(numbers, float))
+    weighed = (table["effect"] * table["share"]).fillna(np.inf).to_numpy()
+    table = table.iloc[np.argsort(-weighed, kind="stable")].reset_index(drop=True)
     table.attrs["notes"] = list(_notes(old, new))
-    return table.replace({"effect": np.inf}, np.nan)
+    return table
 
 
 def summary(table: pd.DataFrame) -> str:
@@ -106,6 +110,7 @@ def _levels(old: FittedPlan, before: Block, new: FittedPlan, after: Block) -> pd
     effect = np.append(effect[real], np.zeros(len(silent)))
     if features[1].encoding.name == "count":  # Beside rates, a count's effect is its share.
         effect = effect / now.sum()
+    shares = np.where(has, _shares(new, features[1], keys), _shares(old, features[0], keys))
     return pd.DataFrame(
         {
             "column": after.step.title,
@@ -115,8 +120,18 @@ def _levels(old: FittedPlan, before: Block, new: FittedPlan, after: Block) -> pd
             "old": np.where(had[rows], _cells(was, rows, at), np.nan),
             "new": np.where(has[rows], _cells(now, rows, at), np.nan),
             "effect": effect,
+            "share": shares[rows],
         }
     )
+
+
+def _shares(fitted: FittedPlan, feature: Feature, keys: Keys) -> Floats:
+    """Of the training rows. A pipeline that has no counts gives all its levels the same."""
+    trained = fitted.distributions.get(counted_source(feature))
+    if trained is None:
+        return np.full(len(keys), 1 / len(keys))
+    shares = np.append(trained.counts / trained.counts.sum(), 0.0)
+    return shares[[trained.positions.get(key, -1) for key in keys]]
 
 
 def _under(outputs: pd.Index, block: Block, values: Matrix) -> Matrix:

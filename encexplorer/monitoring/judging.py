@@ -8,6 +8,7 @@ from scipy import sparse
 
 from encexplorer.core.arrays import Floats, to_dense
 from encexplorer.core.codebook import Codebook
+from encexplorer.core.intervals import Intervals
 from encexplorer.diagnostics.column_drift import UNSEEN_BANDS, ColumnDrift, column_drift
 from encexplorer.diagnostics.drift import TargetDrift, target_drift
 from encexplorer.diagnostics.information import band, divergence_terms, measure_table
@@ -61,7 +62,7 @@ class Judge:
             squared = 1 if regression else at  # The square of an indicator is the indicator.
             own, mean = sums[:, at], (sums[:, at].sum(axis=1) / total)[:, None]
             errors = np.maximum(sums[:, squared] - 2 * mean * own + mean**2 * sizes, 0)
-            overall = np.average(means, axis=1, weights=self._target_sizes(target))
+            overall = np.average(means, axis=1, weights=_both_sides(target).sum(axis=0))
             return RateSums(
                 name,
                 own,
@@ -85,12 +86,9 @@ class Judge:
         rates = pd.DataFrame(means[: len(names)], index=names, columns=["train", "test"])
         return target_drift(task, self.drift(tally).psi, rates)
 
-    def _target_sizes(self, tally: Tally) -> Floats:
-        return _both_sides(tally).sum(axis=0)
-
     def _target_means(self, tally: Tally) -> Floats | None:
         """Classes × (train, test): their shares. For a number, its mean and that of its square."""
-        training, sizes = tally.training, self._target_sizes(tally)
+        training, sizes = tally.training, _both_sides(tally).sum(axis=0)
         if not sizes.all():
             return None
         if self.fitted.task != "regression":
@@ -98,9 +96,8 @@ class Judge:
         if tally.sums is None or training.sums is None or training.rated is None:
             return None
         # A bin of few rows has no stored sums, and stands in with its upper cut.
-        cuts = training.intervals.cuts if training.intervals else ()
-        points = training.intervals.points if training.intervals else ()
-        values = np.array([*cuts, *cuts[-1:], *points, 0.0])
+        bins = training.intervals or Intervals()
+        values = np.array([*bins.cuts, *bins.cuts[-1:], *bins.points, 0.0])
         before = training.counts[:, None] * values[:, None] ** [1, 2]
         before[training.rated] = training.sums
         return np.column_stack([before.sum(axis=0), tally.sums.sum(axis=0)]) / sizes

@@ -1,7 +1,8 @@
 """An encoder, an exported pipeline or a scorecard, as monitoring sees each of them."""
 
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,11 +12,17 @@ import pandas as pd
 from encexplorer.core.arrays import Floats
 from encexplorer.core.columns import ColumnCache
 from encexplorer.errors import EncexplorerError
+from encexplorer.export.applying import read_rows
 from encexplorer.export.files import load
 from encexplorer.pipeline.distributions import Distribution
+from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.table_encoder import TableEncoder
+from encexplorer.reading.streaming import Chunks
 from encexplorer.scorecard.estimator import Scorecard
+from encexplorer.sources import Clean, Column, Source
+
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,14}", re.ASCII)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +47,8 @@ class Pipeline:
         if found._model is None:
             return cls(found)
         saved = found._model.score_distribution
-        return cls(
-            found, partial(_prediction, found), Distribution.from_json(saved) if saved else None
-        )
+        scores = Distribution.from_json(saved) if saved else None
+        return cls(found, partial(_prediction, found), scores)
 
     @property
     def fitted(self) -> FittedPlan:
@@ -56,6 +62,21 @@ class Pipeline:
     def trained_with(self, role: str) -> str | None:
         """The name of the target, weight, group or time column, if it had one."""
         return self.fitted.trained_with.get(role) or None
+
+    def read(
+        self, file: Any, named: Mapping[str, str | None], options: Mapping[str, Any]
+    ) -> Chunks:
+        """Those that a file has of the inputs, and of the columns `named` for each role."""
+        is_numeric = all(map(_WHOLE_NUMBER.fullmatch, self.fitted.classes))
+        kinds = {"weight": "number", "target": "number" if is_numeric else "text"}
+        also = {name: kinds.get(role, "text") for role, name in named.items() if name}
+        return read_rows(self.encoder, file, also=also, optional=True, **options)
+
+
+def counted_source(feature: Feature) -> Source:
+    """What the training distribution of a codebook's levels is filed under."""
+    bare = isinstance(feature.step, Column) and not isinstance(feature.source, Clean)
+    return Clean(feature.source) if bare else feature.source
 
 
 def _points(card: Scorecard, frame: pd.DataFrame) -> Floats:

@@ -18,7 +18,6 @@ from encexplorer.dataset.targets import known_targets
 from encexplorer.diagnostics.findings import names, percent, quoted
 from encexplorer.diagnostics.views import level_names
 from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing
-from encexplorer.export.applying import read_rows
 from encexplorer.monitoring.codes import RefreshedFeature, refresh_feature
 from encexplorer.monitoring.periods import as_times
 from encexplorer.monitoring.pipelines import Pipeline
@@ -75,9 +74,8 @@ def refresh(
     """
     pipeline = Pipeline.of(encoder)
     table = ColumnCache(pipeline.encoder._new_rows(X))
-    found = refresh_rows(
-        pipeline, table, y, sample_weight=sample_weight, groups=groups, times=times
-    )
+    given = {"sample_weight": sample_weight, "groups": groups, "times": times}
+    found = refresh_rows(pipeline, table, y, **given)
     for text in found.warnings:
         warnings.warn(text, EncexplorerWarning, stacklevel=2)
     return found.encoder
@@ -95,8 +93,7 @@ def refresh_file(
 ) -> Refreshed:
     """The weights, groups and times are those of training, where the file has their columns."""
     roles = {role: pipeline.trained_with(role) for role in _ARGUMENTS}
-    also = {name: "text" for name in (target, *roles.values()) if name}
-    pieces = read_rows(pipeline.encoder, file, also=also, optional=True, **options)
+    pieces = pipeline.read(file, roles | {"target": target}, options)
     frame, dropped = pd.concat([piece.frame for piece in pieces], ignore_index=True), []
     if target and (blank := blank_rows(frame[target])).any():
         frame, dropped = frame[~blank], [f"Rows without a target were left out: {blank.sum():,}."]
@@ -122,18 +119,15 @@ def refresh_rows(pipeline: Pipeline, table: ColumnCache, y: Any, **given: Any) -
     parts = each(
         lambda one: refresh_feature(one, old, table, observations), old.features, table.size
     )
-    trained_with: dict[str, Any] = {"rows": table.size}
-    trained_with |= {
-        k: name or old.trained_with.get(k, "") for k, name in observations.names.items()
-    }
+    named = {k: name or old.trained_with.get(k, "") for k, name in observations.names.items()}
+    trained_with = {"rows": table.size, **named}
     fitted = replace(old, features=tuple(one.feature for one in parts), trained_with=trained_with)
     fit = PlanFit(fitted, parts, table, observations).with_distributions()  # type: ignore[arg-type]
 
     encoder = copy.copy(pipeline.encoder)
     encoder._fitted = fit.fitted  # Its model stays, since the outputs do.
-    encoder._training = (
-        encoder._fingerprint(table.frame, table.size) if old.plan.uses_target else None
-    )
+    if old.plan.uses_target:
+        encoder._training = encoder._fingerprint(table.frame, table.size)
     return Refreshed(encoder, fit, list(dict.fromkeys(_warnings(pipeline, parts, observations))))
 
 

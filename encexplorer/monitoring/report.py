@@ -1,13 +1,13 @@
 """A check or a diff as one HTML file that needs no network and runs no script."""
 
-from pathlib import Path
+from collections.abc import Collection
 from typing import Any
 
-import jinja2
 import pandas as pd
 
 from encexplorer.core import plotting
-from encexplorer.diagnostics.findings import percent
+from encexplorer.export.grids import TextTable, in_words
+from encexplorer.export.templates import render
 from encexplorer.monitoring.differences import change_names, summary
 from encexplorer.monitoring.result import CheckResult
 
@@ -22,10 +22,6 @@ COLOURS = {
 }
 _HEADINGS = {
     "name": "Column",
-    "psi": "PSI",
-    "psi_noise": "PSI by chance",
-    "psi_held_out": "Held-out PSI",
-    "unseen_share": "Unseen",
     "unseen_expected": "Unseen by chance",
     "missing": "Blank",
     "missing_train": "Blank in training",
@@ -40,8 +36,8 @@ _SHARES = ["unseen_share", "unseen_expected", "missing", "missing_train"]
 
 def check_report(result: CheckResult, name: str) -> bytes:
     columns = result.columns.dropna(subset="psi_held_out").nlargest(MOST_BARS, "psi_held_out")
-    by_period = result.periods
-    return _render(
+    return render(
+        "monitoring.html",
         title=f"Check of {name}",
         verdict=result.verdict,
         tone="" if result.passed else "bad",
@@ -53,8 +49,8 @@ def check_report(result: CheckResult, name: str) -> bytes:
             "New and vanished levels": _table(result.levels, ["train", "test"]),
             "Levels whose rate has changed": _table(result.rates),
             "Encoded values": _table(result.encoded, _SHARES),
-            "Score": result.score and _table(pd.DataFrame([result.score])),
-            "By period": by_period is not None and _table(by_period, _SHARES),
+            "Score": _table(pd.DataFrame([result.score] if result.score else [])),
+            "By period": _table(pd.DataFrame(result.periods), _SHARES),
         },
         notices=[
             *result.notices,
@@ -68,14 +64,15 @@ def check_report(result: CheckResult, name: str) -> bytes:
 def diff_report(table: pd.DataFrame, old: str, new: str) -> bytes:
     """``table`` is that of `differences`."""
     top = table.dropna(subset="effect").head(MOST_BARS)
-    return _render(
+    return render(
+        "monitoring.html",
         title=f"From {old} to {new}",
         verdict=" ".join([summary(table), *table.attrs["notes"]]),
         tone="",
         findings=[],
-        picture="The largest changes of value",
+        picture="The changes of value that matter most",
         bars=_bars(change_names(top), top["effect"], top["change"], least=1e-12),
-        tables={"Changes": _table(table)},
+        tables={"Changes": _table(table, ["share"])},
         notices=["An added or removed level moves from or to the value of an unseen level."],
     )
 
@@ -88,27 +85,8 @@ def _bars(names: Any, values: pd.Series, kinds: pd.Series, least: float) -> list
     ]
 
 
-def _table(frame: pd.DataFrame, shares: Any = ()) -> dict[str, Any] | None:
-    if frame.empty:
-        return None
+def _table(frame: pd.DataFrame, shares: Collection[str] = ()) -> tuple[TextTable, int]:
+    """Its first rows, and how many more there are."""
     shown = frame.head(_MOST_ROWS).dropna(axis=1, how="all")
-
-    def cell(name: str, value: Any) -> str:
-        if pd.isna(value) or isinstance(value, str):
-            return "" if pd.isna(value) else value
-        return percent(value) if name in shares else f"{value:,.{0 if value % 1 == 0 else 3}f}"
-
-    return {
-        "heads": [_HEADINGS.get(name, name.capitalize()) for name in shown],
-        "rows": [list(map(cell, shown, row)) for row in shown.itertuples(index=False)],
-        "hidden": len(frame) - len(shown),
-    }
-
-
-def _render(**values: Any) -> bytes:
-    template = jinja2.Template(
-        Path(__file__).with_name("report.html").read_text("utf-8"),
-        autoescape=True,
-        trim_blocks=True,
-    )
-    return template.render(**values).encode(errors="backslashreplace")
+    grid = TextTable.of(shown, lambda name: _HEADINGS.get(name) or in_words(name), shares)
+    return grid, len(frame) - len(shown)

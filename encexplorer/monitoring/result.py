@@ -1,7 +1,7 @@
 """What `check` gives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -54,7 +54,7 @@ class CheckResult:
     encoded: pd.DataFrame
     periods: pd.DataFrame | None
     _score: ColumnDrift | None
-    _drifts: Mapping[str, ColumnDrift] = field(default_factory=dict)
+    _drifts: Mapping[str, ColumnDrift]
 
     @property
     def passed(self) -> bool:
@@ -70,11 +70,8 @@ class CheckResult:
 
     @property
     def score(self) -> dict[str, Any] | None:
-        if self._score is None:
-            return None
-        psi = self._score.psi
-        measures = {"psi": psi.textbook, "psi_noise": psi.noise, "psi_held_out": psi.net}
-        return {"drift": self._score.drift, **measures}
+        score = self._score
+        return None if score is None else {"drift": score.drift, **score.psi.fields("psi")}
 
     @property
     def levels(self) -> pd.DataFrame:
@@ -103,21 +100,6 @@ class CheckResult:
         """For each input, and for the score, the levels whose share of the rows moved most."""
         drifts = {**self._drifts, **({"(score)": self._score} if self._score else {})}
         return {name: drift.movers for name, drift in drifts.items()}
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "passed": self.passed,
-            "fail_on": self.fail_on,
-            "rows": self.rows,
-            "findings": [finding.to_json() for finding in self.findings],
-            "notices": self.notices,
-            "columns": self.columns.reset_index().to_dict("records"),
-            "levels": self.levels.to_dict("records"),
-            "rates": self.rates.to_dict("records"),
-            "encoded": self.encoded.to_dict("records"),
-            "periods": [] if self.periods is None else self.periods.to_dict("records"),
-            "score": self.score,
-        }
 
     def __repr__(self) -> str:
         return "\n".join([self.verdict, *(f"- {text}" for text in (*self.findings, *self.notices))])

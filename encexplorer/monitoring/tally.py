@@ -66,9 +66,8 @@ class Tally:
             if self.sums is None:
                 self.sums = np.zeros((len(self.labelled), sums.shape[1]))
             self.sums[places[known]] += sums[known]
-            self.labelled[places[known]] += np.bincount(own, batch.observations.weights, size)[
-                known
-            ]
+            sizes = np.bincount(own, batch.observations.weights, size)
+            self.labelled[places[known]] += sizes[known]
 
     def _places(self, keys: Keys) -> Ints:
         known, new = self.training.positions, self.new_keys

@@ -288,7 +288,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         categorical, spelling = categorical_columns(frame, self.columns), self.plan
         about_y = {"task": self.task, "positive": self.positive, "random_state": self.random_state}
         if self._searches:
-            from encexplorer.comparison import recommend
+            from encexplorer.comparison.search import recommend
 
             given = None if self.columns is None else categorical
             spelling = recommend(frame, y, given, whole_table=True, **about_y, **metadata)

@@ -67,12 +67,10 @@ class ScoreCounts:
         """NaN where the rows hold one class."""
         if not (self.events.any() and self.non_events.any()):
             return np.nan
-        truth, weights = (
-            np.repeat([0, 1], len(self.points)),
-            np.append(self.non_events, self.events),
-        )
-        risk, held = np.tile(-self.points.astype(float), 2), weights > 0
-        return float(METRICS[metric].rule(truth[held], risk[held], sample_weight=weights[held]))
+        # Each score is one row of either class, with that class's weight.
+        truth, risk = np.repeat([0, 1], len(self.points)), np.tile(-self.points.astype(float), 2)
+        weights = np.append(self.non_events, self.events)
+        return float(METRICS[metric].rule(truth, risk, sample_weight=weights))
 
     def band_starts(self, bands: int = _BANDS) -> Ints:
         """The positions that cut the scores into bands of about equal size."""

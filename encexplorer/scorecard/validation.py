@@ -11,12 +11,12 @@ from encexplorer.comparison.models import LightGBM
 from encexplorer.comparison.splits import Split, make_splits, sample_rows
 from encexplorer.core.arrays import Ints
 from encexplorer.core.columns import ColumnCache
-from encexplorer.core.observations import Observations, read_weights
+from encexplorer.core.observations import Observations
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.chance import Outcome
 from encexplorer.diagnostics.information import Estimate, measure
 from encexplorer.diagnostics.periods import cut_periods
-from encexplorer.diagnostics.splits import by_time
+from encexplorer.diagnostics.splits import by_time, weights_of_test
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.fitting import fit_plan
 from encexplorer.pipeline.plan import Plan
@@ -72,6 +72,18 @@ class Validation:
         """Calibration and cut-offs need many rows that the card did not learn from."""
         return "Cross-validation" if self.folds else list(self.samples)[-1]
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """All that the command, the workbook and the model document show."""
+        card, scores = self.card, self.samples[self.default_sample]
+        return {
+            "table": card.table,
+            "columns": card.selection.reset_index(),
+            "performance": self.performance(),
+            "calibration": scores.calibration(card.scale.probability),
+            "cut_offs": scores.cut_offs(),
+            "distribution": self.distribution(),
+        }
+
     def performance(self) -> pd.DataFrame:
         records = []
         for title, scores in self.samples.items():
@@ -100,7 +112,7 @@ def validate(card: Card, recipe: Recipe, dataset: Dataset, runner: Runner = INLI
     """A part that these rows do not allow is left out, with a notice."""
     notices: list[str] = []
     folds = later = None
-    table = dataset.levels.select([one.name for one in card.woe.inputs])
+    table = dataset.levels.select(card.woe.input_names)
     try:
         folds = _cross_validate(recipe, table, dataset.observations, runner, notices)
     except EncexplorerError as error:
@@ -128,9 +140,8 @@ def _cross_validate(
         table, observations = table.take(rows), observations.take(rows)
     splits = make_splits(observations, METRICS["auc"])
     notices += splits.notices
-    if by_hand := [
-        title_of_step(step) for step in recipe.plan if is_set_by_hand(step, recipe.plan)
-    ]:
+    by_hand = [title_of_step(step) for step in recipe.plan if is_set_by_hand(step, recipe.plan)]
+    if by_hand:
         notices.append(
             f"The bins of {listing(by_hand, 3)} are the same in every fold. If they were chosen by "
             "looking at these rows, cross-validation flatters them a little."
@@ -184,13 +195,10 @@ def _later_rows(
     if (test := dataset.test) is not None:
         title, points = "Test table", card.score(ColumnCache(test))
         before, truth = (card.score(table), observations.weights), None
-        weights = read_weights(test[setup.weight]) if setup.weight in test else None
-        labelled = np.arange(0)
+        weights, labelled = weights_of_test(dataset), np.arange(0)
         if dataset.test_labels:
             labelled, target = dataset.test_labels
-            truth = Observations(
-                len(labelled), target, None if weights is None else weights[labelled]
-            )
+            truth = Observations(len(labelled), target, weights_of_test(dataset, labelled))
     elif setup.time and (periods := cut_periods(dataset.frame[setup.time], setup.time)):
         split = by_time(dataset, periods)
         assert split.test_rows is not None

@@ -154,6 +154,6 @@ def warnings_of(validation: "Validation") -> list[str]:
     return [*(cautions(card) if card.characteristics else []), *card.notices, *validation.notices]
 
 
-def findings(validation: "Validation") -> list[str]:
+def conclusions(validation: "Validation") -> list[str]:
     said = [verdict(validation), against_lightgbm(validation), stability(validation)]
-    return [*filter(None, said), *warnings_of(validation)]
+    return list(filter(None, said))

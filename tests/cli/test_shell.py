@@ -27,7 +27,7 @@ def probe(cli, monkeypatch, tmp_path):
     """Run a command that only builds the Dataset, and then calls `then`."""
 
     def add_parser(subparsers):
-        flags.add_dataset_flags(subparsers.add_parser("probe"), test=True)
+        flags.add_dataset_flags(subparsers.add_parser("probe"))
 
     def run(*args, text=LOANS, then=lambda: None):
         built = []

@@ -163,3 +163,14 @@ def test_a_notebook_shows_the_users_text_as_text():
     name = "<script>alert(1)</script>"
     html = diagnose(pd.DataFrame({name: COIN.astype(str)}), COIN)._repr_html_()
     assert "<script" not in html and html.count("&lt;script&gt;") == 2
+
+
+def test_a_counted_test_file_is_weighed_when_training_is_expanded(cli, tmp_path):
+    (file := tmp_path / "counts.csv").write_text(
+        "x,y,n\n"
+        + "a,0,900\na,1,900\n"
+        + "".join(f"{x},{y},5\n" for x in "bcdefghijk" for y in "01")
+    )
+    flags = ("--target", "y", "--weight", "n", "--expand", "--test", file, "--json")
+    found = json.loads(cli("diagnose", file, *flags).out)["columns"][0]
+    assert (found["name"], found["psi"], found["drift"]) == ("x", 0, "none")

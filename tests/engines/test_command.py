@@ -86,18 +86,47 @@ def test_diagnose_gives_the_iv_and_drift_of_the_one_file(cli, tmp_path, rows, ta
     rows.to_csv(tmp_path / "all.csv", index=False)
     later.to_csv(tmp_path / "later.csv", index=False)
     flags = ("--target", target, "--test", tmp_path / "later.csv", "--json")
-    expected, found = (
-        pd.DataFrame(json.loads(cli("diagnose", *place, *flags).out)["columns"]).set_index("name")
+    printed = [
+        json.loads(cli("diagnose", *place, *flags).out)
         for place in (
             [tmp_path / "all.csv"],
             [stored(rows, tmp_path, "parquet"), "--engine", "duckdb"],
         )
-    )
+    ]
+    expected, found = (pd.DataFrame(one["columns"]).set_index("name") for one in printed)
+    (drifted,) = printed[1]["findings"]
+    assert (drifted["severity"], sorted(drifted["columns"])) == ("bad", ["age", "status"])
+    assert drifted["text"].partition(". ")[0] in json.dumps(printed[0]["findings"])
     assert found["drift"].to_dict() == expected["drift"].to_dict()
     assert found.loc[["age", "status"], "drift"].tolist() == ["severe", "severe"]
     np.testing.assert_allclose(
         found[["iv", "psi"]], expected.loc[found.index, ["iv", "psi"]], atol=1e-9
     )
+
+
+def test_a_saved_plan_keeps_its_roles(cli, tmp_path, rows):
+    rows[["status", "age", "credit"]].to_csv(tmp_path / "few.csv", index=False)
+    old, new = tmp_path / "old.json", tmp_path / "new.json"
+    cli("fit", tmp_path / "few.csv", "--target", "credit", "--encoder", "woe", "--out", old)
+    ran = cli("fit", stored(rows, tmp_path, "parquet"), *ENGINE, "--plan", old, "--out", new)
+    assert ran.status == 0, ran.err
+    expected, found = (load(path).transform(rows[:50]) for path in (old, new))
+    pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-9)
+
+
+def test_na_is_blank_in_numbers_and_the_target_and_a_label_elsewhere(cli, tmp_path, rows):
+    rows = rows[["age", "credit"]].assign(country=["NA", "DE"] * 500, code=["007", "7"] * 500)
+    rows = rows.assign(credit=rows["credit"].map({"bad": "yes", "good": "no"})).astype(str)
+    rows.loc[:2, "credit"] = rows.loc[990:, ["age", "code"]] = "NA"
+    rows.to_csv(file := tmp_path / "all.csv", index=False)
+    cli("fit", file, "--target", "credit", "--out", tmp_path / "a.json")
+    ran = cli("fit", file, *ENGINE, "--out", tmp_path / "b.json")
+    assert "without a target were dropped: 3" in ran.err and "The task is binary" in ran.err
+    for name in "ab":
+        cli("apply", tmp_path / f"{name}.json", file, "--out", tmp_path / f"{name}.csv")
+    expected, found = (pd.read_csv(tmp_path / f"{name}.csv") for name in "ab")
+    pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-9)
+    assert found["age"][:990].tolist() == rows["age"][:990].astype(int).tolist()
 
 
 def spoil(kind, folder, rows):

@@ -3,7 +3,9 @@ import json
 import pandas as pd
 import pytest
 
-from encexplorer import TableEncoder, check, diff, load, save
+from encexplorer import Encoding, Scorecard, TableEncoder, check, diff, load, save
+from encexplorer.monitoring.pipelines import Pipeline
+from encexplorer.monitoring.refreshing import refresh_file
 from tests.monitoring.test_check import loans
 from tests.monitoring.test_refresh import OLD, table
 
@@ -74,3 +76,42 @@ def test_keeping_the_codes_keeps_the_model_and_says_so(with_model, cli, tmp_path
     assert load(tmp_path / "new.json").predict_proba(pd.read_csv(later)).shape == (1_500, 2)
     assert set(diff(old, tmp_path / "new.json")["change"]) == {"added", "moved"}
     assert "model" in cli(*flags).err
+
+
+def test_keeping_the_codes_keeps_the_event_in_the_report(cli, tmp_path):
+    X, y = loans(1_000, 0)
+    X.assign(late=y).to_csv(file := tmp_path / "rows.csv", index=False)
+    save(TableEncoder("target", positive=0).fit(X, y), old := tmp_path / "old.json")
+    report = tmp_path / "new.html"
+    ran = cli("fit", file, "--target", "late", "--plan", old, "--keep-codes", "--out", report)
+    assert "the event is '0'" in ran.err
+    assert f"<dt>Event rate</dt><dd>{1 - y.mean():.3f}</dd>" in report.read_text()
+
+
+@pytest.mark.parametrize("engine", [(), ("--engine", "duckdb")])
+def test_fit_refuses_the_plan_of_a_scorecard(cli, tmp_path, engine):
+    X, y = loans(1_000, 0)
+    X.assign(late=y).to_csv(file := tmp_path / "rows.csv", index=False)
+    save(Scorecard().fit(X, y), card := tmp_path / "card.json")
+    ran = cli("fit", file, "--target", "late", "--plan", card, *engine, "--out", tmp_path / "p.py")
+    assert ran.status == 2 and "scorecard --plan" in ran.err
+
+
+@pytest.mark.parametrize("values", [[0.5, 1.0, 2.5, 4.0], [1.0, 2.0, 3.0, 3.0]])
+def test_a_files_target_and_weights_are_read_as_its_numbers_are(tmp_path, values):
+    rows = pd.DataFrame({"x": list("abcd"), "y": values, "w": [1.5, 0.5, 1, 2]}).iloc[
+        [0, 1, 2, 3] * 50
+    ]
+    task = "regression" if values[0] % 1 else "multiclass"
+    old = TableEncoder("target", task=task).fit(rows[["x"]], rows["y"], rows["w"])
+    rows.to_csv(file := tmp_path / "rows.csv", index=False, sep=";", decimal=",")
+    found = check(old, file)
+    assert found.passed and not any("target is blank" in text for text in found.notices)
+    assert diff(old, refresh_file(Pipeline.of(old), file, "y", {}).encoder).empty
+
+
+def test_diff_weighs_a_change_by_its_rows():
+    raw = Encoding("target", scheme="in_sample", smoothing=0)
+    X = pd.DataFrame({"x": ["common"] * 10 + ["rare"]})
+    old, new = (TableEncoder(raw).fit(X, y) for y in ([1] * 5 + [0] * 6, [1] * 7 + [0] * 3 + [1]))
+    assert diff(old, new)["level"].tolist() == ["common", "rare"]  # 0.2 × 10 rows, then 1 × 1

@@ -7,15 +7,12 @@
 The libraries are imported on first use.
 """
 
-from collections.abc import Mapping
 from importlib.util import find_spec
-from typing import Any
 
 from encexplorer.comparison.models.base import Model, Trained
 from encexplorer.comparison.models.boosters import CatBoost, LightGBM, XGBoost
 from encexplorer.comparison.models.classic import Linear, RandomForest
 from encexplorer.comparison.models.estimator import UserModel
-from encexplorer.errors import not_found
 
 __all__ = ["CatBoost", "LightGBM", "Linear", "Model", "RandomForest", "Trained", "UserModel"]
 
@@ -26,9 +23,3 @@ MODELS: dict[str, type[Model]] = {
 
 def installed_models() -> list[str]:
     return [name for name in MODELS if name != XGBoost.name or find_spec("xgboost")]
-
-
-def find_model(name: str, settings: Mapping[str, Any] | None = None) -> Model:
-    if not isinstance(name, str) or name not in MODELS:
-        raise not_found("model", name, MODELS)
-    return MODELS[name].of(settings or {})

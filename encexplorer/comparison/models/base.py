@@ -1,6 +1,6 @@
 """What every model has in common."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
 
@@ -56,22 +56,14 @@ class Model:
         """The time of one fit, well enough to tell quick fits from slow ones."""
         return (rows + 2_000) * (columns + 10) * max(classes - 1, 1) * self.slowness / 1e6
 
-    def fit(
-        self,
-        X: Matrix,
-        observations: Observations,
-        categorical: Sequence[int] = (),
-        cancel: Signal | None = None,
-    ) -> Trained:
-        """`categorical` lists the columns of X that hold label codes, with -1 for unseen."""
+    def fit(self, X: Matrix, observations: Observations, cancel: Signal | None = None) -> Trained:
         raise NotImplementedError
 
 
 def unit_weights(observations: Observations) -> Floats | None:
     """With mean 1, so that their unit does not change how much a model is regularised."""
-    return (
-        None if observations.weights is None else observations.weights / observations.weights.mean()
-    )
+    weights = observations.weights
+    return None if weights is None else weights / weights.mean()
 
 
 def for_every_class(shares: Floats, seen: Any, observations: Observations) -> Floats:

@@ -64,9 +64,10 @@ class LightGBM(Model):
         self,
         X: Matrix,
         observations: Observations,
-        categorical: Sequence[int] = (),
         cancel: Signal | None = None,
+        categorical: Sequence[int] = (),
     ) -> Trained:
+        """`categorical` lists the columns of X that hold label codes, with -1 for unseen."""
         lightgbm = self.load()
         parameters = self.parameters(observations)
         # With fewer, the trees of a narrow table could not learn how its columns interact.
@@ -139,8 +140,8 @@ class CatBoost(Model):
         self,
         X: Matrix,
         observations: Observations,
-        categorical: Sequence[int] = (),
         cancel: Signal | None = None,
+        categorical: Sequence[int] = (),
     ) -> Trained:
         catboost = self.load()
 
@@ -193,13 +194,7 @@ class XGBoost(Model):
     learning_rate: float = setting(0.1, "number", 0.001, 1, "How much each tree may correct.")
     depth: int = setting(6, "whole", 1, 20, "The most splits on the way to a leaf.")
 
-    def fit(
-        self,
-        X: Matrix,
-        observations: Observations,
-        categorical: Sequence[int] = (),
-        cancel: Signal | None = None,
-    ) -> Trained:
+    def fit(self, X: Matrix, observations: Observations, cancel: Signal | None = None) -> Trained:
         xgboost, target = self.load(), observations.known_target
 
         def matrix(rows: Matrix, **more: Any) -> Any:

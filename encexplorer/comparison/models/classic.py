@@ -1,6 +1,6 @@
 """The linear model and the random forest, both from scikit-learn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -38,13 +38,7 @@ class Linear(Model):
     def load(self) -> Any:
         return import_module("sklearn.linear_model")
 
-    def fit(
-        self,
-        X: Matrix,
-        observations: Observations,
-        categorical: Sequence[int] = (),
-        cancel: Signal | None = None,
-    ) -> Trained:
+    def fit(self, X: Matrix, observations: Observations, cancel: Signal | None = None) -> Trained:
         linear = self.load()
         target, weights = observations.known_target, unit_weights(observations)
         scale, columns = _scaler(X, weights)
@@ -114,13 +108,7 @@ class RandomForest(Model):
     def load(self) -> Any:
         return import_module("sklearn.ensemble")
 
-    def fit(
-        self,
-        X: Matrix,
-        observations: Observations,
-        categorical: Sequence[int] = (),
-        cancel: Signal | None = None,
-    ) -> Trained:
+    def fit(self, X: Matrix, observations: Observations, cancel: Signal | None = None) -> Trained:
         ensemble, target = self.load(), observations.known_target
         kind = ensemble.RandomForestClassifier if target.classes else ensemble.RandomForestRegressor
         model = kind(

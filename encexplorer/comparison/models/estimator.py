@@ -1,7 +1,7 @@
 """A user's own scikit-learn estimator as the model."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,13 +53,7 @@ class UserModel(Model):
     def needs_safe_names(self) -> bool:
         return type(self.estimator).__module__.startswith(("lightgbm.", "xgboost."))
 
-    def fit(
-        self,
-        X: Matrix,
-        observations: Observations,
-        categorical: Sequence[int] = (),
-        cancel: Signal | None = None,
-    ) -> Trained:
+    def fit(self, X: Matrix, observations: Observations, cancel: Signal | None = None) -> Trained:
         stop_if(cancel)
         model, y = clone(self.estimator), as_given(observations, self.labels, X)
         given: Any = (lambda rows: rows) if self.keeps_sparse else to_dense

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
-import pandas as pd
-
 from encexplorer.core.text import key_text
 from encexplorer.errors import EncexplorerError
 from encexplorer.export.python import to_python
@@ -15,7 +13,16 @@ from encexplorer.export.workbook import Sheets, lookup_sheets, sheet_rows, workb
 from encexplorer.scorecard.card import TOTAL, Card
 from encexplorer.scorecard.estimator import Scorecard
 from encexplorer.scorecard.validation import Validation
-from encexplorer.scorecard.wording import facts, findings, headed
+from encexplorer.scorecard.wording import conclusions, facts, headed, warnings_of
+
+_SHEETS = {
+    "table": "Card",
+    "columns": "Selection",
+    "performance": "Performance",
+    "calibration": "Calibration",
+    "cut_offs": "Cut-offs",
+    "distribution": "Distribution",
+}
 
 _HEADER = '''"""A scorecard, written by encexplorer {version}.
 
@@ -84,21 +91,11 @@ def card_sql(contents: CardContents) -> bytes:
 
 def card_workbook(contents: CardContents) -> bytes:
     card, evidence = contents.card, contents.evidence
-    scores = evidence.samples[evidence.default_sample]
-
-    def of_sample(table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(sample=evidence.default_sample)
-
-    tables = {
-        "Card": card.table,
-        "Selection": card.selection.reset_index(),
-        "Performance": evidence.performance(),
-        "Calibration": of_sample(scores.calibration(card.scale.probability)),
-        "Cut-offs": of_sample(scores.cut_offs()),
-        "Distribution": evidence.distribution(),
-    }
-    sheets: Sheets = {title: sheet_rows(headed(table)) for title, table in tables.items()}
-    notes = [["Note", sentence] for sentence in findings(evidence)]
+    tables = evidence.tables()
+    for name in ("calibration", "cut_offs"):
+        tables[name]["sample"] = evidence.default_sample
+    sheets: Sheets = {_SHEETS[name]: sheet_rows(headed(table)) for name, table in tables.items()}
+    notes = [["Note", sentence] for sentence in (*conclusions(evidence), *warnings_of(evidence))]
     sheets["About"] = [["Fact", "Value"], *facts(card, contents.table_name).items(), *notes]
     sheets["Every level"] = _every_level(card)
     return workbook_of(sheets)

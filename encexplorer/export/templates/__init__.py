@@ -1,4 +1,4 @@
-"""The report's and the usage note's layout. HTML escapes every value that is put into it."""
+"""The layout of the reports and the usage note. HTML escapes every value that is put into it."""
 
 from pathlib import Path
 from typing import Any

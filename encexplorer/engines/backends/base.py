@@ -1,0 +1,126 @@
+"""What every engine offers, as one lazy table."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+from uuid import uuid4
+
+import narwhals as nw
+import pandas as pd
+import pyarrow as pa
+
+from encexplorer.core.levels import Kind
+from encexplorer.errors import EncexplorerError, listing
+from encexplorer.pipeline.features import Feature
+from encexplorer.pipeline.fitted import FittedPlan
+from encexplorer.pipeline.foreign import to_pandas
+from encexplorer.sources import Source
+
+
+@dataclass(frozen=True)
+class Draw:
+    """A random whole number for each row, or each `group`, that is the same every time.
+
+    A lazy table has no row order, so it comes from the row's cells. Equal rows are numbered first,
+    or they would all land in one fold.
+    """
+
+    seed: int
+    group: str | None = None
+
+
+#: A column as it is stored, a fitted source's numbers, a draw, or an output's position.
+Item: TypeAlias = str | Source | Draw | int
+
+
+@contextmanager
+def explaining(engine: str, what: str = "the table") -> Iterator[None]:
+    """Each engine has many errors of its own, and wraps an interruption in one of them."""
+    try:
+        yield
+    except EncexplorerError:
+        raise
+    except Exception as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        words = " ".join(str(error).split())[:300].rstrip(".")
+        raise EncexplorerError(f"{engine} could not read {what}: {words}.") from error
+
+
+class Backend:
+    """One lazy table. Narwhals sees only the plain names that `select` gives its columns."""
+
+    title = ""
+
+    def __init__(self, native: Any) -> None:
+        self.native = native
+        with explaining(self.title):
+            schema = nw.from_native(native).collect_schema()
+        self.kinds: dict[str, Kind] = {name: _kind(dtype) for name, dtype in schema.items()}
+        self._types = dict(schema)
+
+    def require_labels(self, names: Iterable[str]) -> None:
+        """An engine spells these types otherwise than Python does, so their levels would differ."""
+        odd = (nw.Duration, nw.Time, nw.Binary, nw.List, nw.Array, nw.Struct)
+        if found := [name for name in names if self._types.get(name) in odd]:
+            raise EncexplorerError(
+                f"{self.title} cannot encode {listing(found)}, of type {self._types[found[0]]}. "
+                "Cast it to text or to a number first."
+            )
+
+    def declared_order(self, name: str) -> Sequence[str] | None:
+        dtype: Any = self._types[name]
+        return dtype.categories if dtype == nw.Enum else None
+
+    def select(self, items: Mapping[str, Item], fitted: FittedPlan | None = None) -> Any:
+        """A narwhals frame of these items. Positions are those of `fitted`'s outputs."""
+        raise NotImplementedError
+
+    def serves(self, feature: Feature) -> bool:
+        """Whether `select` gives this feature's values to labels that training never saw."""
+        return True
+
+    def joined(self, frame: Any, lookup: pa.Table, on: list[str]) -> Any:
+        return frame.join(nw.from_native(self._lazy(lookup)), on=on, how="left")
+
+    def renamed(self, frame: Any, names: Mapping[str, str]) -> Any:
+        """The native table of these columns, under the user's names."""
+        raise NotImplementedError
+
+    def batches(self, names: Sequence[str], rows: int) -> Iterator[pd.DataFrame]:
+        """Some columns, a batch of rows at a time."""
+        aliases = {f"c{at}": name for at, name in enumerate(names)}
+        with explaining(self.title):
+            for batch in self._batches(self.select(aliases).to_native(), rows):
+                yield to_pandas(batch).rename(columns=aliases)
+
+    @contextmanager
+    def kept(self, frame: Any) -> Iterator[Any]:
+        """The frame, computed once for all the queries inside the block."""
+        yield frame
+
+    def collect(self, frame: Any) -> pd.DataFrame:
+        with explaining(self.title):
+            return to_pandas(self._collect(frame))
+
+    def _collect(self, frame: Any) -> Any:
+        return frame.collect(backend="pyarrow").to_native()
+
+    def _lazy(self, table: pa.Table) -> Any:
+        raise NotImplementedError
+
+    def _batches(self, native: Any, rows: int) -> Iterator[Any]:
+        raise NotImplementedError
+
+
+def _kind(dtype: Any) -> Kind:
+    if dtype.is_numeric():
+        return "number"
+    if dtype == nw.Boolean:
+        return "boolean"
+    return "date" if dtype in (nw.Date, nw.Datetime) else "text"
+
+
+def new_name() -> str:
+    return f"encexplorer_{uuid4().hex}"

@@ -1,0 +1,52 @@
+"""A Spark DataFrame."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import narwhals as nw
+import pandas as pd
+import pyarrow as pa
+
+from encexplorer.engines.backends.sql import SqlBackend
+
+
+class Spark(SqlBackend):
+    title, dialect, hashed = "Spark", "spark", "SHIFTRIGHTUNSIGNED(XXHASH64({}), 1)"
+
+    def renamed(self, frame: Any, names: Mapping[str, str]) -> Any:
+        return frame.to_native().select(*names).toDF(*self._distinct(names).values())
+
+    @contextmanager
+    def kept(self, frame: Any) -> Iterator[Any]:
+        native = frame.to_native().persist()
+        try:
+            yield nw.from_native(native)
+        finally:
+            native.unpersist()
+
+    def _query(self, views: Mapping[str, Any], query: str) -> Any:
+        for name, native in views.items():
+            native.createOrReplaceTempView(name)
+        return self.native.sparkSession.sql(query)
+
+    def collect(self, frame: Any) -> pd.DataFrame:
+        """Spark hands times over in UTC, but its users see them on the session's clock."""
+        found = super().collect(frame)
+        zone = self.native.sparkSession.conf.get("spark.sql.session.timeZone")
+        zoned = found.select_dtypes("datetimetz")
+        return found.assign(**{name: cells.dt.tz_convert(zone) for name, cells in zoned.items()})
+
+    def _lazy(self, table: pa.Table) -> Any:
+        return self.native.sparkSession.createDataFrame(table)
+
+    def _batches(self, native: Any, rows: int) -> Iterator[Any]:
+        schema, each = native.limit(0).toArrow().schema, native.toLocalIterator()
+        while batch := [row.asDict() for row in islice(each, rows)]:
+            # Spark hands a time over on this machine's clock, without saying so.
+            for field in schema:
+                if getattr(field.type, "tz", None):
+                    for row in batch:
+                        row[field.name] = row[field.name] and row[field.name].astimezone()
+            yield pa.Table.from_pylist(batch, schema)
