@@ -16,7 +16,7 @@ from encexplorer.reading.headers import (
     typed_columns,
 )
 from encexplorer.reading.options import Budget, Dialect
-from encexplorer.reading.spellings import NOTE, is_word
+from encexplorer.reading.spellings import is_note, is_word
 
 HEAD_ROWS = 100
 BATCH_CELLS = 200_000
@@ -125,7 +125,7 @@ class Grid:
                 )
             elif len(cells) > 1 or "".join(cells).strip() or self.blank_lines_are_rows:
                 lacks = any(self.names[len(cells) :]) if self.header else len(cells) < width
-                if lacks and not self._padded and not NOTE.match("".join(cells)):
+                if lacks and not self._padded and not is_note("".join(cells)):
                     self._padded = True
                     self.notices.append(
                         f"A row has fewer than {width:,} cells (line {line:,}). It was filled "

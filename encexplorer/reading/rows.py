@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from encexplorer.errors import listing
 from encexplorer.reading.cells import Cells
 from encexplorer.reading.layout import LINE, Grid, Row, excerpt
-from encexplorer.reading.spellings import NOTE, is_value, is_word
+from encexplorer.reading.spellings import is_note, is_value, is_word
 
 FOOTER_ROWS = 5
 FEWEST_TERMS = 5  # without a label, fewer numbers add up to another by chance
@@ -90,7 +90,7 @@ def _ends_in_footer(table: pa.Table, grid: Grid) -> bool:
         most = min(FOOTER_ROWS, len(table) - 1)
         lone = next((n for n in range(1, most) if any(_row(table, -n - 1)[1][1:])), most)
         apart = (gaps[-lone:] > gaps.min()).any()  # by an empty line above the lone cells
-        proven = apart or NOTE.match(label) or (0 in grid.typed and " " in label)
+        proven = apart or is_note(label) or (0 in grid.typed and " " in label)
         if not proven and " " not in label:
             return False
     else:

@@ -29,8 +29,7 @@ FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as East Asia
 
 _SPACES = "[ '’\u00a0\u202f\u2009]"
 _SIGNS = {"[−▲△]": "-", r"^\((.*)\)$|^(.*)-$": r"-\1\2", "[万萬]": "e4", "[億亿]": "e8"}
-# A cell that says of itself that it is a remark.
-NOTE = re.compile(r"(?i)```|\(\d+ rows?|(sources?|notes?|quelle|fuente|出典|注) ?[:：]")
+_NOTE = re.compile(r"(?i)```|\(\d+ rows?|(sources?|notes?|quelle|fuente|出典|注) ?[:：]")
 _MONTH = "[a-zà-žа-я]{3,12}"
 DATE = (  # its day, month and year are a, b (or B) and c, in some order
     rf"(?i:(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>\d{{1,4}}|{_MONTH})"
@@ -79,6 +78,11 @@ def is_value(text: str) -> bool:
 
 def is_word(text: str) -> bool:
     return text.lower() not in MISSING_WORDS and not is_value(text)
+
+
+def is_note(text: str) -> bool:
+    """Whether a cell says of itself that it is a remark."""
+    return bool(_NOTE.match(text))
 
 
 def plain_numbers(texts: pd.Series, decimal: str) -> pd.Series:
