@@ -19,7 +19,7 @@ from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.fitting import fit_plan
 from encexplorer.pipeline.frames import as_frame
 from encexplorer.pipeline.plan import Plan
-from encexplorer.sources import Column, Source
+from encexplorer.sources import Column, Source, replaced_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class ModelInputs:
 
 def spelled_out(plan: Plan, not_numeric: Iterable[str]) -> Plan:
     """With a drop for each column that would pass through, and that no model can take."""
-    replaced = {source.columns[0] for source in plan if len(source.columns) == 1}
+    replaced = replaced_columns(plan)
     return Plan(
         (*plan.steps, *((Column(name), ()) for name in not_numeric if name not in replaced))
     )

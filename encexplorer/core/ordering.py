@@ -1,6 +1,7 @@
 """The orders that levels are put in. The missing level comes last in each."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -32,11 +33,14 @@ _SCALES = (
 _LONGEST_SCALE = 20
 
 
-def sorted_order(keys: Keys) -> Ints:
-    """Positions of the keys, sorted: numbers by value, then text by code point.
+def sorted_order(keys: Keys, ranges: Sequence[str] = ()) -> Ints:
+    """Positions of the keys, sorted: `ranges` as given, numbers by value, text by code point.
 
     The order of two levels depends neither on the column's dtype nor on the other levels.
     """
+    if ranges:
+        place, order = {label: at for at, label in enumerate(ranges)}, sorted_order(keys)
+        return order[np.argsort([place.get(key, len(place)) for key in keys[order]], kind="stable")]
     crossed = any(isinstance(key, tuple) for key in keys[:3])  # Only pooled and missing are not.
     texts = pd.Series(list(map(key_text, keys)) if crossed else keys, dtype="string")
     order = np.asarray(texts.array.argsort(kind="stable"), dtype=np.intp)

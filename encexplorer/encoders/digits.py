@@ -11,7 +11,7 @@ FAMILY = "Digits"
 
 
 def _numbers(levels: Vocabulary) -> Ints:
-    return ranks(sorted_order(levels.keys)) + 1
+    return ranks(sorted_order(levels.keys, levels.ranges)) + 1
 
 
 def _digits(numbers: Ints, base: int) -> Coding:

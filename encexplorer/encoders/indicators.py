@@ -50,7 +50,7 @@ def one_hot(levels: Vocabulary, drop_first: bool, max_levels: int | None) -> Cod
     own = np.arange(count)
     if max_levels is not None and count > max_levels:
         own = commonest_first(levels.keys, levels.weights)[: max_levels - 1]
-    own = own[sorted_order(levels.keys[own])]
+    own = own[sorted_order(levels.keys[own], levels.ranges)]
     column = np.full(count, len(own))
     column[own] = np.arange(len(own))
     names = [*map(output_name, levels.keys[own]), *(["other"] if len(own) < count else [])]

@@ -63,7 +63,7 @@ def _average(levels: Vocabulary, numbers: Iterable[float | None]) -> float:
 def label(levels: Vocabulary) -> Coding:
     """Numbers the levels in sorted order. It is compact and trees cope with it, but a linear
     model takes the arbitrary order as real."""
-    return Coding(ranks(sorted_order(levels.keys))[:, None], neutral=-1)
+    return Coding(ranks(sorted_order(levels.keys, levels.ranges))[:, None], neutral=-1)
 
 
 @encoder("Ordinal", FAMILY, "rank in the levels' own order, from 0", ORDER, neutral="−1")

@@ -41,6 +41,7 @@ class Vocabulary:
     weights: Floats
     order: tuple[Key, ...] | None  # as an ordered dtype declares it
     key_of: Callable[[Any], Key]  # the level that a label in a parameter stands for
+    ranges: Sequence[str] = ()  # the labels of bins, from the lowest
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.foreign import to_pandas
 from encexplorer.pipeline.plan import DROP, parse_plan
 from encexplorer.pipeline.table_encoder import TableEncoder
+from encexplorer.sources import replaced_columns
 from encexplorer.tasks import Progress
 
 TABLE_WRITERS = {".parquet": pyarrow.parquet.ParquetWriter, ".csv": pyarrow.csv.CSVWriter}
@@ -95,7 +96,7 @@ class StoredRows:
         roles = setup.roles
         categorical = [name for name, role in roles.items() if role == "categorical"]
         parsed = parse_plan(plan, list(roles), categorical, complete=True)
-        replaced = {step.columns[0] for step in parsed if len(step.columns) == 1}
+        replaced = replaced_columns(parsed)
         left_out = {k: DROP for k, role in roles.items() if role != "numeric" and k not in replaced}
         settings = categorical, setup.task, setup.positive
         encoder = TableEncoder(parsed.spelled() | left_out, *settings, random_state=setup.seed)

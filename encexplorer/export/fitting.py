@@ -21,7 +21,7 @@ from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.fitting import PlanFit
 from encexplorer.pipeline.plan import Plan, parse_plan
 from encexplorer.pipeline.table_encoder import TableEncoder
-from encexplorer.sources import Column
+from encexplorer.sources import Column, replaced_columns
 from encexplorer.tasks import Signal
 
 
@@ -99,7 +99,7 @@ def fit_dataset(
     usable = [name for name, role in roles.items() if role in ("categorical", "numeric", "date")]
     parsed = parse_plan(plan, usable, dataset.categorical, complete=True)
     columns = [name for name in usable if roles[name] != "date" or name in parsed.columns]
-    replaced = {step.columns[0] for step in parsed if len(step.columns) == 1}
+    replaced = replaced_columns(parsed)
     for name in columns:
         if roles[name] == "date" and name not in replaced:  # A model takes no raw date.
             parsed = parsed.with_step(name, "drop")

@@ -13,7 +13,7 @@ from encexplorer.core.levels import Key
 from encexplorer.core.ordering import sorted_order
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.features import Feature
-from encexplorer.sources import Bins, Clean, Source
+from encexplorer.sources import Clean, Source
 from encexplorer.sources.clean import cleaned_key
 
 T = TypeVar("T")
@@ -25,13 +25,9 @@ def reading_order(feature: Feature) -> list[int]:
     """The codebook's rows as a person would sort them: bins by their edges, others by label."""
     keys = feature.codebook.keys
     try:
-        order = sorted_order(keys).tolist()
+        return sorted_order(keys, feature.source.ranges).tolist()
     except UnicodeError:  # a label with a lone surrogate
-        order = list(range(len(keys)))
-    if isinstance(bins := uncleaned(feature.source), Bins):
-        place = {label: at for at, label in enumerate(bins.labels)}
-        order.sort(key=lambda row: place.get(str(keys[row]), len(place)))
-    return order
+        return list(range(len(keys)))
 
 
 def known_levels(feature: Feature) -> list[Level]:

@@ -113,7 +113,8 @@ class Fit:
             own = self.encoder.prepare(around, **own)
         self._rule = partial(self.encoder.rule, **own)
 
-        coding = self._learn_target() if self.encoder.supervised else self._learn_levels(key_of)
+        supervised = self.encoder.supervised
+        coding = self._learn_target() if supervised else self._learn_levels(key_of, source.ranges)
         self._codebook = codebook = _codebook(coding, self.levels)
         suffixes = tuple(coding.names or map(str, range(codebook.width)))
         served = pool.spread(codebook) if pool else codebook
@@ -182,11 +183,11 @@ class Fit:
                 numbers.append(table.numbers(name))
         return columns + [self.levels] * (not isinstance(step, Column)), numbers
 
-    def _learn_levels(self, key_of: Callable[[Any], Key]) -> Coding:
+    def _learn_levels(self, key_of: Callable[[Any], Key], ranges: list[str]) -> Coding:
         keys, weights = self.levels.keys, self.levels.counts(self.observations.weights)
         if not weights.all():
             keys, weights = keys[weights > 0], weights[weights > 0]
-        coding = self._rule(Vocabulary(keys, weights, self.levels.order, key_of))
+        coding = self._rule(Vocabulary(keys, weights, self.levels.order, key_of, ranges))
         return coding if coding.keys is not None else replace(coding, keys=keys)
 
     def _learn_target(self) -> Coding:

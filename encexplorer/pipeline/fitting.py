@@ -21,7 +21,7 @@ from encexplorer.pipeline.features import Feature, Fit
 from encexplorer.pipeline.fitted import FittedPlan, each, factorize_all
 from encexplorer.pipeline.layout import Block, Input, Role, lay_out
 from encexplorer.pipeline.plan import Plan
-from encexplorer.sources import Clean, Column, Date, Source
+from encexplorer.sources import Clean, Column, Date, Source, replaced_columns
 from encexplorer.sources.clean import as_in_training
 
 #: Which of the columns that no step replaces pass through: all, none, or those that hold numbers.
@@ -120,7 +120,7 @@ def assemble_plan(
     safe_names: bool,
 ) -> FittedPlan:
     """Lay fitted features out among the inputs that pass through and the numeric steps."""
-    replaced = {step.columns[0] for step, _ in plan.pairs if len(step.columns) == 1}
+    replaced = replaced_columns(step for step, _ in plan.pairs)
 
     def role(name: str) -> Role:
         if name in replaced:

@@ -18,7 +18,7 @@ from encexplorer.pipeline.encoding import (
     write_encoding,
 )
 from encexplorer.pipeline.frames import column_name
-from encexplorer.sources import Column, Cross, Source, as_source, read_source
+from encexplorer.sources import Column, Cross, Source, as_source, read_source, replaced_columns
 
 DROP = "drop"
 DEFAULT_ENCODER = "target"
@@ -133,7 +133,7 @@ class Plan(Mapping[Source, Encodings]):
             if task and not all(fits_task(one, task) for one in encodings):
                 usable = tuple(one for one in encodings if fits_task(one, task))
                 steps[source] = usable or (_cleaned(_DEFAULT, self.cleaning(source)),)
-        replaced = {source.columns[0] for source in steps if len(source.columns) == 1}
+        replaced = replaced_columns(steps)
         steps |= {Column(name): (_DEFAULT,) for name in categorical if name not in replaced}
         places = {name: at for at, name in enumerate(available)}
         return Plan(tuple(sorted(steps.items(), key=lambda step: step[0].position(places))))

@@ -8,12 +8,12 @@ import pandas as pd
 
 from encexplorer.core.arrays import require_dense_fits, to_dense
 from encexplorer.core.levels import key_array
-from encexplorer.core.ordering import natural_order, sorted_order
+from encexplorer.core.ordering import sorted_order
 from encexplorer.errors import EncexplorerError, listing, not_found
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.frames import column_name
 from encexplorer.pipeline.plan import describe_choice, describe_plan
-from encexplorer.sources import Bins, Column, Cross, as_source
+from encexplorer.sources import Column, Cross, as_source
 
 _MOST_STEPS_SHOWN = 60
 
@@ -32,12 +32,7 @@ def codebook_table(fitted: FittedPlan, column: Any) -> pd.DataFrame:
     blocks = [block for block in fitted.blocks if block.step == step and block.kind == "encoded"]
     features = [fitted.features[block.feature] for block in blocks if block.feature is not None]
     keys = key_array(dict.fromkeys(key for one in features for key in one.codebook.keys))
-    if isinstance(bins := features[0].source, Bins):
-        place = {label: at for at, label in enumerate(bins.labels)}
-        keys = keys[natural_order(keys)]
-        keys = keys[np.argsort([place.get(key, len(place)) for key in keys], kind="stable")]
-    else:
-        keys = keys[sorted_order(keys)]
+    keys = keys[sorted_order(keys, features[0].source.ranges)]
     names = [name for block in blocks for name in block.names]
     require_dense_fits(len(keys), len(names), "The codebook", "Save the pipeline to read it")
     values = [one.codebook.table_for(list(map(one.key, keys))) for one in features]

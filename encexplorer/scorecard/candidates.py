@@ -10,7 +10,7 @@ from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import Observations
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.plan import Plan
-from encexplorer.sources import Bins, Column, Difference, Ratio, Source
+from encexplorer.sources import Bins, Column, Difference, Ratio, Source, replaced_columns
 
 MOST_LEVELS = 20  # that get points of their own; more are grouped by event rate
 _RARE_ROWS, _RARE_SHARE = 20, 0.02  # A level below both is pooled with the other rare ones.
@@ -29,7 +29,7 @@ def candidate_steps(
     A plan lends its sources and its drops. The columns that it does not name are added.
     """
     planned = [step for step, encodings in plan.items() if encodings]
-    replaced = {s.columns[0] for s in planned if len(s.columns) == 1 and not isinstance(s, Column)}
+    replaced = replaced_columns(step for step in planned if not isinstance(step, Column))
     steps: list[Source] = []
     left_out = {}
     for name in table.names:

@@ -1,7 +1,7 @@
 """How a raw row becomes a level or a number: a small tree, with one file per kind of node."""
 
 from encexplorer.sources.arithmetic import Difference, Ratio
-from encexplorer.sources.base import Column, Cross, Source, as_source, read_source
+from encexplorer.sources.base import Column, Cross, Source, as_source, read_source, replaced_columns
 from encexplorer.sources.bins import Bins
 from encexplorer.sources.clean import Clean
 from encexplorer.sources.dates import Cycle, Date, DatePart
@@ -19,4 +19,5 @@ __all__ = [
     "Source",
     "as_source",
     "read_source",
+    "replaced_columns",
 ]

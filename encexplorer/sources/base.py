@@ -1,6 +1,6 @@
 """What every source can do, and the two that a plan spells without a class: a name and a tuple."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import MISSING, dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -65,6 +65,11 @@ class Source:
     def columns(self) -> tuple[str, ...]:
         """The table's columns that it reads."""
         return tuple(dict.fromkeys(name for part in self.parts for name in part.columns))
+
+    @property
+    def ranges(self) -> list[str]:
+        """Its levels that are ranges of a number, from the lowest. As text they sort wrongly."""
+        return self.parts[0].ranges if len(self.parts) == 1 else []
 
     def position(self, places: Mapping[str, int]) -> int:
         """A step over one column stands where that column stood, and any other at the end."""
@@ -225,6 +230,11 @@ def as_source(spelling: Any, name_of: Callable[[Any], str] = str) -> Source:
     if not parts or len(set(parts)) < len(parts):
         raise EncexplorerError(f"The plan must name each column of {spelling!r} exactly once.")
     return Cross(tuple(parts)) if len(parts) > 1 else parts[0]
+
+
+def replaced_columns(steps: Iterable[Source]) -> set[str]:
+    """A step over one column takes that column's place."""
+    return {step.columns[0] for step in steps if len(step.columns) == 1}
 
 
 def read_source(data: Any) -> Source:

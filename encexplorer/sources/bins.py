@@ -134,6 +134,10 @@ class Bins(Source):
         return [f"{'(' if low == '-inf' else '['}{low}, {high})" for low, high in ends]
 
     @property
+    def ranges(self) -> list[str]:
+        return self.labels
+
+    @property
     def keys(self) -> list[str | None]:
         """Every bin's level: the ranges, then the special codes, then missing."""
         return [*self.labels, *map(level_key, self.special), None]

@@ -166,3 +166,12 @@ def test_a_32_bit_number_on_an_edge_falls_in_the_bin_above_it(holder):
     }
     rows = pd.DataFrame({"x": held[holder]})
     assert column(Bins("x", edges=[0.7]), rows, "ordinal") == [1, 0] * 6
+
+
+@pytest.mark.parametrize("settings", [{}, {"merge": {"absent": "other"}}])
+def test_bins_are_coded_from_the_lowest_range_and_not_as_text(settings):
+    rows, bins = pd.DataFrame({"x": [60, 1, 7, 20, -9, None]}), Bins("x", [5, 10, 50], [-9])
+    labels = TableEncoder({bins: Encoding("label", **settings)}).fit_transform(rows)
+    assert labels["x"].tolist() == [3, 0, 1, 2, 4, 5]
+    columns = TableEncoder({bins: Encoding("one_hot", **settings)}).fit_transform(rows)
+    assert columns.to_numpy().argmax(axis=1).tolist() == [3, 0, 1, 2, 4, 5]

@@ -12,7 +12,7 @@ from encexplorer.dataset.roles import Role, suggest_roles
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import Encoding, with_parameters
 from encexplorer.pipeline.plan import Plan
-from encexplorer.sources import Column, Date
+from encexplorer.sources import Column, Date, replaced_columns
 
 TARGET, LABEL = Encoding("target", folds=10), Encoding("label")
 NUMBER, DATE_PARTS = Encoding("number"), Encoding("date_parts")
@@ -83,7 +83,7 @@ class Scope:
         steps = dict(plan)
         for name in () if self.whole_table else self.numeric:
             del steps[Column(name)]
-        replaced = {source.columns[0] for source in steps if len(source.columns) == 1}
+        replaced = replaced_columns(steps)
         unused = [name for name in self.columns if self.whole_table and name not in replaced]
         steps |= {Column(name): () for name in (*unused, *self.present.dropped)}
         return Plan.of(steps).for_table(list(dataset.frame.columns), ())

@@ -254,7 +254,7 @@ def _commonest(preview: LevelPreview) -> Ints:
     if "order" in preview.fit.settings:
         places = preview.fit.feature.codebook.positions(keys)
         return np.argsort(np.where(places < 0, np.inf, places), kind="stable")
-    return sorted_order(keys)
+    return sorted_order(keys, preview.fit.feature.source.ranges)
 
 
 def _cut(preview: LevelPreview) -> str:
