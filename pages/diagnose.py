@@ -33,6 +33,7 @@ if parts.profiles:
         if tab.open:
             with tab, boundary():
                 show(parts)
-    notices(diagnosis.notices[1:])  # The first names the event, as the Strength tab does.
+    # With one event, the first notice names it, as the Strength tab does.
+    notices(diagnosis.notices if diagnosis.task == "multiclass" else diagnosis.notices[1:])
 
 next_step("compare", "see which encoding scores best")

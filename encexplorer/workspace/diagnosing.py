@@ -26,7 +26,7 @@ from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Bins
 from encexplorer.tasks import Runner
 from encexplorer.workspace.jobs import Job, Run
-from encexplorer.workspace.workspace import Workspace
+from encexplorer.workspace.workspace import Workspace, which
 
 T = TypeVar("T")
 
@@ -137,8 +137,8 @@ def current_diagnosis(space: Workspace) -> Diagnosis | None:
 
 
 def apply_advice(space: Workspace, advice: dict[str, Advice]) -> None:
-    which = f"for {next(iter(advice))}" if len(advice) == 1 else f"for {len(advice):,} columns"
-    space.set_plan(plan_with_advice(space.plan, advice), f"Apply the advice {which}")
+    label = f"Apply the advice for {which(list(advice))}"
+    space.set_plan(plan_with_advice(space.plan, advice), label)
 
 
 def runner_of(run: Run) -> Runner:

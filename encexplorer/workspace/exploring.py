@@ -22,7 +22,7 @@ from encexplorer.pipeline.plan import CLEANING, Encodings
 from encexplorer.sources import Bins, Column, Cross, DatePart, Source
 from encexplorer.workspace.previews import context_of, count_levels, target_curve
 from encexplorer.workspace.settings import Settings
-from encexplorer.workspace.workspace import Workspace
+from encexplorer.workspace.workspace import Workspace, which
 
 SOURCE, CARDS, FAVOURITES = "encode.column", "encode.cards", "encode.favourites"
 ADVISED = "learn.advice"  # Under this name it outlives a change of table.
@@ -291,4 +291,4 @@ def add(space: Workspace, source: Source) -> None:
 
 
 def _which(chosen: Sequence[Source]) -> str:
-    return chosen[0].title if len(chosen) == 1 else f"{len(chosen):,} columns"
+    return which([source.title for source in chosen])

@@ -20,12 +20,10 @@ _MOST_LINK_BYTES = 1_000_000
 
 
 def receive(space: Workspace, slot: Slot, file: TableFile) -> None:
-    """A test file has a layout of its own, but its dates are in the training file's order."""
     if saving.is_project(file.content):
         open_saved(space, [file])
     else:
-        day_first = space.train.options.get("day_first") if slot == "test" else None
-        offer(space, slot, Reading(file).with_options(day_first=day_first))
+        offer(space, slot, Reading(file))
 
 
 def open_saved(space: Workspace, files: Sequence[TableFile]) -> None:

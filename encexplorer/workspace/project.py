@@ -1,14 +1,18 @@
 """All that a visitor has decided, as one value. An edit gives a new one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from encexplorer.dataset.dataset import Setup
 from encexplorer.dataset.samples import SAMPLES
-from encexplorer.errors import not_found
-from encexplorer.pipeline.plan import Plan
+from encexplorer.pipeline.encoding import encoder_of
+from encexplorer.pipeline.plan import Encodings, Plan
+from encexplorer.sources import Column, Source
 from encexplorer.workspace.settings import Settings
 from encexplorer.workspace.tables import Reading, TableFile, sample_file
+
+UNUSED_ROLES = ("id", "ignored")
 
 
 @dataclass(frozen=True)
@@ -25,11 +29,10 @@ class Project:
 
     @classmethod
     def of_sample(cls, name: str) -> "Project":
-        if name not in SAMPLES:
-            raise not_found("sample", name, SAMPLES)
+        file = sample_file(name)
         one = SAMPLES[name]
         setup = Setup(one.target, one.task, one.positive, one.roles, one.group, one.time)
-        return cls(Reading(sample_file(name)), setup)
+        return cls(Reading(file), setup)
 
     @property
     def files(self) -> list[TableFile]:
@@ -49,3 +52,22 @@ class Project:
         if changes.get("weight", self.setup.weight) != self.setup.weight:
             changes = {"expand": False, **changes}
         return replace(self, setup=replace(self.setup, **changes))
+
+    def after_new_roles(self, old: Mapping[str, str], new: Mapping[str, str]) -> "Project":
+        """Without the steps that read a column as what it no longer is. A drop stays."""
+        changed = {name for name, role in new.items() if role not in (old.get(name), *UNUSED_ROLES)}
+
+        def suits(source: Source, encodings: Encodings, column: str) -> bool:
+            read_as_labels = Column(column) in source.level_parts and any(
+                encoder_of(one).reads == "levels" for one in encodings
+            )
+            if new[column] == "categorical":
+                return read_as_labels
+            return not read_as_labels and old.get(column) not in ("numeric", "date")
+
+        steps = (
+            (source, own)
+            for source, own in self.plan.steps
+            if not own or all(suits(source, own, name) for name in changed & {*source.columns})
+        )
+        return replace(self, plan=Plan(tuple(steps)))

@@ -14,8 +14,7 @@ from typing import Any, get_args
 
 from encexplorer.dataset.dataset import Setup
 from encexplorer.dataset.roles import Role
-from encexplorer.dataset.samples import SAMPLES
-from encexplorer.errors import EncexplorerError, not_found
+from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_FILE_MB, MEGABYTE
 from encexplorer.pipeline.plan import Plan
 from encexplorer.reading.options import Options
@@ -116,8 +115,6 @@ def explaining_damage(what: str) -> Iterator[None]:
 
 def _reading(entry: Mapping[str, Any], known: list[TableFile]) -> Reading:
     if name := entry.get("sample"):
-        if name not in SAMPLES:
-            raise not_found("sample", name, SAMPLES)
         return Reading(sample_file(name))
     Options(**entry["options"])  # Refuses any other argument of `read_table`, such as a limit.
     file = next((file for file in known if file.digest == entry["sha256"]), None)

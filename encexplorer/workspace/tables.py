@@ -16,7 +16,7 @@ from encexplorer.dataset.roles import Suggestion, suggest_roles
 from encexplorer.dataset.samples import SAMPLES, SampleTable
 from encexplorer.diagnostics.drift import shared_rows
 from encexplorer.diagnostics.splits import against_test
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.reading.table import Dialect, Table, read_table
 from encexplorer.workspace.settings import Settings
 from encexplorer.workspace.sharing import key_of, shared
@@ -54,6 +54,8 @@ class TableFile:
 
 
 def sample_file(name: str) -> TableFile:
+    if name not in SAMPLES:
+        raise not_found("sample", name, SAMPLES)
     one = SAMPLES[name]
     return shared(
         (sample_file, name), lambda: TableFile(one.title, one.path.read_bytes(), True, one)
@@ -86,8 +88,14 @@ class LoadedTable:
 
     @classmethod
     def read(cls, reading: Reading, like: "LoadedTable | None" = None) -> "LoadedTable":
-        """Read once for all who ask. A test table's columns take the kinds of those in `like`."""
+        """Read once for all who ask.
+
+        A test table has a layout of its own, but its columns take the kinds of those in `like`,
+        and its dates the order that was set there.
+        """
         kinds = like.levels.once(_kinds) if like else None
+        if like and "day_first" not in reading.options:
+            reading = reading.with_options(day_first=like.options.get("day_first"))
 
         def load() -> LoadedTable:
             table = reading.table(kinds)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-from encexplorer.dataset.dataset import Setup
+from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MEGABYTE
 from encexplorer.workspace.jobs import EXPECTED, Job, Run, explain
@@ -73,8 +73,10 @@ def _open_train(space: Workspace, train: LoadedTable, insisted: bool) -> None:
         space.pending.pop("test", None)
         return
     # The same file, read another way: carry on with as much of the project as still fits.
-    label, project = f"Read {train.name} another way", replace(space.project, train=train.reading)
-    project = replace(project, setup=_setup_that_fits(train, project.setup, insisted))
+    label = f"Read {train.name} another way"
+    dataset = _with_choices_that_fit(train, space.project.setup, insisted)
+    project = replace(space.project, train=train.reading, setup=dataset.setup)
+    project = project.after_new_roles(space.dataset.roles, dataset.roles)
     try:
         space.edit(label, project)
     except EncexplorerError as error:
@@ -84,18 +86,18 @@ def _open_train(space: Workspace, train: LoadedTable, insisted: bool) -> None:
         space.pending["test"] = Pending(project.test, refusal=str(error))
 
 
-def _setup_that_fits(train: LoadedTable, old: Setup, insisted: bool) -> Setup:
+def _with_choices_that_fit(train: LoadedTable, old: Setup, insisted: bool) -> Dataset:
     with suppress(EncexplorerError):
-        return train.dataset(old).setup
+        return train.dataset(old)
     try:
-        setup = train.dataset(Setup(old.target, old.task, old.positive)).setup
+        found = train.dataset(Setup(old.target, old.task, old.positive))
     except EncexplorerError:
-        setup = train.guess_setup(insisted)
+        found = train.dataset(train.guess_setup(insisted))
     # One choice at a time, so that a column which is gone costs only the choices about it.
     for name, role in old.roles.items():
         with suppress(EncexplorerError):
-            setup = train.dataset(replace(setup, roles={**setup.roles, name: role})).setup
+            found = train.dataset(replace(found.setup, roles={**found.setup.roles, name: role}))
     for name in ("group", "time", "weight", "expand", "seed"):
         with suppress(EncexplorerError):
-            setup = train.dataset(replace(setup, **{name: getattr(old, name)})).setup
-    return setup
+            found = train.dataset(replace(found.setup, **{name: getattr(old, name)}))
+    return found

@@ -9,7 +9,7 @@ An edit that refuses raises EncexplorerError and changes nothing.
 """
 
 import threading
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self, TypeVar
@@ -18,12 +18,11 @@ import pandas as pd
 
 from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.dataset.samples import SampleTable
-from encexplorer.pipeline.encoding import encoder_of, require_task
-from encexplorer.pipeline.plan import Encodings, Plan, parse_plan
-from encexplorer.sources import Column, Source
+from encexplorer.pipeline.encoding import require_task
+from encexplorer.pipeline.plan import Plan, parse_plan
 from encexplorer.workspace.history import Edit, History
 from encexplorer.workspace.jobs import Job, JobState
-from encexplorer.workspace.project import Project
+from encexplorer.workspace.project import UNUSED_ROLES, Project
 from encexplorer.workspace.results import Results, data_key
 from encexplorer.workspace.settings import Settings
 from encexplorer.workspace.tables import LoadedTable, Reading, TableFile
@@ -33,7 +32,6 @@ T = TypeVar("T")
 FIRST_SAMPLE = "german_credit"
 MOST_DATASETS = 6  # whose results are held for Undo
 ANY_TABLE = ("compare.", "learn.")  # The choices whose names start so outlive a change of table.
-_UNUSED = ("id", "ignored")
 
 
 class Workspace:
@@ -160,12 +158,9 @@ class Workspace:
         self.edit(f"Change the {' and '.join(names)}", project)
 
     def set_role(self, columns: list[str], role: str) -> None:
-        roles = {**self.project.setup.roles, **dict.fromkeys(columns, role)}
-        which = columns[0] if len(columns) == 1 else f"{len(columns):,} columns"
-        plan = self.project.plan
-        for column in columns:
-            plan = _for_role(plan, column, self.dataset.roles.get(column), role)
-        self.edit(f"Make {which} {role}", replace(self.project.with_setup(roles=roles), plan=plan))
+        new = dict.fromkeys(columns, role)
+        project = self.project.with_setup(roles={**self.project.setup.roles, **new})
+        self.edit(f"Make {which(columns)} {role}", project.after_new_roles(self.dataset.roles, new))
 
     def set_plan(self, plan: Any, label: str = "Change the plan") -> None:
         """Replace the plan with anything that TableEncoder accepts as one."""
@@ -266,24 +261,11 @@ def plan_in_force(chosen: Plan, dataset: Dataset) -> Plan:
     return chosen.for_table(_available(dataset), dataset.categorical, dataset.target.task)
 
 
-def _for_role(plan: Plan, column: str, old: str | None, new: str) -> Plan:
-    """Without the steps that read the column as what it no longer is. A drop stays."""
-    if new in (old, *_UNUSED):
-        return plan
-
-    def suits(source: Source, encodings: Encodings) -> bool:
-        read_as_labels = Column(column) in source.level_parts and any(
-            encoder_of(one).reads == "levels" for one in encodings
-        )
-        if new == "categorical":
-            return read_as_labels
-        return not read_as_labels and old not in ("numeric", "date")
-
-    return Plan(
-        tuple((s, e) for s, e in plan.steps if not e or column not in s.columns or suits(s, e))
-    )
+def which(names: Sequence[str]) -> str:
+    """The columns of an edit, for its label."""
+    return names[0] if len(names) == 1 else f"{len(names):,} columns"
 
 
 def _available(dataset: Dataset) -> list[str]:
     """The columns that a plan may read."""
-    return [name for name, role in dataset.roles.items() if role not in _UNUSED]
+    return [name for name, role in dataset.roles.items() if role not in UNUSED_ROLES]

@@ -39,6 +39,12 @@ def test_the_woe_table_is_the_textbooks():
     assert text_of(app).count("The event is") == 1
 
 
+def test_the_iv_of_several_classes_is_explained():
+    app = diagnosed(frame=FRAME, target="shop")
+    assert "IV takes each class against the rest" in text_of(app)
+    assert text_of(app).count("The event is") == 1
+
+
 def test_a_leak_comes_first_and_one_click_drops_it():
     app = diagnosed(frame=FRAME.assign(status=FRAME["y"].map({0: "paid", 1: "lost"})), target="y")
     assert "Found 1 serious problem" in app.error[0].value

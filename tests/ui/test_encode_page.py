@@ -8,6 +8,7 @@ from encexplorer import Bins, DatePart, Difference, Encoding, TableEncoder
 from encexplorer.dataset.samples import SAMPLES
 from encexplorer.sources import Column, as_source
 from encexplorer.ui.encode.whole_plan import TAB, TABS
+from encexplorer.workspace.opening import link_to
 from encexplorer.workspace.scorecards import change_bins
 from tests.ui.harness import find, finish_jobs, go, open_page, space_of, text_of
 
@@ -346,6 +347,15 @@ def test_a_row_is_explained_under_a_scheme_of_choice():
     find(app.run().selectbox, "Under the scheme").select("in_sample").run()
     assert "It is encoded as 0.25, from 4 rows" in text_of(settled(app))
     assert plan_of(app)["size"] == [Encoding("target")]
+
+
+def test_a_link_keeps_the_explained_row_and_scheme():
+    teacher = settled(open_page("encode"))
+    space_of(teacher).change_view({"encode.explain_open": True})
+    find(teacher.run().number_input, "Row").set_value(44).run()
+    settled(find(teacher.selectbox, "Under the scheme").select("ordered").run())
+    student = settled(open_page("encode", query=link_to(space_of(teacher), "encode")))
+    assert "Row 44 has level" in text_of(student) and "the rows before it" in text_of(student)
 
 
 @pytest.mark.parametrize("labels", [[None] * 5, ["same"] * 5, list("abcde")])

@@ -64,6 +64,13 @@ def test_a_new_role_ends_the_steps_of_the_old_one(space, by_way_of):
     assert names(space) == {"city": ["target"], "shop": ["target"], "price": ["target"]}
 
 
+def test_a_column_made_numeric_loses_the_default_that_an_edit_of_another_stored(space):
+    space.set_role(["branch"], "categorical")
+    assign(space, "city", "count")
+    space.set_role(["branch"], "numeric")
+    assert names(space) == {"city": ["count"], "shop": ["target"]}
+
+
 def test_a_dropped_column_stays_dropped_until_the_plan_is_replaced(space):
     assign(space, "shop", "drop")
     assign(space, "city", "label")

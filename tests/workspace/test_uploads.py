@@ -3,7 +3,9 @@ import io
 import pandas as pd
 import pytest
 
+from encexplorer import Bins, Encoding
 from encexplorer.workspace import Workspace
+from encexplorer.workspace.previews import order_warnings
 from encexplorer.workspace.tables import TableFile, overlap_warning
 from tests.workspace.helpers import csv_file, loans, read_again, upload, uploaded
 
@@ -68,3 +70,37 @@ def test_another_sheet_keeps_the_choices_that_still_fit(target):
     assert read_again(space, sheet="second") is None
     assert (space.setup.target, space.setup.weight, space.setup.seed) == (target, "weight", 7)
     assert space.dataset.roles["leak"] == "ignored"
+
+
+def test_the_test_file_follows_a_date_order_that_is_set_after_it_came():
+    space, rows = Workspace.of_sample(), b"day,city,y\n01/02/2024,a,1\n03/04/2024,b,0\n"
+    upload(space, TableFile("train.csv", rows))
+    upload(space, TableFile("test.csv", rows), "test")
+    for day_first, month in ((True, 2), (False, 1)):
+        read_again(space, day_first=day_first)
+        assert space.dataset.frame["day"][0].month == space.dataset.test["day"][0].month == month
+    read_again(space, "test", day_first=True)
+    assert (space.dataset.frame["day"][0].month, space.dataset.test["day"][0].month) == (1, 2)
+
+
+def test_a_column_that_is_read_again_in_another_role_loses_the_steps_of_the_old_one():
+    rows = "".join(f"{'ab'[n % 2]};{n % 7},5;{n % 3 % 2}\n" for n in range(42))
+    space = Workspace.of_sample()
+    upload(space, TableFile("rates.csv", f"city;rate;y\n{rows}".encode()))
+    space.set_plan({Bins("rate", edges=[3]): "woe"})
+    read_again(space, decimal=".")
+    assert space.plan.spelled() == dict.fromkeys(["city", "rate"], Encoding("target"))
+    space.set_plan(space.plan.with_step("city", "count"))
+    read_again(space, decimal=",")
+    assert (space.dataset.numeric, space.plan.spelled()) == (["rate"], {"city": Encoding("count")})
+
+
+def test_an_order_that_fits_no_label_of_another_sheet_gets_a_warning():
+    other = loans().assign(shop=loans()["shop"].map({"a": "x", "b": "y", "c": "z"}))
+    space = Workspace.of_sample()
+    upload(space, TableFile("book.xlsx", workbook(first=loans(), second=other)))
+    space.set_plan({"shop": Encoding("ordinal", order=["c", "a", "b"])})
+    assert order_warnings(space.dataset, space.plan) == []
+    read_again(space, sheet="second")
+    [warning] = order_warnings(space.dataset, space.plan)
+    assert warning.startswith("The order given for 'shop' fits no level")

@@ -28,7 +28,7 @@ def choose_table(space: Workspace) -> None:
     if whole := space.train.whole:
         verdict(
             f"These are a random {len(space.train.frame):,} of the table's {whole.size:,} rows. "
-            "Encode, Diagnose and Compare work on this sample, and Export fits on all rows."
+            "Export fits on all rows. The other pages, Scorecard too, work on this sample."
         )
     kept = f"You are still working on {bold(space.name)}."
     if not _show_refusal(space, "train", space.train, kept):
