@@ -2,7 +2,7 @@ import streamlit as st
 
 from encexplorer.errors import EncexplorerError
 from encexplorer.ui.compare.leaderboard import show_comparison
-from encexplorer.ui.search import show_search
+from encexplorer.ui.compare.search import show_search
 from encexplorer.ui.state import workspace
 from encexplorer.ui.text import escape
 from encexplorer.ui.widgets import boundary, next_step, page_link, verdict

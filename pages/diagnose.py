@@ -2,8 +2,8 @@ import streamlit as st
 
 from encexplorer.ui.diagnose import advice, drift, leakage, strength, summary
 from encexplorer.ui.jobs import result_of
-from encexplorer.ui.state import workspace
-from encexplorer.ui.widgets import boundary, next_step, notices
+from encexplorer.ui.state import show_tabs, workspace
+from encexplorer.ui.widgets import next_step, notices
 from encexplorer.workspace.diagnosing import DiagnosisParts
 
 TABS = {
@@ -28,11 +28,7 @@ if parts.profiles:
     diagnosis = parts.diagnosis()
     with findings:
         summary.show_findings(parts, diagnosis, complete)
-    tabs = st.tabs(list(TABS), key="diagnose-tab", on_change="rerun")
-    for tab, show in zip(tabs, TABS.values(), strict=True):
-        if tab.open:
-            with tab, boundary():
-                show(parts)
+    show_tabs("diagnose.tab", TABS, parts)
     # With one event, the first notice names it, as the Strength tab does.
     notices(diagnosis.notices if diagnosis.task == "multiclass" else diagnosis.notices[1:])
 

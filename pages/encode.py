@@ -3,8 +3,8 @@ import streamlit as st
 from encexplorer.ui.encode.explore import explore
 from encexplorer.ui.encode.preview import show_preview
 from encexplorer.ui.encode.whole_plan import TAB, TABS, show_plan
-from encexplorer.ui.state import viewed, workspace
-from encexplorer.ui.widgets import boundary, next_step, page_link, verdict
+from encexplorer.ui.state import show_tabs, workspace
+from encexplorer.ui.widgets import next_step, page_link, verdict
 from encexplorer.workspace.exploring import sources
 
 space = workspace()
@@ -15,11 +15,7 @@ st.caption(
     "carries on to Compare and Export."
 )
 if sources(space):
-    tabs = st.tabs(TABS, **viewed(TAB, space.view.get(TAB, TABS[0], TABS)))
-    for tab, draw in zip(tabs, (explore, show_plan, show_preview), strict=True):
-        if tab.open:
-            with tab, boundary():
-                draw(space)
+    show_tabs(TAB, dict(zip(TABS, (explore, show_plan, show_preview), strict=True)), space)
     next_step("diagnose", "see which columns carry signal, leak or drift")
 else:
     verdict("Every column is ignored or an ID, so there is nothing to encode.", "caution")

@@ -2,15 +2,17 @@ import streamlit as st
 
 from encexplorer.ui.jobs import result_of
 from encexplorer.ui.monitor import changes, checked, files
+from encexplorer.ui.overrides import override_widgets
 from encexplorer.ui.state import workspace
 from encexplorer.ui.widgets import boundary, next_step, verdict
 from encexplorer.workspace import monitoring
+from encexplorer.workspace.uploads import held
 
 space = workspace()
 
 st.title("Monitor")
 st.caption("Whether new rows still suit a saved pipeline. The training table is not needed.")
-saved, rows = monitoring.held(space, monitoring.PIPELINE), monitoring.held(space, monitoring.ROWS)
+saved, rows = held(space, monitoring.PIPELINE), held(space, monitoring.ROWS)
 top = st.empty()
 if not (saved and rows):
     with top:
@@ -22,10 +24,11 @@ if saved:
     pipeline = space.cached(monitoring.read_pipeline, saved.file)
     table = result_of(monitoring.rows_job(space, rows), "Reading") if rows else None
     if rows:
-        files.show_reading(space, rows, table)
+        with st.expander("How the new rows are read"):
+            override_widgets(space, monitoring.ROWS, rows, table.table.dialect if table else None)
     if rows and table:
-        target, time = files.ask_for_roles(space, pipeline, table)
-        job = monitoring.check_job(space, pipeline, rows, target, time)
+        fail_on, target, time = files.ask_how_to_check(pipeline, table)
+        job = monitoring.check_job(space, pipeline, rows, fail_on, target, time)
         if result := result_of(job, "Checking"):
             with top.container():
                 checked.show_verdict(result)

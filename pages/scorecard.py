@@ -2,19 +2,19 @@ import streamlit as st
 
 from encexplorer.ui.jobs import result_of
 from encexplorer.ui.scorecard import choices, downloads, results
-from encexplorer.ui.state import viewed, workspace
-from encexplorer.ui.widgets import boundary, next_step, page_link, verdict
+from encexplorer.ui.state import show_tabs, workspace
+from encexplorer.ui.widgets import next_step, page_link, verdict
 from encexplorer.workspace.scorecards import scorecard_job
 
-RESULTS = {
+TABS = {
     "Points": results.show_points,
     "Columns": results.show_columns,
+    "Bins": choices.choose_bins,
     "Performance": results.show_performance,
     "Cut-offs": results.show_cut_offs,
     "One row": results.show_row,
     "Download": downloads.show_downloads,
 }
-TABS = [*list(RESULTS)[:2], "Bins", *list(RESULTS)[2:]]
 
 space = workspace()
 
@@ -31,12 +31,7 @@ else:
         if built := result_of(scorecard_job(space), "Building the card"):
             results.show_verdict(built)
     choices.choose_scale(space)
-    tabs = st.tabs(TABS, **viewed("scorecard.tab", space.view.get("scorecard.tab", TABS[0], TABS)))
-    for tab, title in zip(tabs, TABS, strict=True):
-        if tab.open:
-            with tab, boundary():
-                if title not in RESULTS:  # The editor stays in place while the card is rebuilt.
-                    choices.choose_bins(space)
-                elif built:
-                    RESULTS[title](space, built)
+    # The editor stays in place while the card is rebuilt, and the other tabs wait for it.
+    tabs = {title: show if built or title == "Bins" else None for title, show in TABS.items()}
+    show_tabs("scorecard.tab", tabs, space, built)
     next_step("export", "download the encoding behind the plan")

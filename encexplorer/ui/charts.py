@@ -18,7 +18,6 @@ from encexplorer.core.plotting import (
     EVENT,
     GOOD,
     HELD_OUT,
-    MAX_POINTS,
     MUTED,
     NON_EVENT,
     TRAIN,
@@ -75,13 +74,13 @@ def labels(texts: Iterable[object]) -> list[str]:
     return distinct(label(text, 200) for text in texts)
 
 
-def cap_points(frame: pd.DataFrame, most: int = MAX_POINTS, by: str | None = None) -> pd.DataFrame:
-    """At most `most` rows, in their order: the largest in column `by`, or else a fixed sample."""
-    if len(frame) <= most:
-        return frame
-    numbered = frame.reset_index(drop=True)
-    kept = numbered.nlargest(most, by) if by else numbered.sample(most, random_state=0)
-    return frame.iloc[kept.index.sort_values()]
+def heat_map(table: pd.DataFrame, hover: str, **more: Any) -> go.Figure:
+    """A table of numbers as coloured cells. Other arguments go to `go.Heatmap`."""
+    look = {"colorscale": ALARM, "showscale": False, "xgap": 2, "ygap": 2, "hoverongaps": False}
+    cells = go.Heatmap(z=table.to_numpy(), x=labels(table.columns), y=labels(table.index), **look)
+    axis = {"type": "category", "showgrid": False}
+    figure = go.Figure(cells.update(hovertemplate=f"{hover}<extra></extra>", **more))
+    return figure.update_xaxes(axis).update_yaxes(axis, autorange="reversed")
 
 
 def ink() -> str:
@@ -90,11 +89,11 @@ def ink() -> str:
 
 
 def show_chart(
-    figure: go.Figure, *, key: str, height: int | None = None, alt: str | None = None, **more: Any
-) -> Any:
+    figure: go.Figure, *, key: str, height: int | None = None, alt: str | None = None
+) -> None:
     """Draw a figure in the shared look, with its text fitted. What it sets itself is kept.
 
-    `alt` describes it to a screen reader. Other arguments go to `st.plotly_chart`.
+    `alt` describes it to a screen reader.
     """
     st.html(_STYLE)
     if title := figure.layout.title.text:
@@ -102,7 +101,7 @@ def show_chart(
     kept = vars(figure).setdefault("_finished", {})  # A stored figure is fitted once for everyone.
     if height not in kept:
         kept[height] = finished(figure, height)
-    return st.plotly_chart(kept[height], key=key, config=_CONFIG, alt=alt or title, **more)
+    st.plotly_chart(kept[height], key=key, config=_CONFIG, alt=alt or title)
 
 
 def finished(figure: go.Figure, height: int | None = None) -> go.Figure:

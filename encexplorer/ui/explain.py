@@ -16,7 +16,7 @@ from encexplorer.pipeline.features import Fit
 from encexplorer.ui import charts
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.text import bold, counted, escape
-from encexplorer.ui.widgets import boundary, download_csv, notices, verdict
+from encexplorer.ui.widgets import boundary, download_csv, height_for, notices, verdict
 
 MOST_ROWS = 200
 _HELP = {
@@ -85,15 +85,8 @@ def _choose_output(fit: Fit, key: str) -> int:
     if len(names) == 1:
         return 0
     meaning = "This encoding gives each row several numbers. Choose the one to work out."
-    options = dict(enumerate(names))
-    return st.selectbox(
-        "Output",
-        options,
-        format_func=options.__getitem__,
-        key=f"{key}-output",
-        help=meaning,
-        width=220,
-    )
+    look: dict[str, Any] = {"format_func": names.__getitem__, "help": meaning, "width": 220}
+    return st.selectbox("Output", range(len(names)), key=f"{key}-output", **look)
 
 
 def _choose_table(found: Explanation, key: str) -> None:
@@ -129,7 +122,7 @@ def _show_rows(found: Explanation, key: str) -> None:
     st.dataframe(
         rows.style.apply(shade, axis=1).format(spell, subset=rows.select_dtypes(float).columns),
         hide_index=True,
-        height=min(35 * len(rows) + 38, 35 * 12 + 38),
+        height=height_for(rows, 12),
         column_config={name: st.column_config.Column(help=text) for name, text in _HELP.items()},
     )
     caption = "Orange is the row itself. Blue rows feed its level."
@@ -150,7 +143,7 @@ def _show_arithmetic(found: Explanation) -> None:
     given = [line for line in found.lines if line.formula is None]
     if given:
         st.markdown("  \n".join(f"${x.symbol} = {x.result}$ &ensp;{_meaning(x)}" for x in given))
-    notices(filter(None, [found.remark]))
+    notices([found.remark])
     closing = found.closing_lines
     for line in found.lines:
         if line.formula is not None:

@@ -46,7 +46,6 @@ HELP = {
         "Information about the target that a model sees in training but will not have in use. "
         "It makes scores look better than they are."
     ),
-    "drift": "A change in a column's distribution between training rows and later or test rows.",
     "iv": (
         "Information Value: how well a column alone separates events from non-events. Under 0.02 "
         "is none, to 0.1 weak, to 0.3 medium, to 0.5 strong, and above that suspicious."

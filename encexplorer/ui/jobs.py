@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from encexplorer.ui.text import counted, escape
-from encexplorer.ui.widgets import boundary
+from encexplorer.ui.widgets import boundary, button, verdict
 from encexplorer.workspace import Job, Run
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ def result_of(
     """The job's result. Until it has one: None, with progress and Cancel or the reason drawn.
 
     `label` is a word or two such as "Comparing". `partial` draws `job.partial` meanwhile. Without
-    `start`, a button of the page's own starts the job, and starts it again.
+    `start`, the page has a button that starts the job, such as `start_button`.
     """
     if start and job.state == "new":
         job.start()
@@ -42,7 +42,7 @@ def result_of(
             with boundary():
                 partial(so_far)
     elif state == "failed":
-        st.error(escape(job.error), icon=":material/error:")
+        verdict(escape(job.error), "bad")
     elif state == "cancelled":
         st.caption(f"{label} was cancelled.")
     if start and state in ("failed", "cancelled"):
@@ -50,9 +50,14 @@ def result_of(
     return job.result if state == "done" else None
 
 
+def start_button(job: Job[Any], label: str, **more: Any) -> None:
+    if job.state not in ("running", "done"):
+        button(label, job.start, **more)
+
+
 def _crowd(run: Run) -> int:
     """About how many pages are waiting on the server."""
-    return run.visitors + run.executor.queue().other_visitors
+    return run.visitors + run.executor.other_visitors
 
 
 def _watch(job: Job[Any], label: str, draws: bool, drawn: Any, drawn_at: float) -> None:
@@ -73,15 +78,13 @@ def _watch(job: Job[Any], label: str, draws: bool, drawn: Any, drawn_at: float) 
 
 
 def _status(run: Run) -> str:
-    queue = run.executor.queue()
+    lane = run.executor
     words = f"{time.monotonic() - run.started:.0f} s so far."
-    if queue.running or queue.waiting:
-        words += f" {counted(queue.running, 'step')} running, {queue.waiting:,} in the queue."
+    if lane.running or lane.tasks:
+        words += f" {counted(lane.running, 'step')} running, {len(lane.tasks):,} in the queue."
     if run.visitors > 1:
         words += f" You are sharing this work with {counted(run.visitors - 1, 'other visitor')}."
-    if queue.other_visitors:
-        words += (
-            f" You are taking turns with {counted(queue.other_visitors, 'other visitor')}"
-            f" on {counted(queue.workers, 'core')}."
-        )
+    if others := lane.other_visitors:
+        cores = counted(lane.pool.workers, "core")
+        words += f" You are taking turns with {counted(others, 'other visitor')} on {cores}."
     return words + " You can visit other pages or reload meanwhile."

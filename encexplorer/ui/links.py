@@ -4,7 +4,7 @@ import json
 
 import streamlit as st
 
-from encexplorer.ui.routes import ROUTES
+from encexplorer.ui.routes import PAGE_ICONS
 from encexplorer.ui.visitors import VISITORS
 from encexplorer.ui.widgets import attempt
 from encexplorer.workspace import Workspace
@@ -30,7 +30,7 @@ def follow_address(visit: Visit, space: Workspace) -> None:
         return
     if link not in visit.links:
         _follow(space, link)
-    elif not any(link == link_to(space, page) for page in ROUTES):
+    elif not any(link == link_to(space, page) for page in PAGE_ICONS):
         # The visitor's own old address, as in a tab that fell behind, must not undo their work.
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown("The address was of an earlier state of your project.", width="content")

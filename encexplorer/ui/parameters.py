@@ -31,7 +31,7 @@ from encexplorer.pipeline.encoding import (
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.level_grids import GRIDS, level_grid, starting_groups
 from encexplorer.ui.text import counted, escape
-from encexplorer.ui.widgets import controlled, show_error
+from encexplorer.ui.widgets import controlled, show_error, verdict
 
 # Where a parameter's name would not read well.
 _LABELS = {
@@ -141,7 +141,7 @@ def warn_of_leak(encoding: Encoding) -> None:
     if leaks(encoding):
         scheme = SCHEMES[str(encoding.scheme)]
         words = f"**{scheme.title} leaks the target.** {scheme.explanation} K-fold is safe."
-        st.warning(words, icon=":material/warning:")
+        verdict(words, "caution")
 
 
 def leaks(encoding: Encoding) -> bool:
@@ -195,8 +195,7 @@ class _Edits:
 
     def wire(self, name: str, shown: Any, read: Callable[[Any], Any] = lambda value: value) -> Any:
         """The arguments that make a widget show `shown` and report its changes here."""
-        key = controlled(f"{self.key}-{name}", shown)
-        return {"key": key, "on_change": lambda: self.record(name, read(st.session_state[key]))}
+        return controlled(f"{self.key}-{name}", shown, lambda new: self.record(name, read(new)))
 
     def record(self, name: str, value: Any) -> None:
         st.session_state.setdefault(self.key, {})[name] = value
@@ -227,26 +226,14 @@ def _widget(spec: Parameter, encoding: Encoding, edits: _Edits, column: EditedCo
             key, report = f"{edits.key}-{spec.name}", partial(edits.record, spec.name)
             level_grid(spec, encoding, column.labels(), column.weights, key, report)
     elif spec.kind in ("whole", "number"):
-        number: Callable[[float], Any] = int if spec.kind == "whole" else float
-        unset = spec.default is None or isinstance(spec.default, str)
-        start: Any = None if unset else "min"
-        st.number_input(
-            label,
-            min_value=number(spec.low),
-            max_value=number(spec.high) if spec.high < float("inf") else None,
-            value=start,
-            step=number(1 if spec.high > 1 else 0.01),
-            format="%d" if number is int else "%g",
-            placeholder=(spec.default or "no limit") if unset else None,
-            help=help_text,
-            **wire(
-                None if isinstance(value, str) else value,
-                lambda typed: spec.default if typed is None else typed,
-            ),
-        )
+        shown = None if isinstance(value, str) else value
+        wiring = wire(shown, lambda typed: spec.default if typed is None else typed)
+        number_widget(label, spec, help=help_text, **wiring)
     elif spec.kind == "numbers":
         shown = ", ".join(f"{number:g}" for number in value)
-        st.text_input(label, help=f"{help_text} Separate them by commas.", **wire(shown, _numbers))
+        # The parameter's own check words the refusal of any other text.
+        wiring = wire(shown, lambda text: typed_numbers(text) or text)
+        st.text_input(label, help=f"{help_text} Separate them by commas.", **wiring)
     elif spec.kind == "flag":
         st.checkbox(label, help=help_text, **wire(value))
     elif spec.kind == "text":
@@ -265,8 +252,26 @@ def _label(name: str) -> str:
     return _LABELS.get(name) or (name.replace("_", " ").capitalize() if len(name) > 1 else name)
 
 
-def _numbers(text: str) -> list[float] | str:
+def number_widget(label: str, spec: Parameter, **more: Any) -> None:
+    """Where the default is no number, the box may be left empty."""
+    number: Callable[[float], Any] = int if spec.kind == "whole" else float
+    unset = spec.default is None or isinstance(spec.default, str)
+    start: Any = None if unset else "min"
+    st.number_input(
+        label,
+        min_value=number(spec.low),
+        max_value=number(spec.high) if spec.high < float("inf") else None,
+        value=start,
+        step=number(1 if spec.high > 1 else 0.01),
+        format="%d" if number is int else "%g",
+        placeholder=(spec.default or "no limit") if unset else None,
+        **more,
+    )
+
+
+def typed_numbers(text: str) -> list[float]:
+    """With commas or spaces between them. Empty if anything in the text is no number."""
     try:
         return [float(piece) for piece in text.replace(",", " ").split()]
     except ValueError:
-        return text  # The parameter's own check words the refusal.
+        return []

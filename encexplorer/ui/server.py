@@ -7,17 +7,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import config, net_util
 
 from encexplorer.dataset.locations import asset_root
 from encexplorer.errors import EncexplorerError, EncexplorerWarning
 from encexplorer.limits import MAX_FILE_MB
-from encexplorer.ui.visitors import sweeping
+from encexplorer.ui.visitors import cookie_for, sweeping
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 EVERY_INTERFACE = ("0.0.0.0", "::")
 ALLOWED_HOSTS_VARIABLE = "STREAMLIT_SERVER_ALLOWED_HOSTS"
+# The browser refuses any request to another host, whatever a page holds.
 CONTENT_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
 
 
@@ -30,18 +32,22 @@ def stay_offline() -> None:
     net_util.get_internal_ip = lambda: None
 
 
-def keep_browser_offline(app: ASGIApp) -> ASGIApp:
-    """Middleware that has the browser refuse any request to another host, whatever a page holds."""
+def add_headers(app: ASGIApp) -> ASGIApp:
+    """Middleware that sends each page its visitor's cookie, and a policy against other hosts."""
 
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_policy(message: Message) -> None:
+    async def with_headers(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).append("Content-Security-Policy", CONTENT_POLICY)
+                request, headers = HTTPConnection(scope), MutableHeaders(scope=message)
+                headers.append("Content-Security-Policy", CONTENT_POLICY)
+                types = request.headers.get("accept", "") + headers.get("content-type", "")
+                if "text/html" in types:
+                    headers.append("Set-Cookie", cookie_for(request))
             await send(message)
 
-        await app(scope, receive, send_with_policy)
+        await app(scope, receive, send_with_headers)
 
-    return guarded
+    return with_headers
 
 
 def answer_to_local_names_only() -> None:

@@ -7,7 +7,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from encexplorer.errors import EncexplorerError
 from encexplorer.ui import links, sidebar
-from encexplorer.ui.routes import HOME, ROUTES
+from encexplorer.ui.routes import HOME, PAGE_ICONS, page_file
 from encexplorer.ui.state import KEY, TabGuard
 from encexplorer.ui.uploads import open_new_uploads
 from encexplorer.ui.visitors import VISITORS, show_waiting_page, this_visit
@@ -40,8 +40,8 @@ def draw() -> None:
     # Before the navigation, or the browser would fetch the page's icon from an outside host.
     st.set_page_config(page_icon=_SVG.format(18, _BARS), layout="wide")
     pages = [
-        st.Page(route.file, title=route.title, icon=route.icon, default=route.name == HOME)
-        for route in ROUTES.values()
+        st.Page(page_file(name), title=name.capitalize(), icon=icon, default=name == HOME)
+        for name, icon in PAGE_ICONS.items()
     ]
     page = st.navigation(pages)
     st.set_page_config(page_title=f"{page.title} · encexplorer")

@@ -1,6 +1,7 @@
 """The sidebar: Undo and Redo, what the project is, and saving it or starting over."""
 
 import threading
+from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
 
@@ -8,10 +9,10 @@ import streamlit as st
 
 from encexplorer.pipeline.plan import describe_plan
 from encexplorer.ui.state import KEY
-from encexplorer.ui.text import counted, escape, shorten
+from encexplorer.ui.text import counted, escape, file_stem, shorten
 from encexplorer.ui.uploads import file_box
 from encexplorer.ui.visitors import VISITORS, release_memory
-from encexplorer.ui.widgets import attempt
+from encexplorer.ui.widgets import button, download
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.opening import open_saved
 from encexplorer.workspace.saving import write_project
@@ -23,27 +24,21 @@ from encexplorer.workspace.visitors import KEEP_SECONDS, Visit
 def draw(visit: Visit, space: Workspace) -> None:
     with st.sidebar:
         with st.container(horizontal=True, gap="small"):
-            _step_button("Undo", space.history.to_undo, space)
-            _step_button("Redo", space.history.to_redo, space)
+            _step_button("undo", space.history.to_undo, space.undo)
+            _step_button("redo", space.history.to_redo, space.redo)
         st.markdown(_summary(space))
         with st.expander("Save or open a project", icon=":material/save:"):
             _save_and_open(space)
         with st.popover("Start over", icon=":material/restart_alt:", type="tertiary"):
             st.markdown("The server forgets your tables, choices and results. There is no Undo.")
-            st.button("Yes, start over", type="primary", on_click=attempt, args=(_restart, visit))
+            button("Yes, start over", _restart, visit, type="primary")
         st.caption(_how_long())
 
 
-def _step_button(word: str, edit: str | None, space: Workspace) -> None:
-    st.button(
-        word,
-        key=word.lower(),
-        icon=f":material/{word.lower()}:",
-        help=f"{word}: {escape(edit)}" if edit else f"There is nothing to {word.lower()}.",
-        disabled=edit is None,
-        on_click=attempt,
-        args=(space.undo if word == "Undo" else space.redo,),
-    )
+def _step_button(verb: str, edit: str | None, step: Callable[[], None]) -> None:
+    title = verb.capitalize()
+    meaning = f"{title}: {escape(edit)}" if edit else f"There is nothing to {verb}."
+    button(title, step, key=verb, icon=f":material/{verb}:", help=meaning, disabled=edit is None)
 
 
 def _summary(space: Workspace) -> str:
@@ -72,25 +67,17 @@ def _summary(space: Workspace) -> str:
 
 def _save_and_open(space: Workspace) -> None:
     project = space.project
-    name = project.train.file.sample.name if project.train.file.sample else space.name
-    stem = "".join(c if c.isalnum() else "_" for c in PurePath(name).stem)[:80]
+    stem = file_stem(PurePath(space.sample.name if space.sample else space.name).stem)
     saves = {"Save the project": True}
     if not all(file.sample for file in project.files):
         saves = {"Save with the table": True, "Save without the table": False}
     for label, with_tables in saves.items():
-        st.download_button(
-            label,
-            partial(write_project, project, space.view, with_tables),
-            file_name=f"{stem}.project.json",
-            mime="application/json",
-            on_click="ignore",
-            icon=":material/download:",
-            width="stretch",
-        )
+        content = partial(write_project, project, space.view, with_tables)
+        download(label, f"{stem}.project.json", content, key=label, width="stretch")
     file_box(
         "project",
         "Open a project",
-        lambda files: attempt(open_saved, space, files),
+        partial(open_saved, space),
         accept_multiple_files=True,
         help="If it was saved without its table, choose the project and the table together.",
     )

@@ -3,14 +3,17 @@
 Never put visitors' data in `st.cache_data` or in a module: both are shared by all.
 """
 
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from encexplorer.errors import EncexplorerError
-from encexplorer.ui.widgets import attempt, controlled
+from encexplorer.ui.widgets import boundary, controlled
 from encexplorer.workspace import Workspace
+
+T = TypeVar("T")
 
 KEY = "workspace"
 _EDITS_SEEN = "edits-seen"
@@ -23,19 +26,38 @@ def workspace() -> Workspace:
 
 def setting(name: str, shown: Any, label: str | None = None) -> dict[str, Any]:
     """The arguments that make a widget show `shown`, and change that setting of the project."""
-    key = controlled(name.replace(".", "-"), shown)
     label = label or f"Change the {name.rpartition('.')[2].replace('_', ' ')}"
-
-    def change() -> None:
-        attempt(workspace().change_settings, {name: st.session_state[key]}, label)
-
-    return {"key": key, "on_change": change}
+    key = name.replace(".", "-")
+    return controlled(key, shown, lambda new: workspace().change_settings({name: new}, label))
 
 
 def viewed(name: str, shown: Any) -> dict[str, Any]:
     """The same for a choice of what is on show, which is no edit."""
-    key = controlled(name.replace(".", "-"), shown)
-    return {"key": key, "on_change": lambda: workspace().change_view({name: st.session_state[key]})}
+    key = name.replace(".", "-")
+    return controlled(key, shown, lambda new: workspace().change_view({name: new}))
+
+
+def pick(
+    name: str,
+    label: str,
+    options: Collection[T],
+    default: T | None = None,
+    widget: Callable[..., object] = st.selectbox,
+    **more: Any,
+) -> T:
+    """A choice that the view keeps under `name`. At first it is `default`, or the first option."""
+    shown = workspace().view.get(name, default or next(iter(options)), options)
+    widget(label, list(options), **viewed(name, shown), **more)
+    return shown
+
+
+def show_tabs(name: str, tabs: Mapping[str, Callable[..., object] | None], *args: Any) -> None:
+    """Only the open tab is drawn, by its function of `args`. The view keeps it under `name`."""
+    titles = list(tabs)
+    shown = workspace().view.get(name, titles[0], titles)
+    with st.tabs(titles, **viewed(name, shown))[titles.index(shown)], boundary():
+        if show := tabs[shown]:
+            show(*args)
 
 
 class TabGuard:

@@ -42,6 +42,12 @@ def bold_list(items: Iterable[object], most: int = 5) -> str:
     names = [bold(item) for item in items]
     if len(names) > most:
         names[most:] = [f"{len(names) - most:,} more"]
+    return joined(names)
+
+
+def joined(words: Iterable[str]) -> str:
+    """``a, b and c``."""
+    names = list(words)
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
@@ -58,3 +64,7 @@ def numbered(titles: Iterable[str]) -> list[str]:
         seen[title] += 1
         found.append(title if seen[title] == 1 else f"{title} {seen[title]}")
     return found
+
+
+def file_stem(name: str) -> str:
+    return "".join(c if c.isalnum() else "_" for c in name)[:80]

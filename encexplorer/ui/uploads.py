@@ -10,9 +10,10 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from encexplorer.limits import MAX_FILE_MB, MEGABYTE
 from encexplorer.ui.text import bold
 from encexplorer.ui.visitors import VISITORS
+from encexplorer.ui.widgets import attempt, button
 from encexplorer.workspace import Workspace
-from encexplorer.workspace.tables import TableFile
-from encexplorer.workspace.uploads import SLOTS, reading_job, settle
+from encexplorer.workspace.tables import Reading, TableFile
+from encexplorer.workspace.uploads import SLOTS, dismiss, held, offer, reading_job, settle
 
 MEMORY_PER_BYTE = 5  # about what reading a text file takes
 
@@ -28,7 +29,7 @@ def file_box(
             return
         files = given if isinstance(given, list) else [given]
         st.session_state[f"uploads-{name}"] = files[0].file_id
-        receive([TableFile(file.name, file.getvalue()) for file in files])
+        attempt(receive, [TableFile(file.name, file.getvalue()) for file in files])
         context = get_script_run_ctx()
         # Streamlit would keep every file of the visit.
         if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
@@ -36,6 +37,28 @@ def file_box(
                 context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
 
     st.file_uploader(label, key=key, on_change=changed, max_upload_size=MAX_FILE_MB.value, **more)
+
+
+def held_file(
+    space: Workspace,
+    slot: str,
+    label: str,
+    check: Callable[[TableFile], object] | None = None,
+    **more: Any,
+) -> Reading | None:
+    """An uploader whose file outlasts a reload. If `check` refuses one, the last one stays."""
+
+    def receive(files: list[TableFile]) -> None:
+        if check:
+            space.cached(check, files[0])
+        offer(space, slot, Reading(files[0]))
+
+    file_box(slot, label, receive, **more)
+    if reading := held(space, slot):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"In use: {bold(reading.file.name)}", width="content")
+            button("Remove", dismiss, space, slot, key=f"remove-{slot}", type="tertiary")
+    return reading
 
 
 def open_new_uploads(space: Workspace) -> None:

@@ -16,9 +16,7 @@ from itertools import count
 
 import pyarrow as pa
 import streamlit as st
-from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SessionState
@@ -43,25 +41,8 @@ def _token(cookie: object) -> str | None:
     return cookie if isinstance(cookie, str) and re.fullmatch(r"[\w-]{43}", cookie) else None
 
 
-def give_cookie(app: ASGIApp) -> ASGIApp:
-    """Middleware that sends an unguessable token with the page, or renews the one it has."""
-
-    async def with_cookie(scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_cookie(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                request, headers = HTTPConnection(scope), MutableHeaders(scope=message)
-                if "text/html" in request.headers.get("accept", "") + headers.get(
-                    "content-type", ""
-                ):
-                    headers.append("Set-Cookie", _cookie(request))
-            await send(message)
-
-        await app(scope, receive, send_with_cookie)
-
-    return with_cookie
-
-
-def _cookie(request: HTTPConnection) -> str:
+def cookie_for(request: HTTPConnection) -> str:
+    """An unguessable token, or a renewal of the one that the browser has."""
     token = _token(request.cookies.get(COOKIE)) or secrets.token_urlsafe(32)
     secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
     # Under Strict, a link from another site would arrive without the cookie and replace it.
@@ -69,17 +50,13 @@ def _cookie(request: HTTPConnection) -> str:
     return f"{COOKIE}={token}; Max-Age={KEEP_DAYS * 86_400}; {flags}"
 
 
-def session_id() -> str:
-    context = get_script_run_ctx()
-    return context.session_id if context else ""
-
-
 def this_visit() -> Visit:
     """A browser that refuses cookies keeps its work only while the tab stays open."""
     if not VISITORS.swept:  # As under AppTest: with nothing to drop it, a visit must not be filed.
         return Visit("", admitted=True, space=st.session_state.get(KEY))
     own = st.session_state.setdefault("token", secrets.token_urlsafe(32))
-    return VISITORS.arrive(_token(st.context.cookies.get(COOKIE)) or own, session_id())
+    session = context.session_id if (context := get_script_run_ctx()) else ""
+    return VISITORS.arrive(_token(st.context.cookies.get(COOKIE)) or own, session)
 
 
 def show_waiting_page() -> None:

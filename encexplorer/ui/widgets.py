@@ -6,16 +6,18 @@ Arguments called `markdown` are rendered, so users' text in them goes through `t
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from mimetypes import guess_type
 from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
 
-from encexplorer.ui.routes import ROUTES
-from encexplorer.ui.text import escape
+from encexplorer.ui.routes import PAGE_ICONS, page_file
+from encexplorer.ui.text import escape, file_stem
 from encexplorer.workspace.jobs import EXPECTED, explain
 
 MAX_SHOWN_ROWS = 1_000
+_MOST_NOTICES = 4
 _REFUSAL = "refusal"
 _COUNTS = ("rows", "events", "levels", "distinct", "width", "count", "outputs", "columns", "weight")
 
@@ -31,11 +33,10 @@ def verdict(markdown: str, tone: Literal["info", "good", "caution", "bad"] = "in
     box(markdown, icon=icon)
 
 
-def notices(sentences: Iterable[object], most: int = 4) -> None:
-    """Quiet remarks in plain text. Those after the first few are folded away."""
-    lines = [f":material/info: {escape(sentence)}" for sentence in sentences]
-    if len(lines) == most + 1:
-        most += 1
+def notices(sentences: Iterable[object]) -> None:
+    """Quiet remarks in plain text, without any empty ones. The later ones are folded away."""
+    lines = [f":material/info: {escape(sentence)}" for sentence in sentences if sentence]
+    most = len(lines) if len(lines) <= _MOST_NOTICES + 1 else _MOST_NOTICES
     if lines:
         st.caption("  \n".join(lines[:most]))
     if lines[most:]:
@@ -47,33 +48,38 @@ def show_table(
     name: str,
     *,
     column_config: Mapping[str, Any] | None = None,
+    helps: Mapping[str, str] | None = None,
     download: pd.DataFrame | None = None,
     most: int = MAX_SHOWN_ROWS,
     **more: Any,
-) -> Any:
+) -> None:
     """A table, without its index, and its download as a spreadsheet-safe CSV.
 
     `name` is unique on the page and names the file. The first `most` rows are shown, with
-    floats rounded unless `column_config` formats them. The file holds every row in full, or
-    `download` if given. Other arguments go to `st.dataframe`, whose result is returned.
+    floats rounded unless `column_config` formats them. `helps` explains columns. The file holds
+    every row in full, or `download` if given. Other arguments go to `st.dataframe`.
     """
     shown = frame.head(most).rename(columns=str)
     config = {
         column: _rounded(cells) for column, cells in shown.items() if cells.dtype.kind in "fiu"
     }
-    for column, given in (column_config or {}).items():
-        settings = st.column_config.Column(given) if isinstance(given, str) else given
+    explained = {name: st.column_config.Column(help=text) for name, text in (helps or {}).items()}
+    for column, settings in {**explained, **(column_config or {})}.items():
         if settings is not None and column in config and not settings.get("type_config"):
             settings = {**settings, "type_config": config[column]["type_config"]}
         config[column] = settings
     mixed = {column: "string" for column, cells in shown.items() if _is_mixed(cells)}
     options = {"hide_index": True, "placeholder": "", "key": f"table-{name}", **more}
-    selection = st.dataframe(shown.astype(mixed), column_config=config, **options)
+    st.dataframe(shown.astype(mixed), column_config=config, **options)
     with st.container(horizontal=True, vertical_alignment="center"):
         download_csv(frame if download is None else download, name)
         if len(frame) > most:
             st.caption(f"The first {most:,} of {len(frame):,} rows. The download has them all.")
-    return selection
+
+
+def height_for(frame: pd.DataFrame, most_rows: float, row_pixels: int = 35) -> int:
+    """The height of a table that scrolls beyond `most_rows`."""
+    return 38 + int(row_pixels * min(len(frame), most_rows))
 
 
 def _rounded(cells: pd.Series) -> Any:
@@ -97,52 +103,51 @@ def _is_mixed(cells: pd.Series) -> bool:
     return cells.dtype == object and cells.dropna().map(type).nunique() > 1
 
 
-def download_csv(frame: pd.DataFrame, name: str, label: str = "Download CSV") -> None:
-    """A quiet download button. The file is written only when it is clicked."""
+def download(label: str, name: str, content: Callable[[], bytes] | bytes, **more: Any) -> None:
+    """A button that downloads a file of this name. A function is called only on a click."""
+    more = {"key": f"download-{name}", "icon": ":material/download:", **more}
+    st.download_button(label, content, name, guess_type(name)[0], on_click="ignore", **more)
 
+
+def download_csv(frame: pd.DataFrame, name: str) -> None:
     def write() -> bytes:
         from encexplorer.export.spreadsheet import safe_csv  # The first page need not wait for it.
 
         return safe_csv(frame)
 
-    st.download_button(
-        label,
-        write,
-        file_name="".join(c if c.isalnum() else "_" for c in name)[:80] + ".csv",
-        mime="text/csv",
-        key=f"download-{name}",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    file_name = f"{file_stem(name)}.csv"
+    download("Download CSV", file_name, write, key=f"download-{name}", type="tertiary")
 
 
-def page_link(page: str, markdown: str, **more: Any) -> None:
-    """A link to one of the `ROUTES`, such as "data"."""
-    route = ROUTES[page]
-    st.page_link(route.file, label=markdown, **{"icon": route.icon, **more})
+def page_link(page: str, markdown: str, icon: str | None = None) -> None:
+    """A link to a page, such as "data"."""
+    st.page_link(page_file(page), label=markdown, icon=icon or PAGE_ICONS[page])
 
 
 def next_step(page: str, markdown: str) -> None:
     """The link that ends a page: ``next_step("compare", "see which encoding scores best")``."""
     st.divider()
-    label = f"**Next: {ROUTES[page].title}**, {markdown}"
+    label = f"**Next: {page.capitalize()}**, {markdown}"
     page_link(page, label, icon=":material/arrow_forward:")
 
 
-def controlled(key: str, value: object) -> str:
-    """Make a widget show `value`, the truth kept elsewhere: ``key=controlled("seed", seed)``.
+def controlled(key: str, shown: object, change: Callable[[Any], object]) -> dict[str, Any]:
+    """The arguments that make a widget show `shown`, the truth that is kept elsewhere.
 
-    The widget's `on_change` reads ``st.session_state[key]`` and updates that truth. If it
-    refuses, the widget springs back.
+    `change` gets each new value, and updates that truth. If it refuses, the widget springs back.
     """
-    st.session_state[key] = value
-    return key
+    st.session_state[key] = shown
+    return {"key": key, "on_change": lambda: attempt(change, st.session_state[key])}
+
+
+def button(markdown: str, action: Callable[..., object], *args: Any, **more: Any) -> None:
+    """A button that attempts `action(*args)`. Named arguments go to `st.button`."""
+    st.button(markdown, on_click=attempt, args=(action, *args), **more)
 
 
 def show_error(error: BaseException) -> bool:
     """Show an exception as a sentence. The app sends every uncaught one here."""
-    st.error(escape(explain(error)), icon=":material/error:")
+    verdict(escape(explain(error)), "bad")
     return True
 
 
@@ -158,14 +163,14 @@ def boundary() -> Iterator[None]:
         show_error(error)
 
 
-def attempt(action: Callable[..., object], *args: Any, **kwargs: Any) -> Any:
-    """Run a callback that may refuse: ``on_click=attempt, args=(space.set_plan, plan)``.
+def attempt(action: Callable[..., object], *args: Any) -> Any:
+    """Run a callback that may refuse.
 
     The refusal appears at the top of the page, which is still drawn. Returns whether it worked,
     typed as Any because Streamlit's annotations admit only callbacks that return None.
     """
     try:
-        action(*args, **kwargs)
+        action(*args)
     except EXPECTED as error:
         st.session_state[_REFUSAL] = explain(error)
         return False

@@ -1,9 +1,8 @@
 """The diagnosis of the current project, measured in parts so that the quick ones show first."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics import splits
@@ -24,11 +23,8 @@ from encexplorer.diagnostics.probes import SHIFTS_SHOWN, Pair, encoded_shifts, g
 from encexplorer.diagnostics.profile import Profile, profile_columns
 from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Bins
-from encexplorer.tasks import Runner
 from encexplorer.workspace.jobs import Job, Run
 from encexplorer.workspace.workspace import Workspace, which
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -126,10 +122,6 @@ class DiagnosisParts:
         return self.space.job("diagnose-shifts", _shifts, drift, self.plan)
 
 
-def diagnosis_jobs(space: Workspace) -> list[Job[Any]]:
-    return list(DiagnosisParts(space).jobs.values())
-
-
 def current_diagnosis(space: Workspace) -> Diagnosis | None:
     """None until the columns and their drift have been measured for the current project."""
     parts = DiagnosisParts(space)
@@ -139,15 +131,6 @@ def current_diagnosis(space: Workspace) -> Diagnosis | None:
 def apply_advice(space: Workspace, advice: dict[str, Advice]) -> None:
     label = f"Apply the advice for {which(list(advice))}"
     space.set_plan(plan_with_advice(space.plan, advice), label)
-
-
-def runner_of(run: Run) -> Runner:
-    return Runner(executor=run.executor, progress=run.progress, cancel=run.cancelled)
-
-
-def call(run: Run, function: Callable[..., T], *args: Any) -> T:
-    """For a job that is one call: ``space.job(name, call, function, *args)``."""
-    return run.queued(function, *args)
 
 
 def _special_codes(plan: Plan) -> dict[str, tuple[float, ...]]:
@@ -168,26 +151,26 @@ def _split(dataset: Dataset, choice: SplitChoice, dropped: tuple[str, ...]) -> s
 
 
 def _profiles(run: Run, dataset: Dataset, special: dict[str, Any]) -> dict[str, Profile]:
-    return profile_columns(dataset, runner_of(run), special)
+    return profile_columns(dataset, run.runner, special)
 
 
 def _drift(
     run: Run, dataset: Dataset, choice: SplitChoice, dropped: tuple[str, ...]
 ) -> tuple[Drift, Timeline | None]:
-    drift = measure_drift(run.queued(_split, dataset, choice, dropped), runner_of(run))
+    drift = measure_drift(run.queued(_split, dataset, choice, dropped), run.runner)
     return drift, run.queued(target_timeline, dataset, choice.periods) if choice.periods else None
 
 
 def _probes(run: Run, dataset: Dataset, plan: Plan) -> PlanProbes:
-    return probe_plan(dataset, plan, runner_of(run))
+    return probe_plan(dataset, plan, run.runner)
 
 
 def _adversary(
     run: Run, dataset: Dataset, choice: SplitChoice, dropped: tuple[str, ...]
 ) -> Adversary | None:
-    return adversarial_validation(run.queued(_split, dataset, choice, dropped), runner_of(run))
+    return adversarial_validation(run.queued(_split, dataset, choice, dropped), run.runner)
 
 
 def _shifts(run: Run, drift: Drift, plan: Plan) -> dict[Pair, float]:
     pairs = grid(drift.split.dataset, SHIFTS_SHOWN, plan)
-    return encoded_shifts(drift.split, pairs, runner_of(run), plan)
+    return encoded_shifts(drift.split, pairs, run.runner, plan)

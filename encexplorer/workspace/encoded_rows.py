@@ -9,8 +9,9 @@ from encexplorer.core.arrays import Matrix, require_dense_fits, to_dense
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.pipeline.fitting import fit_plan
 from encexplorer.pipeline.plan import Plan
-from encexplorer.workspace.jobs import Run
+from encexplorer.workspace.jobs import Job
 from encexplorer.workspace.previews import busiest_outputs, in_turn
+from encexplorer.workspace.workspace import Workspace
 
 KEPT_ROWS = 5_000
 MOST_OUTPUTS = 50  # of one encoding
@@ -28,11 +29,11 @@ class EncodedRows:
     widest: str
 
 
-def encode_first_rows(run: Run, dataset: Dataset, plan: Plan) -> EncodedRows:
-    return in_turn(run, dataset, _encode_first_rows, dataset, plan)
+def first_rows_job(space: Workspace) -> Job[EncodedRows]:
+    return space.job("encode-preview", in_turn, _encode, space.dataset, space.plan, keep=1)
 
 
-def _encode_first_rows(dataset: Dataset, plan: Plan) -> EncodedRows:
+def _encode(dataset: Dataset, plan: Plan) -> EncodedRows:
     """Fitted on all rows. Rows and columns are cut before anything is made dense."""
     table = dataset.table_for(plan)
     found = fit_plan(plan, table, dataset.observations, remainder="numbers")

@@ -20,7 +20,9 @@ from encexplorer.pipeline.encoding import (
 )
 from encexplorer.pipeline.plan import CLEANING, Encodings
 from encexplorer.sources import Bins, Column, Cross, DatePart, Source
-from encexplorer.workspace.previews import context_of, count_levels, target_curve
+from encexplorer.workspace import previews
+from encexplorer.workspace.jobs import Job
+from encexplorer.workspace.previews import LevelPreview, LevelSummary, Preview, context_of
 from encexplorer.workspace.settings import Settings
 from encexplorer.workspace.workspace import Workspace, which
 
@@ -75,9 +77,21 @@ def replacements(space: Workspace, source: Source) -> list[Source]:
 
 def level_count(space: Workspace, source: Source) -> int:
     """After merging and pooling."""
-    plan = space.plan
-    context = context_of(plan, source)
-    return space.cached(count_levels, space.dataset, source, context, space.plan.cleaning(source))
+    context = context_of(space.plan, source)
+    return space.cached(
+        previews.count_levels, space.dataset, source, context, space.plan.cleaning(source)
+    )
+
+
+def level_summary(space: Workspace, source: Source, cleaning: dict[str, Any]) -> LevelSummary:
+    context = context_of(space.plan, source)
+    return space.cached(previews.summarize_levels, space.dataset, source, context, cleaning)
+
+
+def preview_job(space: Workspace, name: str, source: Source, encoding: Encoding) -> Job[Preview]:
+    kind = LevelPreview if encoder_of(encoding).reads == "levels" else Preview
+    context = context_of(space.plan, source, encoding)
+    return space.job(name, previews.in_turn, kind, space.dataset, source, encoding, context, keep=1)
 
 
 def order_of(space: Workspace, source: Source) -> Sequence[str] | None:
@@ -195,7 +209,7 @@ def _ideas(space: Workspace, source: Source) -> list[Encoding]:
         return [Encoding("date_parts"), Encoding("date_parts", cyclic=True)]
     if role == "categorical":
         few = level_count(space, source) <= MOST_ONE_HOT_LEVELS
-    elif not (few := space.cached(target_curve, space.dataset, source).has_few_values):
+    elif not (few := space.cached(previews.target_curve, space.dataset, source).has_few_values):
         return [NUMBER]
     names = ["one_hot" if few else "hashing"]
     names += ["ordinal"] if order_of(space, source) else []

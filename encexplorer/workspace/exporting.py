@@ -57,7 +57,7 @@ def check_job(space: Workspace, training: Training) -> Job[list[Check]]:
 
 
 def sql_job(space: Workspace, contents: Contents) -> Job[Files]:
-    return space.job("export-sql", _write_sql, contents.encoder, contents.sql, keep=2)
+    return space.job("export-sql", Run.queued, sql_files, contents.fitted, contents.sql, keep=2)
 
 
 def encoding_job(space: Workspace, encoder: TableEncoder, reading: Reading) -> Job[EncodedFile]:
@@ -89,8 +89,7 @@ def chosen_sql(space: Workspace) -> SqlOptions:
 def _origin(train: LoadedTable) -> Origin:
     sample, content = train.sample, train.reading.file.content
     name = sample.path.name if sample else train.name
-    dialect = train.table.dialect if content else None
-    return Origin(name, dict(train.options), sample, content or None, dialect)
+    return Origin(name, dict(train.options), sample, content, train.table.dialect)
 
 
 def _fit(
@@ -107,10 +106,6 @@ def _fit(
 def _check(run: Run, training: Training, train: LoadedTable) -> list[Check]:
     contents = Contents(training.encoder, training=training, origin=_origin(train))
     return run.queued(lambda: contents.checks)
-
-
-def _write_sql(run: Run, encoder: TableEncoder, options: SqlOptions) -> Files:
-    return run.queued(sql_files, encoder._fitted, options)
 
 
 def _encode(run: Run, encoder: TableEncoder, reading: Reading) -> EncodedFile:

@@ -20,6 +20,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar
 
 from encexplorer.errors import EncexplorerError
+from encexplorer.tasks import Runner
 from encexplorer.workspace.pool import POOL, Lane
 from encexplorer.workspace.sharing import key_of, shared
 
@@ -71,8 +72,15 @@ class Run:
         """The callback to hand to the library."""
         self.steps = (done, total, text)
 
+    @property
+    def runner(self) -> Runner:
+        return Runner(executor=self.executor, progress=self.progress, cancel=self.cancelled)
+
     def queued(self, function: Callable[..., T], *args: Any) -> T:
-        """One heavy call, made when its turn in the pool comes."""
+        """One heavy call, made when its turn in the pool comes.
+
+        A job that is only this is ``space.job(name, Run.queued, function, *args)``.
+        """
         return self.executor.submit(function, *args).result()
 
     def stop(self) -> None:

@@ -11,14 +11,14 @@ from encexplorer.monitoring.checking import check_file
 from encexplorer.monitoring.differences import differences
 from encexplorer.monitoring.pipelines import Pipeline
 from encexplorer.monitoring.refreshing import refresh_file
-from encexplorer.monitoring.result import FAIL_ON, CheckResult
+from encexplorer.monitoring.result import CheckResult
 from encexplorer.pipeline.table_encoder import TableEncoder
 from encexplorer.workspace.jobs import Job, Run
 from encexplorer.workspace.tables import LoadedTable, Reading, TableFile
-from encexplorer.workspace.uploads import Pending
+from encexplorer.workspace.uploads import offer
 from encexplorer.workspace.workspace import Workspace
 
-PIPELINE, ROWS, OTHER = "monitored pipeline", "monitored rows", "other pipeline"
+PIPELINE, ROWS, OTHER = "monitored-pipeline", "monitored-rows", "other-pipeline"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,20 +28,9 @@ class RefreshedFile:
     warnings: list[str]
 
 
-def held(space: Workspace, slot: str) -> Reading | None:
-    return space.pending[slot].reading if slot in space.pending else None
-
-
-def hold(space: Workspace, slot: str, reading: Reading) -> None:
-    """A file that is no pipeline is refused, and the one before it stays."""
-    if slot != ROWS:
-        space.cached(read_pipeline, reading.file)
-    space.pending[slot] = Pending(reading)
-
-
 def hold_example(space: Workspace) -> None:
     for slot, file in zip((PIPELINE, ROWS), space.cached(_example), strict=True):
-        hold(space, slot, Reading(file))
+        offer(space, slot, Reading(file))
     space.change_view({"monitor.time": "date"})
 
 
@@ -51,13 +40,18 @@ def read_pipeline(file: TableFile) -> Pipeline:
 
 
 def rows_job(space: Workspace, rows: Reading) -> Job[LoadedTable]:
-    return space.job("monitor-rows", _read, rows, keep=1)
+    return space.job("monitor-rows", Run.queued, LoadedTable.read, rows, keep=1)
 
 
 def check_job(
-    space: Workspace, pipeline: Pipeline, rows: Reading, target: str | None, time: str | None
+    space: Workspace,
+    pipeline: Pipeline,
+    rows: Reading,
+    fail_on: str,
+    target: str | None,
+    time: str | None,
 ) -> Job[CheckResult]:
-    return space.job("monitor-check", _check, pipeline, rows, fail_on(space), target, time, keep=2)
+    return space.job("monitor-check", _check, pipeline, rows, fail_on, target, time, keep=2)
 
 
 def refresh_job(
@@ -66,20 +60,12 @@ def refresh_job(
     return space.job("monitor-refresh", _refresh, pipeline, rows, target, keep=1)
 
 
-def fail_on(space: Workspace) -> str:
-    return space.view.get("monitor.fail_on", "severe", FAIL_ON)
-
-
 def changes_between(old: Pipeline, new: Pipeline) -> pd.DataFrame:
     return differences(old.served, new.served)
 
 
 def _options(rows: Reading) -> dict[str, Any]:
     return {"name": rows.file.name, **rows.options}
-
-
-def _read(run: Run, rows: Reading) -> LoadedTable:
-    return run.queued(LoadedTable.read, rows)
 
 
 def _check(

@@ -5,7 +5,6 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError, Executor, Future
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
@@ -13,16 +12,6 @@ import joblib
 
 T = TypeVar("T")
 _Call: TypeAlias = tuple[Future, Callable[[], Any], float]  # with its expected seconds
-
-
-@dataclass(frozen=True)
-class Queue:
-    """What one job sees of the pool."""
-
-    running: int
-    waiting: int
-    other_visitors: int
-    workers: int
 
 
 class Lane(Executor):
@@ -50,8 +39,10 @@ class Lane(Executor):
             future.cancel()
             future.set_running_or_notify_cancel()  # Without this, `as_completed` waits for ever.
 
-    def queue(self) -> Queue:
-        return self.pool.queue(self)
+    @property
+    def other_visitors(self) -> int:
+        """How many others have work in the pool."""
+        return len(self.pool.visitors - {self.visitor})
 
 
 class FairPool:
@@ -95,10 +86,6 @@ class FairPool:
             lane.tasks.clear()
             self._release_if_idle(lane)
             return tasks
-
-    def queue(self, lane: Lane) -> Queue:
-        others = len(self.visitors - {lane.visitor})
-        return Queue(lane.running, len(lane.tasks), others, self.workers)
 
     def _serve(self) -> None:
         while True:

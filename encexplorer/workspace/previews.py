@@ -1,7 +1,7 @@
 """What one encoding makes of one column, and the summaries that the Encode page draws from it."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -226,17 +226,10 @@ class LevelPreview(Preview):
         return [words] if absent else []
 
 
-def preview_encoding(
-    run: Run, dataset: Dataset, source: Source, encoding: Encoding, context: Plan
-) -> Preview:
-    kind = LevelPreview if encoder_of(encoding).reads == "levels" else Preview
-    return in_turn(run, dataset, kind, dataset, source, encoding, context)
-
-
-def in_turn(run: Run, dataset: Dataset, function: Any, *args: Any) -> Any:
+def in_turn(run: Run, function: Callable[..., Any], dataset: Dataset, *args: Any) -> Any:
     """Light work does not queue: it would wait behind a running comparison's models."""
     light = dataset.observations.size < _ROWS_WORTH_QUEUING
-    return function(*args) if light else run.queued(function, *args)
+    return function(dataset, *args) if light else run.queued(function, dataset, *args)
 
 
 def busiest_outputs(values: Matrix, most: int) -> Ints:

@@ -13,7 +13,6 @@ from encexplorer.scorecard.card import Scale
 from encexplorer.scorecard.development import Development, develop
 from encexplorer.scorecard.review import BinReview, review_bins
 from encexplorer.sources import Bins, Column, Cross, Source
-from encexplorer.tasks import Runner
 from encexplorer.workspace.jobs import Job, Run
 from encexplorer.workspace.workspace import Workspace
 
@@ -33,8 +32,7 @@ def scorecard_job(space: Workspace) -> Job[Development]:
 
 
 def _develop(run: Run, dataset: Dataset, plan: Plan, scale: Scale) -> Development:
-    runner = Runner(executor=run.executor, progress=run.progress, cancel=run.cancelled)
-    return develop(dataset, plan, scale, runner=runner)
+    return develop(dataset, plan, scale, runner=run.runner)
 
 
 def step_to_edit(space: Workspace, source: Source) -> Source:

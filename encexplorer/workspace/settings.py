@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from encexplorer.pipeline.encoding import Encoding, read_encoding, write_encoding
-from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Source, read_source
 
 _PLAIN = (bool, int, float, str, type(None))
-_KINDS = (*_PLAIN, tuple, Encoding, Source, Plan, Mapping)
+_KINDS = (*_PLAIN, tuple, Encoding, Source, Mapping)
 
 
 class Settings(Mapping[Any, Any]):
-    """Values are plain data, encodings, sources and plans. A list becomes a tuple."""
+    """Values are plain data, encodings and sources. A list becomes a tuple."""
 
     def __init__(self, values: Mapping[Any, Any] | None = None) -> None:
         self._values = {name: _frozen(value) for name, value in (values or {}).items()}
@@ -64,8 +63,6 @@ def write_value(value: Any) -> Any:
         return {"encoding": write_encoding(value)}
     if isinstance(value, Source):
         return {"source": value.document()}
-    if isinstance(value, Plan):
-        return {"plan": value.to_json()}
     return {"pairs": write_value(tuple(value.items()))} if isinstance(value, Settings) else value
 
 
@@ -77,7 +74,7 @@ def read_value(data: Any) -> Any:
     [(kind, content)] = data.items()
     if kind == "pairs":
         return Settings(dict(read_value(content)))
-    return {"encoding": read_encoding, "source": read_source, "plan": Plan.from_json}[kind](content)
+    return {"encoding": read_encoding, "source": read_source}[kind](content)
 
 
 def _kind(value: Any) -> type:

@@ -17,7 +17,7 @@ from encexplorer.dataset.samples import SAMPLES, SampleTable
 from encexplorer.diagnostics.drift import shared_rows
 from encexplorer.diagnostics.splits import against_test
 from encexplorer.errors import EncexplorerError, not_found
-from encexplorer.reading.table import Dialect, Table, read_table
+from encexplorer.reading.table import Table, read_table
 from encexplorer.workspace.settings import Settings
 from encexplorer.workspace.sharing import key_of, shared
 
@@ -38,14 +38,12 @@ class TableFile:
     """Equal only to itself, so two visitors' uploads share nothing, however alike they are.
 
     A `public` file is one that the server offers to all: a sample, or the one it was started on.
-    `frame` stands in for `content` where the rows came from Python.
     """
 
     name: str
-    content: bytes = field(default=b"", repr=False)
+    content: bytes = field(repr=False)
     public: bool = False
     sample: SampleTable | None = None
-    frame: pd.DataFrame | None = field(default=None, repr=False)
     whole: "LargeTable | None" = None  # that this file is a row sample of
 
     @cached_property
@@ -74,8 +72,6 @@ class Reading:
 
     def table(self, like: dict[str, Any] | None) -> Table:
         file = self.file
-        if file.frame is not None:
-            return Table(file.frame, [], Dialect("frame"))
         name = file.sample.path.name if file.sample else file.name
         return read_table(file.content, name=name, like=like, **self.options)
 
@@ -113,11 +109,9 @@ class LoadedTable:
         return self.reading.file.sample
 
     @property
-    def upload(self) -> Reading | None:
-        """The reading of a file that is no sample, whose options the visitor may change."""
-        return (
-            self.reading if self.reading.file.content and not (self.sample or self.whole) else None
-        )
+    def is_own_file(self) -> bool:
+        """Whether it is no sample, so that the visitor may change how it is read."""
+        return not (self.sample or self.whole)
 
     @property
     def whole(self) -> "LargeTable | None":

@@ -29,8 +29,18 @@ class Pending:
     may_insist: bool = False
 
 
-def offer(space: Workspace, slot: Slot, reading: Reading, insisted: bool = False) -> None:
+def offer(space: Workspace, slot: str, reading: Reading, insisted: bool = False) -> None:
+    """A file in one of the `SLOTS` is read and put to use. Any other is held for its page."""
     space.pending[slot] = Pending(reading, insisted)
+
+
+def held(space: Workspace, slot: str) -> Reading | None:
+    return space.pending[slot].reading if slot in space.pending else None
+
+
+def dismiss(space: Workspace, *slots: str) -> None:
+    for slot in slots:
+        space.pending.pop(slot, None)
 
 
 def reading_job(space: Workspace, slot: Slot) -> Job[LoadedTable] | None:
@@ -70,7 +80,7 @@ def _read(run: Run, reading: Reading, like: LoadedTable | None) -> LoadedTable:
 def _open_train(space: Workspace, train: LoadedTable, insisted: bool) -> None:
     if train.reading.file is not space.project.train.file:
         space.open(train.reading, train.guess_setup(insisted))
-        space.pending.pop("test", None)
+        dismiss(space, "test")
         return
     # The same file, read another way: carry on with as much of the project as still fits.
     label = f"Read {train.name} another way"

@@ -14,8 +14,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
-import pandas as pd
-
 from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.dataset.samples import SampleTable
 from encexplorer.pipeline.encoding import require_task
@@ -53,11 +51,6 @@ class Workspace:
     @classmethod
     def of_sample(cls, name: str = FIRST_SAMPLE) -> Self:
         return cls(Project.of_sample(name))
-
-    @classmethod
-    def of_frame(cls, frame: pd.DataFrame, setup: Setup, test: pd.DataFrame | None = None) -> Self:
-        tested = None if test is None else Reading(TableFile("test.csv", frame=test))
-        return cls(Project(Reading(TableFile("table.csv", frame=frame)), setup, tested))
 
     # The current project
 

@@ -16,10 +16,11 @@ from pathlib import Path
 from streamlit.testing.v1 import AppTest
 
 from encexplorer.dataset.dataset import Setup
-from encexplorer.ui.routes import HOME, ROUTES
+from encexplorer.ui.routes import HOME, page_file
 from encexplorer.ui.state import KEY
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.jobs import UNEXPECTED
+from tests.workspace.helpers import of_frame
 
 PATIENCE_SECONDS = 120
 
@@ -36,7 +37,7 @@ class _StrictAppTest(AppTest):
 def open_page(page, *, sample=None, frame=None, test=None, query=None, space=None, **setup):
     """Arrive at `page` by a deep link. `setup` holds fields of Setup; a frame needs `target`."""
     if space is None and frame is not None:
-        space = Workspace.of_frame(frame, Setup(**setup), test=test)
+        space = of_frame(frame, Setup(**setup), test=test)
     elif space is None:
         space = Workspace.of_sample(*filter(None, [sample]))
         if setup:
@@ -46,7 +47,7 @@ def open_page(page, *, sample=None, frame=None, test=None, query=None, space=Non
     app.session_state[KEY] = space
     app.query_params.update(query or {})
     if page != HOME:
-        app.switch_page(str(ROUTES[page].file))
+        app.switch_page(str(page_file(page)))
     app.run()
     assert app.main.title, f"The {page} page drew no title."
     return app
@@ -54,7 +55,7 @@ def open_page(page, *, sample=None, frame=None, test=None, query=None, space=Non
 
 def go(app, page):
     """Change page within the same visit."""
-    return app.switch_page(str(ROUTES[page].file)).run()
+    return app.switch_page(str(page_file(page))).run()
 
 
 def space_of(app):

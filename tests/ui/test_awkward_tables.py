@@ -12,6 +12,7 @@ from encexplorer.workspace import Workspace
 from encexplorer.workspace.comparing import comparison_job
 from encexplorer.workspace.jobs import UNEXPECTED
 from tests.ui.harness import PATIENCE_SECONDS, find, go, open_page, text_of
+from tests.workspace.helpers import of_frame
 
 ROWS = 60
 MARKUP = "<u>*_"
@@ -82,7 +83,7 @@ def visit_every_page(space):
 @pytest.mark.parametrize("name", AWKWARD)
 def test_an_awkward_table(name):
     frame = AWKWARD[name]
-    space = Workspace.of_frame(frame, Setup("y"))
+    space = of_frame(frame, Setup("y"))
     if "blank" in frame:
         space.change_setup(roles={"blank": "categorical", "no_numbers": "numeric"})
     said = visit_every_page(space)

@@ -21,11 +21,8 @@ def diagnosed(**table):
 
 
 def tab(app, name):
-    def reopened():
-        app.session_state["diagnose-tab"] = name
-        return app.run()
-
-    while reopened().get("progress"):
+    space_of(app).change_view({"diagnose.tab": name})
+    while app.run().get("progress"):
         assert all(job.wait(60) for job in space_of(app).running)
     return app
 

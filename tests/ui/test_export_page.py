@@ -10,11 +10,11 @@ from encexplorer.export import checks
 from encexplorer.export.formats import to_zip
 from encexplorer.export.report import to_report
 from encexplorer.export.saved import to_json, to_pickle
-from encexplorer.workspace import Workspace
 from encexplorer.workspace.comparing import comparison_job
 from encexplorer.workspace.exporting import contents_of, pipeline_job
 from encexplorer.workspace.opening import open_for_all
 from tests.ui.harness import find, finish_jobs, open_page, space_of, text_of
+from tests.workspace.helpers import of_frame
 
 FRAME = pd.DataFrame({"shop": list("aabc") * 15, "code": [1, 2, 3] * 20, "y": [0, 1] * 30})
 
@@ -59,9 +59,7 @@ def test_an_order_that_fits_no_level_is_not_green(app):
 
 
 def test_the_report_holds_no_score_of_an_older_project():
-    space = Workspace.of_frame(
-        FRAME.assign(leak=FRAME["y"].map(["no", "yes"].__getitem__)), Setup("y")
-    )
+    space = of_frame(FRAME.assign(leak=FRAME["y"].map(["no", "yes"].__getitem__)), Setup("y"))
     space.change_settings({"compare.contenders": ["count", "target"]})
 
     def report():

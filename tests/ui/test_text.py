@@ -24,12 +24,6 @@ def test_chart_labels_hold_no_markup_and_stay_distinct():
     assert len(set(charts.labels(["x" * 50 + "1", "x" * 50 + "2"]))) == 2
 
 
-def test_capping_points_keeps_the_largest_in_their_order():
-    frame = pd.DataFrame({"rows": [5, 1, 9, 2, 7]}, index=[0] * 5)
-    assert charts.cap_points(frame, 3, by="rows")["rows"].tolist() == [5, 9, 7]
-    assert len(charts.cap_points(frame, 2)) == 2
-
-
 def test_a_list_of_names_reads_as_a_sentence():
     assert bold_list("a") == "**a**"
     assert bold_list("abcd", most=2) == "**a**, **b** and 2 more"

@@ -5,9 +5,9 @@ import threading
 import numpy as np
 import pandas as pd
 
-from encexplorer.workspace import Workspace
+from encexplorer.workspace import Project, Workspace
 from encexplorer.workspace.opening import receive
-from encexplorer.workspace.tables import TableFile
+from encexplorer.workspace.tables import Reading, TableFile
 from encexplorer.workspace.uploads import offer, reading_job, settle
 
 
@@ -31,6 +31,16 @@ def loans(rows=120, seed=0):
 
 def csv_file(frame, name="loans.csv"):
     return TableFile(name, frame.to_csv(index=False).encode())
+
+
+def of_frame(frame, setup, test=None):
+    """A workspace on these rows, as Parquet files."""
+
+    def reading(name, rows):
+        return Reading(TableFile(name, rows.to_parquet(index=False)))
+
+    tested = None if test is None else reading("test.parquet", test)
+    return Workspace(Project(reading("table.parquet", frame), setup, tested))
 
 
 def upload(space, file, slot="train"):

@@ -10,7 +10,6 @@ from encexplorer import Encoding
 from encexplorer.comparison import running
 from encexplorer.dataset.dataset import Setup
 from encexplorer.sources import Column, Ratio
-from encexplorer.workspace import Workspace
 from encexplorer.workspace.comparing import (
     before_split_job,
     chosen_contenders,
@@ -21,6 +20,7 @@ from encexplorer.workspace.comparing import (
     sweep_job,
     use_contender,
 )
+from tests.workspace.helpers import of_frame
 
 RANDOM = np.random.default_rng(1)
 SHOP = RANDOM.integers(5, size=200)
@@ -36,7 +36,7 @@ FRAME = pd.DataFrame(
 
 
 def opened(frame=FRAME):
-    space = Workspace.of_frame(frame, Setup("y"))
+    space = of_frame(frame, Setup("y"))
     quick = {"contenders": ["label", "target", "dropped"], "folds": 2, "lightgbm.trees": 3}
     space.change_settings({f"compare.{name}": value for name, value in quick.items()})
     return space
@@ -123,7 +123,7 @@ def test_a_cancelled_run_leaves_the_earlier_ranking(monkeypatch):
 
 
 def test_settings_from_a_damaged_file_give_way_to_the_defaults():
-    space = Workspace.of_frame(FRAME, Setup("y"))
+    space = of_frame(FRAME, Setup("y"))
     usual = chosen_settings(space)
     wrong = {"folds": 10**6, "metric": "r2", "model": 3, "lightgbm.trees": -1, "rows": "all"}
     wrong["contenders"] = ["auto", 7, ["label"], "count", "no such", Encoding("number")]

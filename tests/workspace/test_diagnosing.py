@@ -3,20 +3,18 @@ import pandas as pd
 
 from encexplorer import Bins, Difference, Encoding
 from encexplorer.dataset.dataset import Setup
-from encexplorer.workspace import Workspace
 from encexplorer.workspace.diagnosing import (
     DiagnosisParts,
     apply_advice,
     current_diagnosis,
-    diagnosis_jobs,
 )
-from tests.workspace.helpers import loans
+from tests.workspace.helpers import loans, of_frame
 
 FRAME = loans(400).drop(columns=["day", "weight", "customer"])
 
 
 def measured(space):
-    for job in diagnosis_jobs(space):
+    for job in DiagnosisParts(space).jobs.values():
         assert job.start().wait(120) and job.state == "done", job.error
     return DiagnosisParts(space)
 
@@ -27,7 +25,7 @@ def leaks(space):
 
 
 def test_a_cross_goes_with_the_leak_that_it_reads():
-    space = Workspace.of_frame(FRAME, Setup("bad"))
+    space = of_frame(FRAME, Setup("bad"))
     space.set_plan({("leak", "shop"): "target", "leak": "drop"})
     assert leaks(space) == ["'leak' leaks the target."]  # The cross still reads it.
     space.drop("leak")
@@ -38,7 +36,7 @@ def test_a_cross_goes_with_the_leak_that_it_reads():
 
 
 def test_applying_all_advice_keeps_drops_and_merges():
-    space = Workspace.of_frame(FRAME, Setup("bad"))
+    space = of_frame(FRAME, Setup("bad"))
     merge = {"Bern": "Oslo"}
     space.set_plan({"city": Encoding("woe", merge=merge), ("leak", "city"): "count"})
     space.drop("shop")
@@ -52,7 +50,7 @@ def test_applying_all_advice_keeps_drops_and_merges():
 
 def test_columns_are_measured_with_the_plans_merges_and_special_codes():
     frame = FRAME.assign(amount=FRAME["amount"].mask(FRAME.index < 12, 0))
-    space = Workspace.of_frame(frame, Setup("bad"), test=frame.replace("Rome", "ROME"))
+    space = of_frame(frame, Setup("bad"), test=frame.replace("Rome", "ROME"))
     assert measured(space).diagnosis().columns.at["city", "drift"] == "severe"
     bins = Bins("amount", edges=[1], special=[0])
     space.set_plan({"city": Encoding("target", normalize=True), bins: "woe"})
@@ -69,7 +67,7 @@ def test_a_difference_of_two_innocent_dates_can_leak():
         paid=due + pd.to_timedelta(np.where(FRAME["bad"], 30, -2), "D"),
         closed=due.where(FRAME["bad"] == 1),
     )
-    space = Workspace.of_frame(frame, Setup("bad"))
+    space = of_frame(frame, Setup("bad"))
     assert list(DiagnosisParts(space).time_columns) == ["due", "paid"]
     space.set_plan({Difference("paid", "due"): "number"})
     assert leaks(space) == ["'closed' leaks the target.", "'paid − due' leaks the target."]

@@ -8,8 +8,9 @@ from encexplorer import Bins, DatePart, Difference, Encoding, Ratio
 from encexplorer.dataset.dataset import Setup
 from encexplorer.errors import EncexplorerError
 from encexplorer.sources import Column, as_source
-from encexplorer.workspace import Workspace, exploring, previews
-from encexplorer.workspace.encoded_rows import encode_first_rows
+from encexplorer.workspace import exploring, previews
+from encexplorer.workspace.encoded_rows import first_rows_job
+from tests.workspace.helpers import of_frame
 
 TABLE = pd.DataFrame(
     {
@@ -29,7 +30,7 @@ SHOP, SIZE, CROSS = Column("shop"), Column("size"), as_source(("shop", "size"))
 
 @pytest.fixture
 def space():
-    return Workspace.of_frame(TABLE, Setup("y", roles=ROLES))
+    return of_frame(TABLE, Setup("y", roles=ROLES))
 
 
 def finished(job):
@@ -38,14 +39,11 @@ def finished(job):
 
 
 def preview(space, source, encoding):
-    context = previews.context_of(space.plan, source, encoding)
-    return finished(
-        space.job("card", previews.preview_encoding, space.dataset, source, encoding, context)
-    )
+    return finished(exploring.preview_job(space, "card", source, encoding))
 
 
 def encoded(space):
-    return finished(space.job("rows", encode_first_rows, space.dataset, space.plan)).served
+    return finished(first_rows_job(space)).served
 
 
 def names(space, source):
@@ -118,7 +116,7 @@ def test_an_order_that_fits_no_level_is_warned_of(space, encoding, warned):
 
 def test_use_for_all_keeps_drops_orders_and_merges_and_is_one_step_to_undo(space):
     frame = TABLE.assign(leak=list("nynnyyny"))
-    space = Workspace.of_frame(frame, Setup("y", roles=ROLES | {"leak": "categorical"}))
+    space = of_frame(frame, Setup("y", roles=ROLES | {"leak": "categorical"}))
     space.drop("leak")
     exploring.clean(space, [SHOP], merge={"d": "c"})
     before, card = space.plan, Encoding("ordinal", merge={"d": "c"})
@@ -169,7 +167,7 @@ def test_the_target_along_a_number_and_a_date(space):
     assert (curve.missing_rows, *curve.missing_means) == pytest.approx((2, 0.5))
 
     days = pd.DataFrame({"day": pd.date_range("1970-01-01", periods=201), "y": np.arange(201.0)})
-    dataset = Workspace.of_frame(days, Setup("y", roles={"day": "date"})).dataset
+    dataset = of_frame(days, Setup("y", roles={"day": "date"})).dataset
     curve = previews.target_curve(dataset, Column("day"))
     assert curve.dated and list(curve.points["low"]) == list(range(0, 200, 40))
     assert list(curve.means[:2, 0]) == pytest.approx([19.5, 59.5])

@@ -8,7 +8,7 @@ import pytest
 
 from encexplorer.errors import EncexplorerError
 from encexplorer.workspace import Run, Workspace
-from encexplorer.workspace.pool import FairPool, Queue
+from encexplorer.workspace.pool import FairPool
 from tests.workspace.helpers import Gate, count_rows, loans, uploaded
 
 
@@ -76,7 +76,7 @@ def test_the_queue_counts_own_steps_and_other_visitors(blocked):
     ann = pool.lane("ann")
     for lane in (ann, ann, ann, pool.lane("bob")):
         lane.submit(int)
-    assert ann.queue() == Queue(running=0, waiting=3, other_visitors=2, workers=1)
+    assert (ann.running, len(ann.tasks), ann.other_visitors, pool.workers) == (0, 3, 2, 1)
 
 
 def test_a_failing_task_does_not_cost_the_pool_its_worker():

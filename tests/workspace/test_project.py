@@ -6,11 +6,10 @@ import pytest
 from encexplorer import Bins, EncexplorerError, Encoding
 from encexplorer.core import columns
 from encexplorer.dataset.dataset import Setup
-from encexplorer.workspace import Workspace
 from encexplorer.workspace.history import MOST_UPLOADS
 from encexplorer.workspace.results import MOST_CACHED
 from encexplorer.workspace.settings import Settings
-from tests.workspace.helpers import csv_file, loans, upload, uploaded
+from tests.workspace.helpers import csv_file, loans, of_frame, upload, uploaded
 
 FRAME = pd.DataFrame(
     {
@@ -25,7 +24,7 @@ FRAME = pd.DataFrame(
 
 @pytest.fixture
 def space():
-    return Workspace.of_frame(FRAME, Setup("y"))
+    return of_frame(FRAME, Setup("y"))
 
 
 def names(space):

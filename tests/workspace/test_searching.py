@@ -1,13 +1,12 @@
 import pytest
 
 from encexplorer.dataset.dataset import Setup
-from encexplorer.workspace import Workspace
 from encexplorer.workspace.searching import WHOLE_TABLE, search_job
-from tests.workspace.helpers import loans
+from tests.workspace.helpers import loans, of_frame
 
 
 def space_of_loans():
-    return Workspace.of_frame(loans(300)[["city", "shop", "leak", "amount", "bad"]], Setup("bad"))
+    return of_frame(loans(300)[["city", "shop", "leak", "amount", "bad"]], Setup("bad"))
 
 
 def searched(space):

@@ -10,7 +10,7 @@ from encexplorer.sources import Bins, Column, Source, as_source
 from encexplorer.ui.bin_editor.controls import edit_edges, edit_groups
 from encexplorer.ui.charts import show_chart
 from encexplorer.ui.scorecard.figures import woe_by_bin, woe_by_period
-from encexplorer.ui.scorecard.tables import show_card_table
+from encexplorer.ui.terms import show_card_table
 from encexplorer.ui.text import bold, counted, escape
 from encexplorer.ui.widgets import verdict
 from encexplorer.workspace import Workspace

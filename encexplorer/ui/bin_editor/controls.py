@@ -1,6 +1,7 @@
 """The widgets that edit a column's edges, special codes and groups."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,7 +12,7 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.scorecard.review import BinReview
 from encexplorer.sources import Bins, Column
 from encexplorer.ui.text import bold_list, escape, shorten
-from encexplorer.ui.widgets import attempt, controlled
+from encexplorer.ui.widgets import button, controlled
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.scorecards import change_bins, group_levels, groups_of, split_group
 
@@ -25,48 +26,28 @@ _TREND_NAMES: dict[str | None, str] = {
 
 
 def edit_edges(space: Workspace, bins: Bins, review: BinReview) -> None:
-    edges, name = review.edges or (), bins.source.title
+    edges, name, change = review.edges or (), bins.source.title, partial(change_bins, space, bins)
 
-    def change(label: str, **changes: Any) -> None:
-        attempt(change_bins, space, bins, label, **changes)
-
-    def put(key: str, others: tuple[float, ...], verb: str) -> None:
-        value = st.session_state[key]
-        change(f"{verb} an edge of {name}", edges=sorted({*others, value} - {None}))
+    def put(verb: str, others: tuple[float, ...], edge: float | None) -> None:
+        change(f"{verb} an edge of {name}", edges=sorted({*others, edge} - {None}))
 
     _point_out_codes(bins, review, change)
     st.markdown("**Edges**", help="An edge is the lowest value of its range.")
     for at, edge in enumerate(edges[:_MOST_EDGES]):
-        others, key = edges[:at] + edges[at + 1 :], controlled(f"bins-edge-{at}", edge)
+        others = edges[:at] + edges[at + 1 :]
         with st.container(horizontal=True, vertical_alignment="center", gap="small"):
             st.number_input(
                 f"Edge {at + 1}",
                 step=_step(edges),
                 format=_EXACT,
-                key=key,
-                on_change=put,
-                args=(key, others, "Move"),
                 label_visibility="collapsed",
+                **controlled(f"bins-edge-{at}", edge, partial(put, "Move", others)),
             )
-            st.button(
-                "Remove",
-                key=f"bins-remove-{at}",
-                on_click=change,
-                args=(f"Remove an edge of {name}",),
-                kwargs={"edges": others},
-                type="tertiary",
-            )
+            button("Remove", put, "Remove", others, None, key=f"bins-remove-{at}", type="tertiary")
     if len(edges) > _MOST_EDGES:
         st.caption(f"These are the first {_MOST_EDGES} of {len(edges):,} edges.")
-    st.number_input(
-        "Add an edge",
-        value=None,
-        format=_EXACT,
-        placeholder="Type a number",
-        key=controlled("bins-add", None),
-        on_change=put,
-        args=("bins-add", edges, "Add"),
-    )
+    adding = controlled("bins-add", None, partial(put, "Add", edges))
+    st.number_input("Add an edge", value=None, format=_EXACT, placeholder="Type a number", **adding)
     _edit_special(bins, review, change)
     with st.expander("Find the optimal edges"):
         _edit_constraints(bins, change)
@@ -78,45 +59,35 @@ def _step(edges: tuple[float, ...]) -> float:
     return 10.0 ** -max(digits)
 
 
-def _point_out_codes(bins: Bins, review: BinReview, change: Callable[..., None]) -> None:
+def _point_out_codes(bins: Bins, review: BinReview, change: Callable[..., Bins]) -> None:
     if codes := review.likely_special:
         st.warning(
             f"{bold_list(map(level_key, codes))} may stand for something like “no record”, and not "
             "for an amount."
         )
-        st.button(
-            "Mark as special",
-            on_click=change,
-            args=(f"Mark special codes of {bins.source.title}",),
-            kwargs={"special": (*bins.special, *codes)},
-        )
+        label = f"Mark special codes of {bins.source.title}"
+        button("Mark as special", partial(change, label, special=(*bins.special, *codes)))
 
 
-def _edit_special(bins: Bins, review: BinReview, change: Callable[..., None]) -> None:
+def _edit_special(bins: Bins, review: BinReview, change: Callable[..., Bins]) -> None:
     marked = [str(level_key(code)) for code in bins.special]
+    label = f"Change the special codes of {bins.source.title}"
     st.multiselect(
         "Special codes",
         [*marked, *(str(level_key(code)) for code in review.likely_special)],
         accept_new_options=True,
         placeholder="Type a code, such as -9999",
         help="Each code gets a bin of its own, outside the ranges. Missing values always do.",
-        key=controlled("bins-special", marked),
-        on_change=lambda: change(
-            f"Change the special codes of {bins.source.title}",
-            special=st.session_state["bins-special"],
-        ),
+        **controlled("bins-special", marked, lambda codes: change(label, special=codes)),
     )
 
 
-def _edit_constraints(bins: Bins, change: Callable[..., None]) -> None:
+def _edit_constraints(bins: Bins, change: Callable[..., Bins]) -> None:
     label = f"Find the optimal edges of {bins.source.title}"
 
     def bound(name: str, shown: Any, read: Callable[[Any], Any]) -> dict[str, Any]:
-        key = controlled(f"bins-{name}", shown)
-        return {
-            "key": key,
-            "on_change": lambda: change(label, edges=None, **{name: read(st.session_state[key])}),
-        }
+        key = f"bins-{name}"
+        return controlled(key, shown, lambda new: change(label, edges=None, **{name: read(new)}))
 
     trends = {title: trend for trend, title in _TREND_NAMES.items()}
     st.selectbox(
@@ -130,7 +101,7 @@ def _edit_constraints(bins: Bins, change: Callable[..., None]) -> None:
     st.number_input("Most ranges", 1, most, **bound("max_bins", bins.max_bins, int))
     share = bound("min_share", 100 * bins.min_share, lambda percent: round(percent / 100, 12))
     st.number_input("Smallest range, in % of rows", 0.0, 100.0, step=1.0, format="%g", **share)
-    st.button("Use the optimal edges", on_click=change, args=(label,), kwargs={"edges": None})
+    button("Use the optimal edges", partial(change, label, edges=None))
 
 
 def edit_groups(space: Workspace, column: Column, review: BinReview) -> None:
@@ -149,13 +120,8 @@ def edit_groups(space: Workspace, column: Column, review: BinReview) -> None:
         key=key,
         help="Grouped levels share one WOE, and one value under every other encoding too.",
     )
-    st.button("Group", on_click=attempt, args=(group,), disabled=len(chosen) < 2)
+    button("Group", group, disabled=len(chosen) < 2)
     for at, name in enumerate(list(groups_of(space, column))[:_MOST_EDGES]):
-        st.button(
-            f"Split {escape(shorten(key_text(name), 60))}",
-            key=f"bins-split-{at}",
-            on_click=attempt,
-            args=(split_group, space, column, name),
-            type="tertiary",
-            icon=":material/call_split:",
-        )
+        label = f"Split {escape(shorten(key_text(name), 60))}"
+        look = {"key": f"bins-split-{at}", "type": "tertiary", "icon": ":material/call_split:"}
+        button(label, split_group, space, column, name, **look)

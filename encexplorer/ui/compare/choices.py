@@ -4,11 +4,16 @@ import streamlit as st
 
 from encexplorer.comparison.contenders import BASELINES
 from encexplorer.comparison.metrics import find_metric, metrics_for
-from encexplorer.comparison.models import MODELS, Model, installed_models
-from encexplorer.encoders.parameters import Parameter
+from encexplorer.comparison.models import MODELS, installed_models
 from encexplorer.pipeline.encoding import Encoding, fits_task, title_of
 from encexplorer.ui.glossary import HELP
-from encexplorer.ui.parameters import encoder_names, encoder_title, encoding_editor, leaks
+from encexplorer.ui.parameters import (
+    encoder_names,
+    encoder_title,
+    encoding_editor,
+    leaks,
+    number_widget,
+)
 from encexplorer.ui.state import setting
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.comparing import (
@@ -88,7 +93,8 @@ def edit_settings(space: Workspace) -> None:
         )
     for position, spec in enumerate(model.specs()):
         with middle if position < 2 else right:
-            _model_setting(model, spec)
+            chosen = setting(f"compare.{model.name}.{spec.name}", getattr(model, spec.name))
+            number_widget(spec.name.replace("_", " ").capitalize(), spec, help=spec.help, **chosen)
     st.caption("Groups, times, weights and the seed are set on the Data page.")
 
 
@@ -111,16 +117,3 @@ def _title(choice: str | Encoding) -> str:
     if isinstance(choice, str):
         return encoder_title(choice)
     return title_of(choice) + " (leaks)" * leaks(choice)
-
-
-def _model_setting(model: Model, spec: Parameter) -> None:
-    number = int if spec.kind == "whole" else float
-    st.number_input(
-        spec.name.replace("_", " ").capitalize(),
-        number(spec.low),
-        number(spec.high),
-        step=number(1 if spec.high > 1 else 0.01),
-        format="%d" if number is int else "%g",
-        help=spec.help,
-        **setting(f"compare.{model.name}.{spec.name}", getattr(model, spec.name)),
-    )

@@ -8,9 +8,9 @@ import streamlit as st
 from encexplorer.comparison.result import Comparison
 from encexplorer.ui import charts
 from encexplorer.ui.compare import experiments, figures
-from encexplorer.ui.state import viewed
+from encexplorer.ui.state import pick, show_tabs
 from encexplorer.ui.text import bold, bold_list
-from encexplorer.ui.widgets import boundary, download_csv
+from encexplorer.ui.widgets import download_csv
 from encexplorer.workspace import Workspace
 
 
@@ -18,18 +18,13 @@ def look_closer(space: Workspace, result: Comparison, with_experiments: bool) ->
     views = {
         "Overfitting": partial(_overfit, space, result),
         "Time and width": partial(_costs, result),
-        "Importance": partial(_importance, space, result),
+        "Importance": partial(_importance, result),
     }
     if with_experiments:
         views["Sweep a parameter"] = partial(experiments.sweep, space)
         views["Encode before the split"] = partial(experiments.before_split, space)
     st.subheader("Look closer")
-    shown = space.view.get("compare.view", "Overfitting", views)
-    tabs = st.tabs(list(views), **viewed("compare.view", shown))
-    for tab, show in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab, boundary():
-                show()
+    show_tabs("compare.view", views)
 
 
 def _overfit(space: Workspace, result: Comparison) -> None:
@@ -67,17 +62,14 @@ def _costs(result: Comparison) -> None:
     )
 
 
-def _importance(space: Workspace, result: Comparison) -> None:
+def _importance(result: Comparison) -> None:
     standings = {standing.contender.name: standing for standing in result.ranked}
-    name = st.selectbox(
+    name = pick(
+        "compare.importance_of",
         "Contender",
-        list(standings),
+        standings,
         format_func=lambda name: standings[name].contender.title,
         width=380,
-        **viewed(
-            "compare.importance_of",
-            space.view.get("compare.importance_of", next(iter(standings)), standings),
-        ),
     )
     shares = pd.DataFrame(
         [(source.title, share) for source, share in standings[name].importance.items()],

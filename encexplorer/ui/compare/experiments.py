@@ -10,11 +10,12 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import Encoding, specs_of
 from encexplorer.ui import charts
 from encexplorer.ui.compare import figures
-from encexplorer.ui.jobs import result_of
-from encexplorer.ui.parameters import encoder_names, encoder_title
-from encexplorer.ui.state import viewed
+from encexplorer.ui.compare.ranking import show_failures
+from encexplorer.ui.jobs import result_of, start_button
+from encexplorer.ui.parameters import encoder_names, encoder_title, typed_numbers
+from encexplorer.ui.state import pick, viewed
 from encexplorer.ui.text import bold, escape
-from encexplorer.ui.widgets import attempt, download_csv, verdict
+from encexplorer.ui.widgets import download_csv, verdict
 from encexplorer.workspace import Job, Workspace
 from encexplorer.workspace.comparing import before_split_job, sweep_job
 
@@ -25,16 +26,15 @@ _SIZES = (2, 4, 8, 16, 32)
 
 
 def sweep(space: Workspace) -> None:
-    names, view = encoder_names(space.dataset.target.task), space.view
+    names = encoder_names(space.dataset.target.task)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = view.get("compare.sweep_encoder", "target", names)
-        shown = viewed("compare.sweep_encoder", name)
-        st.selectbox("Encoder to tune", names, format_func=encoder_title, **shown)
+        name = pick(
+            "compare.sweep_encoder", "Encoder to tune", names, "target", format_func=encoder_title
+        )
         specs = {k: s for k, s in specs_of(Encoding(name)).items() if s.kind in ("whole", "number")}
-        parameter = view.get("compare.sweep_parameter", next(iter(specs)), specs)
-        st.selectbox("Parameter", list(specs), **viewed("compare.sweep_parameter", parameter))
+        parameter = pick("compare.sweep_parameter", "Parameter", specs)
         spec, key = specs[parameter], f"compare.sweep_{name}_{parameter}"
-        text = view.get(key, ", ".join(map(str, _usual_values(spec))))
+        text = space.view.get(key, ", ".join(map(str, _usual_values(spec))))
         st.text_input("Values", help="Numbers with commas between them.", **viewed(key, text))
         pressed = st.button("Run sweep")
     st.caption(f"`{parameter}`: {escape(spec.help)}")
@@ -71,8 +71,7 @@ def before_split(space: Workspace) -> None:
         "held-out rows have then helped to compute their own values."
     )
     job = before_split_job(space)
-    if job.state not in ("running", "done"):
-        st.button("Show what it does here", on_click=attempt, args=(job.start,))
+    start_button(job, "Show what it does here")
     result = _result(job, "Making the mistake")
     if result and result.ranked and result.invalid:
         _show_mistake(result)
@@ -99,9 +98,8 @@ def _show_mistake(result: Comparison) -> None:
 
 
 def _result(job: Job[Comparison], label: str) -> Comparison | None:
-    result = result_of(job, label, start=False)
-    for contender, reason in result.failed if result else ():
-        verdict(f"{bold(contender.title)} could not run. {escape(reason)}", "caution")
+    if result := result_of(job, label, start=False):
+        show_failures(result)
     return result
 
 
@@ -112,11 +110,8 @@ def _usual_values(spec: Parameter) -> list[float]:
 
 
 def _read_values(text: str, spec: Parameter) -> list[float]:
-    try:
-        # Rounded as their labels are, so that a label means exactly one value.
-        numbers = {float(f"{float(piece):g}") for piece in text.replace(",", " ").split()}
-    except ValueError:
-        numbers = set()
+    # Rounded as their labels are, so that a label means exactly one value.
+    numbers = {float(f"{number:g}") for number in typed_numbers(text)}
     if not 2 <= len(numbers) <= MOST_VALUES:
         raise EncexplorerError(
             f"A sweep needs 2 to {MOST_VALUES} different numbers, such as 1, 10, 100."

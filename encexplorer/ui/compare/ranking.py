@@ -11,7 +11,7 @@ from encexplorer.comparison.result import Comparison
 from encexplorer.sources import Column
 from encexplorer.ui import charts
 from encexplorer.ui.text import bold, escape
-from encexplorer.ui.widgets import attempt, notices, page_link, show_table, verdict
+from encexplorer.ui.widgets import button, notices, page_link, show_table, verdict
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.comparing import use_contender
 
@@ -37,19 +37,23 @@ def show_warnings(space: Workspace, result: Comparison) -> None:
     for at, (source, reason) in enumerate(list(result.leaks.items())[:_MOST_LEAKS]):
         verdict(verdicts.leak_warning(bold(source.title), escape(reason)), "caution")
         if isinstance(source, Column):
-            label, drop = f"Drop {bold(source.title)}", (space.drop, source.name)
-            st.button(label, f"compare-drop-{at}", on_click=attempt, args=drop)
+            button(f"Drop {bold(source.title)}", space.drop, source.name, key=f"compare-drop-{at}")
     if (more := len(result.leaks) - _MOST_LEAKS) > 0:
         st.caption(f"Diagnose lists {more:,} more.")
 
 
-def _show_charts(space: Workspace, result: Comparison) -> None:
+def show_failures(result: Comparison) -> None:
+    for contender, reason in result.failed:
+        verdict(f"{in_bold(contender)} could not run. {escape(reason)}", "caution")
+
+
+def _show_charts(space: Workspace, result: Comparison, *panels: str) -> None:
     if result.ranked:
         st.caption(_LEGEND)
-        for column, (panel, alt) in zip(st.columns(2), _PANELS.items(), strict=True):
+        for column, panel in zip(st.columns(len(panels)), panels, strict=True):
             with column:
                 figure = space.cached(ranking_figure, result, [panel])
-                charts.show_chart(figure, key=f"compare-{panel}", alt=alt)
+                charts.show_chart(figure, key=f"compare-{panel}", alt=_PANELS[panel])
 
 
 def show_scores_so_far(space: Workspace, result: Comparison) -> None:
@@ -58,14 +62,11 @@ def show_scores_so_far(space: Workspace, result: Comparison) -> None:
         verdict(
             "A column looks like a leak of the target, so these scores are too good.", "caution"
         )
-    if result.ranked:
-        st.caption(_LEGEND)
-        figure = space.cached(ranking_figure, result, [SCORES])
-        charts.show_chart(figure, key="compare-so-far", alt=_PANELS[SCORES])
+    _show_charts(space, result, SCORES)
 
 
 def show_ranking(space: Workspace, result: Comparison) -> None:
-    _show_charts(space, result)
+    _show_charts(space, result, SCORES, DIFFERENCES)
     st.caption(
         f"{result.method} Some folds are harder for everyone, so contenders are compared fold by "
         "fold: one is **tied** with the best if the interval of its difference reaches zero."
@@ -73,8 +74,7 @@ def show_ranking(space: Workspace, result: Comparison) -> None:
     notices(verdicts.remarks(result, lambda contender: contender.title))
     for explanation in verdicts.explain_leaks(result, in_bold):
         verdict(explanation, "caution")
-    for contender, reason in result.failed:
-        verdict(f"{in_bold(contender)} could not run. {escape(reason)}", "caution")
+    show_failures(result)
     if result.ranked:
         _show_table(result)
 
@@ -137,8 +137,7 @@ def offer_encoders(space: Workspace, result: Comparison) -> None:
             width=380,
         )
         contender = usable[name]
-        use = (use_contender, space, contender)
-        st.button("Use this encoder", icon=":material/check:", on_click=attempt, args=use)
+        button("Use this encoder", use_contender, space, contender, icon=":material/check:")
         if contender.plan == space.plan:
             st.markdown(":green[:material/check_circle: This is your plan now.]")
     if contender.leaky_schemes:

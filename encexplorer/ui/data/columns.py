@@ -6,11 +6,12 @@ import streamlit as st
 from encexplorer.core.text import level_key, tidy_label
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.ui.data.files import show_preview
-from encexplorer.ui.data.offers import merged_columns, offer_mends
+from encexplorer.ui.data.offers import offer_mends
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.text import bold_list, shorten
-from encexplorer.ui.widgets import attempt, show_table
+from encexplorer.ui.widgets import button, show_table
 from encexplorer.workspace import Workspace
+from encexplorer.workspace.suggestions import merged_columns
 from encexplorer.workspace.tables import LoadedTable
 
 ROLES = {
@@ -54,8 +55,8 @@ def _is_left_out_as_empty(space: Workspace, name: str) -> bool:
 
 def _change_roles(space: Workspace) -> None:
     def apply() -> None:
-        if attempt(space.set_role, st.session_state["role-columns"], st.session_state["role"]):
-            st.session_state["role-columns"] = []
+        space.set_role(st.session_state["role-columns"], st.session_state["role"])
+        st.session_state["role-columns"] = []
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.multiselect(
@@ -68,12 +69,12 @@ def _change_roles(space: Workspace) -> None:
         st.selectbox(
             "New role",
             ROLES,
-            format_func=lambda role: ROLES[role],
+            format_func=ROLES.__getitem__,
             key="role",
             help=HELP["role"],
             width=180,
         )
-        st.button("Set the role", on_click=apply, disabled=not chosen)
+        button("Set the role", apply, disabled=not chosen)
 
 
 def _overview(train: LoadedTable, dataset: Dataset, merged: list[str]) -> pd.DataFrame:

@@ -3,16 +3,15 @@
 import streamlit as st
 
 from encexplorer.dataset.samples import SAMPLES
-from encexplorer.reading.table import Dialect
-from encexplorer.ui.data.overrides import describe_dialect, override_widgets
 from encexplorer.ui.glossary import HELP
+from encexplorer.ui.overrides import describe_dialect, override_widgets
 from encexplorer.ui.text import bold, counted, escape
 from encexplorer.ui.uploads import file_box
-from encexplorer.ui.widgets import attempt, controlled, notices, show_table, verdict
+from encexplorer.ui.widgets import button, controlled, notices, show_table, verdict
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.opening import receive
-from encexplorer.workspace.tables import LoadedTable, Reading, overlap_warning
-from encexplorer.workspace.uploads import SLOTS, Slot, offer
+from encexplorer.workspace.tables import LoadedTable, overlap_warning
+from encexplorer.workspace.uploads import SLOTS, Slot, dismiss, offer
 
 PREVIEW_ROWS = 20
 # Step 3 says this and the reader's offers beside their buttons, until they are taken up.
@@ -36,19 +35,18 @@ def choose_table(space: Workspace) -> None:
 
 
 def _choose_sample(space: Workspace) -> None:
-    def open_chosen() -> None:
-        if (name := st.session_state["sample"]) and attempt(space.open_sample, name):
-            for slot in SLOTS:
-                space.pending.pop(slot, None)
+    def open_chosen(name: str | None) -> None:
+        if name:
+            space.open_sample(name)
+            dismiss(space, *SLOTS)
 
     sample = space.sample
     st.selectbox(
         "Pick a sample",
         SAMPLES,
         format_func=lambda name: SAMPLES[name].title,
-        key=controlled("sample", sample and sample.name),
-        on_change=open_chosen,
         placeholder="None: your own table is open",
+        **controlled("sample", sample and sample.name, open_chosen),
     )
     if sample:
         credit = escape(f"Source: {sample.credit} ({sample.licence}).")
@@ -68,14 +66,14 @@ def choose_test_table(space: Workspace) -> None:
             if warning := space.cached(overlap_warning, space.dataset, space.train, space.test):
                 verdict(escape(warning), "caution")
             _show_reading(space, "test", space.test)
-            st.button("Remove the test table", on_click=attempt, args=(space.set_test, None))
+            button("Remove the test table", space.set_test, None)
 
 
 def _uploader(space: Workspace, slot: Slot, label: str) -> None:
     file_box(
         slot,
         label,
-        lambda files: attempt(receive, space, slot, files[0]),
+        lambda files: receive(space, slot, files[0]),
         help="CSV or other delimited text (also gzipped or zipped), Excel, Parquet or JSON Lines. "
         "No other visitor can see it.",
     )
@@ -87,10 +85,6 @@ def _show_refusal(
     """Why the last upload is not in use, and the means to try again. False if there is none."""
     if slot not in space.pending:
         return False
-
-    def dismiss() -> None:
-        space.pending.pop(slot, None)
-
     pending = space.pending[slot]
     reading, read = pending.reading, pending.read
     again = in_use if in_use and in_use.reading.file is reading.file else None
@@ -102,12 +96,12 @@ def _show_refusal(
         verdict(words, "caution" if pending.may_insist else "bad")
         with st.container(horizontal=True):
             if pending.may_insist:
-                st.button("Open it anyway", on_click=offer, args=(space, slot, reading, True))
+                button("Open it anyway", offer, space, slot, reading, True)
             else:
-                st.button("Try again", f"retry-{slot}", on_click=offer, args=(space, slot, reading))
-            st.button("Dismiss", key=f"dismiss-{slot}", on_click=dismiss)
+                button("Try again", offer, space, slot, reading, key=f"retry-{slot}")
+            button("Dismiss", dismiss, space, slot, key=f"dismiss-{slot}")
         if reading.file.content:
-            _overrides(space, slot, reading, known.table.dialect if known else None)
+            override_widgets(space, slot, reading, known.table.dialect if known else None)
         if read:
             notices(read.table.notices)
             show_preview(read, f"refused_{slot}_rows", rows=5)
@@ -115,21 +109,14 @@ def _show_refusal(
 
 
 def _show_reading(space: Workspace, slot: Slot, loaded: LoadedTable) -> None:
-    if loaded.upload:
+    if loaded.is_own_file:
         dialect = loaded.table.dialect
         title = f"{bold(loaded.name)} was read as {escape(describe_dialect(dialect))}"
         with st.expander(title, expanded=slot == "train", key=f"reading-{slot}"):
-            _overrides(space, slot, loaded.reading, dialect)
+            override_widgets(space, slot, loaded.reading, dialect)
             show_preview(loaded, f"{slot}_rows_as_read", rows=5)
     offered = [one.reason for one in loaded.table.offers.values()] if slot == "train" else []
     notices(one for one in loaded.table.notices if _SAID_LATER not in one and one not in offered)
-
-
-def _overrides(space: Workspace, slot: Slot, reading: Reading, dialect: Dialect | None) -> None:
-    def read_again(name: str, value: object) -> None:
-        offer(space, slot, reading.with_options(**{name: value}))
-
-    override_widgets(slot, reading, dialect, read_again)
 
 
 def show_preview(loaded: LoadedTable, name: str, rows: int = PREVIEW_ROWS) -> None:

@@ -1,6 +1,5 @@
 """The target, the task and the event."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from encexplorer.ui import charts
 from encexplorer.ui.data.offers import offer_to_ignore_last_target
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.text import bold, counted
-from encexplorer.ui.widgets import attempt, controlled, notices, verdict
+from encexplorer.ui.widgets import controlled, notices, verdict
 from encexplorer.workspace import Workspace
 
 MOST_BARS = 8
@@ -37,20 +36,16 @@ def show_verdict(space: Workspace) -> None:
         )
         return
     columns = counted(len(dataset.categorical), "categorical column")
-    ending = "Check that in step 2." if space.train.upload else "Move on, or choose another table."
+    ending = (
+        "Check that in step 2." if space.train.is_own_file else "Move on, or choose another table."
+    )
     verdict(f"{size} and {columns} to encode. The goal is to predict {goal}. {ending}")
 
 
-def setup_box(
-    space: Workspace, field: str, label: str, options: Sequence[Any], current: Any, **more: Any
-) -> None:
-    """A selectbox that sets one field of the setup, and springs back if that is refused."""
-    key = f"setup-{field}"
-
-    def change() -> None:
-        attempt(space.change_setup, **{field: st.session_state[key]})
-
-    st.selectbox(label, options, key=controlled(key, current), on_change=change, **more)
+def setup_field(space: Workspace, field: str, shown: Any) -> dict[str, Any]:
+    """The arguments that make a widget show one field of the setup, explain it and change it."""
+    wiring = controlled(f"setup-{field}", shown, lambda new: space.change_setup(**{field: new}))
+    return {**wiring, "help": HELP["event" if field == "positive" else field]}
 
 
 def choose_target(space: Workspace) -> None:
@@ -59,26 +54,16 @@ def choose_target(space: Workspace) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         names = list(space.train.frame)
-        setup_box(space, "target", "Target", names, space.setup.target, help=HELP["target"])
+        st.selectbox("Target", names, **setup_field(space, "target", space.setup.target))
         with st.container(horizontal=True):
-            setup_box(
-                space,
-                "task",
-                "Task",
-                TASKS,
-                target.task,
-                format_func=str.capitalize,
-                help=HELP["task"],
-            )
-            setup_box(
-                space,
-                "positive",
+            task = setup_field(space, "task", target.task)
+            st.selectbox("Task", TASKS, format_func=str.capitalize, **task)
+            st.selectbox(
                 "Event",
                 sorted(target.classes) if binary else [],
-                target.event,
                 disabled=not binary,
                 placeholder="Binary targets only",
-                help=HELP["event"],
+                **setup_field(space, "positive", target.event),
             )
         offer_to_ignore_last_target(space)
         notices(space.dataset.notices)

@@ -8,9 +8,9 @@ from encexplorer.diagnostics.findings import names
 from encexplorer.diagnostics.profile import Profile
 from encexplorer.pipeline.encoding import Encoding, title_of
 from encexplorer.pipeline.plan import describe_choice
-from encexplorer.ui.diagnose.terms import show_terms, tall
+from encexplorer.ui.terms import show_terms
 from encexplorer.ui.text import counted
-from encexplorer.ui.widgets import attempt
+from encexplorer.ui.widgets import attempt, button, height_for
 from encexplorer.workspace.diagnosing import DiagnosisParts, apply_advice
 
 _CLICK = "diagnose-apply"
@@ -32,13 +32,7 @@ def show_advice(parts: DiagnosisParts) -> None:
             "thumb: no encoder always wins, so measure it on the Compare page.",
             width="stretch",
         )
-        st.button(
-            "Apply all",
-            type="primary",
-            disabled=not open_,
-            on_click=attempt,
-            args=(apply_advice, space, open_),
-        )
+        button("Apply all", apply_advice, space, open_, type="primary", disabled=not open_)
     table = pd.DataFrame(
         {
             "column": list(advice),
@@ -55,8 +49,8 @@ def show_advice(parts: DiagnosisParts) -> None:
         name = list(advice)[st.session_state[_CLICK]["row"]]
         attempt(apply_advice, space, {name: advice[name]})
 
-    button = st.column_config.ButtonColumn("", on_click=apply_clicked, key=_CLICK, width="small")
-    show_terms(table, "advice", column_config={"apply": button}, height=tall(table))
+    clicks = st.column_config.ButtonColumn("", on_click=apply_clicked, key=_CLICK, width="small")
+    show_terms(table, "advice", column_config={"apply": clicks}, height=height_for(table, 16))
 
 
 def _title(encoding: Encoding | None) -> str:
@@ -73,7 +67,7 @@ def show_profile(parts: DiagnosisParts) -> None:
         ],
         columns=["column", *fields, "remarks"],
     )
-    show_terms(table, "profile", height=tall(table))
+    show_terms(table, "profile", height=height_for(table, 16))
 
 
 def _remarks(profile: Profile) -> str:

@@ -9,10 +9,10 @@ from encexplorer.diagnostics.findings import percent
 from encexplorer.diagnostics.information import DRIFT_BANDS
 from encexplorer.ui.diagnose.figures import explained, show_against_chance, show_pair_map
 from encexplorer.ui.diagnose.movers import show_column, show_target
-from encexplorer.ui.diagnose.terms import NET, show_terms
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.jobs import result_of
 from encexplorer.ui.state import setting
+from encexplorer.ui.terms import NET, show_terms
 from encexplorer.ui.text import bold_list, counted, escape
 from encexplorer.ui.widgets import page_link
 from encexplorer.workspace.diagnosing import DiagnosisParts

@@ -60,20 +60,11 @@ def show_against_chance(
     )
     kinds = top[verdict].where(top[verdict].isin(["moderate", "severe", WITHIN_CHANCE]), "")
     for kind in sorted(set(kinds)):
-        doubt = kind == WITHIN_CHANCE
-        figure.add_bar(
-            x=top[f"{term}_net"].where(kinds == kind),
-            name="Could be chance"
-            if doubt
-            else f"Held-out {name}, {kind}"
-            if kind
-            else f"Held-out {name}",
-            marker_color=charts.faded(charts.VALUE, 0.35)
-            if doubt
-            else COLOUR_OF.get(kind, charts.VALUE),
-            width=0.45,
-            **shared,
-        )
+        title, colour = f"Held-out {name}, {kind}".rstrip(", "), COLOUR_OF.get(kind, charts.VALUE)
+        if kind == WITHIN_CHANCE:
+            title, colour = "Could be chance", charts.faded(charts.VALUE, 0.35)
+        net = top[f"{term}_net"].where(kinds == kind)
+        figure.add_bar(x=net, name=title, marker_color=colour, width=0.45, **shared)
     mark = {"symbol": "line-ns", "size": 15, "line": {"width": 2, "color": charts.ink()}}
     figure.add_scatter(
         x=top[f"{term}_noise"], name="By chance", mode="markers", marker=mark, **shared
@@ -101,25 +92,15 @@ def show_pair_map(
     table = pd.DataFrame(list(rows.values()), index=[source.title for source in rows])
     table = table.iloc[(-table.mean(axis=1)).argsort(kind="stable")]
     top = table.head(MOST_HEAT_ROWS)
-    heat = go.Heatmap(
-        z=top.to_numpy(),
-        x=charts.labels(top.columns),
-        y=charts.labels(top.index),
+    figure = charts.heat_map(
+        top,
+        "%{y}<br>%{x}: %{z:.3f}",
         text=top.map(lambda value: "" if pd.isna(value) else f"{value:.2f}").to_numpy(),
         texttemplate="%{text}",
         textfont={"color": charts.ink()},
         zmin=ends[0],
         zmax=ends[1],
-        colorscale=charts.ALARM,
-        showscale=False,
-        xgap=2,
-        ygap=2,
-        hoverongaps=False,
-        hovertemplate="%{y}<br>%{x}: %{z:.3f}<extra></extra>",
-    )
-    figure = go.Figure(heat)
-    figure.update_xaxes(type="category", side="top", showgrid=False)
-    figure.update_yaxes(type="category", autorange="reversed", showgrid=False)
+    ).update_xaxes(side="top")
     height = max(80 + 26 * len(top), 180)
     charts.show_chart(figure, key=name, height=height, alt=f"{title} by column and encoding")
     with st.expander("As a table"):

@@ -18,12 +18,14 @@ from encexplorer.ui.diagnose.figures import (
     ranked_figure,
     show_pair_map,
 )
-from encexplorer.ui.diagnose.terms import TERMS, pick, show_terms
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.jobs import result_of
+from encexplorer.ui.state import pick
+from encexplorer.ui.terms import TERMS, show_terms
 from encexplorer.ui.text import bold, bold_list
 from encexplorer.ui.widgets import page_link
-from encexplorer.workspace.diagnosing import DiagnosisParts, call
+from encexplorer.workspace import Run
+from encexplorer.workspace.diagnosing import DiagnosisParts
 
 
 def show_leakage(parts: DiagnosisParts) -> None:
@@ -98,11 +100,11 @@ def _show_probes(parts: DiagnosisParts, found: PlanProbes) -> None:
     worst = sorted(
         probes, key=lambda pair: (not (pair in planned and probes[pair].leaks), -probes[pair].auc)
     )
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, width=660):
         sources = list(dict.fromkeys(source for source, _ in worst))
-        source = pick("probe column", "Column", sources, format_func=lambda one: one.title)
+        source = pick("diagnose.probe column", "Column", sources, format_func=lambda one: one.title)
         encodings = [encoding for own, encoding in worst if own == source]
-        encoding = pick("probe encoding", "Encoding", encodings, format_func=full_title)
+        encoding = pick("diagnose.probe encoding", "Encoding", encodings, format_func=full_title)
     dataset, probe = parts.dataset, probes[source, encoding]
     st.markdown(
         f"AUC {probe.auc:.2f}: "
@@ -113,7 +115,7 @@ def _show_probes(parts: DiagnosisParts, found: PlanProbes) -> None:
         )
     )
     job = parts.space.job(
-        "diagnose-values", call, probe_histogram, dataset, source, encoding, parts.plan
+        "diagnose-values", Run.queued, probe_histogram, dataset, source, encoding, parts.plan
     )
     counts = result_of(job, "Encoding")
     if counts is not None:

@@ -1,5 +1,7 @@
 """Drift up close: the target, and one column's levels, across the split and over time."""
 
+from functools import partial
+
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
@@ -11,11 +13,13 @@ from encexplorer.diagnostics.information import DRIFT_BANDS
 from encexplorer.diagnostics.periods import Periods, Timeline, column_by_period
 from encexplorer.pipeline.distributions import FEWEST_RATED_ROWS
 from encexplorer.ui import charts
-from encexplorer.ui.diagnose.terms import pick, show_terms
 from encexplorer.ui.jobs import result_of
+from encexplorer.ui.state import pick, show_tabs
+from encexplorer.ui.terms import show_terms
 from encexplorer.ui.text import bold, bold_list, escape
 from encexplorer.ui.widgets import download_csv
-from encexplorer.workspace.diagnosing import DiagnosisParts, call
+from encexplorer.workspace import Run
+from encexplorer.workspace.diagnosing import DiagnosisParts
 
 MOST_LEVELS = 12
 
@@ -60,21 +64,20 @@ def _show_timeline(parts: DiagnosisParts, timeline: Timeline) -> None:
 
 def show_column(parts: DiagnosisParts, drift: Drift, names: list[str]) -> None:
     st.subheader("One column")
-    name = pick("drift column", "Column", names)
+    name = pick("diagnose.drift column", "Column", names, width=320)
     found = drift.columns[name]
-    views = ["Levels that moved", *["Rates that moved"] * (found.rates is not None)]
-    views += ["By period"] * (parts.choice.periods is not None)
-    tabs = dict(zip(views, st.tabs(views, key="diagnose-view", on_change="rerun"), strict=True))
-    view = next((view for view, tab in tabs.items() if tab.open), views[0])
-    with tabs[view]:
-        if view == "By period" and parts.choice.periods:
-            _show_periods(parts, name, parts.choice.periods)
-        elif view == "Rates that moved" and found.rates is not None:
-            _show_rates(parts, found.rates)
-        else:
-            show_sides(found.movers, "Share of rows", percent=True)
-            terms = {"train": "share_train", "test": "share_test", "psi": "psi_term"}
-            show_terms(found.movers.rename(columns=terms), "levels_that_moved")
+    views = {"Levels that moved": partial(_show_movers, found.movers)}
+    if found.rates is not None:
+        views["Rates that moved"] = partial(_show_rates, parts, found.rates)
+    if parts.choice.periods:
+        views["By period"] = partial(_show_periods, parts, name, parts.choice.periods)
+    show_tabs("diagnose.view", views)
+
+
+def _show_movers(movers: pd.DataFrame) -> None:
+    show_sides(movers, "Share of rows", percent=True)
+    terms = {"train": "share_train", "test": "share_test", "psi": "psi_term"}
+    show_terms(movers.rename(columns=terms), "levels_that_moved")
 
 
 def show_sides(table: pd.DataFrame, title: str, percent: bool, later: str = "Test") -> None:
@@ -112,7 +115,9 @@ def _show_rates(parts: DiagnosisParts, rates: pd.DataFrame) -> None:
 
 
 def _show_periods(parts: DiagnosisParts, name: str, periods: Periods) -> None:
-    job = parts.space.job("diagnose-periods", call, column_by_period, parts.dataset, name, periods)
+    job = parts.space.job(
+        "diagnose-periods", Run.queued, column_by_period, parts.dataset, name, periods
+    )
     table = result_of(job, "Measuring each period")
     if table is None:
         return

@@ -11,9 +11,11 @@ from encexplorer.diagnostics.tables import class_iv, column_woe, with_total
 from encexplorer.diagnostics.views import target_classes
 from encexplorer.ui import charts
 from encexplorer.ui.diagnose.figures import explained, show_against_chance
-from encexplorer.ui.diagnose.terms import NET, pick, show_terms, tall
 from encexplorer.ui.glossary import HELP
+from encexplorer.ui.state import pick
+from encexplorer.ui.terms import NET, show_terms
 from encexplorer.ui.text import bold, bold_list, counted
+from encexplorer.ui.widgets import height_for
 from encexplorer.workspace.diagnosing import DiagnosisParts
 
 MOST_LEVELS_DRAWN = 30
@@ -54,9 +56,9 @@ def _show_woe(parts: DiagnosisParts, names: list[str], ivs: dict[str, Estimate])
     st.subheader("Weight of evidence", help=HELP["woe"])
     view, event = target_classes(dataset), 1
     with st.container(horizontal=True):
-        name = pick("woe column", "Column", names)
+        name = pick("diagnose.woe column", "Column", names, width=320)
         if dataset.target.task == "multiclass":
-            label = pick("woe class", "Class, against the rest", list(view.names))
+            label = pick("diagnose.woe class", "Class, against the rest", view.names, width=320)
             event = view.names.index(label)
     order, special = parts.order(name), parts.profiles[name].special
     table = space.cached(column_woe, dataset, name, event, order, special)
@@ -73,14 +75,16 @@ def _show_woe(parts: DiagnosisParts, names: list[str], ivs: dict[str, Estimate])
     _show_levels(table, rate, joined=dataset.roles[name] == "numeric" or bool(order))
     first = ["level", "count", "rate", "woe", "iv"]  # what a narrow screen has room for
     whole = whole[[*first, *whole.columns.difference(first, sort=False)]]
-    show_terms(whole.rename(columns={"iv": "iv_term"}), "weight_of_evidence", height=tall(whole))
+    show_terms(
+        whole.rename(columns={"iv": "iv_term"}), "weight_of_evidence", height=height_for(whole, 16)
+    )
     if dataset.roles[name] == "numeric" and parts.profiles[name].levels > len(table):
         st.caption("Numbers are cut into bins of about equal size. Special codes come last.")
 
 
 def _show_levels(table: pd.DataFrame, overall: float, joined: bool) -> None:
     filled = table[table["count"] > 0]
-    drawn = charts.cap_points(filled, MOST_LEVELS_DRAWN, by="count")
+    drawn = filled[filled["count"].rank(method="first", ascending=False) <= MOST_LEVELS_DRAWN]
     x = charts.labels(drawn["level"])
     figure: go.Figure = make_subplots(specs=[[{"secondary_y": True}]])
     for part, title, colour in (

@@ -6,10 +6,9 @@ import streamlit as st
 
 from encexplorer.diagnostics.diagnosis import Diagnosis
 from encexplorer.diagnostics.findings import Finding
-from encexplorer.sources import Source
 from encexplorer.ui.text import counted, escape, shorten
-from encexplorer.ui.widgets import attempt, verdict
-from encexplorer.workspace import Workspace
+from encexplorer.ui.widgets import button, verdict
+from encexplorer.workspace import exploring
 from encexplorer.workspace.diagnosing import DiagnosisParts
 
 MOST_OPEN, MOST_FOLDED = 4, 30
@@ -30,7 +29,7 @@ def show_findings(parts: DiagnosisParts, diagnosis: Diagnosis, complete: bool) -
     elif others:
         verdict(f"Nothing serious{so_far}, but {counted(others, 'thing')} to check.", "caution")
     else:
-        verdict(_all_clear(parts, so_far, bool(parts.plan.dropped)), "good")
+        verdict(_all_clear(parts, so_far), "good")
     shown = len(findings) if len(findings) <= MOST_OPEN + 1 else MOST_OPEN
     for finding in findings[:shown]:
         _show_finding(parts, finding)
@@ -42,8 +41,8 @@ def show_findings(parts: DiagnosisParts, diagnosis: Diagnosis, complete: bool) -
                 st.caption(f"The tabs below have the other {len(rest) - MOST_FOLDED:,}.")
 
 
-def _all_clear(parts: DiagnosisParts, so_far: str, some_dropped: bool) -> str:
-    which = "column in the plan" if some_dropped else "column"
+def _all_clear(parts: DiagnosisParts, so_far: str) -> str:
+    which = "column in the plan" if parts.plan.dropped else "column"
     if parts.drift is None:
         return f"No {which} leaks the target."
     if parts.choice.kind in ("test", "time"):
@@ -62,20 +61,11 @@ def _show_finding(parts: DiagnosisParts, finding: Finding) -> None:
             return
         space, step, name = parts.space, finding.step, finding.columns[0]
         if step:
-            name, action = step.title, partial(_remove, space, step)
+            name, action = step.title, partial(exploring.remove, space, [step])
         elif parts.profiles[name].is_feature or name in parts.plan.columns:
             action = partial(space.drop, name)
         else:  # An ID or a date that the plan does not read has nothing to be dropped from.
             return
-        st.button(
-            f"Drop {escape(shorten(name, 24))}",
-            key=f"drop-{step or name!r}",
-            type="primary" if finding.severity == "bad" else "secondary",
-            size="small",
-            on_click=attempt,
-            args=(action,),
-        )
-
-
-def _remove(space: Workspace, step: Source) -> None:
-    space.set_plan(space.plan.without_step(step), f"Drop {step.title}")
+        label, key = f"Drop {escape(shorten(name, 24))}", f"drop-{step or name!r}"
+        kind = "primary" if finding.severity == "bad" else "secondary"
+        button(label, action, key=key, type=kind, size="small")

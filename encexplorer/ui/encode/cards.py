@@ -28,8 +28,8 @@ from encexplorer.ui.parameters import (
     warn_of_leak,
 )
 from encexplorer.ui.text import counted, escape, shorten
-from encexplorer.ui.widgets import attempt, boundary
-from encexplorer.workspace import Job, Workspace, exploring, previews
+from encexplorer.ui.widgets import boundary, button, verdict
+from encexplorer.workspace import Workspace, exploring, previews
 from encexplorer.workspace.exploring import MOST_CARDS
 from encexplorer.workspace.previews import LevelPreview, Preview
 
@@ -58,7 +58,7 @@ def show_cards(space: Workspace, source: Source) -> dict[Preview, int]:
             cards[slot] = _edit(space, source, slot, cards, head)
             exploring.change_card(space, source, slot, cards[slot])
             foot = st.container(height="stretch")
-        job = preview_job(space, f"encode-{slot}", source, cards[slot])
+        job = exploring.preview_job(space, f"encode-{slot}", source, cards[slot])
         # Every fit starts before any is waited for.
         drawn.append((job.start() if job.state == "new" else job, body, foot))
 
@@ -75,12 +75,6 @@ def show_cards(space: Workspace, source: Source) -> dict[Preview, int]:
             st.space("stretch")
             _actions(space, source, slot, cards[slot], usable=job.state != "failed")
     return shown
-
-
-def preview_job(space: Workspace, name: str, source: Source, encoding: Encoding) -> Job[Preview]:
-    context = previews.context_of(space.plan, source, encoding)
-    arguments = space.dataset, source, encoding, context
-    return space.job(name, previews.preview_encoding, *arguments, keep=1)
 
 
 def edited_column(space: Workspace, source: Source) -> EditedColumn:
@@ -143,13 +137,8 @@ def _offer_order(space: Workspace, source: Source, slot: int, encoding: Encoding
     if order and set(order).isdisjoint(encoding.parameters.get("order", ())):
         ordered = with_parameters(encoding, order=order)
         st.caption(f"These labels have a known order: {escape(shorten(' < '.join(order), 120))}.")
-        st.button(
-            "Use the known order",
-            key=f"card-{slot}-known-order",
-            on_click=attempt,
-            args=(exploring.change_card, space, source, slot, ordered),
-            size="small",
-        )
+        use = partial(exploring.change_card, space, source, slot, ordered)
+        button("Use the known order", use, key=f"card-{slot}-known-order", size="small")
 
 
 def _picture(space: Workspace, preview: Preview, slot: int) -> int:
@@ -172,7 +161,7 @@ def _picture(space: Workspace, preview: Preview, slot: int) -> int:
     costs = f"**{counted(preview.columns, 'column')}** · {memory} · {duration(preview.seconds)}"
     st.markdown(costs, help=_COSTS)
     for notice in preview.notices:
-        st.warning(escape(shorten(notice, 300)), icon=":material/warning:")
+        verdict(escape(shorten(notice, 300)), "caution")
     return output
 
 
@@ -193,19 +182,19 @@ def _actions(space: Workspace, source: Source, slot: int, encoding: Encoding, us
     # Not callbacks: those would hold the encoding from before a setting typed just now.
     planned = exploring.planned(space, source)
 
-    def button(label: str, help_text: str, enabled: bool) -> bool:
+    def pressed(label: str, help_text: str, enabled: bool) -> bool:
         key, disabled = f"card-{slot}-{label}", not (usable and enabled)
         return st.button(label, key=key, help=help_text, disabled=disabled, size="small")
 
     with st.container(horizontal=True, gap="xsmall"):
-        use = button("Use", "Encode this column with this alone.", planned != (encoding,))
-        use_for_all = exploring.role_of(space, source) == "categorical" and button(
+        use = pressed("Use", "Encode this column with this alone.", planned != (encoding,))
+        use_for_all = exploring.role_of(space, source) == "categorical" and pressed(
             "Use for all",
             "Encode every categorical column with this. Each keeps its own order, merges and "
             "pooling; dropped columns and other crosses stay as they are.",
             exploring.suits_any_column(encoding),
         )
-        add = button(
+        add = pressed(
             "Add beside",
             "Keep what the plan has for this column, and put this beside it.",
             bool(planned) and encoding not in planned,

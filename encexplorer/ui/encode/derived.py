@@ -1,6 +1,6 @@
 """Making a new column from a number or a date: a part, a difference, a ratio or bins."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -9,93 +9,75 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.sources import Bins, Column, DatePart, Difference, Ratio, Source
 from encexplorer.sources.dates import PERIODS
 from encexplorer.ui.glossary import HELP
-from encexplorer.ui.widgets import attempt
+from encexplorer.ui.widgets import button
 from encexplorer.workspace import Workspace, exploring
 
-#: Reads the widgets when the button is pressed, so that text typed just before counts.
-Maker = Callable[[], Source]
+_PART, _GIVEN = "A part of the date", "Bins at my own edges"
+_LEARNED = {"Bins that follow the target": None, "Bins of equal size": "quantile"}
+_OF_TWO = {
+    "Days since another date": (Difference, "Since"),
+    "Difference": (Difference, "Minus"),
+    "Ratio": (Ratio, "Divided by"),
+}
+_KINDS = {
+    "date": [_PART, "Days since another date"],
+    "numeric": [*_LEARNED, _GIVEN, "Difference", "Ratio"],
+}
 
 
 def offer_derived(space: Workspace, source: Source) -> None:
     role = exploring.role_of(space, source)
-    kinds = _KINDS.get(role, {})
     if not isinstance(source, Column):
-        st.button(
-            "Remove from the plan",
-            icon=":material/close:",
-            on_click=attempt,
-            args=(exploring.remove, space, [source]),
-            type="tertiary",
-        )
-    if not kinds or set(source.columns) & set(space.plan.dropped):
+        remove = partial(exploring.remove, space, [source])
+        button("Remove from the plan", remove, icon=":material/close:", type="tertiary")
+    if role not in _KINDS or set(source.columns) & set(space.plan.dropped):
         return
     with st.expander("Make a new column from it", expanded=isinstance(source, Column)):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            kind = st.selectbox("New column", kinds, key=f"derive-{role}", help=HELP["derived"])
+            kind = st.selectbox(
+                "New column", _KINDS[role], key=f"derive-{role}", help=HELP["derived"]
+            )
             others = [n for n in exploring.readable_columns(space, role) if Column(n) != source]
-            make = kinds[kind](source, others)
-        st.button(
-            "Add to the plan",
-            icon=":material/add:",
-            on_click=attempt,
-            args=(lambda: exploring.add(space, make()),),
-        )
+            _ask_details(kind, source, others)
+        button("Add to the plan", _add, space, kind, source, icon=":material/add:")
 
 
-def _part(source: Source, others: list[str]) -> Maker:
+def _ask_details(kind: str, source: Source, others: list[str]) -> None:
     def title(part: str) -> str:
         return DatePart(source, part).title.removesuffix(f" of {source.title}").capitalize()
 
-    first = list(PERIODS).index("weekday")
-    st.selectbox("Part", PERIODS, first, format_func=title, key="derive-part")
-    return lambda: DatePart(source, st.session_state["derive-part"])
-
-
-def _with_other(kind: Callable[[Source, str], Source], label: str) -> Callable[..., Maker]:
-    def ask(source: Source, others: list[str]) -> Maker:
+    if kind == _PART:
+        first = list(PERIODS).index("weekday")
+        st.selectbox("Part", PERIODS, first, format_func=title, key="derive-part")
+    elif kind == _GIVEN:
+        meaning = "Numbers with spaces between them. A value on an edge goes into the bin above it."
+        st.text_input("Edges", key="derive-edges", placeholder="25 40 65", help=meaning)
+    elif kind in _LEARNED:
+        st.number_input("Most bins", 2, 20, 8, key="derive-bins", help="Equal values share a bin.")
+    else:
+        label = _OF_TWO[kind][1]
         st.selectbox(label, others, key="derive-other", placeholder="No other column of this kind")
 
-        def make() -> Source:
-            if (other := st.session_state["derive-other"]) is None:
-                raise EncexplorerError("That needs a second column of the same kind.")
-            return kind(source, other)
 
-        return make
-
-    return ask
-
-
-def _learned_bins(edges: str | None, source: Source, others: list[str]) -> Maker:
-    st.number_input("Most bins", 2, 20, 8, key="derive-bins", help="Equal values share a bin.")
-    return lambda: Bins(source, edges=edges, max_bins=st.session_state["derive-bins"])
-
-
-def _given_bins(source: Source, others: list[str]) -> Maker:
-    meaning = "Numbers with spaces between them. A value on an edge goes into the bin above it."
-    st.text_input("Edges", key="derive-edges", placeholder="25 40 65", help=meaning)
-
-    def make() -> Source:
-        try:
-            edges = [float(word.rstrip(",;")) for word in st.session_state["derive-edges"].split()]
-        except ValueError:
-            edges = []
-        if not edges:
-            raise EncexplorerError("Type the edges with spaces between them, as in 2.5 40 1000.")
-        return Bins(source, edges=edges)
-
-    return make
+def _add(space: Workspace, kind: str, source: Source) -> None:
+    """The widgets are read when the button is pressed, so that text typed just before counts."""
+    state = st.session_state
+    if kind == _PART:
+        new: Source = DatePart(source, state["derive-part"])
+    elif kind == _GIVEN:
+        new = Bins(source, edges=_edges(state["derive-edges"]))
+    elif kind in _LEARNED:
+        new = Bins(source, edges=_LEARNED[kind], max_bins=state["derive-bins"])
+    elif state["derive-other"] is None:
+        raise EncexplorerError("That needs a second column of the same kind.")
+    else:
+        new = _OF_TWO[kind][0](source, state["derive-other"])
+    exploring.add(space, new)
 
 
-_KINDS: dict[str, dict[str, Callable[..., Maker]]] = {
-    "date": {
-        "A part of the date": _part,
-        "Days since another date": _with_other(Difference, "Since"),
-    },
-    "numeric": {
-        "Bins that follow the target": partial(_learned_bins, None),
-        "Bins of equal size": partial(_learned_bins, "quantile"),
-        "Bins at my own edges": _given_bins,
-        "Difference": _with_other(Difference, "Minus"),
-        "Ratio": _with_other(Ratio, "Divided by"),
-    },
-}
+def _edges(text: str) -> list[float]:
+    """A comma inside a number could be a decimal mark or part of 1,000, so it is refused."""
+    with suppress(ValueError):
+        if edges := [float(word.rstrip(",;")) for word in text.split()]:
+            return edges
+    raise EncexplorerError("Type the edges with spaces between them, as in 2.5 40 1000.")

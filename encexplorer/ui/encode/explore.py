@@ -1,7 +1,5 @@
 """The first tab: one column, and what several encodings make of it."""
 
-from typing import Any
-
 import streamlit as st
 
 from encexplorer.diagnostics.leakage import source_leak
@@ -19,7 +17,7 @@ from encexplorer.ui.state import viewed
 from encexplorer.ui.text import bold, bold_list, counted, escape
 from encexplorer.ui.widgets import boundary, verdict
 from encexplorer.workspace import Workspace, exploring, previews
-from encexplorer.workspace.previews import LevelPreview, LevelSummary
+from encexplorer.workspace.previews import LevelPreview
 
 RARE_ROWS = 5
 
@@ -42,7 +40,7 @@ def explore(space: Workspace) -> None:
     if of_levels := {one: at for one, at in shown.items() if isinstance(one, LevelPreview)}:
         st.subheader("What each level becomes")
         with boundary():
-            show_lookup(_summary(space, source, {}), of_levels, space.dataset.target)
+            show_lookup(exploring.level_summary(space, source, {}), of_levels, space.dataset.target)
     with boundary():
         explain_a_row(space, source, list(shown))
 
@@ -68,11 +66,6 @@ def _choose_column(space: Workspace, source: Source) -> None:
         )
 
 
-def _summary(space: Workspace, source: Source, cleaning: dict[str, Any]) -> LevelSummary:
-    context = previews.context_of(space.plan, source)
-    return space.cached(previews.summarize_levels, space.dataset, source, context, cleaning)
-
-
 def _verdict(space: Workspace, source: Source, role: str) -> None:
     planned = exploring.planned(space, source)
     facts = _levels(space, source) if role == "categorical" else _range(space, source)
@@ -95,10 +88,10 @@ def _verdict(space: Workspace, source: Source, role: str) -> None:
 
 
 def _levels(space: Workspace, source: Source) -> str:
-    rows = _summary(space, source, space.plan.cleaning(source)).rows
+    rows = exploring.level_summary(space, source, space.plan.cleaning(source)).rows
     count, rare = len(rows), int((rows < RARE_ROWS).sum())
     words = f"has {counted(count, 'level')}"
-    if (labels := len(_summary(space, source, {}).rows)) != count:
+    if (labels := len(exploring.level_summary(space, source, {}).rows)) != count:
         words += f" (from {labels:,} labels)"
     if count == 1:
         return f"{words}, so it tells a model nothing"
@@ -150,12 +143,8 @@ def _merge_and_pool(space: Workspace, source: Source) -> None:
 
 def _edit_bins(space: Workspace, source: Source, role: str) -> None:
     dropped = set(source.columns) & set(space.plan.dropped)
-    if (
-        space.dataset.target.task != "binary"
-        or role == "date"
-        or isinstance(source, Cross)
-        or dropped
-    ):
+    binary = space.dataset.target.task == "binary"
+    if not binary or role == "date" or isinstance(source, Cross) or dropped:
         return
     meaning = "Move edges or group levels, and see their weight of evidence change at once."
     wiring = viewed("encode.bin_editor", space.view.get("encode.bin_editor", False))

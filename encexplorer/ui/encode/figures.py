@@ -48,13 +48,13 @@ def picture_of(preview: LevelPreview, output: int = 0) -> Picture:
     return _bars(preview) if preview.width == 1 else _heat_map(preview)
 
 
-def _figure(traces: list[Any], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> go.Figure:
+def _figure(traces: list[Any], x: dict[str, Any], y: dict[str, Any]) -> go.Figure:
     """Compact, for a card."""
 
     def axis(own: dict[str, Any]) -> dict[str, Any]:
         return {**own, "title": {"text": own.get("title")}, "tickfont": {"size": 11}}
 
-    layout |= {"showlegend": False, "margin": {"l": 4, "r": 4, "t": 8, "b": 4}}
+    layout = {"showlegend": False, "margin": {"l": 4, "r": 4, "t": 8, "b": 4}}
     return go.Figure(traces, {**layout, "xaxis": axis(x), "yaxis": axis(y)})
 
 
@@ -121,16 +121,13 @@ def _against_the_mean(preview: LevelPreview, output: int) -> Picture:
             )
             traces.append(ranges)
             caption += " Pink: the range that training rows get."
+    on_the_left = means < (means.min() + means.max()) / 2
     bubbles = go.Scatter(
         x=means,
         y=values,
         mode="markers+text",
-        text=_names(summary.keys[at], values) if not crowded else None,
-        textposition=np.where(
-            means < (means.min() + means.max()) / 2, "middle right", "middle left"
-        )
-        if not crowded
-        else None,
+        text=None if crowded else _names(summary.keys[at], values),
+        textposition=None if crowded else np.where(on_the_left, "middle right", "middle left"),
         textfont={"size": 10},
         marker={
             "color": charts.faded(charts.VALUE, 0.55),
@@ -145,15 +142,12 @@ def _against_the_mean(preview: LevelPreview, output: int) -> Picture:
         ],
         hoverinfo="text",
     )
-    prior = {"type": "line", "x0": stats.prior[column], "x1": stats.prior[column], "layer": "below"}
-    prior |= {
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "line": {"color": charts.MUTED, "dash": "dot", "width": 1},
-    }
     x, y = {"title": f"{title} in the level"}, {"title": "Encoded value"}
-    figure = _figure([*traces, bubbles], x, y, shapes=[prior])
+    figure, dotted = (
+        _figure([*traces, bubbles], x, y),
+        {"color": charts.MUTED, "dash": "dot", "width": 1},
+    )
+    figure.add_vline(stats.prior[column], line=dotted, layer="below")
     if len(summary.keys) > len(rows):
         caption += f" {len(rows):,} of {len(summary.keys):,} levels, common and rare."
     return Picture(figure, caption)

@@ -18,6 +18,7 @@ from encexplorer.ui.encode.numbers import brief, mean_title, number_column
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.level_grids import matching
 from encexplorer.ui.text import counted, numbered, shorten
+from encexplorer.ui.widgets import download, height_for
 from encexplorer.workspace.exploring import uncleaned
 from encexplorer.workspace.previews import LevelPreview, LevelSummary, Preview, busiest_outputs
 
@@ -77,17 +78,14 @@ def show_lookup(
     st.caption(" ".join(remarks))
     # The grid wraps a long name only in rows of this height.
     row = 66 if frame["Level"].str.len().max() > _WIDEST_CELL else 35
-    look: dict[str, Any] = {"row_height": row, "height": 38 + row * min(len(frame), 490 // row)}
+    look: dict[str, Any] = {"row_height": row, "height": height_for(frame, 490 // row, row)}
     st.dataframe(frame, column_config=config, hide_index=True, placeholder="", **look)
     # The table of all levels is built only when it is asked for.
-    st.download_button(
+    download(
         "Download CSV of every level",
+        "level_values.csv",
         lambda: safe_csv(lookup_table(summary, shown, target, np.arange(len(summary.keys)), text)),
-        file_name="level_values.csv",
-        mime="text/csv",
-        on_click="ignore",
         type="tertiary",
-        icon=":material/download:",
     )
 
 
@@ -169,10 +167,8 @@ def _outputs(
         return pd.DataFrame({title: _codes(values, preview.outputs, in_full=most is None)})
     kept = busiest_outputs(values, most or preview.width)
     # A label such as "missing" can give two outputs one name.
-    names = pd.Series([f"{title}: {preview.outputs[output]}" for output in kept])
-    repeat = names.groupby(names).cumcount()
-    names = names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")")
-    return pd.DataFrame(to_dense(values[:, kept]), columns=list(names))
+    names = numbered(f"{title}: {preview.outputs[output]}" for output in kept)
+    return pd.DataFrame(to_dense(values[:, kept]), columns=names)
 
 
 def _codes(values: Matrix, outputs: Sequence[str], in_full: bool) -> list[str]:

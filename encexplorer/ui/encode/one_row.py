@@ -9,16 +9,16 @@ from encexplorer.lessons.arithmetic import spell
 from encexplorer.lessons.derivation import derive_group_mean, derive_row
 from encexplorer.pipeline.encoding import with_parameters
 from encexplorer.sources import Source
-from encexplorer.ui.encode.cards import preview_job
 from encexplorer.ui.encode.lookup import titles_of
 from encexplorer.ui.explain import choose_row, show_derivation, show_explanation
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.jobs import result_of
 from encexplorer.ui.parameters import scheme_title, warn_of_leak
-from encexplorer.ui.state import viewed
+from encexplorer.ui.state import pick, viewed
 from encexplorer.ui.text import bold_list, escape
 from encexplorer.ui.widgets import verdict
 from encexplorer.workspace import Workspace
+from encexplorer.workspace.exploring import preview_job
 from encexplorer.workspace.previews import LevelPreview, Preview
 
 OPEN, CARD, ROW, SCHEME = (f"encode.explain_{name}" for name in ("open", "card", "row", "scheme"))
@@ -35,19 +35,17 @@ def explain_a_row(space: Workspace, source: Source, previews: list[Preview]) -> 
     with box:
         titled = dict(zip(titles_of(previews), previews, strict=True))
         with st.container(horizontal=True):
-            title = view.get(CARD, next(iter(titled)), titled)
-            st.selectbox("Encoding to explain", titled, **viewed(CARD, title))
+            title = pick(CARD, "Encoding to explain", titled)
             preview: Preview | None = titled[title]
             encoding = titled[title].encoding
             if isinstance(preview, LevelPreview) and encoding.scheme:
-                schemes = schemes_for(preview.fit.encoder)
-                scheme = view.get(SCHEME, encoding.scheme, schemes)
-                st.selectbox(
+                scheme = pick(
+                    SCHEME,
                     "Under the scheme",
-                    schemes,
+                    schemes_for(preview.fit.encoder),
+                    encoding.scheme,
                     format_func=scheme_title,
                     help=f"{HELP['scheme']} Changing it here changes only this explanation.",
-                    **viewed(SCHEME, scheme),
                 )
                 encoding = with_parameters(encoding, scheme=scheme)
             row = choose_row(size, viewed(ROW, min(max(view.get(ROW, 1), 1), size)))

@@ -10,20 +10,18 @@ from encexplorer.ui.encode.numbers import number_column, size
 from encexplorer.ui.encode.whole_plan import plan_cautions
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.jobs import result_of
-from encexplorer.ui.state import viewed
+from encexplorer.ui.state import pick, viewed
 from encexplorer.ui.text import bold, counted
 from encexplorer.ui.widgets import show_table, verdict
 from encexplorer.workspace import Workspace
-from encexplorer.workspace.encoded_rows import EncodedRows, encode_first_rows
+from encexplorer.workspace.encoded_rows import EncodedRows, first_rows_job
 
 SHOWN_ROWS = 200
-_VIEWS = ("Training rows", "New rows")
 
 
 def show_preview(space: Workspace) -> None:
     dataset, plan = space.dataset, space.plan
-    job = space.job("encode-preview", encode_first_rows, dataset, plan, keep=1)
-    if (preview := result_of(job, "Encoding the table")) is None:
+    if (preview := result_of(first_rows_job(space), "Encoding the table")) is None:
         return
     if not preview.width:
         verdict("The plan drops every column, so nothing is left to show.", "caution")
@@ -31,13 +29,14 @@ def show_preview(space: Workspace) -> None:
     _verdict(space, preview)
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
-        view = st.segmented_control(
+        view = pick(
+            "encode.rows",
             "Encode the rows as",
-            _VIEWS,
+            ("Training rows", "New rows"),
+            widget=st.segmented_control,
             required=True,
             help="A training row is encoded under its scheme, so rows of one level can differ. "
             f"A new row gets its level's one value.\n\n**Scheme:** {HELP['scheme']}",
-            **viewed("encode.rows", space.view.get("encode.rows", _VIEWS[0], _VIEWS)),
         )
         with_labels = space.view.get("encode.labels", False)
         st.toggle("Show the labels too", **viewed("encode.labels", with_labels))

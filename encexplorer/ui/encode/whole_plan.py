@@ -18,7 +18,7 @@ from encexplorer.ui.parameters import (
     scheme_title,
 )
 from encexplorer.ui.text import bold_list, escape, numbered, shorten
-from encexplorer.ui.widgets import attempt, boundary, show_table, verdict
+from encexplorer.ui.widgets import boundary, button, height_for, show_table, verdict
 from encexplorer.workspace import Workspace, exploring
 from encexplorer.workspace.previews import order_warnings
 
@@ -48,10 +48,7 @@ def _summarize(space: Workspace) -> None:
         words = f"The plan: {escape(shorten(describe_plan(space.plan), 300))}."
         verdict(f"{words} None of its schemes leaks the target.", "good")
     rows = pd.DataFrame([_row(space, source) for source in exploring.sources(space)])
-    config = {name: st.column_config.Column(help=text) for name, text in _HELP.items()}
-    config["Levels"] = st.column_config.NumberColumn(help=_HELP["Levels"], format="%,d")
-    height = 35 * (min(len(rows), 14) + 1) + 3
-    show_table(rows, "plan", column_config=config, most=len(rows), height=height)
+    show_table(rows, "plan", helps=_HELP, most=len(rows), height=height_for(rows, 14))
 
 
 def source_titles(space: Workspace) -> dict[Source, str]:
@@ -128,7 +125,7 @@ def _change_columns(space: Workspace) -> None:
             help="Each at its default settings, side by side. To change those, explore the column.",
             select_all=False,
         )
-        _button("Set", encode, disabled=not names)
+        button("Set", encode, disabled=not names)
     with right, st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input(
             pooling_label(space.dataset.observations.weights),
@@ -137,15 +134,15 @@ def _change_columns(space: Workspace) -> None:
             key="plan-pool",
             help="They become one level, (rare). 0 turns pooling off.",
         )
-        _button("Pool", lambda: exploring.clean(space, chosen(), min_count=state["plan-pool"]))
+        button("Pool", lambda: exploring.clean(space, chosen(), min_count=state["plan-pool"]))
     with st.container(horizontal=True):
-        _button(
+        button(
             "Drop",
             lambda: exploring.remove(space, state["plan-columns"]),
             disabled=not picked,
             help="Leave the chosen columns out, with everything that is made from them.",
         )
-        _button(
+        button(
             "Explore this column",
             lambda: space.change_view({exploring.SOURCE: picked[0], TAB: TABS[0]}),
             disabled=len(picked) != 1,
@@ -156,7 +153,7 @@ def _change_columns(space: Workspace) -> None:
                 "Every column returns to the default, dropped ones too. Crosses, new columns, "
                 "orders and merges go."
             )
-            _button("Reset the plan", reset)
+            button("Reset the plan", reset)
 
 
 def _crosses(space: Workspace) -> None:
@@ -179,14 +176,10 @@ def _crosses(space: Workspace) -> None:
             placeholder="Two or more",
             select_all=False,
         )
-        _button("Add the cross", add, disabled=len(parts) < 2)
+        button("Add the cross", add, disabled=len(parts) < 2)
     with st.container(horizontal=True):
         for source in space.plan:
             if not isinstance(source, Column):
                 label = f"Remove {escape(shorten(source.title, 60))}"
                 more = {"key": f"remove-{source!r}", "icon": ":material/close:", "size": "small"}
-                _button(label, exploring.remove, space, [source], **more)
-
-
-def _button(markdown: str, *call: Any, **more: Any) -> None:
-    st.button(markdown, on_click=attempt, args=call, **more)
+                button(label, exploring.remove, space, [source], **more)

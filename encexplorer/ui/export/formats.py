@@ -1,7 +1,8 @@
 """One panel for each format: what it is for, its download, and how to use it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -15,11 +16,11 @@ from encexplorer.export.sql import DIALECTS, SqlOptions, beyond_sql
 from encexplorer.export.tables import table_file
 from encexplorer.export.usage import plan_as_python, snippets
 from encexplorer.export.workbook import require_workbook_fits
-from encexplorer.ui.export.downloads import download, show_commands
+from encexplorer.ui.export.database import choose_database
 from encexplorer.ui.jobs import result_of
-from encexplorer.ui.state import viewed
+from encexplorer.ui.state import pick, viewed
 from encexplorer.ui.text import bold_list, counted, escape
-from encexplorer.ui.widgets import boundary, page_link, verdict
+from encexplorer.ui.widgets import boundary, download, page_link, verdict
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.exporting import sql_job
 
@@ -27,14 +28,8 @@ _QUERY_LINES = 300
 
 
 def show_formats(space: Workspace, contents: Contents) -> None:
-    chosen = space.view.get("export.format", "Pickle", _PANELS)
-    st.pills(
-        "Format",
-        list(_PANELS),
-        required=True,
-        label_visibility="collapsed",
-        **viewed("export.format", chosen),
-    )
+    look: dict[str, Any] = {"widget": st.pills, "required": True, "label_visibility": "collapsed"}
+    chosen = pick("export.format", "Format", _PANELS, **look)
     with st.container(border=True), boundary():
         _PANELS[chosen](space, contents)
 
@@ -55,7 +50,7 @@ def _json(_: Workspace, contents: Contents) -> None:
     )
     download("Download JSON", "pipeline.json", partial(to_json, contents.encoder))
     st.code(snippets(contents)[".json"])
-    show_commands(apply_commands(contents))
+    _show_commands(apply_commands(contents))
 
 
 def _python(_: Workspace, contents: Contents) -> None:
@@ -76,25 +71,9 @@ def _plan(_: Workspace, contents: Contents) -> None:
 
 def _sql(space: Workspace, contents: Contents) -> None:
     st.markdown("One query that encodes new rows inside a database, however many there are.")
-    dialect, table = contents.sql.dialect, space.view.get("export.table", "source")
-    with st.container(horizontal=True):
-        st.selectbox(
-            "Database",
-            list(DIALECTS),
-            format_func=lambda name: DIALECTS[name].title,
-            help="The query is written in this database's own SQL.",
-            width=290,
-            **viewed("export.dialect", dialect),
-        )
-        st.text_input(
-            "Table",
-            help="The table of new rows, such as loans or risk.loans. Its columns must be named "
-            "as in training.",
-            width=290,
-            **viewed("export.table", table),
-        )
+    dialect, table = choose_database("export")
     _choose_kept(space, contents)
-    SqlOptions(dialect, table or "source")  # refuses a bad name
+    SqlOptions(dialect, table)  # refuses a bad name
     if not DIALECTS[dialect].tested:
         tested = ", ".join(one.title for one in DIALECTS.values() if one.tested)
         st.caption(
@@ -141,7 +120,7 @@ def _data(space: Workspace, contents: Contents) -> None:
             f"The app holds only a sample of the {training.rows:,} rows. To write them all, "
             "download the JSON and run this, with the table's place for `FOLDER`."
         )
-        show_commands(reproduce_commands(contents))
+        _show_commands(reproduce_commands(contents))
         return
     training.require_tables_fit()
     _choose_kept(space, contents)
@@ -182,6 +161,13 @@ def _report(_: Workspace, contents: Contents) -> None:
         page_link("diagnose", "It has no findings yet: open Diagnose to add them")
     if not {"comparison", "recommendation"} & contents.results.keys():
         page_link("compare", "It has no comparison yet: run one on Compare to add it")
+
+
+def _show_commands(by_shell: Mapping[str, str]) -> None:
+    for shell, command in by_shell.items():
+        if shell:
+            st.caption(shell)
+        st.code(command, language="bash", wrap_lines=True)
 
 
 def _choose_kept(space: Workspace, contents: Contents) -> None:

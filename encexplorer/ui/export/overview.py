@@ -10,11 +10,10 @@ from encexplorer.export.contents import Contents
 from encexplorer.export.formats import to_zip
 from encexplorer.export.saved import to_pickle
 from encexplorer.export.summary import checks_table, leak_warning, plan_table, what_it_does
-from encexplorer.ui.export.downloads import download
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.state import setting
-from encexplorer.ui.text import bold_list, counted, escape
-from encexplorer.ui.widgets import page_link, show_table, verdict
+from encexplorer.ui.text import bold_list, counted, escape, joined
+from encexplorer.ui.widgets import download, height_for, page_link, show_table, verdict
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.exporting import wants_model
 from encexplorer.workspace.previews import order_warnings
@@ -40,9 +39,7 @@ def show_verdict(space: Workspace, contents: Contents, checks: list[Check] | Non
     elif checks is None:
         verdict(f"**Your pipeline is ready.** {does}")
     else:
-        passed = dict.fromkeys(check.format for check in checks if check.passed)
-        *others, last = passed or ["no export"]
-        same = " and ".join(filter(None, [", ".join(others), last]))
+        same = joined(dict.fromkeys(c.format for c in checks if c.passed)) or "no export"
         start = "your file" if any(check.from_file for check in checks) else "the same rows"
         verdict(
             f"**Your pipeline is ready.** {does} Starting from {start}, {same} gave the same "
@@ -110,10 +107,9 @@ def show_plan(contents: Contents, rows: pd.DataFrame) -> None:
     terms = {"Encoding": "encoding", "Scheme": "scheme", "Levels": "level", "Outputs": "width"}
     terms["An unseen level gets"] = "unseen"
     with plan:
-        config = {name: st.column_config.Column(help=HELP[term]) for name, term in terms.items()}
-        table = plan_table(contents.fitted)
-        height = int(min(len(table) + 1, 8.5) * 35) + 3  # Half a row shows that there are more.
-        show_table(table, "plan", column_config=config, height=height)
+        table, helps = plan_table(contents.fitted), {name: HELP[of] for name, of in terms.items()}
+        # Half a row shows that there are more.
+        show_table(table, "plan", helps=helps, height=height_for(table, 7.5))
         page_link("encode", "Change the plan on Encode")
     with preview:
         cut = f", and {_PREVIEW_COLUMNS} of its {rows.shape[1]:,} columns"
@@ -132,5 +128,5 @@ def show_checks(checks: list[Check]) -> None:
         "a row of unseen levels and a row of missing values. Each was then given the first rows of "
         "your file, read afresh in the way that its snippet above shows."
     )
-    gap = st.column_config.Column(help="Up to 1e-9 counts as the same: it is only rounding.")
-    show_table(checks_table(checks), "check", column_config={"Largest difference": gap})
+    gap = "Up to 1e-9 counts as the same: it is only rounding."
+    show_table(checks_table(checks), "check", helps={"Largest difference": gap})

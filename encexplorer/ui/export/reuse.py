@@ -1,7 +1,6 @@
 """Using a pipeline here: encoding a new file, and restoring a saved one's plan."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -10,17 +9,15 @@ from encexplorer.export.saved import from_json
 from encexplorer.export.tables import table_file
 from encexplorer.pipeline.plan import describe_plan
 from encexplorer.pipeline.table_encoder import TableEncoder
-from encexplorer.ui.data.overrides import describe_dialect, override_widgets
-from encexplorer.ui.export.downloads import download
 from encexplorer.ui.jobs import result_of
+from encexplorer.ui.overrides import describe_dialect, override_widgets
 from encexplorer.ui.text import bold, escape, shorten
-from encexplorer.ui.uploads import file_box
-from encexplorer.ui.widgets import attempt, boundary, notices, verdict
+from encexplorer.ui.uploads import held_file
+from encexplorer.ui.widgets import boundary, button, download, height_for, notices, verdict
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.exporting import EncodedFile, encoding_job
 from encexplorer.workspace.restoring import differences, restore_plan
 from encexplorer.workspace.tables import Reading, TableFile
-from encexplorer.workspace.uploads import Pending
 
 _SHOWN_ROWS, _SHOWN_COLUMNS = 100, 60
 _NEW_ROWS, _PIPELINE = "export-rows", "export-pipeline"
@@ -33,7 +30,7 @@ def show_reuse(space: Workspace, present: TableEncoder | None) -> None:
         st.subheader("Use a saved pipeline")
         hint = "Restore its plan, or encode a file with it in place of the pipeline above. A "
         hint += "pickle is never accepted, because it can run code."
-        if saved := _held_file(space, _PIPELINE, "A saved pipeline (JSON)", help=hint, type="json"):
+        if saved := held_file(space, _PIPELINE, "A saved pipeline (JSON)", help=hint, type="json"):
             encoder = None  # Were it damaged, no file should be encoded with another.
             encoder, source = space.cached(_load, saved.file), bold(saved.file.name)
             _offer_plan(space, encoder, source)
@@ -41,30 +38,9 @@ def show_reuse(space: Workspace, present: TableEncoder | None) -> None:
         st.subheader("Encode a new file")
         hint = "CSV, Excel, Parquet or JSON Lines. Columns are matched by name. For a very large "
         hint += "file, use the command `encexplorer apply`."
-        reading = _held_file(space, _NEW_ROWS, "A new file to encode", help=hint)
+        reading = held_file(space, _NEW_ROWS, "A new file to encode", help=hint)
         if reading and encoder is not None:
             _show_encoding(space, encoder, reading, f"{bold(reading.file.name)}, with {source}")
-
-
-def _held_file(space: Workspace, slot: str, label: str, **more: Any) -> Reading | None:
-    """The workspace holds it, so it outlasts a reload and a visit to another page."""
-
-    def receive(files: list[TableFile]) -> None:
-        space.pending[slot] = Pending(Reading(files[0]))
-
-    file_box(slot, label, receive, **more)
-    if slot not in space.pending:
-        return None
-    reading = space.pending[slot].reading
-    st.button(
-        f"Remove {escape(shorten(reading.file.name, 40))}",
-        key=f"remove-{slot}",
-        icon=":material/close:",
-        type="tertiary",
-        on_click=space.pending.pop,
-        args=(slot, None),
-    )
-    return reading
 
 
 def _load(file: TableFile) -> TableEncoder:
@@ -79,10 +55,9 @@ def _offer_plan(space: Workspace, encoder: TableEncoder, source: str) -> None:
     plan = escape(shorten(describe_plan(encoder._fitted.plan), 300))
     st.markdown(f"The plan of {source}: {plan}.")
     if found := differences(space, encoder):
-        st.button(
+        button(
             "Restore this plan",
-            on_click=attempt,
-            args=(restore_plan, space, encoder),
+            partial(restore_plan, space, encoder),
             help="Takes its target, event, weight, group, time, seed, column roles and encodings, "
             "and fits them to the open table.",
         )
@@ -98,9 +73,6 @@ def _offer_plan(space: Workspace, encoder: TableEncoder, source: str) -> None:
 
 
 def _show_encoding(space: Workspace, encoder: TableEncoder, reading: Reading, source: str) -> None:
-    def change(option: str, value: Any) -> None:
-        space.pending[_NEW_ROWS] = Pending(reading.with_options(**{option: value}))
-
     job = encoding_job(space, encoder, reading)
     done = result_of(job, "Encoding")
     dialect = done.applier.dialect if done else None
@@ -110,7 +82,7 @@ def _show_encoding(space: Workspace, encoder: TableEncoder, reading: Reading, so
     with st.expander("How the file is read", expanded=is_open):
         if dialect:
             st.caption(f"Read as {escape(describe_dialect(dialect))}.")
-        override_widgets(_NEW_ROWS, reading, dialect, change)
+        override_widgets(space, _NEW_ROWS, reading, dialect)
 
 
 def _show_encoded(done: EncodedFile, source: str) -> None:
@@ -122,12 +94,8 @@ def _show_encoded(done: EncodedFile, source: str) -> None:
     copied = rows.shape[1] > len(applier.fitted.output_names)
     remarks += ["Columns that the pipeline does not use were copied in front."] * copied
     notices([*applier.notices, *remarks])
-    st.dataframe(
-        rows.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS],
-        hide_index=True,
-        height=min(len(rows) + 1, 7) * 35 + 3,
-        placeholder="",
-    )
+    shown = rows.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS]
+    st.dataframe(shown, hide_index=True, height=height_for(rows, 6), placeholder="")
     with st.container(horizontal=True):
         download("Encoded file as CSV", "encoded.csv", partial(table_file, rows, "csv"))
         download("Encoded file as Parquet", "encoded.parquet", partial(table_file, rows, "parquet"))

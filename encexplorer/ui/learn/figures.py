@@ -1,6 +1,6 @@
 """Each lesson's charts, from its result and the values of its controls."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,13 @@ import plotly.graph_objects as go
 
 from encexplorer.diagnostics.information import STRENGTH_BANDS
 from encexplorer.lessons.course import boosters, one_hot, shrinkage
-from encexplorer.lessons.lesson import Lesson, Result
+from encexplorer.lessons.lesson import Result
 from encexplorer.ui import charts
 from encexplorer.ui.charts import BAD, EVENT, GOOD, HELD_OUT, MUTED, NON_EVENT, TRAIN, VALUE
 
 Figures = list[go.Figure]
 # Lines differ in more than colour, and stay visible where they coincide.
 _DASHES = ("solid", "dash", "dot", "dashdot")
-
-
-def figures_of(lesson: Lesson, result: Result, settings: Mapping[str, Any]) -> Figures:
-    return _FIGURES[lesson.name](result, **settings)
 
 
 def _figure(title: str, x: str | None, y: str | None, *traces: Any, **layout: Any) -> go.Figure:
@@ -298,7 +294,7 @@ def _boosters(result: Result, smoothing: int, city: str) -> Figures:
     return [keys, paths]
 
 
-_FIGURES: dict[str, Callable[..., Figures]] = {
+FIGURES: dict[str, Callable[..., Figures]] = {
     "order": _order,
     "one-hot": _one_hot,
     "hashing": _hashing,

@@ -8,7 +8,7 @@ from encexplorer.encoders.catalogue import SCHEMES
 from encexplorer.lessons.lesson import Lesson
 from encexplorer.ui.charts import show_chart
 from encexplorer.ui.glossary import HELP
-from encexplorer.ui.learn.figures import figures_of
+from encexplorer.ui.learn.figures import FIGURES
 from encexplorer.ui.learn.link import ask
 from encexplorer.ui.text import escape
 from encexplorer.ui.widgets import show_table, verdict
@@ -44,19 +44,14 @@ def show_lesson(lesson: Lesson) -> None:
     with st.spinner("Running the experiment…"):
         result = lesson.run(**settings)
     verdict(result.finding)
-    figures = figures_of(lesson, result, settings)
+    figures = FIGURES[lesson.name](result, **settings)
     for at, (column, figure) in enumerate(zip(st.columns(2, gap="medium"), figures, strict=False)):
         with column:
             show_chart(figure, key=f"{lesson.name}-{at}")
     st.success(f"**Takeaway.** {escape(lesson.takeaway)}", icon=":material/lightbulb:")
     for at, figure in enumerate(figures[2:], 2):
         show_chart(figure, key=f"{lesson.name}-{at}")
-    show_table(
-        result.table,
-        f"lesson {lesson.name}",
-        column_config={name: st.column_config.Column(help=h) for name, h in lesson.terms.items()},
-        height="content",
-    )
+    show_table(result.table, f"lesson {lesson.name}", helps=lesson.terms, height="content")
     _show_words(f"{lesson.setting} {result.finding} {lesson.takeaway}")
 
 

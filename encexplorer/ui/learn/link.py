@@ -45,17 +45,15 @@ def choose_part() -> str:
     ):
         open_part(last)
     part, complaint = PARTS.read(st.query_params)
-    key = controlled("learn-part", part)
     st.pills(
         PARTS.label,
         PARTS.options,
         format_func=PARTS.options.__getitem__,
-        key=key,
         required=True,
-        on_change=lambda: open_part(st.session_state[key]),
         label_visibility="collapsed",
+        **controlled("learn-part", part, open_part),
     )
-    notices(filter(None, [complaint]))
+    notices([complaint])
     return part
 
 
@@ -77,12 +75,11 @@ def start_at_top(part: str) -> None:
 
 def linked(part: str, name: str, value: Any) -> dict[str, Any]:
     """The arguments that make a widget show `value`, and copy a new one into the address."""
-    key = controlled(f"learn-{part}-{name}", value)
 
-    def keep() -> None:
-        st.query_params.update({PARTS.name: part, name: str(st.session_state[key])})
+    def keep(new: Any) -> None:
+        st.query_params.update({PARTS.name: part, name: str(new)})
 
-    return {"key": key, "on_change": keep}
+    return controlled(f"learn-{part}-{name}", value, keep)
 
 
 def ask(part: str, control: Control) -> Any:
@@ -95,7 +92,7 @@ def ask(part: str, control: Control) -> Any:
         help=control.help,
         **linked(part, control.name, value),
     )
-    notices(filter(None, [complaint]))
+    notices([complaint])
     return value
 
 

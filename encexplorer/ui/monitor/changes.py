@@ -10,19 +10,13 @@ from encexplorer.monitoring.pipelines import Pipeline
 from encexplorer.monitoring.report import COLOURS
 from encexplorer.ui import charts
 from encexplorer.ui.diagnose.figures import MOST_BARS, ranked_figure
-from encexplorer.ui.diagnose.terms import show_terms
-from encexplorer.ui.jobs import result_of
-from encexplorer.ui.monitor.files import ask_for_file
+from encexplorer.ui.jobs import result_of, start_button
+from encexplorer.ui.terms import show_terms
 from encexplorer.ui.text import escape
-from encexplorer.ui.widgets import verdict
+from encexplorer.ui.uploads import held_file
+from encexplorer.ui.widgets import download, verdict
 from encexplorer.workspace import Job, Workspace
-from encexplorer.workspace.monitoring import (
-    OTHER,
-    RefreshedFile,
-    changes_between,
-    held,
-    read_pipeline,
-)
+from encexplorer.workspace.monitoring import OTHER, RefreshedFile, changes_between, read_pipeline
 
 
 def show_refresh(job: Job[RefreshedFile], name: str) -> None:
@@ -31,29 +25,20 @@ def show_refresh(job: Job[RefreshedFile], name: str) -> None:
         "A refresh learns the values again from the new rows. The outputs, their order and the "
         "codes of known levels stay, so the model behind the pipeline keeps working."
     )
-    if job.state not in ("running", "done"):
-        st.button("Refresh on the new rows", type="primary", on_click=job.start)  # type: ignore[arg-type]
+    start_button(job, "Refresh on the new rows", type="primary")
     if (found := result_of(job, "Refreshing", start=False)) is None:
         return
     for text in found.warnings:
         verdict(escape(text), "caution")
-    st.download_button(
-        "Download the refreshed pipeline",
-        found.content,
-        file_name=f"{Path(name).stem}_refreshed.json",
-        mime="application/json",
-        on_click="ignore",
-        type="primary",
-        icon=":material/download:",
-    )
+    file_name = f"{Path(name).stem}_refreshed.json"
+    download("Download the refreshed pipeline", file_name, found.content, type="primary")
     _show_changes(found.changes, "refresh_changes")
 
 
 def show_other(space: Workspace, pipeline: Pipeline) -> None:
     st.subheader("Compare with another pipeline")
     meaning = "Another .json file, such as a later fit. The page lists what changed."
-    ask_for_file(space, OTHER, "Newer pipeline", meaning)
-    if other := held(space, OTHER):
+    if other := held_file(space, OTHER, "Newer pipeline", read_pipeline, help=meaning):
         newer = space.cached(read_pipeline, other.file)
         _show_changes(space.cached(changes_between, pipeline, newer), "changes")
 

@@ -3,7 +3,6 @@
 from functools import partial
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from encexplorer.diagnostics.information import DRIFT_BANDS
@@ -13,9 +12,10 @@ from encexplorer.ui import charts
 from encexplorer.ui.diagnose.figures import MOST_HEAT_ROWS, show_against_chance
 from encexplorer.ui.diagnose.movers import show_sides
 from encexplorer.ui.diagnose.summary import finding_text
-from encexplorer.ui.diagnose.terms import pick, show_terms
+from encexplorer.ui.state import pick
+from encexplorer.ui.terms import show_terms
 from encexplorer.ui.text import escape
-from encexplorer.ui.widgets import notices, verdict
+from encexplorer.ui.widgets import download, notices, verdict
 
 _TERMS = {"psi_held_out": "psi_net", "unseen_share": "unseen", "missing": "missing_new"}
 _SHARES = {"train": "share_train", "test": "share_new", "psi": "psi_term"}
@@ -35,14 +35,7 @@ def show_check(result: CheckResult, name: str) -> None:
         show_against_chance(measured, "psi", "drift", DRIFT_BANDS)
     show_terms(table.dropna(axis=1, how="all"), "check")
     notices(result.notices)
-    st.download_button(
-        "Download the report",
-        partial(check_report, result, name),
-        file_name="check.html",
-        mime="text/html",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    download("Download the report", "check.html", partial(check_report, result, name))
     if result.periods is not None:
         _show_periods(result.periods)
     _show_levels(result)
@@ -52,21 +45,7 @@ def _show_periods(periods: pd.DataFrame) -> None:
     st.subheader("By period", help="Each period's held-out PSI against the training rows.")
     grid = periods.pivot_table("psi_held_out", "column", "period", sort=False)
     grid = grid.loc[grid.max(axis=1).nlargest(MOST_HEAT_ROWS).index]
-    heat = go.Heatmap(
-        z=grid.to_numpy(),
-        x=charts.labels(grid.columns),
-        y=charts.labels(grid.index),
-        zmin=0,
-        zmax=DRIFT_BANDS["severe"],
-        colorscale=charts.ALARM,
-        showscale=False,
-        xgap=2,
-        ygap=2,
-        hovertemplate="%{y} in %{x}: %{z:.3f}<extra></extra>",
-    )
-    figure = go.Figure(heat)
-    figure.update_xaxes(type="category", showgrid=False)
-    figure.update_yaxes(type="category", autorange="reversed", showgrid=False)
+    figure = charts.heat_map(grid, "%{y} in %{x}: %{z:.3f}", zmin=0, zmax=DRIFT_BANDS["severe"])
     alt = "Held-out PSI by column and period"
     charts.show_chart(figure, key="periods", height=120 + 28 * len(grid), alt=alt)
     st.caption("Grey is no drift. Full orange is a held-out PSI of 0.25 or more, which is severe.")
@@ -78,7 +57,7 @@ def _show_levels(result: CheckResult) -> None:
     if shares := result.shares():
         st.subheader("One column")
         names = sorted(shares, key=lambda name: -shares[name]["psi"].sum())
-        movers = shares[pick("column", "Column", names, page="monitor")]
+        movers = shares[pick("monitor.column", "Column", names, width=320)]
         show_sides(movers, "Share of rows", percent=True, later="New rows")
         show_terms(movers.rename(columns=_SHARES), "shares")
     rates = {"train": "value_train", "test": "value_new", "test_rows": "new_rows"}

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from encexplorer.scorecard.development import Development
 from encexplorer.sources import Bins, Column, Difference, Ratio, Source
 from encexplorer.ui.bin_editor import show_bin_editor
-from encexplorer.ui.state import setting, viewed
+from encexplorer.ui.state import pick, setting
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.scorecards import chosen_scale
 
@@ -25,7 +26,7 @@ def choose_scale(space: Workspace) -> None:
             st.number_input(title, low, 1e6, step=1.0, format="%g", help=meaning, **chosen)
 
 
-def choose_bins(space: Workspace) -> None:
+def choose_bins(space: Workspace, _: Development | None) -> None:
     sources: dict[str, Source] = {name: Column(name) for name in space.dataset.X.columns}
     for step in space.plan:
         number = step.source if isinstance(step, Bins) else step
@@ -35,6 +36,4 @@ def choose_bins(space: Workspace) -> None:
         st.write("There is no numeric or categorical column. Check the roles under Data.")
         return
     first = next(iter(space.dataset.numeric or sources))
-    shown = space.view.get("scorecard.column", first, sources)
-    st.selectbox("Column", sources, **viewed("scorecard.column", shown))
-    show_bin_editor(space, sources[shown])
+    show_bin_editor(space, sources[pick("scorecard.column", "Column", sources, first)])

@@ -1,16 +1,16 @@
 """The card's files."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from encexplorer.export.scorecard import CARD_FORMATS, CardContents, card_sql
 from encexplorer.export.sql import SqlOptions, beyond_sql
 from encexplorer.scorecard.development import Development
-from encexplorer.sql.dialects import DIALECTS
+from encexplorer.ui.export.database import choose_database
 from encexplorer.ui.state import viewed
 from encexplorer.ui.text import bold_list
+from encexplorer.ui.widgets import download
 from encexplorer.workspace import Workspace
 
 _FILES = {
@@ -27,35 +27,23 @@ def show_downloads(space: Workspace, built: Development) -> None:
     contents = CardContents(built.scorecard, SqlOptions(), built.validation, space.name)
     with st.container(horizontal=True):
         for suffix, (title, meaning) in _FILES.items():
-            _download(title, suffix, partial(CARD_FORMATS[suffix], contents), help=meaning)
+            download(title, f"card{suffix}", partial(CARD_FORMATS[suffix], contents), help=meaning)
 
     st.subheader("SQL")
-    dialect = space.view.get("scorecard.dialect", "duckdb", DIALECTS)
-    table = space.view.get("scorecard.table", "source")
+    dialect, table = choose_database("scorecard")
     columns = list(space.dataset.frame.columns)
     keep = [name for name in space.view.get("scorecard.keep", ()) if name in columns]
-    with st.container(horizontal=True):
-        titles = {name: one.title for name, one in DIALECTS.items()}
-        chosen = viewed("scorecard.dialect", dialect)
-        st.selectbox("Database", titles, format_func=titles.__getitem__, **chosen)
-        meaning = "The table to score, such as loans or risk.loans."
-        st.text_input("Table", help=meaning, **viewed("scorecard.table", table))
-        meaning = "Columns to copy beside the points, such as the row's key."
-        st.multiselect("Keep", columns, help=meaning, **viewed("scorecard.keep", keep))
+    meaning = "Columns to copy beside the points, such as the row's key."
+    st.multiselect("Keep", columns, help=meaning, **viewed("scorecard.keep", keep))
     if unmatched := beyond_sql(contents.card.points_plan, dialect):
         st.warning(
             f"In SQL, a spelling of {bold_list(unmatched)} that training never saw gives NULL "
             "points, because the database cannot ignore case and spacing as the card does."
         )
     query = space.cached(_query, built, SqlOptions(dialect, table, tuple(keep), known_levels=True))
-    _download("Download SQL", ".sql", query)
+    download("Download SQL", "card.sql", query)
     st.code(query.decode()[:_MOST_SHOWN], language="sql", height=320)
 
 
 def _query(built: Development, options: SqlOptions) -> bytes:
     return card_sql(CardContents(built.scorecard, options))
-
-
-def _download(title: str, suffix: str, content: Any, **more: Any) -> None:
-    icon = ":material/download:"
-    st.download_button(title, content, f"card{suffix}", on_click="ignore", icon=icon, **more)

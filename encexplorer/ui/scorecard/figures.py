@@ -8,7 +8,7 @@ from encexplorer.core.plotting import EVENT, HELD_OUT, MUTED, NON_EVENT, TRAIN, 
 from encexplorer.scorecard.card import Card
 from encexplorer.scorecard.review import BinReview
 from encexplorer.scorecard.wording import TERMS
-from encexplorer.ui.charts import DIVERGING, labels
+from encexplorer.ui.charts import DIVERGING, heat_map, labels
 
 _MOST_BARS = 40
 _SHARE = {"tickformat": ".0%", "hoverformat": ".1%", "rangemode": "tozero"}
@@ -42,20 +42,11 @@ def woe_by_period(review: BinReview) -> go.Figure:
     assert table is not None
     levels = [level for level in review.table["level"] if level in set(table["level"])][:_MOST_BARS]
     woe = table.pivot_table("woe", "level", "period", sort=False).reindex(levels)
-    cells = go.Heatmap(
-        z=woe,
-        x=labels(woe.columns),
-        y=labels(levels),
-        colorscale=DIVERGING,
-        zmid=0,
-        colorbar={"thickness": 10},
-        hovertemplate="%{x}<br>WOE %{z:.2f}<extra></extra>",
-    )
-    return go.Figure(cells).update_layout(
+    look = {"colorscale": DIVERGING, "zmid": 0, "showscale": True, "colorbar": {"thickness": 10}}
+    return heat_map(woe, "%{x}<br>WOE %{z:.2f}", **look).update_layout(
         title="WOE in each period: a stable bin keeps its colour",
         height=130 + 30 * len(levels),
-        xaxis={"type": "category", "nticks": 6},
-        yaxis={"type": "category", "autorange": "reversed"},
+        xaxis_nticks=6,
     )
 
 

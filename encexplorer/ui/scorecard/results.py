@@ -12,10 +12,10 @@ from encexplorer.scorecard.development import Development
 from encexplorer.scorecard.scores import ScoreCounts
 from encexplorer.ui.charts import show_chart
 from encexplorer.ui.scorecard import figures
-from encexplorer.ui.scorecard.tables import show_card_table
-from encexplorer.ui.state import viewed
+from encexplorer.ui.state import pick, viewed
+from encexplorer.ui.terms import show_card_table
 from encexplorer.ui.text import bold, bold_list, counted, escape
-from encexplorer.ui.widgets import attempt, notices, verdict
+from encexplorer.ui.widgets import button, notices, verdict
 from encexplorer.workspace import Workspace
 
 _MOST_REASONS = 8
@@ -56,7 +56,7 @@ def show_columns(space: Workspace, built: Development) -> None:
     show_chart(space.cached(figures.strength_by_column, card), key="card-columns")
     show_card_table(card.selection.reset_index(), "columns")
     if wrong := [name for name in card.wrong_signs if name in space.dataset.roles]:
-        st.button(f"Drop {bold(wrong[0])}", on_click=attempt, args=(space.drop, wrong[0]))
+        button(f"Drop {bold(wrong[0])}", space.drop, wrong[0])
 
 
 def show_performance(space: Workspace, built: Development) -> None:
@@ -67,7 +67,7 @@ def show_performance(space: Workspace, built: Development) -> None:
     show_card_table(validation.performance(), "performance")
     if not validation.later:
         st.caption("For a test score and the PSI, set a time column or a test table under Data.")
-    bands = _chosen_sample(space, built).calibration(validation.card.scale.probability)
+    bands = _chosen_sample(built).calibration(validation.card.scale.probability)
     shares = validation.distribution()
     left, right = st.columns(2)
     with left:
@@ -83,7 +83,7 @@ def show_performance(space: Workspace, built: Development) -> None:
 
 def show_cut_offs(space: Workspace, built: Development) -> None:
     sentence = st.empty()
-    table = _chosen_sample(space, built).cut_offs()
+    table = _chosen_sample(built).cut_offs()
     example = table.loc[(table["approval_rate"] - 0.7).abs().idxmin()]
     sentence.write(
         f"A cut-off of {example['cut_off']:,.0f} points approves {example['approval_rate']:.0%} of "
@@ -120,9 +120,10 @@ def _by_column(card: Card, table: ColumnCache, earned: pd.Series) -> pd.DataFram
     return pd.DataFrame(found | {"lost": lost}).sort_values("lost", ascending=False, kind="stable")
 
 
-def _chosen_sample(space: Workspace, built: Development) -> ScoreCounts:
+def _chosen_sample(built: Development) -> ScoreCounts:
     samples = built.validation.samples
-    shown = space.view.get("scorecard.sample", built.validation.default_sample, samples)
-    meaning = wording.TERMS["sample"][1]
-    st.radio("Rows", samples, horizontal=True, help=meaning, **viewed("scorecard.sample", shown))
+    usual, meaning = built.validation.default_sample, wording.TERMS["sample"][1]
+    shown = pick(
+        "scorecard.sample", "Rows", samples, usual, st.radio, horizontal=True, help=meaning
+    )
     return samples[shown]

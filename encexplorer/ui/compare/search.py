@@ -1,5 +1,7 @@
 """The search for the best plan: run it in the background, show its steps, adopt its plan."""
 
+from functools import partial
+
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
@@ -12,10 +14,10 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.plan import describe_choice, describe_plan
 from encexplorer.ui import charts
 from encexplorer.ui.glossary import HELP
-from encexplorer.ui.jobs import result_of
+from encexplorer.ui.jobs import result_of, start_button
 from encexplorer.ui.state import setting
 from encexplorer.ui.text import escape, shorten
-from encexplorer.ui.widgets import attempt, notices, show_table, verdict
+from encexplorer.ui.widgets import button, notices, show_table, verdict
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.comparing import chosen_settings
 from encexplorer.workspace.searching import SEARCH, SQL_ONLY, WHOLE_TABLE, chosen_scope, search_job
@@ -42,15 +44,8 @@ def show_search(space: Workspace) -> None:
     notices(leaks[_MOST_WARNINGS:])
     if job.state == "new" and space.latest(SEARCH, "done"):
         st.caption("The project has changed since the last search, so its result is not shown.")
-    if job.state not in ("running", "done"):
-        st.button(
-            "Find the best plan",
-            key="search-start",
-            type="primary",
-            icon=":material/auto_awesome:",
-            on_click=attempt,
-            args=(job.start,),
-        )
+    icon = ":material/auto_awesome:"
+    start_button(job, "Find the best plan", key="search-start", type="primary", icon=icon)
     if found := result_of(job, "Searching", start=False):
         _show_result(space, found)
 
@@ -88,14 +83,9 @@ def _show_result(space: Workspace, found: Recommendation) -> None:
     if space.plan == found.plan:
         st.caption(":material/check: This is now your plan. Change it on Encode, or export it.")
     else:
-        st.button(
-            "Use this plan",
-            key="search-use",
-            type="primary",
-            help="It replaces your present plan. Undo brings that back.",
-            on_click=attempt,
-            args=(space.adopt_plan, found.plan, "Use the search's plan"),
-        )
+        adopt = partial(space.adopt_plan, found.plan, "Use the search's plan")
+        meaning = "It replaces your present plan. Undo brings that back."
+        button("Use this plan", adopt, key="search-use", type="primary", help=meaning)
     if len(found.steps) > 1:
         charts.show_chart(
             space.cached(steps_chart, found),

@@ -1,6 +1,6 @@
 """How a file was read, and the widgets that overrule it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -8,7 +8,9 @@ import streamlit as st
 from encexplorer.reading.options import ENCODINGS, SEPARATORS
 from encexplorer.reading.table import Dialect
 from encexplorer.ui.widgets import controlled
+from encexplorer.workspace import Workspace
 from encexplorer.workspace.tables import Reading
+from encexplorer.workspace.uploads import offer
 
 AUTOMATIC = "Automatic"
 _FORMATS = {"delimited": "text", "excel": "Excel", "parquet": "Parquet", "jsonl": "JSON"}
@@ -35,10 +37,10 @@ def describe_dialect(dialect: Dialect) -> str:
 
 
 def override_widgets(
-    key: str, reading: Reading, dialect: Dialect | None, change: Callable[[str, Any], None]
+    space: Workspace, slot: str, reading: Reading, dialect: Dialect | None
 ) -> None:
     """One box for each option that applies. After a failed read, the file's name must tell."""
-    options, file_name = reading.options, reading.file.name.lower()
+    file_name = reading.file.name.lower()
     excel = dialect.format == "excel" if dialect else file_name.endswith(_WORKBOOKS)
     text = dialect.format == "delimited" if dialect else not excel
     sheets = {name: name for name in dialect.sheets} if dialect else {}
@@ -52,35 +54,20 @@ def override_widgets(
         (True, "decimal", "Decimal mark", _DECIMALS, "Whether 1,500 is one and a half."),
         (True, "day_first", "Date order", _DATE_ORDERS, "Day first reads 03/04 as 3 April."),
     ]
+
+    def box(name: str, label: str, choices: Mapping[Any, str], hint: str) -> None:
+        current, words = reading.options.get(name), {None: AUTOMATIC, **choices}
+        words.setdefault(current, str(current))
+        values = {word: value for value, word in words.items()}
+
+        def read_again(word: str) -> None:
+            offer(space, slot, reading.with_options(**{name: values.get(word, word)}))
+
+        wiring = controlled(f"{slot}-{name}", words[current], read_again)
+        typed = name not in ("decimal", "day_first")
+        st.selectbox(label, values, help=hint, accept_new_options=typed, width=140, **wiring)
+
     with st.container(horizontal=True):
         for applies, name, label, choices, hint in boxes:
             if applies:
-                _box(f"{key}-{name}", name, label, choices, hint, options.get(name), change)
-
-
-def _box(
-    key: str,
-    name: str,
-    label: str,
-    choices: Mapping[Any, str],
-    hint: str,
-    current: Any,
-    change: Callable[[str, Any], None],
-) -> None:
-    words = {None: AUTOMATIC, **choices}
-    words.setdefault(current, str(current))
-    values = {word: value for value, word in words.items()}
-
-    def changed() -> None:
-        word = st.session_state[key]
-        change(name, values.get(word, word))
-
-    st.selectbox(
-        label,
-        values,
-        key=controlled(key, words[current]),
-        on_change=changed,
-        help=hint,
-        accept_new_options=name not in ("decimal", "day_first"),
-        width=140,
-    )
+                box(name, label, choices, hint)

@@ -1,13 +1,14 @@
-"""The page's terms: each table column's heading, format and help."""
+"""Tables whose columns are terms, each with a heading, a format and help."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeAlias
 
 import pandas as pd
 import streamlit as st
 
+from encexplorer.scorecard import wording
 from encexplorer.ui.glossary import HELP
-from encexplorer.ui.state import viewed, workspace
-from encexplorer.ui.widgets import show_table
+from encexplorer.ui.widgets import height_for, show_table
 
 SHARE, SCORE, COUNT, ANY = "%.1f%%", "%.3f", "localized", None
 
@@ -17,8 +18,8 @@ NET = (
 )
 NOISE = "The textbook value that chance alone gives a column with these level sizes."
 
-# name: heading, format, help
-TERMS: dict[str, tuple[str, str | None, str | None]] = {
+Wording: TypeAlias = tuple[str, str | None, str | None]  # heading, format, help
+TERMS: dict[str, Wording] = {
     "column": ("Column", ANY, None),
     "role": ("Role", ANY, HELP["role"]),
     "levels": ("Levels", COUNT, HELP["level"]),
@@ -50,11 +51,7 @@ TERMS: dict[str, tuple[str, str | None, str | None]] = {
     "psi_noise": ("PSI by chance", SCORE, NOISE),
     "psi_net": ("Held-out PSI", SCORE, NET),
     "psi_term": ("PSI", "%.4f", "The level's part of the column's textbook PSI."),
-    "drift": (
-        "Drift",
-        ANY,
-        "From the held-out PSI, or from unseen levels beyond the expected share.",
-    ),
+    "drift": ("Drift", ANY, "From the held-out PSI, or from more unseen levels than expected."),
     "unseen": ("Unseen", SHARE, "The share of later rows with a level that training lacks."),
     "unseen_expected": ("Expected", SHARE, "The unseen share that chance alone would give."),
     "missing_train": ("Blank, training", SHARE, "The share of training rows with no value."),
@@ -90,24 +87,14 @@ TERMS: dict[str, tuple[str, str | None, str | None]] = {
 }
 
 
-def pick(name: str, label: str, options: list[Any], page: str = "diagnose", **more: Any) -> Any:
-    """A selectbox whose choice outlives a change of tab or page."""
-    name = f"{page}.{name}"
-    shown = workspace().view.get(name, options[0], options)
-    return st.selectbox(label, options, width=320, **viewed(name, shown), **more)
-
-
-def tall(frame: pd.DataFrame) -> int:
-    """A height that shows up to 16 rows without scrolling."""
-    return 38 + 35 * min(len(frame), 16)
-
-
-def show_terms(frame: pd.DataFrame, name: str, **more: Any) -> None:
-    """A table whose columns are terms. The download keeps shares as fractions."""
+def show_terms(
+    frame: pd.DataFrame, name: str, terms: Mapping[str, Wording] = TERMS, **more: Any
+) -> None:
+    """The download has the headings too, and keeps shares as fractions."""
     config: dict[str, Any] = {}
-    shown = frame.copy()
-    for term in frame.columns.intersection(list(TERMS)):
-        heading, style, meaning = TERMS[term]
+    shown, known = frame.copy(), frame.columns.intersection(list(terms), sort=False)
+    for term in known:
+        heading, style, meaning = terms[term]
         if style is None:
             config[term] = st.column_config.Column(heading, help=meaning)
             continue
@@ -118,6 +105,14 @@ def show_terms(frame: pd.DataFrame, name: str, **more: Any) -> None:
     if "level" in frame and frame["level"].astype(str).str.len().max() > 20:
         config["level"]["width"] = 200
     config |= more.pop("column_config", {})
-    download = frame[frame.columns.intersection(list(TERMS), sort=False)]
-    download = download.rename(columns=lambda term: TERMS[term][0])
-    show_table(shown, name, column_config=config, download=download, **more)
+    more.setdefault("download", frame[known].rename(columns=lambda term: terms[term][0]))
+    show_table(shown, name, column_config=config, **more)
+
+
+def show_card_table(table: pd.DataFrame, name: str, most_rows: int = 12) -> None:
+    """With the headings and meanings that a scorecard's model document has."""
+    terms = {
+        term: (heading, SHARE if term in wording.PERCENTAGES else ANY, meaning)
+        for term, (heading, meaning) in wording.TERMS.items()
+    }
+    show_terms(table, name, terms, download=table, height=height_for(table, most_rows))

@@ -1,0 +1,54 @@
+"""What a table's columns suggest doing, which the Data page offers in one click each."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+import pandas as pd
+
+from encexplorer.core.counted import counted_warning
+from encexplorer.core.lookalikes import MOST_LABELS, lookalike_labels
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.plan import Plan
+from encexplorer.workspace.tables import LoadedTable
+from encexplorer.workspace.workspace import Workspace
+
+COUNT_NAMES = ("n", "count", "counts", "cnt", "freq", "frequency", "rows", "cases", "weight")
+
+
+def count_column(train: LoadedTable, dataset: Dataset) -> str | None:
+    """The column that counts the rows, whether or not it has been made the weight."""
+    setup = dataset.setup
+    named = [name for name in dataset.numeric if name.casefold() in COUNT_NAMES]
+    for name in [setup.weight] if setup.weight else named:
+        with suppress(EncexplorerError):
+            weighted = train.dataset(replace(setup, weight=name))
+            if counted_warning(weighted.table_for(Plan()), weighted.observations):
+                return name
+    return None
+
+
+def lookalikes(frame: pd.DataFrame) -> dict[str, list[str]]:
+    """One group of lookalike labels for each column that has any."""
+    labels = {str(name): cells.unique() for name, cells in frame.items() if cells.dtype.kind == "O"}
+    return {
+        name: groups[0]
+        for name, distinct in labels.items()
+        if len(distinct) <= MOST_LABELS and (groups := lookalike_labels(list(distinct)))
+    }
+
+
+def merged_columns(space: Workspace) -> list[str]:
+    plan = space.plan
+    return [name for name in space.dataset.categorical if plan.cleaning(name).get("normalize")]
+
+
+def complete_columns(space: Workspace, names: Iterable[str]) -> list[str]:
+    """A row without a time cannot be put in order, and whether it has one may be a leak."""
+    blanks = space.dataset.levels.once(_columns_with_blanks)
+    return [name for name in names if name not in blanks]
+
+
+def _columns_with_blanks(frame: pd.DataFrame) -> set[str]:
+    return {str(name) for name, cells in frame.items() if cells.hasnans}
