@@ -7,6 +7,7 @@ import pytest
 from encexplorer import Difference, Encoding, compare
 from encexplorer.comparison import running
 from encexplorer.dataset.samples import SAMPLES
+from encexplorer.ui.compare import leaderboard
 from encexplorer.workspace.comparing import comparison_job
 from tests.ui.harness import find, finish_jobs, go, open_page, plain, space_of, text_of
 
@@ -107,6 +108,13 @@ def test_cancel_keeps_the_finished_rows(monkeypatch):
     assert "stopped after 1 of 2" in text_of(app)
     assert list(ranking(app).index) == ["Target"]
     assert comparison_job(space_of(app)).result is None
+
+
+def test_a_run_that_ends_while_the_page_is_drawn_is_not_called_earlier(monkeypatch):
+    app = press(prepared("target"))
+    monkeypatch.setattr(leaderboard, "result_of", lambda *args, **more: None)  # It ran until now.
+    said = text_of(app.run())
+    assert "earlier ranking" not in said and "The run stopped" not in said
 
 
 def test_a_column_that_the_plan_drops_stays_out_of_every_contender():

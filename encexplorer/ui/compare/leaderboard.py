@@ -39,8 +39,10 @@ def show_comparison(space: Workspace) -> None:
             result_of(other, "Comparing, as you asked before your last change", start=False)
         so_far = partial(ranking.show_scores_so_far, space)
         current = result_of(job, "Comparing", so_far, start=False)
-    earlier = None if current or job.running else comparing.earlier_comparison(space)
-    result = current or earlier or (None if job.running else job.partial)
+    # A run that ended just now is not an earlier one: its progress bar will redraw the page.
+    awaited = job.state in ("running", "done")
+    earlier = None if awaited else comparing.earlier_comparison(space)
+    result = current if awaited else earlier or job.partial
     with opening:
         if result:
             ranking.show_warnings(space, result)
@@ -89,7 +91,7 @@ def _show_verdict(
             "reused.",
             "caution",
         )
-    elif job.partial and not job.running:
+    elif job.partial and job.state in ("cancelled", "failed"):
         verdict(
             f"The run stopped after {len(job.partial.table)} of {asked} contenders. "
             "Run it again to continue from there.",

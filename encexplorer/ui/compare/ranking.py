@@ -47,13 +47,13 @@ def show_failures(result: Comparison) -> None:
         verdict(f"{in_bold(contender)} could not run. {escape(reason)}", "caution")
 
 
-def _show_charts(space: Workspace, result: Comparison, *panels: str) -> None:
+def _show_charts(space: Workspace, result: Comparison, key: str, *panels: str) -> None:
     if result.ranked:
         st.caption(_LEGEND)
         for column, panel in zip(st.columns(len(panels)), panels, strict=True):
             with column:
                 figure = space.cached(ranking_figure, result, [panel])
-                charts.show_chart(figure, key=f"compare-{panel}", alt=_PANELS[panel])
+                charts.show_chart(figure, key=f"{key}-{panel}", alt=_PANELS[panel])
 
 
 def show_scores_so_far(space: Workspace, result: Comparison) -> None:
@@ -62,11 +62,11 @@ def show_scores_so_far(space: Workspace, result: Comparison) -> None:
         verdict(
             "A column looks like a leak of the target, so these scores are too good.", "caution"
         )
-    _show_charts(space, result, SCORES)
+    _show_charts(space, result, "so-far", SCORES)
 
 
 def show_ranking(space: Workspace, result: Comparison) -> None:
-    _show_charts(space, result, SCORES, DIFFERENCES)
+    _show_charts(space, result, "compare", SCORES, DIFFERENCES)
     st.caption(
         f"{result.method} Some folds are harder for everyone, so contenders are compared fold by "
         "fold: one is **tied** with the best if the interval of its difference reaches zero."
