@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from encexplorer.comparison.models import LightGBM
+from encexplorer.core.lookalikes import lookalike_labels
+from encexplorer.core.text import trim_label
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, listing
 from encexplorer.export.applying import Applier
 from encexplorer.export.checks import Check
 from encexplorer.export.contents import Contents
@@ -84,6 +86,19 @@ def chosen_sql(space: Workspace) -> SqlOptions:
         return SqlOptions(dialect, view.get("export.table", "source") or "source", keep)
     except EncexplorerError:  # The panel says what is wrong with the name.
         return SqlOptions(dialect, keep=keep)
+
+
+def padding_warning(training: Training) -> str | None:
+    """The reader trims the labels of a sample, but the fit on all rows takes them as stored."""
+    features = training.encoder._fitted.features if training.is_sample else ()
+    split = [one.step.title for one in features if lookalike_labels(one.codebook.keys, trim_label)]
+    if not split:
+        return None
+    return (
+        f"In {listing(dict.fromkeys(split), 3)}, some labels differ only in the spaces around "
+        "them. They were one level in the sample, but the fit on all rows keeps them apart. To "
+        "merge them, ignore case and spacing on Encode."
+    )
 
 
 def _origin(train: LoadedTable) -> Origin:

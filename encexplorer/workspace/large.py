@@ -6,8 +6,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from encexplorer.dataset.dataset import Dataset
+from encexplorer.engines.backends.duckdb import DuckDb
 from encexplorer.engines.files import duckdb_connection, open_rows
 from encexplorer.engines.stored import StoredRows
+from encexplorer.errors import EncexplorerError, listing
 from encexplorer.limits import Limit
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.table_encoder import TableEncoder
@@ -23,7 +25,7 @@ class LargeTable:
     def __init__(self, place: str) -> None:
         with ExitStack() as stack:
             self._rows = StoredRows(open_rows(stack.enter_context(duckdb_connection()), place))
-            self.size = self._rows.size
+            self.size, self._kinds = self._rows.size, DuckDb(self._rows.relation).kinds
             atexit.register(stack.pop_all().close)
         self._lock = threading.Lock()  # A connection runs one query at a time.
 
@@ -33,6 +35,12 @@ class LargeTable:
 
     def fit(self, run: Run, dataset: Dataset, plan: Plan) -> TableEncoder:
         """On all rows, with the roles, task and event that the sample's `dataset` has."""
+        used = (name for name in dataset.numeric if name not in plan.dropped)
+        if texts := [name for name in used if self._kinds.get(name) == "text"]:
+            raise EncexplorerError(
+                f"The table stores {listing(texts)} as text, and only the sample was converted to "
+                "numbers. Store numbers there, or make such a column categorical or ignored."
+            )
         target = dataset.target
         setup = replace(dataset.setup, roles=dataset.roles, task=target.task, positive=target.event)
 

@@ -117,3 +117,22 @@ def test_a_folder_is_fitted_on_all_its_rows_and_not_on_the_sample(tmp_path, monk
     assert contents.encoder.transform_one({"shop": "a", "code": 1})["shop"] == 90
     names = zipfile.ZipFile(io.BytesIO(to_zip(contents))).namelist()
     assert "report.html" in names and "encoded_train.csv" not in names
+
+
+def test_a_folder_that_the_sample_was_tidied_from_is_never_green(tmp_path, monkeypatch):
+    monkeypatch.setenv("ENCEXPLORER_SAMPLE_ROWS", "50")
+    untidy = FRAME.assign(shop=["a", "a ", "b", "c"] * 15, code=["1 kg", "2 kg", "3 kg"] * 20)
+    untidy.to_parquet(tmp_path / "0.parquet")
+    space = open_for_all(tmp_path, "y")
+    space.set_plan("count")
+    app = finish_jobs(open_page("export", space=space))
+    assert "In 'shop', some labels differ only in the spaces" in text_of(app)
+    assert not app.main.success
+
+    space.set_plan(space.plan.with_cleaning("shop", normalize=True))
+    assert finish_jobs(app).main.success
+    encoder = pipeline_job(space).result.training.encoder
+    assert encoder.transform_one({"shop": "a", "code": "1 kg"})["shop"] == 30
+
+    space.set_role(["code"], "numeric")
+    assert "stores 'code' as text" in text_of(finish_jobs(app)) and not app.main.success

@@ -15,7 +15,7 @@ from encexplorer.ui.state import setting
 from encexplorer.ui.text import bold_list, counted, escape, joined
 from encexplorer.ui.widgets import download, height_for, page_link, show_table, verdict
 from encexplorer.workspace import Workspace
-from encexplorer.workspace.exporting import wants_model
+from encexplorer.workspace.exporting import padding_warning, wants_model
 from encexplorer.workspace.previews import order_warnings
 
 _PREVIEW_COLUMNS = 60
@@ -52,6 +52,7 @@ def _cautions(space: Workspace, contents: Contents) -> list[str]:
     plain = [
         *space.cached(order_warnings, space.dataset, space.plan),
         leak_warning(contents.fitted),
+        space.cached(padding_warning, contents.training),
     ]
     cautions = [escape(sentence) for sentence in plain if sentence]
     if (diagnosis := contents.results.get("diagnosis")) is not None:
