@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from encexplorer.engines.backends.base import explaining
+from encexplorer.engines.backends.base import explaining, new_name
 from encexplorer.engines.backends.duckdb import DuckDb
 from encexplorer.errors import EncexplorerError, listing, not_found
 from encexplorer.reading.spellings import MISSING_WORDS
@@ -86,7 +86,7 @@ def open_rows(connection: Any, place: str, options: Mapping[str, Any] | None = N
         if form == "Parquet":
             return rows
         # Text is parsed once, since a fit reads each column on its own.
-        name = f"parsed_{id(rows)}"
+        name = new_name()
         rows.query("files", f"CREATE TEMP TABLE {name} AS FROM files")
         return _with_blank_words_as_missing(connection.table(name), settings.get("decimal", "."))
 

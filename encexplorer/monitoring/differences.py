@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from encexplorer.core.arrays import Floats, Matrix
+from encexplorer.core.arrays import Bools, Floats, Matrix
 from encexplorer.core.levels import Keys, key_array
 from encexplorer.diagnostics.findings import names, quoted
 from encexplorer.diagnostics.views import level_names
@@ -93,11 +93,8 @@ def _levels(old: FittedPlan, before: Block, new: FittedPlan, after: Block) -> pd
     features = old.features[before.feature], new.features[after.feature]
     keys = key_array(dict.fromkeys(key for one in features for key in one.codebook.keys))
     outputs = pd.Index(dict.fromkeys([*before.names, *after.names]))
-    had, has = (one.codebook.positions(keys) >= 0 for one in features)
-    was, now = (
-        _under(outputs, block, one.codebook.table_for(keys))
-        for block, one in zip((before, after), features, strict=True)
-    )
+    (had, was), (has, now) = _served(features[0], keys), _served(features[1], keys)
+    was, now = _under(outputs, before, was), _under(outputs, after, now)
     step = abs(now - was).tocoo()
     rows, at, effect = step.row, step.col, step.data
     in_old, in_new = outputs.isin(before.names), outputs.isin(after.names)
@@ -110,7 +107,8 @@ def _levels(old: FittedPlan, before: Block, new: FittedPlan, after: Block) -> pd
     effect = np.append(effect[real], np.zeros(len(silent)))
     if features[1].encoding.name == "count":  # Beside rates, a count's effect is its share.
         effect = effect / now.sum()
-    shares = np.where(has, _shares(new, features[1], keys), _shares(old, features[0], keys))
+    shares = _shares(new, features[1], keys)
+    shares = np.where(shares > 0, shares, _shares(old, features[0], keys))
     return pd.DataFrame(
         {
             "column": after.step.title,
@@ -123,6 +121,14 @@ def _levels(old: FittedPlan, before: Block, new: FittedPlan, after: Block) -> pd
             "share": shares[rows],
         }
     )
+
+
+def _served(feature: Feature, keys: Keys) -> tuple[Bools, Matrix]:
+    """Which labels it knows, and their values. It may have merged or pooled the other's levels."""
+    book, keys = feature.codebook, keys.copy()
+    unlisted = book.positions(keys) < 0
+    keys[unlisted] = key_array(map(feature.key, keys[unlisted]))
+    return book.positions(keys) >= 0, book.table_for(keys)
 
 
 def _shares(fitted: FittedPlan, feature: Feature, keys: Keys) -> Floats:

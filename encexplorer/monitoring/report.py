@@ -88,5 +88,6 @@ def _bars(names: Any, values: pd.Series, kinds: pd.Series, least: float) -> list
 def _table(frame: pd.DataFrame, shares: Collection[str] = ()) -> tuple[TextTable, int]:
     """Its first rows, and how many more there are."""
     shown = frame.head(_MOST_ROWS).dropna(axis=1, how="all")
+    shown = shown.round({name: 3 for name in shown.select_dtypes(float) if name not in shares})
     grid = TextTable.of(shown, lambda name: _HEADINGS.get(name) or in_words(name), shares)
     return grid, len(frame) - len(shown)

@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from encexplorer import load
 from encexplorer.dataset.samples import SAMPLES
+from encexplorer.engines.files import duckdb_connection, open_rows
 from encexplorer.engines.stored import StoredRows
 
 duckdb = pytest.importorskip("duckdb")
@@ -127,6 +128,11 @@ def test_na_is_blank_in_numbers_and_the_target_and_a_label_elsewhere(cli, tmp_pa
     expected, found = (pd.read_csv(tmp_path / f"{name}.csv") for name in "ab")
     pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-9)
     assert found["age"][:990].tolist() == rows["age"][:990].astype(int).tolist()
+
+
+def test_one_connection_opens_many_csv_files():
+    with duckdb_connection() as connection:
+        assert {len(open_rows(connection, str(CREDIT))) for _ in range(5)} == {1_000}
 
 
 def spoil(kind, folder, rows):

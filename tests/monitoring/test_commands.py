@@ -115,3 +115,25 @@ def test_diff_weighs_a_change_by_its_rows():
     X = pd.DataFrame({"x": ["common"] * 10 + ["rare"]})
     old, new = (TableEncoder(raw).fit(X, y) for y in ([1] * 5 + [0] * 6, [1] * 7 + [0] * 3 + [1]))
     assert diff(old, new)["level"].tolist() == ["common", "rare"]  # 0.2 × 10 rows, then 1 × 1
+
+
+def test_diff_follows_each_pipelines_cleaning():
+    def fit(labels, **cleaning):
+        raw = Encoding("target", scheme="in_sample", smoothing=0, **cleaning)
+        return TableEncoder(raw).fit(pd.DataFrame({"x": labels}), [1, 0, 0, 0])
+
+    old = fit(list("abcc"))
+    assert diff(old, fit(["a ", "b", "c", "c"])).empty
+    merged = diff(old, fit(list("abcc"), merge={"a": "b"})).set_index("level")
+    assert merged.loc["a", ["change", "old", "new"]].tolist() == ["moved", 1, 0.5]
+
+
+def test_diff_of_crosses_that_are_pooled_in_only_one_pipeline():
+    X = pd.DataFrame({"x": list("aaaabc"), "z": list("uuuuvv")})
+    old, new = (
+        TableEncoder({("x", "z"): Encoding("count", min_count=least)}).fit(X) for least in (0, 2)
+    )
+    for found in (diff(old, new), diff(new, old)):
+        moved = found[found["change"] == "moved"]
+        assert set(moved["level"]) == {"b × v", "c × v"}
+        assert set(moved["old"] * moved["new"]) == {1 * 2}
