@@ -10,11 +10,11 @@ from scipy import sparse
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.roles import Role
 from encexplorer.errors import EncexplorerError, listing
+from encexplorer.export.fitting import saved_plan, saved_roles
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.fitting import fit_plan
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.table_encoder import TableEncoder
-from encexplorer.sources import Column
 from encexplorer.workspace.workspace import Workspace
 
 _HELPERS = ("weight", "group", "time")
@@ -24,11 +24,7 @@ _ROWS_COMPARED = 2_000
 def restore_plan(space: Workspace, encoder: TableEncoder) -> None:
     """One edit. A part of the setup that this table cannot have is left for `differences`."""
     fitted, columns = encoder._fitted, list(space.train.frame)
-    if absent := [name for name in fitted.required if name not in columns]:
-        raise EncexplorerError(
-            f"The pipeline uses {listing(absent)}, which this table lacks. It has "
-            f"{listing(columns)}. Open a table with the pipeline's columns."
-        )
+    roles = _roles(fitted, space)
     known = fitted.trained_with
     with space.one_step("Restore a saved plan"):
         # A pipeline of format 1 does not say how it was fitted.
@@ -37,7 +33,7 @@ def restore_plan(space: Workspace, encoder: TableEncoder) -> None:
         }
         if known.get("target") in columns:
             changes["target"] = known["target"]
-        space.change_setup(**changes, seed=fitted.seed, roles=_roles(fitted, space))
+        space.change_setup(**changes, seed=fitted.seed, roles=roles)
         if space.setup.target in fitted.required:
             raise EncexplorerError(
                 f"The pipeline reads {space.setup.target!r}, which is the target here. "
@@ -48,8 +44,7 @@ def restore_plan(space: Workspace, encoder: TableEncoder) -> None:
             if value:
                 with suppress(EncexplorerError):
                     space.change_setup(**{name: value})
-        unused = [one.name for one in fitted.inputs if one.name not in fitted.required]
-        space.edit("", replace(space.project, plan=fitted.plan.without(*unused)))
+        space.edit("", replace(space.project, plan=saved_plan(fitted)))
 
 
 def differences(space: Workspace, encoder: TableEncoder) -> list[str]:
@@ -59,21 +54,11 @@ def differences(space: Workspace, encoder: TableEncoder) -> list[str]:
 
 
 def _roles(fitted: FittedPlan, space: Workspace) -> dict[str, Role]:
-    """Those that make the table's features the pipeline's."""
-    inputs = {one.name: one for one in fitted.inputs}
-    labelled = {
-        feature.step.name for feature in fitted.features if isinstance(feature.step, Column)
-    }
-    roles = dict(space.setup.roles)
+    """The pipeline's. The target, IDs and dates need not be ignored: they are no features."""
     target = fitted.trained_with.get("target") or space.setup.target
-    for name in space.train.frame:
-        if name in labelled or (name in inputs and inputs[name].kind in ("text", "boolean")):
-            roles[name] = "categorical"
-        elif name in inputs:
-            roles[name] = "date" if inputs[name].kind == "date" else "numeric"
-        elif name != target and space.dataset.roles.get(name) not in ("id", "date"):
-            roles[name] = "ignored"  # IDs and dates are out of the features already.
-    return roles
+    apart = {target, *(n for n, role in space.dataset.roles.items() if role in ("id", "date"))}
+    saved = saved_roles(fitted, space.train.frame).items()
+    return {**space.setup.roles, **{n: r for n, r in saved if r != "ignored" or n not in apart}}
 
 
 def _in_setup(dataset: Dataset, fitted: FittedPlan) -> Iterator[str]:

@@ -12,7 +12,7 @@ from encexplorer.scorecard.candidates import card_bins
 from encexplorer.scorecard.card import Scale
 from encexplorer.scorecard.development import Development, develop
 from encexplorer.scorecard.review import BinReview, review_bins
-from encexplorer.sources import Bins, Column, Cross, Source
+from encexplorer.sources import Bins, Column, Cross, Difference, Ratio, Source
 from encexplorer.workspace.jobs import Job, Run
 from encexplorer.workspace.workspace import Workspace
 
@@ -33,6 +33,17 @@ def scorecard_job(space: Workspace) -> Job[Development]:
 
 def _develop(run: Run, dataset: Dataset, plan: Plan, scale: Scale) -> Development:
     return develop(dataset, plan, scale, runner=run.runner)
+
+
+def editable_sources(space: Workspace) -> dict[str, Source]:
+    """By title. An edit would bring back a dropped column, which may be a leak."""
+    dropped = set(space.plan.dropped)
+    sources: dict[str, Source] = {n: Column(n) for n in space.dataset.X if n not in dropped}
+    for step in space.plan:
+        number = step.source if isinstance(step, Bins) else step
+        if isinstance(step, Bins | Difference | Ratio):
+            sources.setdefault(number.title, number)
+    return sources
 
 
 def step_to_edit(space: Workspace, source: Source) -> Source:

@@ -48,6 +48,12 @@ def test_edges_and_codes_are_edited_in_the_plan_and_undone():
     assert list(levels) == ["(-inf, 28)", "[28, 35)", "[35, inf)", "-9999", "(missing)"]
 
 
+def test_a_dropped_column_is_not_offered_for_an_edit_that_would_bring_it_back():
+    app = open_page("scorecard", frame=loans(), target="bad")
+    space_of(app).drop("age")
+    assert find(on_tab(app, "Bins").selectbox, "Column").options == ["home"]
+
+
 def test_levels_are_grouped_regrouped_and_split():
     app = on_tab(open_page("scorecard", frame=loans(), target="bad"), "Bins")
     space = space_of(app)

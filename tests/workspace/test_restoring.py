@@ -80,3 +80,12 @@ def test_a_table_without_its_columns_is_refused(saved):
     with pytest.raises(EncexplorerError, match="'shop', which this table lacks"):
         restore_plan(space, saved)
     assert space.history is history
+
+
+def test_codes_that_only_a_cross_reads_are_restored_as_labels():
+    plan = {"city": "count", "customer": "drop", ("city", "customer"): "count"}
+    encoder = TableEncoder(plan).fit(TABLE[["city", "customer"]], TABLE["bad"])
+    space = uploaded(TABLE)
+    restore_plan(space, encoder)
+    assert space.dataset.categorical == ["city", "customer"]
+    assert differences(space, encoder) == []

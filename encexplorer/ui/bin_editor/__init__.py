@@ -6,7 +6,7 @@ import streamlit as st
 
 from encexplorer.scorecard.review import BinReview
 from encexplorer.scorecard.wording import TERMS
-from encexplorer.sources import Bins, Column, Source, as_source
+from encexplorer.sources import Bins, Column, Source
 from encexplorer.ui.bin_editor.controls import edit_edges, edit_groups
 from encexplorer.ui.charts import show_chart
 from encexplorer.ui.scorecard.figures import woe_by_bin, woe_by_period
@@ -25,12 +25,9 @@ _TRENDS = {
 }
 
 
-def show_bin_editor(space: Workspace, column: str | Source) -> None:
-    """For a categorical column, a numeric column, a derived number, or bins of the plan."""
-    if space.dataset.target.task != "binary":
-        st.caption("The bin editor works with WOE, which needs a target with two classes.")
-        return
-    step = step_to_edit(space, as_source(column))
+def show_bin_editor(space: Workspace, source: Source) -> None:
+    """For a column, a derived number, or bins of the plan. It needs a binary target."""
+    step = step_to_edit(space, source)
     review = review_of(space, step)
     _show_verdict(space, step, review)
     _show_measures(space, step, review)

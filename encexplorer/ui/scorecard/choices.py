@@ -3,11 +3,10 @@
 import streamlit as st
 
 from encexplorer.scorecard.development import Development
-from encexplorer.sources import Bins, Column, Difference, Ratio, Source
 from encexplorer.ui.bin_editor import show_bin_editor
 from encexplorer.ui.state import pick, setting
 from encexplorer.workspace import Workspace
-from encexplorer.workspace.scorecards import chosen_scale
+from encexplorer.workspace.scorecards import chosen_scale, editable_sources
 
 _SCALE = {
     "points": ("Base points", "The score of a row whose odds are the base odds.", -1e6 + 1),
@@ -27,13 +26,9 @@ def choose_scale(space: Workspace) -> None:
 
 
 def choose_bins(space: Workspace, _: Development | None) -> None:
-    sources: dict[str, Source] = {name: Column(name) for name in space.dataset.X.columns}
-    for step in space.plan:
-        number = step.source if isinstance(step, Bins) else step
-        if isinstance(step, Bins | Difference | Ratio):
-            sources.setdefault(number.title, number)
+    sources = editable_sources(space)
     if not sources:
-        st.write("There is no numeric or categorical column. Check the roles under Data.")
+        st.write("The plan has no numeric or categorical column. Check the roles under Data.")
         return
-    first = next(iter(space.dataset.numeric or sources))
+    first = next((name for name in space.dataset.numeric if name in sources), None)
     show_bin_editor(space, sources[pick("scorecard.column", "Column", sources, first)])
