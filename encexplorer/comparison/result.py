@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from html import escape
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -17,6 +16,7 @@ from encexplorer.comparison.metrics import Metric
 from encexplorer.comparison.models import MODELS
 from encexplorer.comparison.ranking import Scores, Standing, complexity, rank
 from encexplorer.core.arrays import Ints
+from encexplorer.core.caching import cached_property
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.pipeline.table_encoder import AUTO
 from encexplorer.sources import Source

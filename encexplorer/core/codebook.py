@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import repeat
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from encexplorer.core.arrays import Floats, Ints, Matrix, require_dense_fits
+from encexplorer.core.caching import cached_property
 from encexplorer.core.levels import Key, Keys
 from encexplorer.core.libraries import require_sentence_model
 from encexplorer.core.text import key_text

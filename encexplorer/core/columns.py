@@ -1,13 +1,13 @@
 """A table whose columns are each factorized, or read as numbers, only once."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.caching import cached_property
 from encexplorer.core.levels import Kind, Levels, factorize, kind_of, may_hold_narrow_floats
 from encexplorer.core.text import is_blank
 from encexplorer.errors import EncexplorerError, listing

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.caching import cached_property
 from encexplorer.core.text import distinct_cells, is_arrow_dictionary, level_key
 
 # None is the missing level. A level of crossed columns is a tuple of their keys.

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.caching import cached_property
 from encexplorer.core.observations import NeedsRows, Observations
 from encexplorer.core.target import Target
 

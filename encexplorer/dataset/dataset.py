@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.caching import cached_property
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels, as_floats, factorize, kind_of
 from encexplorer.core.names import match_column

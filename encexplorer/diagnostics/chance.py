@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtrit
 from scipy.stats import random_table
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.caching import cached_property
 
 FEWEST_DRAWS, MOST_DRAWS = 24, 200
 _CELLS_PER_COLUMN = 200_000  # drawn as tables

@@ -1,13 +1,13 @@
 """One column's drift, judged from its counts on the two sides. Diagnose and `check` share it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Bools, Floats
+from encexplorer.core.caching import cached_property
 from encexplorer.core.levels import Keys
 from encexplorer.diagnostics.information import Estimate, band, divergence_terms
 from encexplorer.diagnostics.views import level_names

@@ -3,13 +3,13 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from encexplorer.core.caching import cached_property
 from encexplorer.core.names import match_column
 from encexplorer.dataset.dataset import Setup
 from encexplorer.dataset.roles import Role, suggest_roles

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import narwhals as nw
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Bools, Floats, Ints
+from encexplorer.core.caching import cached_property
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.folds import MOST_GROUP_FOLDS_PER_BLOCK, blocks_of_time, forward_feeds
 from encexplorer.core.observations import Observations, Summed, read_seed

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from encexplorer.core.caching import cached_property
 from encexplorer.export.checks import Check, check_exports, check_from_file
 from encexplorer.export.fitting import Training
 from encexplorer.export.origin import Origin, Readers

@@ -4,12 +4,12 @@ import io
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any
 
 import pandas as pd
 
+from encexplorer.core.caching import cached_property
 from encexplorer.core.text import BLANK_WORDS
 from encexplorer.dataset.samples import SampleTable
 from encexplorer.export.applying import input_kinds

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Bools, Floats, Ints
+from encexplorer.core.caching import cached_property
 from encexplorer.core.folds import make_folds, make_steps
 from encexplorer.core.statistics import LevelStats, Quantity
 from encexplorer.core.text import key_text

@@ -7,13 +7,13 @@ codebook holds leave a checksum. The target is summed only over levels with many
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.caching import cached_property
 from encexplorer.core.intervals import Intervals, intervals_for_drift
 from encexplorer.core.levels import Key, Keys, Levels
 from encexplorer.core.observations import Observations

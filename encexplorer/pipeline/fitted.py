@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
 
 import joblib
@@ -18,6 +17,7 @@ from encexplorer.core.arrays import (
     require_sparse_fits,
     to_dense,
 )
+from encexplorer.core.caching import cached_property
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.libraries import require_sentence_model
 from encexplorer.core.target import Task

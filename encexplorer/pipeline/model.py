@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Matrix
+from encexplorer.core.caching import cached_property
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Kind
 from encexplorer.core.libraries import load_library

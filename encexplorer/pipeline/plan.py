@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeAlias
 
+from encexplorer.core.caching import cached_property
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.pipeline.encoding import (
     Encoding,

@@ -1,7 +1,6 @@
 """One column's cells, and the values that they can be read as."""
 
 from contextlib import suppress
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from encexplorer.core.caching import cached_property
 from encexplorer.core.text import level_key
 from encexplorer.reading import dates, spellings
 from encexplorer.reading.spellings import EXACT_INTEGERS, MISSING, TEXT, matches

@@ -1,7 +1,6 @@
 """A finished card: the WOE of its columns, their coefficients, and the points that follow."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.caching import cached_property
 from encexplorer.core.columns import ColumnCache
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.distributions import Distribution

@@ -5,9 +5,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
+from encexplorer.core.caching import cached_property
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Keys, Levels, factorize
 from encexplorer.core.observations import Observations

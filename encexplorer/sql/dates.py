@@ -6,12 +6,13 @@ are read from the time on the training zone's clock.
 
 import re
 from collections import Counter
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from encexplorer.core.caching import cached_property
 from encexplorer.errors import EncexplorerError
 from encexplorer.sql import cells
 from encexplorer.sql.date_formats import as_iso, can_rewrite

@@ -1,9 +1,9 @@
 """The diagnosis of the current project, measured in parts so that the quick ones show first."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from encexplorer.core.caching import cached_property
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics import splits
 from encexplorer.diagnostics.adversary import Adversary, adversarial_validation

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from encexplorer.core.arrays import Floats, Ints, Matrix
+from encexplorer.core.caching import cached_property
 from encexplorer.core.levels import Key, Keys, Levels, key_array
 from encexplorer.core.ordering import commonest_first
 from encexplorer.core.statistics import LevelStats

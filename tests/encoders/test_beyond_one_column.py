@@ -1,6 +1,7 @@
 """The encoders that read a label's spelling or meaning, or the table's other columns."""
 
 import pickle
+import threading
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ from sklearn.metrics import roc_auc_score
 
 from encexplorer import EncexplorerError, Encoding, TableEncoder
 from encexplorer.core import embedding
+from encexplorer.core.observations import read_observations
+from encexplorer.core.statistics import LevelStats
 from tests.conftest import unavailable
 from tests.encoders.helpers import assert_close, noise_table, served, table, trained
 
@@ -126,3 +129,21 @@ def test_embedding_without_its_model_says_what_to_do(monkeypatch, tmp_path):
     embedding.sentence_model.cache_clear()
     with pytest.raises(EncexplorerError, match=r"put its files .* in a folder"):
         TableEncoder("embedding").fit(table("ab"))
+
+
+def test_a_joint_fit_and_another_columns_fit_do_not_wait_for_each_other():
+    """The joint fit asks for a prior while it holds what the other thread's prior needs."""
+    observations, priors = read_observations(4, [1, 0, 0, 0]), []
+    own, other = (LevelStats.of_all_rows(np.zeros(4, int), 1, observations) for _ in range(2))
+    second = threading.Thread(target=lambda: priors.append(other.prior), daemon=True)
+
+    def joint_fit():
+        second.start()
+        second.join(0.2)
+        priors.append(own.prior)
+
+    first = threading.Thread(target=observations.once, args=("joint", joint_fit), daemon=True)
+    first.start()
+    first.join(10)
+    second.join(10)
+    assert np.ravel(priors).tolist() == [0.25, 0.25]

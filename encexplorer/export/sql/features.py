@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import sparse
 from sqlglot import exp
 
 from encexplorer.core.arrays import Matrix, to_dense
+from encexplorer.core.caching import cached_property
 from encexplorer.core.levels import Kind
 from encexplorer.core.text import level_key
 from encexplorer.export.lookups import (
