@@ -16,7 +16,7 @@ from encexplorer.pipeline.features import Fit
 from encexplorer.ui import charts
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.text import bold, counted, escape
-from encexplorer.ui.widgets import boundary, download_csv, height_for, notices, verdict
+from encexplorer.ui.widgets import boundary, download_csv, notices, sized, verdict
 
 MOST_ROWS = 200
 _HELP = {
@@ -122,7 +122,7 @@ def _show_rows(found: Explanation, key: str) -> None:
     st.dataframe(
         rows.style.apply(shade, axis=1).format(spell, subset=rows.select_dtypes(float).columns),
         hide_index=True,
-        height=height_for(rows, 12),
+        **sized(rows, 12),
         column_config={name: st.column_config.Column(help=text) for name, text in _HELP.items()},
     )
     caption = "Orange is the row itself. Blue rows feed its level."

@@ -8,7 +8,7 @@ import streamlit as st
 
 from encexplorer.scorecard import wording
 from encexplorer.ui.glossary import HELP
-from encexplorer.ui.widgets import height_for, show_table
+from encexplorer.ui.widgets import show_table, sized
 
 SHARE, SCORE, COUNT, ANY = "%.1f%%", "%.3f", "localized", None
 
@@ -106,7 +106,7 @@ def show_terms(
         config["level"]["width"] = 200
     config |= more.pop("column_config", {})
     more.setdefault("download", frame[known].rename(columns=lambda term: terms[term][0]))
-    show_table(shown, name, column_config=config, **more)
+    show_table(shown, name, column_config=config, **sized(frame, 10) | more)
 
 
 def show_card_table(table: pd.DataFrame, name: str, most_rows: int = 12) -> None:
@@ -115,4 +115,4 @@ def show_card_table(table: pd.DataFrame, name: str, most_rows: int = 12) -> None
         term: (heading, SHARE if term in wording.PERCENTAGES else ANY, meaning)
         for term, (heading, meaning) in wording.TERMS.items()
     }
-    show_terms(table, name, terms, download=table, height=height_for(table, most_rows))
+    show_terms(table, name, terms, download=table, **sized(table, most_rows))

@@ -17,6 +17,8 @@ from encexplorer.ui.text import escape, file_stem
 from encexplorer.workspace.jobs import EXPECTED, explain
 
 MAX_SHOWN_ROWS = 1_000
+_ROW_PIXELS, _WRAPPED_ROW_PIXELS = 35, 66  # The grid wraps text only in rows so high.
+_LONGEST_ON_ONE_LINE = 28
 _MOST_NOTICES = 4
 _REFUSAL = "refusal"
 _COUNTS = ("rows", "events", "levels", "distinct", "width", "count", "outputs", "columns", "weight")
@@ -77,9 +79,12 @@ def show_table(
             st.caption(f"The first {most:,} of {len(frame):,} rows. The download has them all.")
 
 
-def height_for(frame: pd.DataFrame, most_rows: float, row_pixels: int = 35) -> int:
-    """The height of a table that scrolls beyond `most_rows`."""
-    return 38 + int(row_pixels * min(len(frame), most_rows))
+def sized(frame: pd.DataFrame, most_rows: float) -> dict[str, Any]:
+    """The arguments for a table that scrolls beyond `most_rows`, and wraps long level names."""
+    levels = frame.filter(["level", "Level"]).to_numpy().ravel()
+    wraps = any(len(str(level)) > _LONGEST_ON_ONE_LINE for level in levels)
+    row = _WRAPPED_ROW_PIXELS if wraps else _ROW_PIXELS
+    return {"row_height": row, "height": 38 + int(min(row * len(frame), _ROW_PIXELS * most_rows))}
 
 
 def _rounded(cells: pd.Series) -> Any:

@@ -10,7 +10,7 @@ from encexplorer.pipeline.encoding import Encoding, title_of
 from encexplorer.pipeline.plan import describe_choice
 from encexplorer.ui.terms import show_terms
 from encexplorer.ui.text import counted
-from encexplorer.ui.widgets import attempt, button, height_for
+from encexplorer.ui.widgets import attempt, button, sized
 from encexplorer.workspace.diagnosing import DiagnosisParts, apply_advice
 
 _CLICK = "diagnose-apply"
@@ -50,7 +50,7 @@ def show_advice(parts: DiagnosisParts) -> None:
         attempt(apply_advice, space, {name: advice[name]})
 
     clicks = st.column_config.ButtonColumn("", on_click=apply_clicked, key=_CLICK, width="small")
-    show_terms(table, "advice", column_config={"apply": clicks}, height=height_for(table, 16))
+    show_terms(table, "advice", column_config={"apply": clicks}, **sized(table, 16))
 
 
 def _title(encoding: Encoding | None) -> str:
@@ -67,7 +67,7 @@ def show_profile(parts: DiagnosisParts) -> None:
         ],
         columns=["column", *fields, "remarks"],
     )
-    show_terms(table, "profile", height=height_for(table, 16))
+    show_terms(table, "profile", **sized(table, 16))
 
 
 def _remarks(profile: Profile) -> str:

@@ -15,7 +15,7 @@ from encexplorer.ui.glossary import HELP
 from encexplorer.ui.state import pick
 from encexplorer.ui.terms import NET, show_terms
 from encexplorer.ui.text import bold, bold_list, counted
-from encexplorer.ui.widgets import height_for
+from encexplorer.ui.widgets import sized
 from encexplorer.workspace.diagnosing import DiagnosisParts
 
 MOST_LEVELS_DRAWN = 30
@@ -75,9 +75,7 @@ def _show_woe(parts: DiagnosisParts, names: list[str], ivs: dict[str, Estimate])
     _show_levels(table, rate, joined=dataset.roles[name] == "numeric" or bool(order))
     first = ["level", "count", "rate", "woe", "iv"]  # what a narrow screen has room for
     whole = whole[[*first, *whole.columns.difference(first, sort=False)]]
-    show_terms(
-        whole.rename(columns={"iv": "iv_term"}), "weight_of_evidence", height=height_for(whole, 16)
-    )
+    show_terms(whole.rename(columns={"iv": "iv_term"}), "weight_of_evidence", **sized(whole, 16))
     if dataset.roles[name] == "numeric" and parts.profiles[name].levels > len(table):
         st.caption("Numbers are cut into bins of about equal size. Special codes come last.")
 

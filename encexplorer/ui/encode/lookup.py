@@ -18,7 +18,7 @@ from encexplorer.ui.encode.numbers import brief, mean_title, number_column
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.level_grids import matching
 from encexplorer.ui.text import counted, numbered, shorten
-from encexplorer.ui.widgets import download, height_for
+from encexplorer.ui.widgets import download, sized
 from encexplorer.workspace.exploring import uncleaned
 from encexplorer.workspace.previews import LevelPreview, LevelSummary, Preview, busiest_outputs
 
@@ -76,10 +76,7 @@ def show_lookup(
     if view != _ALL and titled[view].width > MOST_OUTPUTS:
         remarks.append(f"It has {titled[view].width:,} columns; the first ones in use are shown.")
     st.caption(" ".join(remarks))
-    # The grid wraps a long name only in rows of this height.
-    row = 66 if frame["Level"].str.len().max() > _WIDEST_CELL else 35
-    look: dict[str, Any] = {"row_height": row, "height": height_for(frame, 490 // row, row)}
-    st.dataframe(frame, column_config=config, hide_index=True, placeholder="", **look)
+    st.dataframe(frame, column_config=config, hide_index=True, placeholder="", **sized(frame, 14))
     # The table of all levels is built only when it is asked for.
     download(
         "Download CSV of every level",

@@ -18,7 +18,7 @@ from encexplorer.ui.parameters import (
     scheme_title,
 )
 from encexplorer.ui.text import bold_list, escape, numbered, shorten
-from encexplorer.ui.widgets import boundary, button, height_for, show_table, verdict
+from encexplorer.ui.widgets import boundary, button, show_table, sized, verdict
 from encexplorer.workspace import Workspace, exploring
 from encexplorer.workspace.previews import order_warnings
 
@@ -48,7 +48,7 @@ def _summarize(space: Workspace) -> None:
         words = f"The plan: {escape(shorten(describe_plan(space.plan), 300))}."
         verdict(f"{words} None of its schemes leaks the target.", "good")
     rows = pd.DataFrame([_row(space, source) for source in exploring.sources(space)])
-    show_table(rows, "plan", helps=_HELP, most=len(rows), height=height_for(rows, 14))
+    show_table(rows, "plan", helps=_HELP, most=len(rows), **sized(rows, 14))
 
 
 def source_titles(space: Workspace) -> dict[Source, str]:

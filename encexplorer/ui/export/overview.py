@@ -13,7 +13,7 @@ from encexplorer.export.summary import checks_table, leak_warning, plan_table, w
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.state import setting
 from encexplorer.ui.text import bold_list, counted, escape, joined
-from encexplorer.ui.widgets import download, height_for, page_link, show_table, verdict
+from encexplorer.ui.widgets import download, page_link, show_table, sized, verdict
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.exporting import padding_warning, wants_model
 from encexplorer.workspace.previews import order_warnings
@@ -110,7 +110,7 @@ def show_plan(contents: Contents, rows: pd.DataFrame) -> None:
     with plan:
         table, helps = plan_table(contents.fitted), {name: HELP[of] for name, of in terms.items()}
         # Half a row shows that there are more.
-        show_table(table, "plan", helps=helps, height=height_for(table, 7.5))
+        show_table(table, "plan", helps=helps, **sized(table, 7.5))
         page_link("encode", "Change the plan on Encode")
     with preview:
         cut = f", and {_PREVIEW_COLUMNS} of its {rows.shape[1]:,} columns"

@@ -13,7 +13,7 @@ from encexplorer.ui.jobs import result_of
 from encexplorer.ui.overrides import describe_dialect, override_widgets
 from encexplorer.ui.text import bold, escape, shorten
 from encexplorer.ui.uploads import held_file
-from encexplorer.ui.widgets import boundary, button, download, height_for, notices, verdict
+from encexplorer.ui.widgets import boundary, button, download, notices, sized, verdict
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.exporting import EncodedFile, encoding_job
 from encexplorer.workspace.restoring import differences, restore_plan
@@ -95,7 +95,7 @@ def _show_encoded(done: EncodedFile, source: str) -> None:
     remarks += ["Columns that the pipeline does not use were copied in front."] * copied
     notices([*applier.notices, *remarks])
     shown = rows.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS]
-    st.dataframe(shown, hide_index=True, height=height_for(rows, 6), placeholder="")
+    st.dataframe(shown, hide_index=True, **sized(rows, 6), placeholder="")
     with st.container(horizontal=True):
         download("Encoded file as CSV", "encoded.csv", partial(table_file, rows, "csv"))
         download("Encoded file as Parquet", "encoded.parquet", partial(table_file, rows, "parquet"))
