@@ -122,9 +122,11 @@ def _opened(
             for place in (args.file, args.test)
         )
         assert rows is not None
-        setup = rows.settled(setup_from_args(args, rows.relation.columns, preset))
+        given = setup_from_args(args, rows.relation.columns, preset)
+        setup = rows.settled(given)
+        assumed = {name: role for name, role in setup.roles.items() if name not in given.roles}
         for role, what in {"id": "IDs", "date": "dates"}.items():
-            if names := [name for name, own in setup.roles.items() if own == role]:
+            if names := [name for name, own in assumed.items() if own == role]:
                 notice(f"Taken for {what}, and not for features: {listing(names)}.")
         yield rows, setup, test
 

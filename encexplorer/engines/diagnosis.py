@@ -74,10 +74,12 @@ def _by_level(
         source = source or as_in_training(column, sums.table)
         levels = source.levels(sums.table)
         counts = levels.counts(sums.observations.weights)
-        sides.append(pd.Series(counts, pd.Index(levels.keys, object)))
+        sides.append(dict(zip(levels.keys, counts, strict=True)))
         if side is table:
             by_class = target_sums(levels.codes, len(levels.keys), sums.observations)
-    return by_class, pd.concat(sides, axis=1).fillna(0)
+    keys = key_array(dict.fromkeys(key for own in sides for key in own))  # pandas cannot align None
+    by_side = [[own.get(key, 0.0) for own in sides] for key in keys]
+    return by_class, pd.DataFrame(by_side, pd.Index(keys, object))
 
 
 def _by_interval(

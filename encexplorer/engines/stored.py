@@ -11,6 +11,7 @@ import pyarrow.parquet
 
 from encexplorer.core.caching import cached_property
 from encexplorer.core.names import match_column
+from encexplorer.core.text import trim_label
 from encexplorer.dataset.dataset import Setup
 from encexplorer.dataset.roles import Role, suggest_roles
 from encexplorer.dataset.targets import clean_target
@@ -73,16 +74,27 @@ class StoredRows:
         return replace(setup, roles={k: role for k, role in roles.items() if k not in unused})
 
     def with_target(self, name: str) -> "StoredRows":
-        """Only the rows whose target is not blank."""
+        """Only the rows whose target is not blank, with its classes tidied as in memory."""
         cell, kind = DuckDb.quoted(name), DuckDb(self.relation).kinds[name]
         if kind != "text":
             test = f"NOT ISNAN({cell})" if kind == "number" else f"{cell} IS NOT NULL"
             return StoredRows(self.relation.filter(test))
-        label = f"TRIM(CAST({cell} AS TEXT))"
+        label = f"CAST({cell} AS TEXT)"
+        counted = self.relation.aggregate(f"{label} AS label, COUNT(*) AS size", label)
         with explaining(DuckDb.title):
-            labels = self.relation.project(label).distinct().limit(_MOST_LABELS).df().iloc[:, 0]
-        blanks = {"", *labels[clean_target(labels)[0].isna()].dropna()}  # such as NA
-        return StoredRows(self.relation.filter(f"{label} NOT IN {DuckDb.texts(blanks)}"))
+            found = counted.order("size DESC, label").limit(_MOST_LABELS).df().dropna()
+        stored = found["label"]  # The commonest spelling comes first, and so names its class.
+        classes = clean_target(stored.map(trim_label))[0].replace("", None)
+        blanks = {"", *stored[classes.isna()]}  # such as NA
+        rows = self.relation.filter(f"{label} NOT IN {DuckDb.texts(blanks)}")
+        spellings = stored[classes.notna() & (stored != classes)].groupby(classes)
+        cases = [
+            f"WHEN {label} IN {DuckDb.texts(own)} THEN {DuckDb.texts([tidy])}"
+            for tidy, own in spellings
+        ]
+        if cases:
+            rows = rows.project(f"* REPLACE (CASE {' '.join(cases)} ELSE {label} END AS {cell})")
+        return StoredRows(rows)
 
     def fit(
         self,

@@ -221,3 +221,39 @@ def test_a_sample_comes_from_all_over_the_table_and_repeats():
     )
     assert stored.sample(5_000)["i"].to_pylist() == rows.tolist()
     assert len(stored.sample(10**6)) == 180_000
+
+
+def test_spellings_of_a_class_are_one_class(cli, tmp_path):
+    credit = [
+        "it's bad",
+        "it's bad",
+        "IT'S BAD",
+        " it's bad",
+        "good",
+        "good",
+        "good",
+        "Good ",
+        "good",
+        "NA",
+        " ",
+    ]
+    rows = pd.DataFrame({"home": list("aaabbbbbabb"), "credit": credit})
+    flags = ("--encoder", "target(smoothing=0)", "--encoded", tmp_path / "train.csv")
+    place = stored(rows, tmp_path, "duckdb")
+    assert cli("fit", place, *ENGINE, *flags, "--out", tmp_path / "a.json").status == 0
+    encoder = load(tmp_path / "a.json")
+    assert encoder.positive_ == "it's bad"
+    assert encoder.codebook("home").loc[["a", "b"], "home"].tolist() == [3 / 4, 1 / 5]
+    written = pd.read_csv(tmp_path / "train.csv")["credit"]
+    assert written.value_counts().to_dict() == {"good": 5, "it's bad": 4}
+
+
+def test_diagnose_counts_missing_labels_on_both_sides(cli, tmp_path):
+    for name, homes in {"a": ["own"] * 6 + [None] * 2, "b": ["new", "own", None, None] * 2}.items():
+        rows = pd.DataFrame({"home": homes * 50, "credit": [0, 1] * 200})
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+    flags = (tmp_path / "a.csv", "--test", tmp_path / "b.csv", "--json")
+    (found,) = json.loads(cli("diagnose", *flags, *ENGINE).out)["columns"]
+    (expected,) = json.loads(cli("diagnose", *flags, "--target", "credit").out)["columns"]
+    assert found["unseen_share"] == 0.25
+    assert found["psi"] == pytest.approx(expected["psi"])
