@@ -61,7 +61,8 @@ def _build(args: argparse.Namespace) -> tuple[CardContents, list[str]]:
 
     scale, special = Scale(args.points, args.odds, args.pdo), special_codes(args.special or ())
     sql = SqlOptions(args.dialect, args.table, known_levels=args.known_levels)
-    plan = load(args.plan)._fitted.plan if args.plan else Plan()
+    old = load(args.plan) if args.plan else None
+    plan = old._fitted.plan if old else Plan()
     dataset = dataset_from_args(args)
     usable = [name for name, role in dataset.roles.items() if role not in ("id", "ignored")]
     keep = tuple(match_column(name, dataset.frame.columns) for name in args.keep)
@@ -69,10 +70,28 @@ def _build(args: argparse.Namespace) -> tuple[CardContents, list[str]]:
         runner = Runner(progress=progress)
         built = develop(dataset, plan.for_table(usable, ()), scale, special, runner)
     warnings = warnings_of(built.validation)
+    if old and (lost := _flags_not_repeated(old, built.scorecard)):
+        warnings.append(
+            f"{args.plan} lends only its plan. It was fitted with {lost}, and this card is not."
+        )
     notice(*warnings)
     name = Path(args.file).name
     contents = CardContents(built.scorecard, replace(sql, keep=keep), built.validation, name)
     return contents, [*dataset.notices, *warnings]
+
+
+def _flags_not_repeated(old: Any, new: Any) -> str:
+    """Without them the points may change their meaning, or a weight become a feature."""
+    from encexplorer.core.text import level_key
+
+    def flags(saved: Any) -> dict[str, Any]:
+        found = {role: saved._fitted.trained_with.get(role) for role in ("weight", "group")}
+        found["positive"] = saved._fitted.classes[1] if saved._fitted.task == "binary" else None
+        return found | (asdict(saved._card.scale) if hasattr(saved, "_card") else {})
+
+    now = flags(new)
+    lost = {flag: value for flag, value in flags(old).items() if value and value != now[flag]}
+    return " ".join(f"--{flag} {level_key(value)}" for flag, value in lost.items())
 
 
 def _as_json(validation: Validation, notices: list[str]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """From rows to a card: bin, select, regress and scale."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -31,7 +31,7 @@ from encexplorer.scorecard.regression import fit_coefficients
 from encexplorer.scorecard.scores import ScoreCounts
 from encexplorer.scorecard.selection import Candidate, reasons_to_leave_out
 from encexplorer.scorecard.strength import fitted_bins, measure_strength
-from encexplorer.sources import Bins, Source
+from encexplorer.sources import Bins, Difference, Ratio, Source
 
 _MOST_EXPANDED_ROWS = 200_000
 
@@ -91,6 +91,7 @@ def build_card(
         return card
     woe = np.array([strengths[at].woe for at in chosen]).reshape(len(chosen), table.size).T
     hints = _special_code_hints({one.title: one.numbers for one in candidates})
+    hints += tuple(_codes_taken_for_amounts(steps, [step for step, _ in plan.steps], table))
     points = card.total(woe)
     return replace(
         card,
@@ -162,3 +163,18 @@ def _special_code_hints(numbers: Mapping[str, Floats | None]) -> tuple[str, ...]
         for title, codes in found.items()
         if codes
     )
+
+
+def _codes_taken_for_amounts(
+    steps: Sequence[Source], chosen: Sequence[Source], table: ColumnCache
+) -> Iterator[str]:
+    """A column's special codes do not reach the differences and ratios that read it."""
+    marked = {step.source: step.special for step in steps if isinstance(step, Bins)}
+    for node in dict.fromkeys(node for step in chosen for node in step.walk()):
+        for part in node.parts if isinstance(node, Difference | Ratio) else ():
+            if codes := [code for code in marked.get(part, ()) if code in part.numbers(table)]:
+                yield (
+                    f"{node.title!r} takes the special code {listing(map(level_key, codes))} of "
+                    f"{part.title!r} for an amount, so those rows share a bin with real amounts. "
+                    "Compute it from a copy of that column in which the code is blank."
+                )

@@ -17,6 +17,7 @@ from encexplorer.core.target import as_column, blank_rows
 from encexplorer.errors import EncexplorerError, EncexplorerWarning
 from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.fitted import FittedPlan
+from encexplorer.pipeline.foreign import engine_of
 from encexplorer.pipeline.frames import as_frame, categorical_columns, column_name, has_names
 from encexplorer.pipeline.plan import Plan, parse_plan
 from encexplorer.pipeline.table_encoder import TableEncoder
@@ -174,6 +175,7 @@ class Scorecard(ClassifierMixin, BaseEstimator):
 
     def _woe(self, X: Any) -> Floats:
         check_is_fitted(self)
+        X = as_frame(X) if engine_of(X) else X  # which refuses a lazy table, and says why
         return np.asarray(self.encoder_.transform(X), dtype=float)
 
     def _recipe(self, names: list[str], categorical: list[str]) -> Recipe:

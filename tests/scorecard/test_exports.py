@@ -116,3 +116,12 @@ def test_a_card_saved_in_format_1_still_opens(name):
     saved = load(Path(__file__).with_name("format_1") / name)
     assert list(saved.points(new_rows())) == expected()
     assert list(saved.classes_) == ["bad", "good"]
+
+
+def test_a_card_from_a_saved_plan_names_the_flags_that_it_lacks(cli, tmp_path):
+    rows = pd.DataFrame({"home": ["own", "rent"] * 60, "y": [0, 1] * 60, "w": [1.5, 2, 2.5] * 40})
+    rows.to_csv(file := tmp_path / "rows.csv", index=False)
+    command, flags = ("scorecard", file, "--target", "y"), "--weight w --positive 0 --pdo 40"
+    assert cli(*command, *flags.split(), "--out", old := tmp_path / "old.json").status == 0
+    assert f"fitted with {flags}, and this card is not" in cli(*command, "--plan", old).err
+    assert "lends only" not in cli(*command, *flags.split(), "--plan", old).err

@@ -178,6 +178,22 @@ def test_a_special_code_is_pointed_out_and_then_gets_its_own_points():
         assert (row["rows"], row["events"], card.notices_) == (120, 100, [])
 
 
+def test_a_special_code_inside_a_ratio_is_pointed_out():
+    X = pd.DataFrame({"debt": np.arange(400.0), "income": [50, 60, 70, -9999] * 100})
+    card = Scorecard({Ratio("debt", "income"): "number"}, special=[-9999])
+    (said,) = card.fit(X, (X["debt"] / X["income"]).abs() > 3).notices_
+    assert said.startswith("'debt ÷ income' takes the special code '-9999' of 'income' for an")
+    X = X.replace(-9999, np.nan)
+    assert card.fit(X, X["debt"] / X["income"] > 3).notices_ == []
+
+
+def test_a_lazy_table_is_refused_in_plain_words():
+    polars = pytest.importorskip("polars")
+    X = pd.DataFrame({"home": ["own", "rent"] * 40})
+    with pytest.raises(EncexplorerError, match="needs the rows in memory"):
+        Scorecard().fit(X, [0, 1] * 40).points(polars.from_pandas(X).lazy())
+
+
 def test_a_plan_lends_its_edges_groups_and_derived_columns():
     X, y = loans()
     X["opened"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(y * 2 + X["age"] % 4, "D")
