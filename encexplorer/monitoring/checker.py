@@ -255,8 +255,8 @@ class Checker:
             )
         if self._unlabelled:
             yield (
-                f"In {self._unlabelled:,} rows the target is blank or a class that training lacks. "
-                "They count for the features' drift only."
+                f"In {self._unlabelled:,} row{'s' * (self._unlabelled > 1)} the target is blank or "
+                "a class that training lacks. Such rows count for the features' drift only."
             )
         if self.pipeline.score and not self.score and self.has_counts:
             yield "The pipeline does not hold its training scores, so their drift is not measured."

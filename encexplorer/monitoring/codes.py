@@ -16,6 +16,7 @@ from encexplorer.diagnostics.findings import names
 from encexplorer.diagnostics.views import level_names
 from encexplorer.encoders.registry import Vocabulary
 from encexplorer.errors import EncexplorerError
+from encexplorer.monitoring.pipelines import counted_source
 from encexplorer.pipeline.encoding import encoder_of, settings_of
 from encexplorer.pipeline.features import Feature, Fit
 from encexplorer.pipeline.fitted import FittedPlan
@@ -57,7 +58,7 @@ def refresh_feature(
             f"had {len(old.suffixes)} and would have other ones. Fit a new pipeline."
         )
     book = fit.feature.codebook
-    scale = _old_scale(old, book, fitted, observations)
+    scale = _old_scale(old, fit, fitted)
     book = replace(book, values=book.values * scale, unseen=book.unseen * scale)
     if book.function is None:  # A function of the text gives absent levels a fresh value.
         absent = old.codebook.keys[book.positions(old.codebook.keys) < 0]
@@ -68,18 +69,30 @@ def refresh_feature(
     )
 
 
-def _old_scale(old: Feature, new: Codebook, fitted: FittedPlan, rows: Observations) -> Floats:
+def _old_scale(old: Feature, fit: Fit, fitted: FittedPlan) -> Floats:
     """Counts and ranks grow with the table, which the model behind them cannot know."""
+    new, levels = fit.feature.codebook, fit.source_levels
     scale, name = np.ones(new.width), old.encoding.name
     if name == "target_rank":
         highest = [np.maximum(book.values.max(axis=0), 1) for book in (old.codebook, new)]
         return highest[0] / highest[1]
     if name in ("count", "bin_count"):
         counts = slice(len(fitted.classes) if name == "bin_count" else 1)
-        trained = next(iter(fitted.distributions.values()), None)
-        then = trained.counts.sum() if trained else old.codebook.values[:, counts].sum()
-        now = rows.size if rows.weights is None else rows.weights.sum()
-        scale[counts] = then / now
+
+        def total(book: Codebook, keys: Keys, rows: Floats) -> float:
+            """The rows that it counts in all, told from the level least likely to be pooled."""
+            value = book.table_for([keys[rows.argmax()]])[0, counts].sum()
+            return float(value * rows.sum() / rows.max() or rows.sum())
+
+        # An earlier refresh has scaled the old values, so its rows do not give their range.
+        if own := fitted.distributions.get(counted_source(old)):
+            assert own.keys is not None
+            then = total(old.codebook, own.keys, own.counts)
+        elif other := next(iter(fitted.distributions.values()), None):
+            then = other.counts.sum()
+        else:
+            then = old.codebook.values[:, counts].sum()
+        scale[counts] = then / total(new, levels.keys, levels.counts(fit.observations.weights))
     return scale
 
 

@@ -1,6 +1,7 @@
 """What changed between two pipelines."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.layout import Block
 from encexplorer.pipeline.plan import describe_choice
+from encexplorer.scorecard.card import TOTAL
+from encexplorer.sources import Clean, Source
 
 FIELDS = ["column", "level", "change", "output", "old", "new"]
 _ROUNDING = 1e-9
@@ -83,7 +86,8 @@ def _encoded_blocks(fitted: FittedPlan) -> dict[tuple[str, str, int], Block]:
         if block.feature is not None and block.kind == "encoded":
             title, encoding = block.step.title, fitted.features[block.feature].encoding
             # A lone output keeps its name under another encoder, and a model reads it as before.
-            name = "" if block.names == (block.step.name,) else encoding.name
+            lone = block.names in ((block.step.name,), (f"{block.step.name}_{TOTAL}",))
+            name = "" if lone else encoding.name
             found[title, name, sum(key[:2] == (title, name) for key in found)] = block
     return found
 
@@ -179,17 +183,27 @@ def _notes(old: FittedPlan, new: FittedPlan) -> Iterator[str]:
             )
             how = f"from {was} to {now}" if was != now else "in its settings"
             yield f"The encoding of {quoted(title)} changed {how}."
-    sources = {one.step.title: one.source for one in old.features}
+    sources = {one.step.title: _without_spellings(one.source) for one in old.features}
     changed = {
         one.step.title: None
         for one in new.features
-        if sources.get(one.step.title, one.source) != one.source
+        if one.step.title in sources and sources[one.step.title] != _without_spellings(one.source)
     }
     if changed:
         yield f"The bin edges, merged labels or date format of {names(changed)} changed."
     if old.output_names != new.output_names:
         counts = f"{len(old.output_names):,} then, {len(new.output_names):,} now"
         yield f"The outputs differ ({counts}), so a model on the old ones must be retrained."
+
+
+def _without_spellings(source: Source) -> Source:
+    """The other spellings of the training labels follow from those labels, and merge none."""
+    source = source.map_parts(_without_spellings)
+    if not isinstance(source, Clean):
+        return source
+    if source.trim or source.numeric:
+        return source.source
+    return replace(source, merge=tuple(sorted(source.merge, key=repr)))
 
 
 def _target(fitted: FittedPlan) -> str:

@@ -46,19 +46,22 @@ class Calendar:
 def as_times(column: pd.Series) -> pd.Series:
     """Text as the numbers or the dates that it spells."""
     date, table = _date_of(column), _table(column)
-    return pd.Series(date.moments(table) if date else table.numbers("time"), name=column.name)
+    times = date.moments(table) if date else table.numbers(*table.names)
+    return pd.Series(times, name=column.name)
 
 
 def _date_of(piece: pd.Series) -> Date | None:
     table = _table(piece)
-    return None if table.holds_numbers("time") else Date.of(Column("time"), table)
+    (name,) = table.names
+    return None if table.holds_numbers(name) else Date.of(Column(name), table)
 
 
 def _table(piece: pd.Series) -> ColumnCache:
-    return ColumnCache(piece.to_frame("time"))
+    return ColumnCache(piece.to_frame("time" if piece.name is None else str(piece.name)))
 
 
 def _times(piece: pd.Series, date: Date | None) -> np.ndarray:
+    table = _table(piece)
     if date is None:
-        return _table(piece).numbers("time")
-    return date.moments(_table(piece)).tz_localize(None).floor("h").to_numpy("M8[us]")
+        return table.numbers(*table.names)
+    return date.moments(table).tz_localize(None).floor("h").to_numpy("M8[us]")

@@ -137,3 +137,8 @@ def test_diff_of_crosses_that_are_pooled_in_only_one_pipeline():
         moved = found[found["change"] == "moved"]
         assert set(moved["level"]) == {"b × v", "c × v"}
         assert set(moved["old"] * moved["new"]) == {1 * 2}
+
+
+def test_a_time_that_cannot_be_read_is_named(with_model, cli):
+    ran = cli("check", *with_model, "--time", "city")
+    assert ran.status == 2 and "The cells of 'city'" in ran.err

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from encexplorer import Bins, EncexplorerError, Encoding, TableEncoder, load, save
+from encexplorer import Bins, EncexplorerError, Encoding, Scorecard, TableEncoder, load, save
 from encexplorer.encoders.registry import ALL_ENCODERS as ENCODERS
 from encexplorer.errors import EncexplorerWarning
 from encexplorer.monitoring import check, diff, refresh
@@ -93,6 +93,35 @@ def test_counts_keep_their_scale():
     with pytest.warns(EncexplorerWarning, match="scaled"):
         new = refresh(old, pd.DataFrame({"x": ["a"] * 3 + ["b"] * 7}))
     assert new.transform(pd.DataFrame({"x": ["a", "b"]}))["x"].tolist() == [30, 70]
+
+
+@pytest.mark.parametrize("plan", ["count", "count(min_count=3)", "bin_count(backoff=0)"])
+def test_counts_keep_their_scale_through_several_refreshes(plan):
+    encoder = TableEncoder(plan).fit(pd.DataFrame({"x": list("a" * 60 + "b" * 40)}), [0, 1] * 50)
+    for labels, expected in [("aaabbbbbbb", [30, 70]), ("a" * 16 + "b" * 4, [80, 20])] * 2:
+        rows = pd.DataFrame({"x": list(labels)})
+        encoder = quietly(encoder, rows, np.arange(len(rows)) % 2)[0]
+        counts = encoder.transform(pd.DataFrame({"x": ["a", "b"]})).iloc[:, :2].sum(axis=1)
+        assert counts.tolist() == pytest.approx(expected)
+
+
+def test_diff_does_not_take_known_spellings_or_the_rows_order_for_merges():
+    X = pd.DataFrame({"zip": ["01", "02", "03"], "member": [True, False, True]})
+    old = TableEncoder("count").fit(X)
+    for rows in (X.iloc[[1, 2, 0]], X.replace("03", "04")):
+        assert diff(old, TableEncoder("count").fit(rows)).attrs["notes"] == []
+    merged = TableEncoder(Encoding("count", merge={"01": "02"})).fit(X)
+    assert "merged labels" in diff(old, merged).attrs["notes"][-1]
+
+
+def test_diff_compares_the_points_of_a_column_that_a_card_has_since_grouped():
+    X, y = table(OLD)
+    plans = ({"x": "woe"}, {"x": "woe_binned(bins=2)"})
+    old, new = (Scorecard(plan).fit(X[["x"]], y) for plan in plans)
+    moved = diff(old, new).dropna(subset="level")
+    rows = pd.DataFrame({"x": moved["level"]})
+    assert len(rows) and moved["old"].tolist() == old.points(rows).tolist()
+    assert moved["new"].tolist() == new.points(rows).tolist()
 
 
 def test_what_cannot_be_refreshed_is_refused():
