@@ -7,6 +7,7 @@ import pytest
 from benchmarks.quality.noise import seeds_with_derived_sources
 from encexplorer import DatePart, Difference, Encoding, Ratio, TableEncoder, recommend
 from encexplorer.comparison.search import search_plan
+from encexplorer.comparison.search.budget import SearchBudget
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.errors import EncexplorerWarning
 from encexplorer.export.sql import SqlOptions
@@ -147,3 +148,13 @@ def test_columns_of_every_type_come_out_as_numbers():
 
 def test_noise_gets_no_derived_source():
     assert seeds_with_derived_sources(2, rows=300) == []
+
+
+@pytest.mark.parametrize(("rows", "simplifies"), [(ROWS, True), (3 * ROWS, False)])
+def test_only_a_table_that_is_small_itself_is_simplified(rows, simplifies, monkeypatch):
+    monkeypatch.setattr(SearchBudget, "rows_for", lambda *_: ROWS)
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"amount": random.normal(size=rows)})
+    y = X["amount"] > random.logistic(size=rows)
+    steps = search_plan(Dataset.from_arrays(X, y), QUICK, whole_table=True).steps
+    assert ("Round each number" in steps.to_csv()) == simplifies

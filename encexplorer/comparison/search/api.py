@@ -213,7 +213,7 @@ def search_plan(
         aside = deal_blocks(observations.take(final.valid))
         folds.append(EncodedFold(table, observations, final, aside))
     quick = CoarseLightGBM(**asdict(model)) if type(model) is LightGBM else model
-    data = SearchData(*searched, folds, quick, metric)
+    data = SearchData(*searched, folds, quick, metric, observations.size)
     with Runner(data, executor, cancel, n_jobs=n_jobs) as runner:
         search = Search(data, splits.splits, blocks, scope, runner, report, probe)
         search.run()

@@ -179,7 +179,9 @@ class Search:
         scored = self.best.residuals.any(axis=1)
         missed, truth = self.best.residuals[scored], truth_of(self.observations)[scored]
         is_noisy = scored.any() and missed.var(axis=0).sum() > truth.var(axis=0).sum() / 3
-        if self.scope.whole_table and is_noisy and self.table.size <= _OVERFITTED_ROWS:
+        # A small sample overfits more than its table will, so it would simplify too much.
+        is_small = self.data.all_rows / 2 <= self.table.size <= _OVERFITTED_ROWS
+        if self.scope.whole_table and is_noisy and is_small:
             self._leave_out_weak_columns()
             self._coarsen(16, 0.02, _SIMPLER)
             self._coarsen(5, 0.05, _WIDER)

@@ -62,6 +62,7 @@ class SearchData:
     folds: Sequence[EncodedFold]
     model: Model
     metric: Metric
+    all_rows: int  # that the plan will be fitted on
 
 
 @dataclass(frozen=True, eq=False)
