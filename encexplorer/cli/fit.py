@@ -176,5 +176,6 @@ def _summarise(args: argparse.Namespace, fitted: FittedPlan) -> None:
         about = {"out": args.out, "task": fitted.task, "rows": rows}
         print_json(about | {"plan": plan, "outputs": fitted.output_names})
         return
-    wrote = f"Wrote {args.out}: {len(fitted.output_names):,} outputs, fitted on {rows:,} rows."
+    outputs = len(fitted.output_names)
+    wrote = f"Wrote {args.out}: {outputs:,} output{'s' * (outputs != 1)}, fitted on {rows:,} rows."
     print_lines([f"Plan: {describe_plan(saved_plan(fitted))}.", wrote])

@@ -110,8 +110,11 @@ def _numbers(column: pd.Series) -> Floats:
         if not len(strays):
             return np.array([float(label or "nan") for label in labels])[levels.codes]
     elif kind == "date":
-        strays = column.dropna().head(3)
-    elif kind == "number" and may_hold_narrow_floats(column.dtype):
+        raise EncexplorerError(
+            f"Column {column.name!r} must hold numbers, but holds dates. For its days since 1970, "
+            f"use DatePart({column.name!r}, 'elapsed')."
+        )
+    elif kind == "number" and (column.dtype == object or may_hold_narrow_floats(column.dtype)):
         levels = factorize(column)
         return np.array([float(key or "nan") for key in levels.keys])[levels.codes]
     else:

@@ -20,6 +20,8 @@ from encexplorer.reading.table import Table, read_table
 _SUFFIXES = {"delimited": ".csv", "excel": ".xlsx", "parquet": ".parquet", "jsonl": ".jsonl"}
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"PK": "zip"}
 MISSING_CELLS = [*BLANK_WORDS, "NA", "N/A", "#N/A", "NaN", "NULL", "None"]
+# Older pandas needs these to read cells exactly. From that version on, it warns of them.
+EXACT_PANDAS, OLDER_ARGUMENTS = "3.1", ("float_precision", "convert_dates")
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,10 @@ class Readers:
             lines = not self.origin.file.lower().endswith(".json")
             exactly = {"dtype": False, "convert_dates": False, "precise_float": True}
             return "read_json", {"lines": lines, **exactly}
-        function, arguments = "read_excel", dict[str, Any](sheet_name=dialect.sheet)
+        function, arguments = (
+            "read_excel",
+            dict[str, Any](sheet_name=dialect.sheet, engine="calamine"),
+        )
         if dialect.format == "delimited":
             function, arguments = "read_csv", self._csv_arguments()
         if dialect.header_row == 0:
@@ -117,15 +122,15 @@ class Readers:
         return function, arguments | {"na_values": dict.fromkeys(others, MISSING_CELLS)}
 
     def _read(self, function: str, arguments: dict[str, Any], most: int) -> pd.DataFrame:
-        content, arguments = self.origin.content, dict(arguments)
+        content = self.origin.content
+        needless = () if pd.__version__ < EXACT_PANDAS else OLDER_ARGUMENTS
+        arguments = {key: value for key, value in arguments.items() if key not in needless}
         assert content is not None
         file = content if isinstance(content, Path) else io.BytesIO(content)
         if function in ("read_csv", "read_json") and isinstance(content, bytes):
             arguments["compression"] = _COMPRESSIONS.get(content[:2])  # which a path's suffix tells
         if function in ("read_csv", "read_excel") or arguments.get("lines"):
             arguments["nrows"] = most
-        if function == "read_excel":
-            arguments["engine"] = "calamine"
         return getattr(pd, function)(file, **arguments).head(most)
 
     def _csv_arguments(self) -> dict[str, Any]:

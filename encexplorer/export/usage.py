@@ -6,7 +6,7 @@ from typing import Any
 
 from encexplorer.export.contents import Contents
 from encexplorer.export.fitting import Training
-from encexplorer.export.origin import MISSING_CELLS
+from encexplorer.export.origin import EXACT_PANDAS, MISSING_CELLS, OLDER_ARGUMENTS
 from encexplorer.pipeline.encoding import Encoding, spelling_of
 
 _WIDTH = 66  # what the page shows on a small laptop
@@ -103,7 +103,7 @@ def _with_read_table(contents: Contents, file: str) -> list[str]:
 
 def _with_pandas(contents: Contents) -> list[str]:
     (function, arguments), lines = contents.readers.pandas_call, []
-    shown = {key: repr(value) for key, value in arguments.items()}
+    shown = {key: repr(value) for key, value in arguments.items() if key not in OLDER_ARGUMENTS}
     if "na_values" in arguments:
         lines.append("# Labels are read as text, so that 007 and NA stay as they are.")
         for key, name, value in [("dtype", "texts", "str"), ("na_values", "others", "missing")]:
@@ -114,6 +114,10 @@ def _with_pandas(contents: Contents) -> list[str]:
         lines.append(_wrapped("names = [", map(repr, arguments["names"]), "]"))
         shown["names"] = "names"
     items = [repr(contents.readers.new_file), *(f"{key}={value}" for key, value in shown.items())]
+    if older := {key: arguments[key] for key in OLDER_ARGUMENTS if key in arguments}:
+        lines.append(f"exact = {older!r}  # for older pandas")
+        lines.append(f"exact = exact if pd.__version__ < {EXACT_PANDAS!r} else {{}}")
+        items.append("**exact")
     return [*lines, _wrapped(f"rows = pd.{function}(", items, ")")]
 
 

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
+import numpy as np
+
 from encexplorer.core.caching import cached_property
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Keys, Levels, factorize
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 Merges: TypeAlias = Mapping[str | None, str | None]
 
 _NUMERAL = re.compile(r"[+-]?\d{1,15}(\.\d+)?", re.ASCII)
+_CLOCK = re.compile(r"\d?\d:\d\d(:\d\d)?", re.ASCII)
 _INTERVAL = re.compile(rf"[(\[]({_NUMERAL.pattern}|-inf), ({_NUMERAL.pattern}|inf)[)\]]", re.ASCII)
 
 
@@ -96,10 +99,15 @@ def as_in_training(column: Column, table: ColumnCache, named: Iterable[str | Non
         zone = table.per_column("zone", column.name, zone_of)
         return replace(Date.of(column, table), zone=zone)
     keys = table[column.name].keys
-    merges = _truth_spellings([key for key in keys if key is not None]) if len(keys) <= 3 else {}
-    if kind == "text":
-        merges = _as_other_readers_spell(keys, {*named}) | merges
     own = _untrimmed(keys) if kind == "text" and _has_untrimmed(column, table) else []
+    blanks = sorted(key for key in own if not key.strip())
+    filled = keys[~np.isin(keys, np.array(blanks, dtype=object))] if blanks else keys
+    few = len(filled) <= 3
+    merges = _truth_spellings([key for key in filled if key is not None]) if few else {}
+    if kind == "text":
+        merges = _as_other_readers_spell(filled, {*named}) | merges
+    if blanks and None not in {*keys, *named}:  # Most readers take an empty cell as missing.
+        merges[None] = blanks[0]
     if kind == "text" and (padded := sorted({*own, *_untrimmed(named)})):
         known = {*keys, *named}
         merges |= {trim_label(key): key for key in padded if trim_label(key) not in known}
@@ -151,16 +159,24 @@ def _untrimmed(keys: Iterable[str | None]) -> list[str]:
 
 
 def _as_other_readers_spell(keys: Keys, named: set[str | None]) -> dict[str | None, str | None]:
-    """Where every label is a numeral or a range: 501 for 00501, and (0.0, 1.0] for (0, 1]."""
+    """For labels all of one sort: 501 for 00501, (0.0, 1.0] for (0, 1], 09:30:00 for 9:30."""
     if all(key is None or _NUMERAL.fullmatch(key) for key in keys):
         pairs = [(level_key(float(key)), key) for key in keys if key is not None]
     elif all(key is None or _INTERVAL.fullmatch(key) for key in keys):
         forms = (lambda end: str(level_key(float(end[0]))), lambda end: repr(float(end[0])))
         pairs = list({(_NUMERAL.sub(f, key), key): 0 for key in keys if key for f in forms})
+    elif all(key is None or _CLOCK.fullmatch(key) for key in keys):
+        pairs = [(spelling, key) for key in keys if key for spelling in _clock_spellings(key)]
     else:
         return {}
     times, taken = Counter(spelling for spelling, _ in pairs), {*keys, *named}
     return {new: label for new, label in pairs if times[new] == 1 and new not in taken}
+
+
+def _clock_spellings(label: str) -> list[str]:
+    full = (label if label.count(":") == 2 else f"{label}:00").zfill(8)
+    forms = [full, full.removesuffix(":00")]
+    return list(dict.fromkeys([*forms, *(form.removeprefix("0") for form in forms)]))
 
 
 def _truth_spellings(labels: list[str]) -> dict[str | None, str | None]:

@@ -14,6 +14,9 @@ _WITHOUT_ZEROS = """CASE WHEN :x LIKE '%.%0' THEN RTRIM(RTRIM(:x, '0'), '.')
     ELSE NULLIF(LOWER(:x), 'nan') END"""
 _NUMBER_IN_SQLITE = """CASE WHEN CAST(:x AS DOUBLE) = :x THEN CAST(:x AS DOUBLE)
     WHEN LOWER(:x) = 'inf' THEN 9e999 WHEN LOWER(:x) = '-inf' THEN -9e999 END"""
+# By its characters, since PostgreSQL and Snowflake would fail to cast "yes" to a number.
+ZERO_OR_ONE = """CASE WHEN LTRIM(:x, '+0') = '1' OR RTRIM(LTRIM(:x, '+0'), '0') = '1.' THEN '1'
+    WHEN :x LIKE '%0%' AND RTRIM(LTRIM(:x, '+-0'), '0') IN ('', '.') THEN '0' ELSE :x END"""
 TRUTH = """CASE WHEN LOWER(CAST(:x AS TEXT)) IN ('true', '1', '1.0') THEN :yes
     WHEN LOWER(CAST(:x AS TEXT)) IN ('false', '0', '0.0') THEN :no END"""
 

@@ -49,7 +49,8 @@ class SqlDialect:
 # SQLite has no type for times, so there a time is its microseconds. It would round a fraction
 # of a second, and take 30 February for 2 March.
 _SQLITE_TIME = """CASE WHEN DATE(SUBSTR(:x, 1, 10), '+0 days') = SUBSTR(:x, 1, 10) THEN
-    STRFTIME('%s', SUBSTR(:x, 1, 19) || LTRIM(SUBSTR(:x, 20), '.0123456789')) * 1000000
+    STRFTIME('%s', SUBSTR(:x, 1, 19) || RTRIM(LTRIM(SUBSTR(:x, 20), '.0123456789'), ' UTC'))
+    * 1000000
     + CASE WHEN SUBSTR(:x, 20, 1) = '.' THEN CAST(ROUND(SUBSTR(:x, 20, 7) * 1e6) AS INTEGER)
     ELSE 0 END END"""
 _SQLITE_CLOCK = "(:x - (:x % 1000000 + 1000000) % 1000000) / 1000000, 'unixepoch'"

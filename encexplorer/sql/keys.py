@@ -76,6 +76,8 @@ def of_column(table: "SqlTable", name: str, labels: Collection[str]) -> SqlKey:
     numbers = any(map(_NUMERAL.fullmatch, labels))
     booleans = any(word in labels and word.lower() not in labels for word in ("True", "False"))
     value = cells.as_text(table, cell, numbers, booleans)
+    if has_words and kind != "text":
+        value = table.fill(cells.ZERO_OR_ONE, x=table.let(name, table.fill("TRIM(:x)", x=value)))
     if missing:
         value = case([(fill("NOT :x", x=missing), value)])
 

@@ -8,7 +8,7 @@ from sqlglot import ErrorLevel, exp
 from sqlglot.dialects import Snowflake
 
 from encexplorer.core.levels import Kind
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, listing
 from encexplorer.sql import cells, dates, keys
 from encexplorer.sql.dialects import SqlDialect
 from encexplorer.sql.keys import SqlKey, Value
@@ -58,8 +58,13 @@ class SqlTable:
             pieces = re.split(r"(?<=\$)(?=\{)", column(_SOURCE, self._named(name)).sql("spark"))
             joined = " ".join(exp.Literal.string(piece).sql("spark") for piece in pieces)
             return self.let(name, verbatim(f"IDENTIFIER({joined})"))
-        twins = sum(other.upper() == name.upper() for other in self.kinds) > 1
-        return column(_SOURCE, self._named(name, exactly=twins))
+        twins = [other for other in self.kinds if other.upper() == name.upper()]
+        if len(twins) > 1 and self.dialect.name not in ("postgres", "snowflake"):
+            raise EncexplorerError(
+                f"{self.dialect.title} cannot tell the columns {listing(twins)} apart, because "
+                "their names differ only in case. Rename one and fit again."
+            )
+        return column(_SOURCE, self._named(name, exactly=len(twins) > 1))
 
     def number(self, name: str) -> Sql:
         """A column as floats, with NULL for what is missing. Other text ends the query."""

@@ -15,7 +15,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from encexplorer import Bins, Encoding, TableEncoder, load, read_table, save
+from encexplorer import (
+    Bins,
+    DatePart,
+    EncexplorerError,
+    Encoding,
+    TableEncoder,
+    load,
+    read_table,
+    save,
+)
 from encexplorer.dataset.samples import SAMPLES
 from encexplorer.export.applying import Applier
 from encexplorer.export.fitting import fit_dataset
@@ -123,6 +132,45 @@ def test_an_untidy_file_read_by_pandas(untidy, tmp_path):
 def test_an_untidy_file_read_by_a_database(untidy, database):
     encoder, path = untidy
     assert loaded_and_run(database, path, encoder).to_numpy().T.tolist() == [[3, 3, 3, 1]] * 6
+
+
+@pytest.mark.parametrize(
+    ("trained", "served"),
+    [
+        (["", "a", "b"], [None, "a", "b"]),  # Arrow reads an empty cell as "", and others as NULL
+        ([" ", "Y", "N"], [None, "true", "false"]),
+        (["9:30", "10:00", "11:00:05"], ["09:30:00", "10:00:00", "11:00:05"]),
+        (["09:30:00", "10:00:00", "00:00:00"], ["9:30", "10:00", "00:00"]),
+        ([np.nan, 0, 1], ["NA", "00", "01"]),
+        ([np.nan, 0, 1], ["", "-0.00", " +1.00"]),
+        ([None, False, True], [None, "0.00", "01"]),
+    ],
+)
+def test_a_label_as_another_reader_spells_it(trained, served, database, tmp_path):
+    cells = [cell for times, cell in enumerate(trained, 1) for _ in range(times)]
+    encoder = TableEncoder("count", columns=["x"]).fit(pd.DataFrame({"x": cells, "row": range(6)}))
+    rows = pd.DataFrame({"x": [*served, "10", "0.1", "0.0.0"], "row": range(6)})
+    for found in (
+        encoder.transform(rows),
+        encoder.transform(pd.concat([rows] * 4))[:6],
+        run_python(encoder, rows, tmp_path),
+        database.run(encoder, rows),
+    ):
+        assert found["x"].tolist() == [1, 2, 3, 0, 0, 0]
+
+
+def test_a_time_that_ends_in_utc_as_bigquery_writes_it(database):
+    rows = pd.DataFrame({"x": ["2024-02-29 23:05:00 UTC"], "row": [0]})
+    encoder = TableEncoder({DatePart("x", "hour"): "number"}).fit(rows)
+    assert database.run(encoder, rows)["x_hour"].tolist() == [23]
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "sqlite", "spark", "bigquery"])
+def test_columns_that_a_database_takes_for_one_are_refused(dialect, tmp_path):
+    encoder = TableEncoder("count").fit(pd.DataFrame({"type": ["a"], "Type": ["b"]}))
+    with pytest.raises(EncexplorerError, match="cannot tell the columns 'type', 'Type' apart"):
+        query_of(encoder, tmp_path, dialect=dialect)
+    save(encoder, tmp_path / "pipeline.zip")
 
 
 def test_labels_that_only_padding_tells_apart_stay_apart(database, tmp_path):

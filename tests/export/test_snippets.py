@@ -19,7 +19,10 @@ from encexplorer.workspace.project import Project
 from encexplorer.workspace.tables import Reading, TableFile
 from tests.export.helpers import assert_same
 
-pytestmark = pytest.mark.filterwarnings("ignore:These are the rows that the encoder was fitted on")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:These are the rows that the encoder was fitted on",
+    "error:.*(is deprecated|in a future version)",
+)
 
 ROWS = pd.DataFrame(
     {
@@ -96,6 +99,14 @@ def test_each_snippet_gives_the_values_of_the_app(name, tmp_path, monkeypatch, c
     assert_same(pd.read_parquet("encoded.parquet"), shown)
     assert [check for check in contents.checks if not check.passed] == []
     assert sum(check.from_file for check in contents.checks) == 4
+
+
+def test_the_pandas_snippet_guesses_no_dates():
+    """pandas takes a column whose name ends in _at for dates."""
+    rows = ROWS.assign(made_at=np.resize([1_700_000_000, 1_800_000_000], 40))
+    content = rows.to_json(orient="records", lines=True).encode()
+    contents = exported("rows.jsonl", content, {"made_at": "number"})
+    assert contents.readers.pandas_rows(1)["made_at"].tolist() == [1_700_000_000]
 
 
 def test_a_short_new_file_keeps_the_date_order_of_training(tmp_path, monkeypatch):

@@ -156,11 +156,12 @@ def test_sources_take_an_arrays_columns_by_position():
     assert encoder.codebook(0).index.tolist() == ["(-inf, 40)", "[40, inf)"]
 
 
-@pytest.mark.parametrize("holder", ["plain", "category", "dictionary"])
+@pytest.mark.parametrize("holder", ["plain", "category", "dictionary", "objects"])
 def test_a_32_bit_number_on_an_edge_falls_in_the_bin_above_it(holder):
     cells = np.float32([0.7, 0.2] * 6)  # As 64 bits, this 0.7 is 0.699999988.
     held = {
         "plain": cells,
+        "objects": np.fromiter(cells, dtype=object),
         "category": pd.Categorical(cells),
         "dictionary": pd.arrays.ArrowExtensionArray(pa.array(cells).dictionary_encode()),
     }
