@@ -112,6 +112,7 @@ def test_a_pickle_a_batch_and_single_rows_agree():
     [
         ({DatePart("debt", "year"): "number"}, "'debt' holds numbers, not dates"),
         ({"airport": "number"}, "'airport' must hold numbers"),
+        ({Bins("flown"): "count"}, r"holds dates.*DatePart\('flown', 'elapsed'\)"),
         ({"airport": "date_parts"}, "not dates in one spelling"),
         ({Ratio("debt", "incme"): "number"}, "Did you mean 'income'"),
         ({Difference("flown", "debt"): "number"}, "'debt' holds numbers, not dates"),
