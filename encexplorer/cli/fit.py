@@ -90,7 +90,7 @@ def _saved_pipeline(path: str) -> TableEncoder:
 
 
 def _fit(args: argparse.Namespace, old: TableEncoder | None) -> Contents:
-    from encexplorer.cli.inputs import dataset_from_args
+    from encexplorer.cli.inputs import dataset_from_args, flags_not_repeated
     from encexplorer.comparison.models import LightGBM
     from encexplorer.core.names import match_column
     from encexplorer.export.contents import Contents
@@ -126,6 +126,7 @@ def _fit(args: argparse.Namespace, old: TableEncoder | None) -> Contents:
         training = _refresh(old, dataset)
     else:
         training = fit_dataset(dataset, plan, LightGBM() if args.model else None)
+        notice(*(flags_not_repeated(args.plan, old, training.encoder) if old else ()))
     if Path(args.out).suffix.lower() in _HOLDS_REPORT:
         results["diagnosis"] = _diagnose(dataset)
     file = Path(args.file)

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 from encexplorer.cli.flags import reader_options
@@ -9,6 +10,7 @@ from encexplorer.cli.output import notice
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import kind_of
 from encexplorer.core.names import match_column
+from encexplorer.core.text import level_key
 from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.dataset.roles import Role, suggest_roles
 from encexplorer.errors import EncexplorerError, listing
@@ -45,6 +47,25 @@ def setup_from_args(args: argparse.Namespace, columns: list[str], preset: Preset
     roles = (preset(columns) if preset else {}) | _roles(args, columns)
     same = ("target", "task", "positive", "group", "time", "weight", "seed", "expand")
     return Setup(roles=roles, **{name: getattr(args, name) for name in same})
+
+
+def flags_not_repeated(path: str, old: Any, new: Any) -> list[str]:
+    """A warning, if a refit may have flipped the event or left out the weights of `old`."""
+
+    def flags(saved: Any) -> dict[str, Any]:
+        fitted = saved._fitted
+        found = {role: fitted.trained_with.get(role) for role in ("weight", "group")}
+        found["positive"] = fitted.classes[1] if fitted.task == "binary" else None
+        return found | (asdict(saved._card.scale) if hasattr(saved, "_card") else {})
+
+    now = flags(new)
+    lost = " ".join(
+        f"--{flag} {level_key(value)}"
+        for flag, value in flags(old).items()
+        if value and value != now.get(flag)
+    )
+    warning = f"{path} lends only its plan. It was fitted with {lost}, and this one is not."
+    return [warning] if lost else []
 
 
 def _read(path: str, options: dict[str, Any], about: str = "") -> Table:

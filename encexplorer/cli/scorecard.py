@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _build(args: argparse.Namespace) -> tuple[CardContents, list[str]]:
-    from encexplorer.cli.inputs import dataset_from_args
+    from encexplorer.cli.inputs import dataset_from_args, flags_not_repeated
     from encexplorer.core.names import match_column
     from encexplorer.export.files import load
     from encexplorer.export.scorecard import CardContents
@@ -70,28 +70,12 @@ def _build(args: argparse.Namespace) -> tuple[CardContents, list[str]]:
         runner = Runner(progress=progress)
         built = develop(dataset, plan.for_table(usable, ()), scale, special, runner)
     warnings = warnings_of(built.validation)
-    if old and (lost := _flags_not_repeated(old, built.scorecard)):
-        warnings.append(
-            f"{args.plan} lends only its plan. It was fitted with {lost}, and this card is not."
-        )
+    if old:
+        warnings += flags_not_repeated(args.plan, old, built.scorecard)
     notice(*warnings)
     name = Path(args.file).name
     contents = CardContents(built.scorecard, replace(sql, keep=keep), built.validation, name)
     return contents, [*dataset.notices, *warnings]
-
-
-def _flags_not_repeated(old: Any, new: Any) -> str:
-    """Without them the points may change their meaning, or a weight become a feature."""
-    from encexplorer.core.text import level_key
-
-    def flags(saved: Any) -> dict[str, Any]:
-        found = {role: saved._fitted.trained_with.get(role) for role in ("weight", "group")}
-        found["positive"] = saved._fitted.classes[1] if saved._fitted.task == "binary" else None
-        return found | (asdict(saved._card.scale) if hasattr(saved, "_card") else {})
-
-    now = flags(new)
-    lost = {flag: value for flag, value in flags(old).items() if value and value != now[flag]}
-    return " ".join(f"--{flag} {level_key(value)}" for flag, value in lost.items())
 
 
 def _as_json(validation: Validation, notices: list[str]) -> dict[str, Any]:

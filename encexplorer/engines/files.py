@@ -56,17 +56,23 @@ def _interruptible(connection: Any) -> Iterator[None]:
         return
     heard, told = socket.socketpair()
     told.setblocking(False)
+    stopped = threading.Event()
 
     def watch() -> None:
         with heard:
             while number := heard.recv(1):
                 if number[0] in (signal.SIGINT, signal.SIGTERM):
+                    stopped.set()
                     connection.interrupt()
 
     threading.Thread(target=watch, daemon=True).start()
     before = signal.set_wakeup_fd(told.fileno())
     try:
         yield
+    except Exception:
+        if stopped.is_set():  # DuckDB may swallow the KeyboardInterrupt and raise its own error.
+            raise KeyboardInterrupt from None
+        raise
     finally:
         signal.set_wakeup_fd(before)
         told.close()

@@ -89,3 +89,10 @@ def test_refusals_write_nothing(fit, tmp_path, flags, message):
     ran = fit(*flags)
     assert ran.status == 2 and message in ran.err.splitlines()[-1]
     assert [path.name for path in tmp_path.iterdir()] == ["train.csv"]
+
+
+def test_a_refit_says_when_it_has_another_event_than_the_old_pipeline(fit):
+    assert fit("--positive", "0", "--weight", "amount", "--out", "old.json").status == 0
+    refit = ("--plan", "old.json", "--out", "new.json")
+    assert "It was fitted with --weight amount --positive 0, and" in fit(*refit).err
+    assert "It was fitted with" not in fit(*refit, "--positive", "0", "--weight", "amount").err

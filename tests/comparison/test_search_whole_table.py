@@ -141,8 +141,11 @@ def test_columns_of_every_type_come_out_as_numbers():
         seats=pd.array([1, 2, None, 4] * 50, "Int64"),
         unclear=["01/02/2024", "03/04/2024"] * 100,
         same=0,
+        boxed=(X["fare"] + 0.001).round(1).astype(object),
     )
-    encoded = TableEncoder(recommend(X, y, model=MODEL, whole_table=True)).fit_transform(X, y)
+    plan = recommend(X, y, model=MODEL, whole_table=True)
+    assert "target" not in str(plan.get("boxed"))  # Amounts are numbers in any dtype.
+    encoded = TableEncoder(plan).fit_transform(X, y)
     assert {dtype.kind for dtype in encoded.dtypes} == {"f"}
 
 

@@ -123,5 +123,5 @@ def test_a_card_from_a_saved_plan_names_the_flags_that_it_lacks(cli, tmp_path):
     rows.to_csv(file := tmp_path / "rows.csv", index=False)
     command, flags = ("scorecard", file, "--target", "y"), "--weight w --positive 0 --pdo 40"
     assert cli(*command, *flags.split(), "--out", old := tmp_path / "old.json").status == 0
-    assert f"fitted with {flags}, and this card is not" in cli(*command, "--plan", old).err
+    assert f"fitted with {flags}, and this one is not" in cli(*command, "--plan", old).err
     assert "lends only" not in cli(*command, *flags.split(), "--plan", old).err

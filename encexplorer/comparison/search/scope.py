@@ -95,11 +95,12 @@ def with_guessed_roles(dataset: Dataset, named: Collection[str]) -> Dataset:
     for name, suggestion in table.once(suggest_roles).items():
         if name in named:
             continue
-        is_text = roles[name] == "categorical" and table.kind(name) == "text"
+        kind = table.kind(name) if roles[name] == "categorical" else None
+        is_text = kind == "text"
         declared = table.column(name).dtype == "category"
         if suggestion.role == "ignored":
             roles[name] = "ignored"
-        elif is_text and not declared and _spells_amounts(table, name):
+        elif kind in ("text", "number") and not declared and _spells_amounts(table, name):
             roles[name] = "numeric"
         elif is_text and _holds_dates(table, name):
             roles[name] = "date"
