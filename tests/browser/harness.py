@@ -182,10 +182,12 @@ class Visitor:
     def choose(self, label, option):
         """Pick from the selectbox or multiselect that has this label."""
         box = self.main.get_by_role("combobox", name=re.compile(re.escape(label) + "$")).first
+        stays_open = box.evaluate("box => !!box.closest('[data-testid=stMultiSelect]')")
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).first.click()
-        self.page.keyboard.press("Escape")
+        if stays_open:  # In a selectbox, this key would clear the choice.
+            self.page.keyboard.press("Escape")
         return self.wait_until_idle()
 
     def upload(self, path, label="Upload your own table"):
