@@ -1,11 +1,12 @@
 """Levels scored by a ridge regression, which lets them learn from more than their own rows."""
 
 import hashlib
+from collections import defaultdict
 from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
@@ -21,7 +22,7 @@ from encexplorer.encoders.registry import ANY_TASK, Coding, Surroundings, encode
 from encexplorer.encoders.working import Term, worked
 
 FAMILY = "Ridge regressions"
-_TOLERANCE = 1e-7
+_MOST_PIECES_SOLVED_EXACTLY = 1_000_000  # Beyond it, the last digits would cost many seconds.
 _MOST_DEVIATIONS = 5  # An outlier among the other columns' numbers must not decide the fit.
 
 
@@ -30,27 +31,30 @@ def _regularization(default: float) -> Parameter:
     return Parameter("regularization", default, "number", meaning, low=0.001)
 
 
-def _ridge(design: Matrix, weights: Floats, sums: Floats, penalty: float) -> Floats:
+def _ridge(design: Matrix, weights: Floats, sums: Floats, penalty: float, **solver: Any) -> Floats:
     """The coefficients, one column for each of `sums`, which holds weight × (target − prior)."""
-    transposed, size = design.T, design.shape[1]
-    diagonal = design.power(2).T @ weights + penalty
+    used, size = np.flatnonzero(weights), design.shape[1]
+    design, weights = design[used], weights[used]
+    transposed = design.T
 
     def normal(x: Floats) -> Floats:
         return transposed @ (weights * (design @ x)) + penalty * x
 
     system = LinearOperator((size, size), normal, dtype=float)
-    scaling = LinearOperator((size, size), lambda x: x / diagonal, dtype=float)
-    solved = [cg(system, side, rtol=_TOLERANCE, M=scaling)[0] for side in (transposed @ sums).T]
-    return np.column_stack(solved)
+    return np.column_stack([cg(system, side, **solver)[0] for side in (transposed @ sums[used]).T])
 
 
 def _pieces_of_labels(around: Surroundings, regularization: float) -> dict[str, Any]:
-    # Missing has no spelling, so it gets a piece of its own that no label can have.
-    pieces = [[""] if key is None else word_pieces(key_text(key)) for key in around.levels.keys]
-    sizes = np.array(list(map(len, pieces)))
-    columns, names = pd.factorize(np.array([one for own in pieces for one in own], dtype=object))
-    cells = np.repeat(sizes**-0.5, sizes), columns, np.r_[0, np.cumsum(sizes)]
-    design = sparse.csr_matrix(cells, shape=(len(pieces), len(names)))
+    column_of: dict[str, int] = defaultdict(count().__next__)
+    columns: list[int] = []
+    ends = [0]
+    for key in around.levels.keys:
+        # Missing has no spelling, so it gets a piece of its own that no label can have.
+        columns += map(column_of.__getitem__, [""] if key is None else word_pieces(key_text(key)))
+        ends.append(len(columns))
+    sizes, names = np.diff(ends), np.array(list(column_of), dtype=object)
+    cells = np.repeat(sizes**-0.5, sizes), np.array(columns, dtype=np.int32), ends
+    design = sparse.csr_matrix(cells, shape=(len(sizes), len(names)))
     return {"design": design, "pieces": names, "regularization": regularization}
 
 
@@ -70,7 +74,9 @@ def ngram_target(
     words share what is known, so it also scores a job title that training never saw."""
     prior = stats.prior
     sums = stats.power_sum(1) - stats.weight * (prior - stats.centre)
-    weights = _ridge(design, stats.weight[:, 0], sums, regularization)
+    tolerance = 1e-11 if design.nnz <= _MOST_PIECES_SOLVED_EXACTLY else 1e-5
+    # Not scaled by the diagonal: pieces that always come together would then double the steps.
+    weights = _ridge(design, stats.weight[:, 0], sums, regularization, rtol=tolerance)
 
     def function() -> TextFunction:
         used = np.flatnonzero(weights.any(axis=1))
@@ -149,7 +155,8 @@ def _joint_effects(
     )
     sums = target_power(stats.observations, 1).tally(np.arange(size), size) * (weights > 0)[:, None]
     sums -= weights[:, None] * (stats.prior - stats.centre)
-    return np.split(_ridge(design, weights, sums, penalty), ends)
+    scaling = sparse.diags(1 / (design.power(2).T @ weights + penalty))
+    return np.split(_ridge(design, weights, sums, penalty, rtol=1e-7, M=scaling), ends)
 
 
 def _standardized(values: Floats, weights: Floats) -> Floats:
