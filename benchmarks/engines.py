@@ -47,6 +47,7 @@ def in_duckdb(paths: list[str], ours: bool) -> tuple[float, float]:
     times = []
     for _ in range(3):
         with duckdb.connect(config={"memory_limit": "1GB"}) as connection:
+            connection.execute("SET enable_progress_bar = false")
             rows, start = connection.read_parquet(paths), time.perf_counter()
             if ours:
                 TableEncoder("target").fit(rows, "y")
@@ -64,12 +65,6 @@ def in_spark(paths: list[str]) -> tuple[float, float]:
     from tests.spark import spark_session
 
     codes, outputs = ([f"{name}_{ending}" for name in COLUMNS] for ending in ("code", "mean"))
-    theirs = Pipeline(
-        stages=[
-            StringIndexer(inputCols=COLUMNS, outputCols=codes),
-            TargetEncoder(inputCols=codes, outputCols=outputs, labelCol="y", targetType="binary"),
-        ]
-    )
     usual: dict[str, Any] = {
         "spark.driver.memory": "4g",
         "spark.driver.extraJavaOptions": "",
@@ -81,6 +76,14 @@ def in_spark(paths: list[str]) -> tuple[float, float]:
         tempfile.TemporaryDirectory() as folder,
         spark_session(Path(folder), "local[2]", **usual) as spark,
     ):
+        theirs = Pipeline(
+            stages=[
+                StringIndexer(inputCols=COLUMNS, outputCols=codes),
+                TargetEncoder(
+                    inputCols=codes, outputCols=outputs, labelCol="y", targetType="binary"
+                ),
+            ]
+        )
         times = []
         for limit in (1000, None):  # The first round warms the JVM up.
             rows = spark.read.parquet(*paths)
