@@ -55,7 +55,7 @@ def flags_not_repeated(path: str, old: Any, new: Any) -> list[str]:
     def flags(saved: Any) -> dict[str, Any]:
         fitted = saved._fitted
         found = {role: fitted.trained_with.get(role) for role in ("weight", "group")}
-        found["positive"] = fitted.classes[1] if fitted.task == "binary" else None
+        found["positive"] = fitted.event
         return found | (asdict(saved._card.scale) if hasattr(saved, "_card") else {})
 
     now = flags(new)

@@ -24,6 +24,7 @@ from encexplorer.pipeline.encoding import (
     Encoding,
     columns_read,
     encoder_of,
+    reads_levels,
     require_task,
     settings_of,
 )
@@ -48,7 +49,7 @@ def fit_lazily(
     progress: Progress | None = None,
 ) -> tuple[FittedPlan, list[LazyFit]]:
     """`names` are the inputs. With `cross_fit`, the fits can give the training rows' values."""
-    coded = [pair for pair in plan.pairs if encoder_of(pair[1]).reads == "levels"]
+    coded = [pair for pair in plan.pairs if reads_levels(pair[1])]
     for step, encoding in coded:
         with naming_the_step(step):
             _require_sums_suffice(encoding, table.target)

@@ -18,7 +18,14 @@ from encexplorer.core.observations import Observations
 from encexplorer.core.pooling import Pool
 from encexplorer.core.statistics import LevelStats
 from encexplorer.encoders.registry import Coding, Surroundings, Vocabulary
-from encexplorer.pipeline.encoding import Encoding, encoder_of, require_task, scheme_of, settings_of
+from encexplorer.pipeline.encoding import (
+    Encoding,
+    encoder_of,
+    reads_levels,
+    require_task,
+    scheme_of,
+    settings_of,
+)
 from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Column, Cross, Source
 from encexplorer.sources.clean import as_in_training, cleaned_key, merged, pooled
@@ -177,7 +184,7 @@ class Fit:
                 columns.append(self.levels)
             elif name in step.columns or planned == ():
                 continue
-            elif planned and encoder_of(planned[0]).reads == "levels":
+            elif planned and reads_levels(planned[0]):
                 columns.append(table[name])
             elif table.holds_numbers(name):
                 numbers.append(table.numbers(name))

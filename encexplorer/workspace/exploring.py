@@ -15,6 +15,7 @@ from encexplorer.pipeline.encoding import (
     columns_read,
     encoder_of,
     fits_task,
+    reads_levels,
     specs_of,
     with_parameters,
 )
@@ -89,7 +90,7 @@ def level_summary(space: Workspace, source: Source, cleaning: dict[str, Any]) ->
 
 
 def preview_job(space: Workspace, name: str, source: Source, encoding: Encoding) -> Job[Preview]:
-    kind = LevelPreview if encoder_of(encoding).reads == "levels" else Preview
+    kind = LevelPreview if reads_levels(encoding) else Preview
     context = context_of(space.plan, source, encoding)
     return space.job(name, previews.in_turn, kind, space.dataset, source, encoding, context, keep=1)
 
@@ -167,7 +168,7 @@ def advised(space: Workspace, source: Source) -> list[Encoding]:
 
 def suits_any_column(encoding: Encoding) -> bool:
     own_labels = encoding.name == "segment" or "mapping" in encoding.parameters
-    return encoder_of(encoding).reads == "levels" and not own_labels
+    return reads_levels(encoding) and not own_labels
 
 
 def uncleaned(encoding: Encoding) -> Encoding:

@@ -6,7 +6,7 @@ from typing import Any
 
 from encexplorer.dataset.dataset import Setup
 from encexplorer.dataset.samples import SAMPLES
-from encexplorer.pipeline.encoding import encoder_of
+from encexplorer.pipeline.encoding import reads_levels
 from encexplorer.pipeline.plan import Encodings, Plan
 from encexplorer.sources import Column, Source
 from encexplorer.workspace.settings import Settings
@@ -59,7 +59,7 @@ class Project:
 
         def suits(source: Source, encodings: Encodings, column: str) -> bool:
             read_as_labels = Column(column) in source.level_parts and any(
-                encoder_of(one).reads == "levels" for one in encodings
+                map(reads_levels, encodings)
             )
             if new[column] == "categorical":
                 return read_as_labels

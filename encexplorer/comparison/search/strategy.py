@@ -30,7 +30,7 @@ from encexplorer.comparison.search.validation import (
 from encexplorer.comparison.splits import Split
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.errors import EncexplorerError
-from encexplorer.pipeline.encoding import Encoding, encoder_of, title_of
+from encexplorer.pipeline.encoding import Encoding, reads_levels, title_of
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.within_sql import within_sql
 from encexplorer.sources import Bins, Column, Cross, Source
@@ -261,7 +261,7 @@ class Search:
     ) -> bool:
         """Try the first few of the ranking, then more of it, until two batches in a row fail."""
         self.report(self._stage, f"screening {len(additions):,} {noun}")
-        known = [source for source, how in self.best.plan.pairs if _reads_levels(how)]
+        known = [source for source, how in self.best.plan.pairs if reads_levels(how)]
         task = additions, known, self._errors(residuals), self._units, least
         rankings, promise = self.runner.map(candidates.screen, [task])[0]
         taken = failures = 0
@@ -419,10 +419,6 @@ def _least_used(importance: dict[Pair, float]) -> list[Pair]:
     extras = [pair for pair in weakest_first if pair != mainstays.get(pair[0])]
     shares = np.cumsum([importance[pair] for pair in extras])
     return extras[: int((shares < 0.1 * shares[-1:].sum()).sum())]
-
-
-def _reads_levels(encoding: Encoding) -> bool:
-    return encoder_of(encoding).reads == "levels"
 
 
 def _named(titles: Sequence[str], noun: str = "columns") -> str:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from encexplorer.diagnostics.leakage import source_leak
-from encexplorer.pipeline.encoding import Encoding, encoder_of, title_of
+from encexplorer.pipeline.encoding import Encoding, reads_levels, title_of
 from encexplorer.sources import Cross, Source
 from encexplorer.ui.encode.cards import edited_column, show_cards
 from encexplorer.ui.encode.derived import offer_derived
@@ -128,7 +128,7 @@ def _in_the_plan(space: Workspace, source: Source) -> str:
 
 
 def _merge_and_pool(space: Workspace, source: Source) -> None:
-    if not any(encoder_of(one).reads == "levels" for one in exploring.planned(space, source)):
+    if not any(map(reads_levels, exploring.planned(space, source))):
         return
     box = st.expander("Pool rare levels or merge labels first", key="tidy", on_change="rerun")
     if not box.open:

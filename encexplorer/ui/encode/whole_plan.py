@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from encexplorer.pipeline.encoding import Encoding, encoder_of
+from encexplorer.pipeline.encoding import Encoding, reads_levels
 from encexplorer.pipeline.plan import Plan, describe_choice, describe_plan
 from encexplorer.sources import Column, Cross, Source, as_source
 from encexplorer.ui.glossary import HELP
@@ -81,7 +81,7 @@ def _row(space: Workspace, source: Source) -> dict[str, Any]:
     if not planned and source.name not in space.plan.dropped:
         encoding = "Only in other columns" if source.name in space.plan.columns else "Not used"
     has_levels = exploring.role_of(space, source) == "categorical" or any(
-        encoder_of(one).reads == "levels" for one in planned
+        map(reads_levels, planned)
     )
     return {
         "Column": source.title,
