@@ -36,8 +36,8 @@ def show_points(space: Workspace, built: Development) -> None:
         st.write("No column has points. The Columns tab says why.")
         return
     st.write(
-        f"A row's score is the sum of its points, and more points mean less risk of "
-        f"{bold(card.event)}. {card.scale}"
+        "A row's score is the sum of its points, and more points mean less risk of the event "
+        f"({bold(card.event)}). {card.scale}"
     )
     show_chart(space.cached(figures.points_by_column, card), key="card-points")
     first = ["column", "level", "points"]
