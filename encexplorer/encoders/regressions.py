@@ -22,7 +22,6 @@ from encexplorer.encoders.registry import ANY_TASK, Coding, Surroundings, encode
 from encexplorer.encoders.working import Term, worked
 
 FAMILY = "Ridge regressions"
-_MOST_PIECES_SOLVED_EXACTLY = 1_000_000  # Beyond it, the last digits would cost many seconds.
 _MOST_DEVIATIONS = 5  # An outlier among the other columns' numbers must not decide the fit.
 
 
@@ -74,9 +73,8 @@ def ngram_target(
     words share what is known, so it also scores a job title that training never saw."""
     prior = stats.prior
     sums = stats.power_sum(1) - stats.weight * (prior - stats.centre)
-    tolerance = 1e-11 if design.nnz <= _MOST_PIECES_SOLVED_EXACTLY else 1e-5
     # Not scaled by the diagonal: pieces that always come together would then double the steps.
-    weights = _ridge(design, stats.weight[:, 0], sums, regularization, rtol=tolerance)
+    weights = _ridge(design, stats.weight[:, 0], sums, regularization, rtol=1e-11)
 
     def function() -> TextFunction:
         used = np.flatnonzero(weights.any(axis=1))
