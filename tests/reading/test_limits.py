@@ -7,6 +7,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from statistics import median
 
 import openpyxl
 import pyarrow as pa
@@ -35,14 +36,16 @@ for path in sys.argv[1:]:
         said[path.rpartition("/")[2]] = str(error)
 print(json.dumps(said))
 """
+# Resident size wanders by 20 MB as the allocators keep and return pages, so count what is in use.
 STREAMED = """
-import json, sys
-import psutil
+import json, sys, tracemalloc
+import pyarrow
 from encexplorer.reading import delimited, streaming
 delimited.BLOCK_CHARACTERS, streaming.SETTLING_CELLS = 500_000, 20_000  # many in a short file
-process = psutil.Process()
+tracemalloc.start()  # sees Python and NumPy, but not Arrow
 chunks = streaming.Chunks(sys.argv[1], {"n": "number"}, copy=["w"], rows=20_000)
-print(json.dumps([process.memory_info().rss for _ in chunks]))
+held = [tracemalloc.get_traced_memory()[0] + pyarrow.total_allocated_bytes() for _ in chunks]
+print(json.dumps(held))
 """
 REFUSALS = {
     "large.csv": "limit of 500 MB.*ENCEXPLORER_MAX_FILE_MB",
@@ -118,12 +121,12 @@ def test_an_argument_replaces_the_environments_limit(monkeypatch, limit, low, en
     assert read_table(raw, **{limit: enough}).frame.shape == (1, 3)
 
 
-@linux_only
 def test_streaming_memory_does_not_grow(tmp_path):
     path = tmp_path / "long.csv.gz"
     rows = b"".join(b"%s%d,%d\n" % (b"x" * 90, n, n) for n in range(10_000))
     path.write_bytes(gzip.compress(b"w,n\n") + gzip.compress(rows, 1) * 60)
     held = run(STREAMED, path)
     assert len(held) >= 30
-    # The last two thirds of the file are 40 MB of text.
-    assert max(held[len(held) // 3 :]) - max(held[: len(held) // 3]) < 20_000_000
+    # Between the first third and the last lie 40 MB of text, or 3 MB of the numbers alone.
+    third = len(held) // 3
+    assert median(held[-third:]) - median(held[:third]) < 500_000
