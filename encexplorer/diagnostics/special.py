@@ -35,7 +35,7 @@ def likely_special_codes(values: Floats) -> list[float]:
     ]
     # Any recurring number is a code if it is so far out that no measurement could be there.
     for end, others in ((0, ordinary[1:]), (-1, ordinary[:-1])):
-        far = np.abs(others - ordinary[end]).min() > 5 * np.ptp(others)
+        far = np.abs(others - ordinary[end]).min() / 5 > np.ptp(others)
         if far and len(others) > _MOST_CODES and recurring[~coded][end] and ordinary[end]:
             found.append(ordinary[end])
     return sorted(map(float, found))
