@@ -10,13 +10,14 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from encexplorer.errors import EncexplorerError
-from encexplorer.ui.widgets import boundary, controlled
+from encexplorer.ui.widgets import attempt, boundary, controlled
 from encexplorer.workspace import Workspace
 
 T = TypeVar("T")
 
 KEY = "workspace"
 _EDITS_SEEN = "edits-seen"
+_CLICK_STANDS = "click-stands"
 
 
 def workspace() -> Workspace:
@@ -58,6 +59,18 @@ def show_tabs(name: str, tabs: Mapping[str, Callable[..., object] | None], *args
     with st.tabs(titles, **viewed(name, shown))[titles.index(shown)], boundary():
         if show := tabs[shown]:
             show(*args)
+
+
+def edit_button(label: str, **more: Any) -> bool:
+    """A button whose edit the page makes as it draws, so that it sees a value typed just before.
+
+    By then the tab has caught up, so the `TabGuard` is asked at the click.
+    """
+
+    def ask() -> None:
+        st.session_state[_CLICK_STANDS] = attempt(workspace().on_edit)
+
+    return st.button(label, on_click=ask, **more) and st.session_state[_CLICK_STANDS]
 
 
 class TabGuard:

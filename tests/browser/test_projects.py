@@ -79,6 +79,18 @@ def test_a_project_is_its_browsers_alone_until_it_is_saved(new_visitor, table, t
     assert ann.sidebar.locator(".st-key-undo button").first.is_disabled()
 
 
+def test_use_on_a_stale_tab_does_not_edit_the_other_tabs_table(visitor, table):
+    def use(tab):
+        tab.main.get_by_role("button", name="Use", exact=True, disabled=False).first.click()
+        return tab.wait_until_idle()
+
+    first = visitor.open("/encode")
+    first.new_tab().open().upload(table)
+    assert "changed in another tab" in use(first).text()
+    assert "The plan is updated" not in first.page.inner_text("body")
+    use(first).page.get_by_text("The plan is updated").wait_for()
+
+
 def test_two_tabs_share_a_project_and_a_stale_one_cannot_spoil_it(visitor, table):
     first = visitor.open().choose("Event", "good")
     second = first.new_tab().open()

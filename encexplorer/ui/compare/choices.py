@@ -14,7 +14,7 @@ from encexplorer.ui.parameters import (
     leaks,
     number_widget,
 )
-from encexplorer.ui.state import setting
+from encexplorer.ui.state import edit_button, setting
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.comparing import (
     ALL_ROWS,
@@ -53,8 +53,9 @@ def add_variant(space: Workspace) -> None:
         space.change_view({"compare.draft": edited})
     variant = edited.name if edited == Encoding(edited.name) else edited
     added = variant in chosen
-    # Not a callback, which would miss an edit that arrives together with the click.
-    if st.button("Among the contenders" if added else "Add it", "compare-add", disabled=added):
+    if edit_button(
+        "Among the contenders" if added else "Add it", key="compare-add", disabled=added
+    ):
         space.change_settings({"compare.contenders": [*chosen, variant]}, "Add a contender")
         st.rerun()
 

@@ -27,6 +27,7 @@ from encexplorer.ui.parameters import (
     scheme_title,
     warn_of_leak,
 )
+from encexplorer.ui.state import edit_button
 from encexplorer.ui.text import counted, escape, shorten
 from encexplorer.ui.widgets import boundary, button, verdict
 from encexplorer.workspace import Workspace, exploring, previews
@@ -179,12 +180,11 @@ def _explanation(encoding: Encoding) -> None:
 
 
 def _actions(space: Workspace, source: Source, slot: int, encoding: Encoding, usable: bool) -> None:
-    # Not callbacks: those would hold the encoding from before a setting typed just now.
     planned = exploring.planned(space, source)
 
     def pressed(label: str, help_text: str, enabled: bool) -> bool:
         key, disabled = f"card-{slot}-{label}", not (usable and enabled)
-        return st.button(label, key=key, help=help_text, disabled=disabled, size="small")
+        return edit_button(label, key=key, help=help_text, disabled=disabled, size="small")
 
     with st.container(horizontal=True, gap="xsmall"):
         use = pressed("Use", "Encode this column with this alone.", planned != (encoding,))
