@@ -90,7 +90,7 @@ def _saved_pipeline(path: str) -> TableEncoder:
 
 
 def _fit(args: argparse.Namespace, old: TableEncoder | None) -> Contents:
-    from encexplorer.cli.inputs import dataset_from_args, flags_not_repeated
+    from encexplorer.cli.inputs import dataset_from_args, flags_not_repeated, no_longer_passed
     from encexplorer.comparison.models import LightGBM
     from encexplorer.core.names import match_column
     from encexplorer.export.contents import Contents
@@ -107,6 +107,8 @@ def _fit(args: argparse.Namespace, old: TableEncoder | None) -> Contents:
             args.task, args.positive = old.task_ or args.task, old.positive_ or args.positive
         dataset = dataset_from_args(args, partial(saved_roles, old._fitted))
         plan = saved_plan(old._fitted, among=dataset.categorical)
+        if not args.keep_codes:
+            notice(*no_longer_passed(args.plan, old, dataset.categorical))
         if old._model and not (args.keep_codes or args.model):
             notice(
                 f"The model of {args.plan} is left out, since a refit may change the codes that it "

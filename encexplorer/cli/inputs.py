@@ -1,7 +1,7 @@
 """From the shared flags to a Dataset. It loads pandas, so import it inside a command's `run`."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import asdict
 from typing import Any
 
@@ -66,6 +66,14 @@ def flags_not_repeated(path: str, old: Any, new: Any) -> list[str]:
     )
     warning = f"{path} lends only its plan. It was fitted with {lost}, and this one is not."
     return [warning] if lost else []
+
+
+def no_longer_passed(path: str, old: Any, categorical: Collection[str]) -> list[str]:
+    """A warning, if a refit encodes columns that `old` gave out as they were."""
+    passed = [one.name for one in old._fitted.inputs if one.role == "passed"]
+    changed = [name for name in passed if name in categorical]
+    warning = f"{path} passed {listing(changed)} through unchanged, and this pipeline encodes them."
+    return [f"{warning} Train your model again."] if changed else []
 
 
 def _read(path: str, options: dict[str, Any], about: str = "") -> Table:

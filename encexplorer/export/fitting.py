@@ -149,4 +149,6 @@ def _categorical(fitted: FittedPlan) -> set[str]:
     steps = (uncleaned(part) for one in fitted.features for part in one.step.level_parts)
     unread = (one for one in fitted.inputs if one.name not in fitted.required)
     dropped = {one.name for one in unread if one.kind in ("text", "boolean")}
-    return {step.name for step in steps if isinstance(step, Column)} | dropped
+    # A number that only a cross reads as levels must still reach the model as a number.
+    numbers = {one.name for one in fitted.inputs if (one.role, one.kind) == ("passed", "number")}
+    return ({step.name for step in steps if isinstance(step, Column)} - numbers) | dropped

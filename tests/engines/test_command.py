@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from encexplorer import load
+from encexplorer import TableEncoder, load, save
 from encexplorer.dataset.samples import SAMPLES
 from encexplorer.engines.files import duckdb_connection, open_rows
 from encexplorer.engines.stored import StoredRows
@@ -113,6 +113,19 @@ def test_a_saved_plan_keeps_its_roles(cli, tmp_path, rows):
     assert ran.status == 0, ran.err
     expected, found = (load(path).transform(rows[:50]) for path in (old, new))
     pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("flags", [(), ENGINE])
+def test_a_refit_keeps_a_crossed_number_and_names_a_crossed_label(cli, tmp_path, rows, flags):
+    X, old, new = rows[["status", "age"]], tmp_path / "old.json", tmp_path / "new.json"
+    save(TableEncoder({("status", "age"): "count"}).fit(X), old)
+    X.assign(credit=rows["credit"]).to_csv(file := tmp_path / "few.csv", index=False)
+    ran = cli("fit", file, "--target", "credit", *flags, "--plan", old, "--out", new)
+    assert "passed 'status' through unchanged, and this pipeline encodes" in ran.err
+    found = load(new).transform(X[:50])
+    assert found["age"].tolist() == X["age"][:50].tolist()
+    counts = X.groupby(["status", "age"])["age"].transform("size")
+    assert found["status_x_age"].tolist() == counts[:50].tolist()
 
 
 def test_na_is_blank_in_numbers_and_the_target_and_a_label_elsewhere(cli, tmp_path, rows):
