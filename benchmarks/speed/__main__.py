@@ -23,6 +23,7 @@ if __name__ == "__main__":
     chosen = parser.parse_args().only
     warnings.simplefilter("ignore")  # the peers warn of their own deprecations
     print(HEAD)
-    for part in chosen:
+    # "pages" replaces __main__, after which "scaling" cannot start its processes.
+    for part in sorted(chosen, key=list(PARTS).index):
         for line in PARTS[part]():
             print(line, flush=True)
