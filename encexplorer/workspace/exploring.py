@@ -118,12 +118,18 @@ def suggested_order(space: Workspace, source: Source) -> Sequence[str] | None:
 def cards(space: Workspace, source: Source) -> list[Encoding]:
     """What the plan or the chooser has brought up since the cards were last changed comes first."""
     shown, seen = _stored(space, source)
-    gained = [one for one in _wanted(space, source) if one not in (*seen, *shown)]
+    wanted, in_plan = _wanted(space, source), list(map(uncleaned, planned(space, source)))
+    gained = [one for one in wanted if one not in (*seen, *shown)]
+    # A card may be the only place that holds a typed mapping, so plain cards give way first.
+    edited = [one for one in shown if (one.parameters or one.scheme) and one not in wanted]
     if not shown:  # A column opens with the cards that were last tried on another.
         liked = _for_categories(space, source, FAVOURITES)
         room = max((MOST_CARDS if liked else FIRST_CARDS) - len(gained), 0)
         shown = [one for one in liked or _ideas(space, source) if one not in gained][:room]
-    return [_with(one, space.plan.cleaning(source)) for one in [*gained, *shown][:MOST_CARDS]]
+    offered = [*gained, *shown]
+    while len(offered) > MOST_CARDS:
+        offered.remove(min(reversed(offered), key=lambda one: (one in in_plan, one in edited)))
+    return [_with(one, space.plan.cleaning(source)) for one in offered]
 
 
 def show_cards(space: Workspace, source: Source, shown: Iterable[Encoding]) -> None:

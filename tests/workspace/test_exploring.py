@@ -187,3 +187,10 @@ def test_a_card_that_reads_other_columns_gives_what_the_plan_gives(space):
 def test_cards_from_a_damaged_link_are_passed_over(space, cards):
     space.change_view({exploring.CARDS: cards, exploring.ADVISED: [7], exploring.SOURCE: "shop"})
     assert names(space, exploring.shown_source(space)) == ["target", "one_hot", "woe"]
+
+
+def test_the_choosers_advice_never_pushes_out_a_card_that_was_edited(space):
+    typed, smoothed = Encoding("manual", mapping={"a": 3}), Encoding("m_estimate", m=7)
+    exploring.show_cards(space, SHOP, [Encoding("count"), Encoding("label"), smoothed, typed])
+    exploring.advise(space, [Encoding("woe"), Encoding("one_hot")])
+    assert exploring.cards(space, SHOP) == [Encoding("woe"), Encoding("one_hot"), smoothed, typed]
