@@ -54,9 +54,14 @@ class FittedPlan:
     @cached_property
     def row_steps(self) -> list[tuple[Any, ...]]:
         """What `encode_row` works from: one step for each block."""
-        if any(f.codebook.function and f.codebook.function.needs_model for f in self.features):
+        if self.needs_model:
             require_sentence_model()
         return prepare_rows(serving_steps(self))
+
+    @cached_property
+    def needs_model(self) -> bool:
+        """Whether an unseen label is encoded by the sentence model."""
+        return any(f.codebook.function and f.codebook.function.needs_model for f in self.features)
 
     @property
     def event(self) -> str | None:
@@ -123,7 +128,10 @@ class FittedPlan:
     def matrix(
         self, table: ColumnCache, values: Values | None = None, as_sparse: bool = False
     ) -> Matrix:
-        """The outputs as a model takes them: floats, sparse if any codebook is."""
+        """The outputs as a model takes them: floats, sparse if any codebook is.
+
+        `as_sparse` is the user's own output, in which an infinity passes through as in `frame`.
+        """
         dense = [one for one in self.features if not sparse.issparse(one.codebook.values)]
         # Training values that use the target are dense on their way into a sparse matrix.
         _require_fits(table.size, [one for one in dense if one.encoding.scheme or not as_sparse])
@@ -133,7 +141,7 @@ class FittedPlan:
                 f"A sparse output holds only numbers, but {listing(words)} would pass through as "
                 "text or dates. Encode it, or give it 'drop' in the plan."
             )
-        parts = list(self._block_values(table, values, self.blocks).values())
+        parts = list(self._block_values(table, values, self.blocks, as_sparse).values())
         if as_sparse or len(dense) < len(self.features):
             parts = [sparse.csr_matrix(part) for part in parts or [(table.size, 0)]]
             require_sparse_fits(sum(part.nnz for part in parts))
@@ -145,13 +153,15 @@ class FittedPlan:
         return joined
 
     def _block_values(
-        self, table: ColumnCache, values: Values | None, blocks: Sequence[Block]
+        self, table: ColumnCache, values: Values | None, blocks: Sequence[Block], raw: bool = False
     ) -> dict[tuple[str, ...], Matrix]:
         self.require_columns(table.names)
         if table.size >= _ROWS_WORTH_THREADS:
             factorize_all(table, (feature.step for feature in self.features))
 
         def of_block(block: Block) -> Matrix:
+            if raw and block.kind == "passed":
+                return block.step.numbers(table)[:, None]
             if block.feature is None:
                 return finite_or_missing((block.number or block.step).numbers(table))[:, None]
             own = values(block.feature) if values else self.features[block.feature].encode(table)

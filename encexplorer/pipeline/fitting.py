@@ -59,7 +59,7 @@ class PlanFit:
             if form == "numbers":
                 return Distribution.of_numbers(source.numbers(table), observations)
             fit = known.get(source)
-            if isinstance(fit, Fit) and (quick := _from_own_sums(fit)):
+            if fit and (quick := _from_own_sums(fit)):
                 return quick
             levels = fit.source_levels if fit else source.levels(table)
             return Distribution.of_levels(levels, observations, keep_labels=form == "levels")
@@ -82,7 +82,7 @@ def fit_plan(
     like: FittedPlan | None = None,
     within: Plan | None = None,
 ) -> PlanFit:
-    """With ``like``, an earlier fit of this plan, its cleaning, edges and date parts are kept.
+    """With ``like``, an earlier fit of this plan, its cleaning and edges are kept.
 
     ``within`` is the larger plan that these steps belong to, where they are fitted a few at a time.
     """
@@ -95,9 +95,6 @@ def fit_plan(
             return Fit(*pair, table, observations, within or plan, kept.get(pair))
 
     def numbers(step: Source, encoding: Encoding) -> list[Source]:
-        if like:
-            own = (block for block in like.blocks if block.step == step and block.feature is None)
-            return [block.number for block in own if block.number]
         source = step.fit(table, observations)
         return encoder_of(encoding).rule(source, table, **settings_of(encoding))
 

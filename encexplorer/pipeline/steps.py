@@ -26,6 +26,8 @@ def encode_few_rows(fitted: "FittedPlan", frame: pd.DataFrame) -> pd.DataFrame |
     narrow = any(map(may_hold_narrow_floats, frame_cells.dtypes.tolist()))
     if narrow or not (len(frame) and computed) or len(fitted.output_names) > _WIDEST_BY_ROW:
         return None
+    if fitted.needs_model:  # The usual way loads it only for an unseen label.
+        return None
     steps = [fitted.row_steps[at] for at in computed]
     columns = frame_cells.columns.tolist()
     cells = frame_cells.to_numpy(dtype=object).tolist()

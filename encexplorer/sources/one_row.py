@@ -45,6 +45,8 @@ def as_number(cell: Any) -> float | None:
         raise ValueError(f"{cell} is a date, not a number")
     if pd.isna(cell) is True or (isinstance(cell, str) and is_blank(cell)):
         return None
+    if isinstance(cell, str) and ("_" in cell or not cell.strip().isascii()):
+        raise ValueError(f"{cell!r} is not a number")  # Only Python's float would take it.
     number = float(str(cell) if isinstance(cell, np.floating) else cell)
     return None if math.isnan(number) else number
 

@@ -112,7 +112,7 @@ def test_group_mean_refuses_what_it_cannot_average(choice, words):
         TableEncoder(choice).fit(table("ab"))
 
 
-def test_embedding_puts_a_new_label_near_its_meaning():
+def test_embedding_puts_a_new_label_near_its_meaning(monkeypatch, tmp_path):
     encoder = TableEncoder("embedding(components=3)")
     try:
         encoder.fit(table(["doctor", "truck driver", "cook", "lawyer", None]))
@@ -122,6 +122,10 @@ def test_embedding_puts_a_new_label_near_its_meaning():
     new = pickle.loads(pickle.dumps(encoder)).transform(table(["physician", "chef", "attorney"]))
     nearest = [((known - row) ** 2).sum(axis=1).idxmin() for _, row in new.iterrows()]
     assert nearest == ["doctor", "cook", "lawyer"]
+
+    monkeypatch.setenv("ENCEXPLORER_EMBEDDING_FOLDER", str(tmp_path))
+    embedding.sentence_model.cache_clear()  # A known label needs no model.
+    assert_close(encoder.transform(table(["cook"])), known.loc[["cook"]].to_numpy())
 
 
 def test_embedding_without_its_model_says_what_to_do(monkeypatch, tmp_path):

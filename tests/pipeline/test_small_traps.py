@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from encexplorer import EncexplorerError, Encoding, TableEncoder
+from encexplorer import Bins, EncexplorerError, Encoding, TableEncoder
 from encexplorer.errors import EncexplorerWarning
 from tests.encoders.helpers import assert_close, served, table, trained
 
@@ -120,3 +120,18 @@ def test_a_sparse_output_is_refused_before_it_fills_the_memory(plan, monkeypatch
         with pytest.raises(EncexplorerError, match="Even kept sparse"):
             encode(X)
     assert TableEncoder("one_hot", sparse_output=True).fit_transform(X).nnz == 20_000
+
+
+def test_an_infinity_passes_through_a_sparse_output():
+    X = pd.DataFrame({"c": ["a", "a"], "x": [np.inf, 1.0]})
+    encoder = TableEncoder("count", sparse_output=True)
+    for found in (encoder.fit_transform(X), encoder.transform(X)):
+        assert found.toarray().tolist() == [[2, np.inf], [2, 1]]
+
+
+@pytest.mark.parametrize("rows", [1, 50])
+@pytest.mark.parametrize("cell", ["1_000", "\u0661\u0662"])
+def test_what_is_no_number_is_refused_in_few_rows_as_in_many(rows, cell):
+    encoder = TableEncoder({Bins("x", edges=[10]): "ordinal"}).fit(pd.DataFrame({"x": [1, 20]}))
+    with pytest.raises(EncexplorerError, match="must hold numbers"):
+        encoder.transform(pd.DataFrame({"x": [cell] * rows}))
