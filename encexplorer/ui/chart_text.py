@@ -102,7 +102,7 @@ def _traces(figure: go.Figure, axis: Any) -> list[Any]:
 
 
 def _categories(figure: go.Figure, axis: Any) -> list[str]:
-    if axis.type not in (None, "category") or axis.ticktext is not None:
+    if axis.type not in (None, "category"):
         return []
     columns = [trace[axis.plotly_name[0]] for trace in _traces(figure, axis)]
     cells = (cell for column in columns if column is not None for cell in column)

@@ -6,6 +6,7 @@ The caller keeps the Encoding: it stores what an editor returns and passes that 
 run. The widgets always show it, so they survive page changes and follow changes made elsewhere.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -270,8 +271,12 @@ def number_widget(label: str, spec: Parameter, **more: Any) -> None:
 
 
 def typed_numbers(text: str) -> list[float]:
-    """With commas or spaces between them. Empty if anything in the text is no number."""
+    """With commas or spaces between them. Empty if anything in the text is no number.
+
+    The comma in "10 1,000" or "0,5 1" is part of a number, and could mean either of two things.
+    """
+    words = re.split(r"[,\s]*\s[,\s]*" if " " in text.strip() else r",(?!0\d)", text.strip(", "))
     try:
-        return [float(piece) for piece in text.replace(",", " ").split()]
+        return list(map(float, words))
     except ValueError:
         return []

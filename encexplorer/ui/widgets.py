@@ -4,6 +4,7 @@ Arguments called `markdown` are rendered, so users' text in them goes through `t
 `text.bold` first. `notices` and the error helpers escape for you.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from mimetypes import guess_type
@@ -100,7 +101,7 @@ def _rounded(cells: pd.Series) -> Any:
 
 def _is_count(cells: pd.Series) -> bool:
     """A year or a code in the user's own rows takes no thousands separator."""
-    return str(cells.name).casefold().endswith(_COUNTS)
+    return re.split(r"[\W_]", str(cells.name).casefold())[-1] in _COUNTS
 
 
 def _is_mixed(cells: pd.Series) -> bool:

@@ -1,6 +1,11 @@
+from types import SimpleNamespace
+
+import pandas as pd
 import plotly.graph_objects as go
 
+from encexplorer.comparison.search.recommendation import KEPT
 from encexplorer.ui import charts
+from encexplorer.ui.compare.search import steps_chart
 
 LONG = "Senior administrative assistant <b>, second class"
 
@@ -24,3 +29,12 @@ def test_a_chart_grows_to_hold_rows_of_two_lines():
     names = charts.labels(f"{LONG} {number}" for number in range(20))
     figure = go.Figure(go.Bar(y=names, x=list(range(20)), orientation="h"))
     assert charts.finished(figure, height=200).layout.height >= 20 * 30
+
+
+def test_the_searchs_steps_wrap_and_stay_in_their_order():
+    names = ["Start", "Cross", "Deputy head of the roads", "Cross"]
+    steps = pd.DataFrame({"step": names, "outcome": [KEPT, "no", KEPT, KEPT], "gain": 1.0})
+    found = SimpleNamespace(steps=steps.assign(margin=0.5), metric="AUC")
+    axis = charts.finished(steps_chart(found)).layout.yaxis
+    assert list(axis.categoryarray) == ["Cross", names[2], "Cross\u200b"]
+    assert axis.labelalias == {names[2]: "Deputy head of the<br>roads"}

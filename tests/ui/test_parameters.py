@@ -4,7 +4,7 @@ from streamlit.testing.v1 import AppTest
 
 from encexplorer import Encoding
 from encexplorer.core.levels import factorize
-from encexplorer.ui.parameters import EditedColumn, encoder_names
+from encexplorer.ui.parameters import EditedColumn, encoder_names, typed_numbers
 from tests.ui.harness import find, text_of
 
 SIZES = ["low", "low", "mid", "high", "high", "high", None]
@@ -92,3 +92,10 @@ def test_segment_starts_with_groups_to_edit():
     find(app.selectbox, "Encoder").select("segment").run()
     groups = {"y1": 0, "y2": 0, "y3": 1, "y9": 1, "y10": 2, "y11": 2}
     assert result(app) == Encoding("segment", mapping=groups)
+
+
+def test_a_comma_inside_a_typed_number_is_refused_and_not_taken_for_two_numbers():
+    for text in ("0.5, 10, 1000", "0.5,10,1000", " 0.5 10  1e3,", "0.5 , 10, 1000"):
+        assert typed_numbers(text) == [0.5, 10, 1000]
+    for text in ("10, 100, 1,000", "10,100,1,000", "0,5 1", "0,05", ""):
+        assert typed_numbers(text) == []

@@ -7,6 +7,7 @@ import pytest
 from encexplorer.export.spreadsheet import safe_csv
 from encexplorer.ui import charts
 from encexplorer.ui.text import bold_list
+from encexplorer.ui.widgets import _rounded
 
 
 @pytest.mark.parametrize("dtype", ["str", "category", object])
@@ -27,3 +28,9 @@ def test_chart_labels_hold_no_markup_and_stay_distinct():
 def test_a_list_of_names_reads_as_a_sentence():
     assert bold_list("a") == "**a**"
     assert bold_list("abcd", most=2) == "**a**, **b** and 2 more"
+
+
+def test_counts_get_a_thousands_separator_and_account_numbers_do_not():
+    names = ["Rows", "test_rows", "Row count", "account", "borrows"]
+    styles = [_rounded(pd.Series([12345], name=name))["type_config"]["format"] for name in names]
+    assert styles == ["%,.0f"] * 3 + ["%.0f"] * 2

@@ -121,7 +121,10 @@ def edit_groups(space: Workspace, column: Column, review: BinReview) -> None:
         help="Grouped levels share one WOE, and one value under every other encoding too.",
     )
     button("Group", group, disabled=len(chosen) < 2)
-    for at, name in enumerate(list(groups_of(space, column))[:_MOST_EDGES]):
+    groups = list(groups_of(space, column))
+    for at, name in enumerate(groups[:_MOST_EDGES]):
         label = f"Split {escape(shorten(key_text(name), 60))}"
         look = {"key": f"bins-split-{at}", "type": "tertiary", "icon": ":material/call_split:"}
         button(label, split_group, space, column, name, **look)
+    if len(groups) > _MOST_EDGES:
+        st.caption(f"These are the first {_MOST_EDGES} of {len(groups):,} groups.")

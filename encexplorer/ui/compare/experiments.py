@@ -114,6 +114,6 @@ def _read_values(text: str, spec: Parameter) -> list[float]:
     numbers = {float(f"{number:g}") for number in typed_numbers(text)}
     if not 2 <= len(numbers) <= MOST_VALUES:
         raise EncexplorerError(
-            f"A sweep needs 2 to {MOST_VALUES} different numbers, such as 1, 10, 100."
+            f"A sweep needs 2 to {MOST_VALUES} different numbers, such as 0.5, 10, 1000."
         )
     return [spec.check(number) for number in sorted(numbers)]

@@ -107,6 +107,7 @@ def _show_result(space: Workspace, found: Recommendation) -> None:
 
 def steps_chart(found: Recommendation) -> go.Figure:
     figure, steps = go.Figure(), found.steps[1:]
+    steps = steps.set_axis(charts.labels(steps["step"]))
     kept = steps["outcome"] == KEPT
     for name, part, colour, symbol in (
         ("Kept", steps[kept], charts.GOOD, "circle"),
@@ -123,10 +124,7 @@ def steps_chart(found: Recommendation) -> go.Figure:
         )
     figure.add_vline(0, line={"color": charts.MUTED, "dash": "dot", "width": 1})
     figure.update_yaxes(
-        tickvals=steps.index,
-        ticktext=charts.labels(steps["step"]),
-        autorange="reversed",
-        zeroline=False,
+        type="category", categoryorder="array", categoryarray=steps.index, autorange="reversed"
     )
     return figure.update_xaxes(title=f"Gain in {found.metric}")
 

@@ -1,9 +1,11 @@
-"""The widgets that say where a query will run."""
+"""A query on a page, and the widgets that say where it will run."""
 
 import streamlit as st
 
 from encexplorer.sql.dialects import DIALECTS
 from encexplorer.ui.state import pick, viewed, workspace
+
+_QUERY_LINES = 300
 
 
 def choose_database(page: str) -> tuple[str, str]:
@@ -26,3 +28,10 @@ def choose_database(page: str) -> tuple[str, str]:
             **viewed(f"{page}.table", workspace().view.get(f"{page}.table", "source")),
         )
     return dialect, table or "source"
+
+
+def show_query(query: bytes) -> None:
+    lines = query.split(b"\n", _QUERY_LINES)
+    st.code(b"\n".join(lines[:_QUERY_LINES]).decode(), language="sql", height=300)
+    if any(lines[_QUERY_LINES:]):
+        st.caption(f"These are only the first {_QUERY_LINES} lines. Download the query to run it.")

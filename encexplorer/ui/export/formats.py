@@ -16,15 +16,13 @@ from encexplorer.export.sql import DIALECTS, SqlOptions, beyond_sql
 from encexplorer.export.tables import table_file
 from encexplorer.export.usage import plan_as_python, snippets
 from encexplorer.export.workbook import require_workbook_fits
-from encexplorer.ui.export.database import choose_database
+from encexplorer.ui.export.database import choose_database, show_query
 from encexplorer.ui.jobs import result_of
 from encexplorer.ui.state import pick, viewed
 from encexplorer.ui.text import bold_list, counted, escape
 from encexplorer.ui.widgets import boundary, download, page_link, verdict
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.exporting import sql_job
-
-_QUERY_LINES = 300
 
 
 def show_formats(space: Workspace, contents: Contents) -> None:
@@ -99,9 +97,7 @@ def _sql(space: Workspace, contents: Contents) -> None:
         download("Download SQL and lookup tables", "pipeline_sql.zip", partial(zip_of, files))
     else:
         download("Download known-levels SQL" if reasons else "Download SQL", name, query)
-    lines = query.split(b"\n", _QUERY_LINES)
-    rest = "\n-- The download has the rest." * (len(lines) > _QUERY_LINES)
-    st.code(b"\n".join(lines[:_QUERY_LINES]).decode() + rest, language="sql", height=300)
+    show_query(query)
 
 
 def _data(space: Workspace, contents: Contents) -> None:

@@ -8,12 +8,7 @@ from encexplorer.ui.state import pick
 from encexplorer.ui.uploads import held_file
 from encexplorer.ui.widgets import button
 from encexplorer.workspace import Workspace
-from encexplorer.workspace.monitoring import (
-    PIPELINE,
-    ROWS,
-    hold_example,
-    read_pipeline,
-)
+from encexplorer.workspace.monitoring import PIPELINE, ROWS, hold_example, read_pipeline
 from encexplorer.workspace.tables import LoadedTable
 
 _NONE = "(none)"

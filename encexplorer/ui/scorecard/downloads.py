@@ -7,7 +7,7 @@ import streamlit as st
 from encexplorer.export.scorecard import CARD_FORMATS, CardContents, card_sql
 from encexplorer.export.sql import SqlOptions, beyond_sql
 from encexplorer.scorecard.development import Development
-from encexplorer.ui.export.database import choose_database
+from encexplorer.ui.export.database import choose_database, show_query
 from encexplorer.ui.state import viewed
 from encexplorer.ui.text import bold_list
 from encexplorer.ui.widgets import download
@@ -20,7 +20,6 @@ _FILES = {
     ".pkl": ("Pickle", "The scikit-learn classifier. It needs encexplorer where it is loaded."),
     ".py": ("Python file", "It gives points(frame), and needs only NumPy and pandas."),
 }
-_MOST_SHOWN = 20_000  # characters of a query
 
 
 def show_downloads(space: Workspace, built: Development) -> None:
@@ -42,7 +41,7 @@ def show_downloads(space: Workspace, built: Development) -> None:
         )
     query = space.cached(_query, built, SqlOptions(dialect, table, tuple(keep), known_levels=True))
     download("Download SQL", "card.sql", query)
-    st.code(query.decode()[:_MOST_SHOWN], language="sql", height=320)
+    show_query(query)
 
 
 def _query(built: Development, options: SqlOptions) -> bytes:
