@@ -1,9 +1,8 @@
 """Levels scored by a ridge regression, which lets them learn from more than their own rows."""
 
 import hashlib
-from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,8 @@ from encexplorer.core.codebook import TextFunction
 from encexplorer.core.levels import Levels
 from encexplorer.core.observations import NeedsRows
 from encexplorer.core.statistics import LevelStats, target_power
-from encexplorer.core.text import key_text
-from encexplorer.core.text_functions import word_pieces
 from encexplorer.encoders.parameters import Parameter
+from encexplorer.encoders.pieces import Pieces
 from encexplorer.encoders.registry import ANY_TASK, Coding, Surroundings, encoder, per_class
 from encexplorer.encoders.working import Term, worked
 
@@ -30,31 +28,34 @@ def _regularization(default: float) -> Parameter:
     return Parameter("regularization", default, "number", meaning, low=0.001)
 
 
-def _ridge(design: Matrix, weights: Floats, sums: Floats, penalty: float, **solver: Any) -> Floats:
-    """The coefficients, one column for each of `sums`, which holds weight × (target − prior)."""
-    used, size = np.flatnonzero(weights), design.shape[1]
-    design, weights = design[used], weights[used]
-    transposed = design.T
+def _ridge(
+    factors: Sequence[Matrix], weights: Floats, sums: Floats, penalty: float, **solver: Any
+) -> Floats:
+    """The coefficients, one column for each of `sums`, which holds weight × (target − prior).
+
+    The design is the product of `factors`.
+    """
+    used, size = np.flatnonzero(weights), factors[-1].shape[1]
+    factors, weights = [factors[0][used], *factors[1:]], weights[used]
+    transposed = [factor.T for factor in factors]
+
+    def through(matrices: Iterable[Matrix], x: Floats) -> Floats:
+        for matrix in matrices:
+            x = matrix @ x
+        return x
 
     def normal(x: Floats) -> Floats:
-        return transposed @ (weights * (design @ x)) + penalty * x
+        return through(transposed, weights * through(reversed(factors), x)) + penalty * x
 
-    system = LinearOperator((size, size), normal, dtype=float)
-    return np.column_stack([cg(system, side, **solver)[0] for side in (transposed @ sums[used]).T])
+    system, sides = (
+        LinearOperator((size, size), normal, dtype=float),
+        through(transposed, sums[used]),
+    )
+    return np.column_stack([cg(system, side, **solver)[0] for side in sides.T])
 
 
 def _pieces_of_labels(around: Surroundings, regularization: float) -> dict[str, Any]:
-    column_of: dict[str, int] = defaultdict(count().__next__)
-    columns: list[int] = []
-    ends = [0]
-    for key in around.levels.keys:
-        # Missing has no spelling, so it gets a piece of its own that no label can have.
-        columns += map(column_of.__getitem__, [""] if key is None else word_pieces(key_text(key)))
-        ends.append(len(columns))
-    sizes, names = np.diff(ends), np.array(list(column_of), dtype=object)
-    cells = np.repeat(sizes**-0.5, sizes), np.array(columns, dtype=np.int32), ends
-    design = sparse.csr_matrix(cells, shape=(len(sizes), len(names)))
-    return {"design": design, "pieces": names, "regularization": regularization}
+    return {"pieces": Pieces.of(around.levels.keys), "regularization": regularization}
 
 
 @encoder(
@@ -66,32 +67,30 @@ def _pieces_of_labels(around: Surroundings, regularization: float) -> dict[str, 
     tasks=ANY_TASK,
     prepare=_pieces_of_labels,
 )
-def ngram_target(
-    stats: LevelStats, design: Matrix, pieces: np.ndarray, regularization: float
-) -> Coding:
+def ngram_target(stats: LevelStats, pieces: Pieces, regularization: float) -> Coding:
     """Predicts the target from the label's pieces of three and four characters. Labels that share
     words share what is known, so it also scores a job title that training never saw."""
-    prior = stats.prior
+    prior, factors = stats.prior, (pieces.by_word, pieces.of_words)
     sums = stats.power_sum(1) - stats.weight * (prior - stats.centre)
     # Not scaled by the diagonal: pieces that always come together would then double the steps.
-    weights = _ridge(design, stats.weight[:, 0], sums, regularization, rtol=1e-11)
+    weights = _ridge(factors, stats.weight[:, 0], sums, regularization, rtol=1e-11)
 
     def function() -> TextFunction:
         used = np.flatnonzero(weights.any(axis=1))
-        by_piece = dict(zip(pieces[used].tolist(), weights[used].tolist(), strict=True))
+        by_piece = dict(zip(pieces.names[used].tolist(), weights[used].tolist(), strict=True))
         return TextFunction("piece_scores", {"weights": by_piece, "prior": prior.tolist()})
 
     def working(entry: int, output: int) -> list[Term]:
-        own = design[entry].indices
+        own = pieces.design[entry].indices
         heaviest = own[np.argsort(-np.abs(weights[own, output]))[:3]]
-        named = ", ".join(f"{pieces[at]!r} {weights[at, output]:+.3g}" for at in heaviest)
+        named = ", ".join(f"{pieces.names[at]!r} {weights[at, output]:+.3g}" for at in heaviest)
         return worked(
             "p + Σw / sqrt(m)",
             Term("m", len(own), "pieces in the label"),
             Term("Σw", weights[own].sum(axis=0), f"the sum of their weights, led by {named}"),
         )
 
-    values = prior + design @ weights
+    values = prior + pieces.design @ weights
     return Coding(values, prior, per_class(stats), working=working, make_function=function)
 
 
@@ -154,7 +153,7 @@ def _joint_effects(
     sums = target_power(stats.observations, 1).tally(np.arange(size), size) * (weights > 0)[:, None]
     sums -= weights[:, None] * (stats.prior - stats.centre)
     scaling = sparse.diags(1 / (design.power(2).T @ weights + penalty))
-    return np.split(_ridge(design, weights, sums, penalty, rtol=1e-7, M=scaling), ends)
+    return np.split(_ridge([design], weights, sums, penalty, rtol=1e-7, M=scaling), ends)
 
 
 def _standardized(values: Floats, weights: Floats) -> Floats:

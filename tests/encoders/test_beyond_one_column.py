@@ -6,13 +6,18 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
 from encexplorer import EncexplorerError, Encoding, TableEncoder
 from encexplorer.core import embedding
+from encexplorer.core.levels import key_array
 from encexplorer.core.observations import read_observations
 from encexplorer.core.statistics import LevelStats
+from encexplorer.core.text_functions import word_pieces
+from encexplorer.encoders.pieces import Pieces
 from tests.conftest import unavailable
 from tests.encoders.helpers import assert_close, noise_table, served, table, trained
 
@@ -40,6 +45,19 @@ def test_ngram_target_equals_a_ridge_regression_on_the_rows():
     new = [*TITLES, "Senior Driver", "qqq"]
     found = served("ngram_target(regularization=2)", cells, y, new, sample_weight=weights)
     assert_close(found, prior + ridge.predict(design(new)), 1e-4)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(st.none() | st.text("aAb ß\0\U0001f600\ud800", max_size=9), min_size=1, unique=True)
+)
+def test_training_takes_the_same_pieces_from_a_label_as_serving(labels):
+    found = Pieces.of(key_array(labels))
+    own = [[""] if label is None else word_pieces(label) for label in labels]
+    assert {name for pieces in own for name in pieces} <= set(found.names)
+    expected = [[(name in pieces) / len(pieces) ** 0.5 for name in found.names] for pieces in own]
+    assert_close(found.design.toarray(), expected)
+    assert_close((found.by_word @ found.of_words).toarray(), expected)
 
 
 def test_ngram_target_scores_training_labels_that_occur_once():
