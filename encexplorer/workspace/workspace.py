@@ -157,20 +157,17 @@ class Workspace:
 
     def set_plan(self, plan: Any, label: str = "Change the plan") -> None:
         """Replace the plan with anything that TableEncoder accepts as one."""
-        dataset, available = self.dataset, _available(self.dataset)
-        plan = parse_plan(plan, available, dataset.categorical)
+        dataset = self.dataset
+        plan = parse_plan(plan, _available(dataset), dataset.categorical)
         for _, encoding in plan.pairs:
             require_task(encoding, dataset.target.task)
         if plan_in_force(plan, dataset) == self.plan:
             return
-        # The choices for columns that are out of the features now return with those columns.
-        usable, gone = set(available), set(plan.dropped)
-        resting = {
-            source: encodings
-            for source, encodings in self.project.plan.items()
-            if not usable.issuperset(source.columns) and gone.isdisjoint(source.columns)
-        }
-        self.edit(label, replace(self.project, plan=Plan((*plan.steps, *resting.items()))))
+        # Where a step is left as it is, so is the choice behind it, which may await a role or task.
+        now, chosen = self.plan, self.project.plan
+        kept = {source: own for source, own in chosen.steps if plan.get(source) == now.get(source)}
+        plan = Plan(tuple((dict(plan.steps) | kept).items())).without(*plan.dropped)
+        self.edit(label, replace(self.project, plan=plan))
 
     def adopt_plan(self, plan: Any, label: str = "Use another plan") -> None:
         """As `set_plan`, but a dropped column may be a leak, so it stays dropped."""

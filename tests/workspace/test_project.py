@@ -92,6 +92,14 @@ def test_an_encoding_that_does_not_suit_a_new_task_gives_way(space):
         assign(space, "city", "woe")
 
 
+def test_a_choice_returns_with_its_task_unless_that_column_was_edited(space):
+    space.set_plan({"city": "woe", "shop": "woe", ("city", "shop"): ["woe", "count"]})
+    space.change_setup(target="price")
+    assign(space, "shop", "label")
+    space.change_setup(target="y")
+    assert names(space) == {"city": ["woe"], "shop": ["label"], ("city", "shop"): ["woe", "count"]}
+
+
 @pytest.mark.parametrize(
     "choice",
     [
