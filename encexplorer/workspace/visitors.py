@@ -44,6 +44,7 @@ class Visit:
     admitted: bool = False
     space: Workspace | None = None
     stored: tuple[Project, Settings] | None = None
+    stand_in: Project | None = None  # for a stored one that cannot be opened, until it is edited
     lock: threading.RLock = field(default_factory=threading.RLock)
 
     def note_address(self, link: dict[str, str]) -> None:
@@ -103,6 +104,7 @@ class Visitors:
                         visit.space = Workspace(*found)
                         visit.stored = None  # Saving it again restarts its days on disk.
                 except (EncexplorerError, OSError) as error:
+                    visit.stand_in = space.project
                     raise EncexplorerError(
                         f"Your stored project cannot be opened. {error} Your next edit replaces it."
                     ) from error
@@ -111,7 +113,7 @@ class Visitors:
     def keep(self, visit: Visit) -> None:
         """Bring the store up to date."""
         with visit.lock:
-            if not (self.store and (space := visit.space)):
+            if not (self.store and (space := visit.space)) or space.project == visit.stand_in:
                 return
             if (state := (space.project, space.view)) != visit.stored:
                 try:
@@ -122,12 +124,12 @@ class Visitors:
                         f"The server could not store your project ({error.strerror}), so it will "
                         "not outlive a restart. Save it from the sidebar."
                     ) from None
-                visit.stored = state
+                visit.stored, visit.stand_in = state, None
 
     def start_over(self, visit: Visit) -> None:
         fresh = self.fresh()
         self.workspace_of(visit).start_over(fresh.project, fresh.view)
-        visit.stored = fresh.project, fresh.view
+        visit.stored, visit.stand_in = (fresh.project, fresh.view), None
         if self.store:
             self.store.delete(visit.token)
 

@@ -139,6 +139,27 @@ def test_a_damaged_stored_project_is_reported_and_left_alone(tmp_path):
     assert (server.space("ann").plan.dropped, path.read_text()) == ((), "{")
 
 
+def test_only_an_edit_replaces_a_stored_project_that_cannot_be_opened(tmp_path):
+    def restart(seed):
+        loans(seed=seed).to_csv(file := tmp_path / f"{seed}.csv", index=False)
+        return Server(opened=open_for_all(file), store=Store(tmp_path / "store"))
+
+    server = restart(1)
+    upload(server.space("ann"), csv_file(loans(seed=3), "later.csv"), "test")
+    server.visitors.keep(server.visit("ann"))
+    server = restart(2)
+    with pytest.raises(EncexplorerError, match="next edit replaces it"):
+        server.space("ann")
+    ann = server.space("ann")
+    ann.change_view({"encode.tab": "plan"})
+    server.visitors.keep(server.visit("ann"))
+    assert restart(1).space("ann").project.test.file.name == "later.csv"
+    for edit, dropped in ((lambda: ann.drop("leak"), ("leak",)), (ann.undo, ())):
+        edit()
+        server.visitors.keep(server.visit("ann"))
+        assert restart(2).space("ann").plan.dropped == dropped
+
+
 def test_the_store_deletes_abandoned_projects_and_nothing_else(tmp_path):
     (tmp_path / "mine").mkdir()
     paths = [stored(tmp_path), tmp_path / "mine" / "project.json"]
