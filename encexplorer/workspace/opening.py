@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from encexplorer.core.names import match_column
 from encexplorer.dataset.dataset import Setup
 from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_FILE_MB, MEGABYTE
@@ -78,7 +79,10 @@ def open_for_all(path: Path, target: str | None = None) -> Workspace:
     tables = [_public_file(one) for one in beside if one.is_file()]
     project, view = saving.read_project(file.content, tables)
     project = saving.made_public(project)
-    return Workspace(project.with_setup(target=target) if target else project, view)
+    space = Workspace(project, view)
+    if target and match_column(target, space.train.frame) != space.setup.target:
+        space.change_setup(target=target)
+    return space
 
 
 def _is_large(path: Path) -> bool:

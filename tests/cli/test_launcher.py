@@ -54,6 +54,19 @@ def test_a_project_opens(cli):
     assert VISITORS.fresh().plan.dropped == ("leak",)
 
 
+@pytest.mark.parametrize(("target", "event"), [("paid", "oui"), ("bad", "0"), ("BAD", "0")])
+def test_a_project_keeps_its_event_and_a_new_target_gets_the_word_for_yes(
+    cli, tmp_path, target, event
+):
+    loans().assign(paid=["oui", "oui", "non"] * 40).to_csv("loans.csv", index=False)
+    cli("--open", "loans.csv")
+    space = VISITORS.fresh()
+    space.change_setup(positive="0")
+    (tmp_path / "saved.json").write_bytes(write_project(space.project, space.view))
+    assert cli("--open", "saved.json", "--target", target).status == 0
+    assert VISITORS.fresh().dataset.target.event == event
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
