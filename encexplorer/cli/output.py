@@ -59,9 +59,8 @@ def print_table(frame: pd.DataFrame, decimals: int = 3) -> None:
 
 
 def print_lines(lines: list[str]) -> None:
-    encoding = sys.stdout.encoding or "utf-8"  # A redirected stdout on Windows is not Unicode.
     for line in lines:
-        print(one_line(line).encode(encoding, "backslashreplace").decode(encoding))
+        print(one_line(line))
 
 
 def _cell(value: object, decimals: int) -> str:

@@ -63,11 +63,8 @@ class Explanation:
             shown = np.flatnonzero(self.same_level)
             start = np.searchsorted(shown, self.row) - most // 2
             shown = shown[max(min(start, len(shown) - most), 0) :][:most]
-        target, same, feeding = (
-            observations.known_target,
-            self.same_level[shown],
-            self.feeding[shown],
-        )
+        target = observations.known_target
+        same, feeding = self.same_level[shown], self.feeding[shown]
         values = target.values[shown]
         overall = feeding | _constants_are_shared(self.fit)
         columns = {

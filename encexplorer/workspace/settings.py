@@ -8,8 +8,7 @@ import numpy as np
 from encexplorer.pipeline.encoding import Encoding, read_encoding, write_encoding
 from encexplorer.sources import Source, read_source
 
-_PLAIN = (bool, int, float, str, type(None))
-_KINDS = (*_PLAIN, tuple, Encoding, Source, Mapping)
+_KINDS = (bool, int, float, str, type(None), tuple, Encoding, Source, Mapping)
 
 
 class Settings(Mapping[Any, Any]):
