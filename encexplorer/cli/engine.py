@@ -51,7 +51,7 @@ def uses_engine(args: argparse.Namespace) -> bool:
 
 
 def fit(args: argparse.Namespace, old: TableEncoder | None) -> FittedPlan:
-    from encexplorer.cli.inputs import no_longer_passed
+    from encexplorer.cli.inputs import refit_notices
     from encexplorer.core.names import match_column
     from encexplorer.engines.stored import TABLE_WRITERS, write_rows
     from encexplorer.export.contents import Contents
@@ -78,13 +78,14 @@ def fit(args: argparse.Namespace, old: TableEncoder | None) -> FittedPlan:
         rows, setup, _ = stack.enter_context(_opened(args, preset))
         categorical = [name for name, role in setup.roles.items() if role == "categorical"]
         plan = saved_plan(old._fitted, among=categorical) if old else args.encoder
-        notice(*(no_longer_passed(args.plan, old, categorical) if old else ()))
         keep = tuple(match_column(name, rows.relation.columns) for name in args.keep)
         sql = SqlOptions(args.dialect, args.table, keep, args.known_levels)
         with progress_bar("Fitting", "column") as progress:
             encoder, encoded = rows.fit(plan, setup, keep if tables else None, progress)
         fitted = encoder._fitted
         _say_what_was_read(rows, fitted.trained_with["rows"], fitted.task, encoder.positive_)
+        if old:
+            notice(*refit_notices(args, old, encoder, categorical))
         for path, file in files.items():
             suffix = Path(path).suffix.lower()
             if path not in tables:

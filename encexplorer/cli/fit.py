@@ -90,7 +90,7 @@ def _saved_pipeline(path: str) -> TableEncoder:
 
 
 def _fit(args: argparse.Namespace, old: TableEncoder | None) -> Contents:
-    from encexplorer.cli.inputs import dataset_from_args, flags_not_repeated, no_longer_passed
+    from encexplorer.cli.inputs import dataset_from_args, refit_notices
     from encexplorer.comparison.models import LightGBM
     from encexplorer.core.names import match_column
     from encexplorer.export.contents import Contents
@@ -107,13 +107,6 @@ def _fit(args: argparse.Namespace, old: TableEncoder | None) -> Contents:
             args.task, args.positive = old.task_ or args.task, old.positive_ or args.positive
         dataset = dataset_from_args(args, partial(saved_roles, old._fitted))
         plan = saved_plan(old._fitted, among=dataset.categorical)
-        if not args.keep_codes:
-            notice(*no_longer_passed(args.plan, old, dataset.categorical))
-        if old._model and not (args.keep_codes or args.model):
-            notice(
-                f"The model of {args.plan} is left out, since a refit may change the codes that it "
-                "learnt. Add --keep-codes to keep it, or --model to train a new one."
-            )
     else:
         if plan != "auto":
             as_encodings(plan)  # a misspelt name is refused before the file is read
@@ -128,7 +121,8 @@ def _fit(args: argparse.Namespace, old: TableEncoder | None) -> Contents:
         training = _refresh(old, dataset)
     else:
         training = fit_dataset(dataset, plan, LightGBM() if args.model else None)
-        notice(*(flags_not_repeated(args.plan, old, training.encoder) if old else ()))
+        if old:
+            notice(*refit_notices(args, old, training.encoder, dataset.categorical))
     if Path(args.out).suffix.lower() in _HOLDS_REPORT:
         results["diagnosis"] = _diagnose(dataset)
     file = Path(args.file)

@@ -1,8 +1,9 @@
 """From the shared flags to a Dataset. It loads pandas, so import it inside a command's `run`."""
 
 import argparse
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from encexplorer.cli.flags import reader_options
@@ -30,13 +31,10 @@ _ROLE_OF_FLAG: dict[str, Role] = {
 def dataset_from_args(args: argparse.Namespace, preset: Preset | None = None) -> Dataset:
     """Read FILE, and --test if given. What was assumed or left out is printed as notices."""
     options = reader_options(args)
-    table = _read(args.file, options)
+    table = read_table(args.file, **options)
+    notice(*table.notices)
     frame = table.frame
-    test = None
-    if args.test:
-        kinds = {str(name): kind_of(cells) for name, cells in frame.items()}
-        # The test file's sheet is rarely named as the training file's is.
-        test = _read(args.test, options | {"like": kinds, "sheet": None}, about="Test file: ")
+    test = _read_test(args.test, options, table, args.target) if args.test else None
     levels = ColumnCache(frame)
     dataset = Dataset.from_table(table, setup_from_args(args, list(frame), preset), test, levels)
     notice(*dataset.notices, *_assumptions(dataset, table, levels, args))
@@ -50,40 +48,74 @@ def setup_from_args(args: argparse.Namespace, columns: list[str], preset: Preset
 
 
 def flags_not_repeated(path: str, old: Any, new: Any) -> list[str]:
-    """A warning, if a refit may have flipped the event or left out the weights of `old`."""
+    """A warning, if a refit reads the target or the rows otherwise than `old` did."""
 
     def flags(saved: Any) -> dict[str, Any]:
         fitted = saved._fitted
-        found = {role: fitted.trained_with.get(role) for role in ("weight", "group")}
-        found["positive"] = fitted.event
+        found = {role: fitted.trained_with.get(role) for role in ("weight", "group", "time")}
+        if new._fitted.task:  # Otherwise no encoding uses the target.
+            found |= {"task": fitted.task, "positive": fitted.event}
         return found | (asdict(saved._card.scale) if hasattr(saved, "_card") else {})
 
     now = flags(new)
-    lost = " ".join(
-        f"--{flag} {level_key(value)}"
-        for flag, value in flags(old).items()
-        if value and value != now.get(flag)
-    )
-    warning = f"{path} lends only its plan. It was fitted with {lost}, and this one is not."
+    lost = {flag: value for flag, value in flags(old).items() if value and value != now.get(flag)}
+    spelled = " ".join(f"--{flag} {level_key(value)}" for flag, value in lost.items())
+    warning = f"{path} lends only its plan. It was fitted with {spelled}, and this one is not."
+    if (
+        "positive" in lost
+        and now["positive"]
+        and set(old._fitted.classes) == set(new._fitted.classes)
+    ):
+        warning += (
+            f" The event is now {now['positive']!r}, so WOE changes sign and rates are reversed."
+        )
     return [warning] if lost else []
 
 
-def no_longer_passed(path: str, old: Any, categorical: Collection[str]) -> list[str]:
-    """A warning, if a refit encodes columns that `old` gave out as they were."""
+def refit_notices(
+    args: argparse.Namespace, old: Any, new: Any, categorical: Collection[str]
+) -> Iterator[str]:
+    """What ``fit --plan`` did not take over from `old`."""
     passed = [one.name for one in old._fitted.inputs if one.role == "passed"]
-    changed = [name for name in passed if name in categorical]
-    warning = f"{path} passed {listing(changed)} through unchanged, and this pipeline encodes them."
-    return [f"{warning} Train your model again."] if changed else []
+    if changed := [name for name in passed if name in categorical]:
+        yield (
+            f"{args.plan} passed {listing(changed)} through unchanged, and this pipeline encodes "
+            "them. Train your model again."
+        )
+    if old._model and not args.model:
+        yield (
+            f"The model of {args.plan} is left out, since a refit may change the codes that it "
+            f"learnt. {'Without --engine, add' if args.engine else 'Add'} --keep-codes to keep it, "
+            "or --model to train a new one."
+        )
+    yield from flags_not_repeated(args.plan, old, new)
 
 
-def _read(path: str, options: dict[str, Any], about: str = "") -> Table:
-    try:
-        table = read_table(path, **options)
-    except EncexplorerError as error:
-        raise EncexplorerError(f"{about}{error}") from None
-    for text in table.notices:
-        notice(about + text)
-    return table
+def _read_test(path: str, options: dict[str, Any], train: Table, target: str) -> Table:
+    """In the layout that finds most of the training file's columns. The flags win a tie."""
+    kinds = {str(name): kind_of(cells) for name, cells in train.frame.items()}
+    features = kinds.keys() - {match_column(target, kinds)}
+    # The test file's sheet is rarely named as the training file's is.
+    given = {name: value for name, value in options.items() if name != "sheet"}
+    layouts = [given]
+    if Path(path).is_file():  # A pipe can be read only once.
+        if "header_row" in given:
+            layouts += [given | {"header_row": row} for row in (None, 1)]
+        if given.keys() & {"separator", "encoding"}:
+            layouts.append({"day_first": given.get("day_first")})
+    tables, errors = [], []
+    for layout in layouts:
+        try:
+            tables.append(read_table(path, like=kinds, **layout))
+        except EncexplorerError as error:
+            errors.append(f"Test file: {error}")
+        if tables and features <= set(tables[-1].frame):
+            break
+    if not tables:
+        raise EncexplorerError(errors[0])
+    test = max(tables, key=lambda table: len(features & set(table.frame)))
+    notice(*(f"Test file: {text}" for text in test.notices))
+    return test
 
 
 def _roles(args: argparse.Namespace, columns: list[str]) -> dict[str, Role]:

@@ -88,6 +88,25 @@ def test_a_test_file_is_read_with_the_training_types(probe, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "test",
+    [
+        "title;of;it\nby;me;too\ncity;2024;y\nOslo;1,500;1\ncity;2,250;0\n",
+        "city;2024;y\nOslo;1,500;1\ncity;2,250;0\n",
+        "city;2024\nOslo;1,500\ncity;2,250\n",
+        "A title\ncity;2024;y\nOslo;1,500;1\ncity;2,250;0\n",
+        "city,2024,y\nOslo,1.5,1\ncity,2.25,0\n",
+    ],
+)
+def test_a_test_file_has_the_training_files_layout_or_its_own(probe, tmp_path, test):
+    (tmp_path / "test.csv").write_text(test)
+    text = "title;of;it\nby;me;too\ncity;2024;y\nRome;0,5;1\nOslo;0,7;0\n"
+    given = "--target y --header-row 3 --separator ; --decimal ,"
+    ran = probe(*given.split(), "--test", tmp_path / "test.csv", text=text)
+    assert ran.status == 0, ran.err
+    assert ran.dataset.test[["city", "2024"]].to_numpy().tolist() == [["Oslo", 1.5], ["city", 2.25]]
+
+
+@pytest.mark.parametrize(
     ("args", "text", "words"),
     [
         ("", LOANS, "required: --target"),
