@@ -59,7 +59,7 @@ class PlanFit:
             if form == "numbers":
                 return Distribution.of_numbers(source.numbers(table), observations)
             fit = known.get(source)
-            if fit and (quick := _from_own_sums(fit)):
+            if isinstance(fit, Fit) and (quick := _from_own_sums(fit)):  # not a refreshed one
                 return quick
             levels = fit.source_levels if fit else source.levels(table)
             return Distribution.of_levels(levels, observations, keep_labels=form == "levels")
