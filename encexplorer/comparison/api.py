@@ -129,7 +129,7 @@ def compare(
         max_rows=max_rows,
     )
     notices = list(settings.notices)
-    contenders = make_contenders(encoders, dataset, settings.model, notices)
+    contenders = make_contenders(encoders, dataset, settings.model, notices, raw=columns is None)
     if all(one.encodes_nothing for one in contenders):
         dataset.require_categorical()
     if dataset.target.task != as_read.target.task and any(c.plan.uses_target for c in contenders):

@@ -96,9 +96,16 @@ def slowness_notices(contenders: Iterable[Contender], dataset: Dataset) -> list[
 
 
 def make_contenders(
-    asked: Any, dataset: Dataset, model: Model, notices: list[str] | None = None
+    asked: Any,
+    dataset: Dataset,
+    model: Model,
+    notices: list[str] | None = None,
+    raw: bool = False,
 ) -> list[Contender]:
-    """From `compare`'s ``encoders``. What had to be assumed is added to `notices`."""
+    """From `compare`'s ``encoders``. What had to be assumed is added to `notices`.
+
+    In a `raw` table nobody has chosen the categorical columns, so a search reads text for itself.
+    """
     notices = [] if notices is None else notices
     if asked is None:
         asked = default_names(dataset.target.task, model)
@@ -119,7 +126,9 @@ def make_contenders(
     if not named:
         raise EncexplorerError("There is nothing to compare. Name at least one encoder.")
 
-    found = _with_distinct_names(make_contender(one, dataset, model, name) for name, one in named)
+    found = _with_distinct_names(
+        make_contender(one, dataset, model, name, raw=raw) for name, one in named
+    )
     for contender, (_, choice) in zip(found, named, strict=True):
         if isinstance(choice, Mapping) and (filled := _filled_in(choice, contender, dataset)):
             notices.append(
@@ -131,7 +140,12 @@ def make_contenders(
 
 
 def make_contender(
-    choice: Any, dataset: Dataset, model: Model, name: str | None = None, base: Plan | None = None
+    choice: Any,
+    dataset: Dataset,
+    model: Model,
+    name: str | None = None,
+    base: Plan | None = None,
+    raw: bool = False,
 ) -> Contender:
     """With `base`, a choice for every column keeps that plan's drops, merges and other steps."""
 
@@ -145,7 +159,7 @@ def make_contender(
     if _is_estimator(choice):
         found = _of_estimator(choice, dataset, model)
     elif text == AUTO:
-        found = Contender(AUTO, "Searched plan", model, transformer=_search(dataset))
+        found = Contender(AUTO, "Searched plan", model, transformer=_search(dataset, raw))
     elif text in (DROPPED, DROP):
         found = Contender(text, BASELINES[DROPPED], model, plan_of(DROP), is_dropped=True)
     elif head in (LIGHTGBM_NATIVE, CATBOOST_NATIVE):
@@ -210,9 +224,10 @@ def _of_estimator(estimator: Any, dataset: Dataset, model: Model) -> Contender:
     return Contender(name, name, model, transformer=Transformer(estimator, tuple(dataset.roles)))
 
 
-def _search(dataset: Dataset) -> Transformer:
+def _search(dataset: Dataset, raw: bool) -> Transformer:
     """The search runs inside each fold, so its choices cannot flatter its score."""
     target, seed = dataset.target, dataset.observations.seed
-    encoder = TableEncoder(AUTO, dataset.categorical, target.task, target.event, random_state=seed)
+    named = None if raw else dataset.categorical
+    encoder = TableEncoder(AUTO, named, target.task, target.event, random_state=seed)
     columns = tuple(name for name, role in dataset.roles.items() if role != "ignored")
     return Transformer(encoder, columns, is_search=True)

@@ -41,9 +41,13 @@ class Metric:
             truth, predictions, weights = (v[weights > 0] for v in (truth, predictions, weights))
         return float(self.rule(truth, predictions, sample_weight=weights))
 
-    def score_model(self, trained: Any, X: Any, observations: Observations) -> float:
-        """The score of a `Trained` model on the rows of the matrix X."""
-        return self.score(observations, trained.predict(X))
+    def decimals(self, score: float) -> int:
+        """Three for a share; for an error in the target's units, four significant digits."""
+        size = abs(score)
+        in_units = self.bounds[1] != 1 and (size > 10 or self.for_regression)
+        if not (in_units and 0 < size < np.inf):
+            return 3
+        return int(np.clip(3 - np.floor(np.log10(size)), 0, 12))
 
     def obstacle(self, observations: Observations) -> str | None:
         """Why these rows cannot be scored, whatever the model. None if they can."""

@@ -148,7 +148,7 @@ class Comparison:
         return ranking_figure(self)
 
     def __repr__(self) -> str:
-        table = self.table.drop(columns="fold_scores").round(4)
+        table = self.table.drop(columns="fold_scores").round(max(self.decimals, 4))
         return "\n".join([self.verdict, str(table), *self.notices])
 
     def _repr_html_(self) -> str:
@@ -199,11 +199,7 @@ class Comparison:
 
     @cached_property
     def decimals(self) -> int:
-        """Three for a share; for an error in the target's units, four significant digits."""
-        size = abs(self.ranked[0].mean) if self.ranked else 0
-        if self.metric.bounds[1] == 1 or not (size > 10 or (self.metric.for_regression and size)):
-            return 3
-        return int(np.clip(3 - np.floor(np.log10(size)), 0, 12))
+        return self.metric.decimals(self.ranked[0].mean if self.ranked else 0)
 
     def number(self, value: float) -> str:
         return f"{value:z,.{self.decimals}f}"

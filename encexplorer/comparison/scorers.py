@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 from encexplorer.comparison.metrics import METRICS, Metric, by_class, find_metric
 from encexplorer.comparison.models import Trained
 from encexplorer.comparison.models.estimator import as_given, takes
-from encexplorer.core.arrays import Floats, to_dense
+from encexplorer.core.arrays import Floats
 from encexplorer.core.observations import Observations
 from encexplorer.core.target import Target
 from encexplorer.errors import EncexplorerError, not_found
@@ -37,22 +37,15 @@ class Scorer(Metric):
 
     __eq__, __hash__ = object.__eq__, object.__hash__
 
-    def score(self, observations: Observations, predictions: Floats) -> float:
-        """From predictions alone, as if the model were one that predicts the likeliest class."""
-        return self._call(self._stand_in(np.asarray), predictions, observations)
-
     def score_model(
-        self,
-        trained: Trained,
-        X: Any,
-        observations: Observations,
-        encode: Callable[[Any], Any] | None = None,
+        self, trained: Trained, raw: Any, observations: Observations, encode: Callable[[Any], Any]
     ) -> float:
-        """With `encode`, X is the raw rows and the scorer gets a pipeline, as is usual."""
+        """In place of `score`. The scorer gets a pipeline and the raw rows, as is usual."""
         model = trained.model if trained.is_users else self._stand_in(trained.predict)
-        if encode:
-            model = Pipeline([("encode", FunctionTransformer(encode)), ("model", model)])
-        return self._call(model, to_dense(X) if trained.is_users else X, observations)
+        pipeline = Pipeline([("encode", FunctionTransformer(encode)), ("model", model)])
+        weighted = observations.weights is not None and self.takes_weights
+        weights = {"sample_weight": observations.weights} if weighted else {}
+        return float(self.rule(pipeline, raw, as_given(observations, self.labels, raw), **weights))
 
     @property
     def takes_weights(self) -> bool:
@@ -60,11 +53,6 @@ class Scorer(Metric):
 
     def _stand_in(self, predict: Callable[[Any], Floats]) -> Any:
         return _AsClassifier(predict, self.labels) if len(self.labels) else _AsRegressor(predict)
-
-    def _call(self, model: Any, X: Any, observations: Observations) -> float:
-        weighted = observations.weights is not None and self.takes_weights
-        weights = {"sample_weight": observations.weights} if weighted else {}
-        return float(self.rule(model, X, as_given(observations, self.labels, X), **weights))
 
 
 class _AsRegressor(RegressorMixin, BaseEstimator):

@@ -17,6 +17,7 @@ from encexplorer.comparison.inputs import ModelInputs, by_plan, by_transformer
 from encexplorer.comparison.metrics import Metric
 from encexplorer.comparison.models import Trained, UserModel
 from encexplorer.comparison.scorers import Scorer
+from encexplorer.comparison.settings import require_probabilities
 from encexplorer.comparison.splits import Splits
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
@@ -96,6 +97,7 @@ def _failing_as(what: str) -> Iterator[None]:
 
 def _score(data: SharedData, contender: Contender, fold: int | None, stop: Signal) -> FoldScore:
     contender.model.load()
+    require_probabilities(contender.model, data.metric)
     started = time.thread_time()
     rows = data.rows
     if fold is None:

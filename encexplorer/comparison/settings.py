@@ -79,12 +79,14 @@ def read_settings(
     repeats: int = REPEATS.default,
     max_rows: int | None = None,
 ) -> ComparisonSettings:
-    """`groups` are the user's own values, since a splitter may deal them in their order."""
+    """For a dataset from `suit_task`, which has checked the model.
+
+    `groups` are the user's own values, since a splitter may deal them in their order.
+    """
     labels, observations = class_labels(dataset), dataset.observations
     if isinstance(model, str):
         chosen = read_model(model)
     else:
-        _require_estimator(model)
         chosen = UserModel(clone(model), labels)
         if observations.weights is not None and not chosen.takes_weights:
             raise EncexplorerError(
@@ -101,10 +103,7 @@ def read_settings(
         raise EncexplorerError("Pass metric or scoring, not both.")
     if isinstance(found, Scorer) and observations.weights is not None and not found.takes_weights:
         notices.append("The scorer takes no sample_weight, so the rows count equally in a score.")
-    if found.name == "log_loss" and not (isinstance(model, str) or hasattr(model, "predict_proba")):
-        raise EncexplorerError(
-            f"Log loss needs probabilities, and {chosen.title} gives none. Choose another metric."
-        )
+    require_probabilities(chosen, found)
 
     splits = None
     if cv is not None:
@@ -117,6 +116,15 @@ def read_settings(
         if not (ordered and isinstance(cv, int | np.integer)):
             splits = read_cv(cv, dataset.frame, dataset.y, groups, bool(len(labels)))
     return ComparisonSettings(found, chosen, folds, repeats, max_rows, splits, tuple(notices))
+
+
+def require_probabilities(model: Model, metric: Metric) -> None:
+    """Margins can stand in for probabilities only where their order is all that counts."""
+    lacks_them = isinstance(model, UserModel) and not hasattr(model.estimator, "predict_proba")
+    if lacks_them and metric.name == "log_loss":
+        raise EncexplorerError(
+            f"Log loss needs probabilities, and {model.title} gives none. Choose another metric."
+        )
 
 
 def class_labels(dataset: Dataset) -> np.ndarray:

@@ -50,7 +50,7 @@ def column_leak(dataset: Dataset, name: str) -> Leak:
             return values_leak(dataset, dataset.numbers(name))
         if dataset.roles[name] != "date":
             return values_leak(dataset, dataset.column(name))
-        leak = values_leak(dataset, days_of(dataset.frame[name]))
+        leak = values_leak(dataset, days_of(dataset, name))
         # A target may follow the calendar closely in all honesty, as a growing price does.
         trend = leak.verdict == "leak" and not leak.by_blanks
         return replace(leak, verdict="suspicious") if trend else leak

@@ -16,6 +16,8 @@ from encexplorer.core.text import key_text
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.chance import Outcome
 from encexplorer.diagnostics.special import likely_special_codes
+from encexplorer.errors import EncexplorerError
+from encexplorer.sources import Column, Date
 
 MOST_CLASSES = 20  # the rarer ones are measured as one
 MISSING = "(missing)"
@@ -36,16 +38,20 @@ def column_levels(dataset: Dataset, name: str, special: Sequence[float] | None =
     """A column's levels. Numbers and dates are cut at their deciles, and each special code is a
     level; without ``special``, the likely ones are."""
     if dataset.roles[name] == "date":
-        return quantile_bins(days_of(dataset.frame[name]), spell=_spell_days)
+        return quantile_bins(days_of(dataset, name), spell=_spell_days)
     if dataset.roles[name] != "numeric":
         return dataset.column(name)
     values = dataset.numbers(name)
     return quantile_bins(values, BINS, likely_special_codes(values) if special is None else special)
 
 
-def days_of(dates: pd.Series) -> Floats:
-    """Days since 1970, with NaN for what is no date."""
-    moments = pd.to_datetime(dates, errors="coerce", utc=True).dt.tz_localize(None).to_numpy()
+def days_of(dataset: Dataset, name: str) -> Floats:
+    """Days since 1970, read as a plan reads them, with NaN for what is no date."""
+    try:
+        moments = Date.of(Column(name), dataset.levels).instants(dataset.levels)
+    except EncexplorerError:  # No plan can use it, but some of its cells may be dates.
+        dates = pd.to_datetime(dataset.frame[name], errors="coerce", utc=True)
+        moments = dates.dt.tz_localize(None).to_numpy()
     return (moments - np.datetime64(0, "D")) / np.timedelta64(1, "D")
 
 

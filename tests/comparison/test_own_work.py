@@ -21,6 +21,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from encexplorer import EncexplorerError, Encoding, TableEncoder, compare
+from encexplorer.errors import EncexplorerWarning
 from encexplorer.sources import Bins, DatePart, Difference, Ratio
 
 ROWS = 240
@@ -121,6 +122,13 @@ def test_a_model_without_probabilities_is_ranked_by_its_margins():
     assert scores("one_hot", WORDS, model=svm) == oracle
 
 
+def test_a_pipeline_without_probabilities_gets_no_log_loss():
+    both = {"svm": make_pipeline(TableEncoder(), LinearSVC()), "plain": "target"}
+    status = compare(X, Y, both, model=LOGISTIC, metric="log_loss", cv=THREE).table["status"]
+    assert status["plain"] == "ok"
+    assert "needs probabilities, and LinearSVC gives none" in status["svm"]
+
+
 SPARSE = make_column_transformer(
     (OneHotEncoder(handle_unknown="ignore"), ["city", "kind"]), remainder="passthrough"
 )
@@ -194,6 +202,14 @@ def test_auto_searches_inside_each_fold():
     result = compare(y=Y, encoders="auto", model=LOGISTIC, **one_split)
     oracle = expected(TableEncoder("auto"), scoring="roc_auc", **one_split)
     assert (result.table["fold_scores"].item(), result.best_plan) == (oracle, "auto")
+
+
+@pytest.mark.parametrize("columns", [None, ["size"]])
+def test_auto_reads_text_as_table_encoder_does(columns):
+    given = {"cv": [(np.arange(90), np.arange(90, ROWS))], "X": X[["size"]].astype(str)}
+    with pytest.warns(EncexplorerWarning, match="No search was possible"):
+        oracle = expected(TableEncoder("auto", columns), scoring="roc_auc", **given)
+        assert scores("auto", columns=columns, **given) == oracle
 
 
 def test_polars_input_gives_the_scores_of_pandas():

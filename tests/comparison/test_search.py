@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import mean_absolute_error, roc_auc_score
 from sklearn.model_selection import KFold, ShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 
-from encexplorer import EncexplorerError, Encoding, TableEncoder, recommend
+from encexplorer import EncexplorerError, Encoding, TableEncoder, compare, recommend
 from encexplorer.comparison.metrics import find_metric
 from encexplorer.comparison.models import LightGBM
 from encexplorer.comparison.search import api, budget, candidates, search_plan
@@ -293,6 +293,65 @@ def test_the_users_model_folds_and_scorer_give_the_scores_of_cross_val_score(pai
     )
     assert ("a", "c") in crosses(found.plan)
     assert found.score is None  # Every row was in the user's folds.
+
+
+@pytest.mark.parametrize("order", ["groups", "times"])
+def test_a_number_of_folds_is_obeyed_beside_groups_or_times(order, watched):
+    _, X, random = table(200, 2, "a")
+    X["row"] = np.arange(200) // 4
+    recommend(X, random.normal(size=200), model="linear", cv=7, **{order: X["row"]})
+    assert len(watched) == 7
+    assert all(not set(train) & set(valid) for train, valid in watched)
+    assert set(np.concatenate(watched[-1])) == set(range(50))  # No rows are set aside.
+
+
+def test_fewer_folds_than_were_asked_for_are_warned_of():
+    _, X, random = table(120, 2, "a")
+    with pytest.warns(EncexplorerWarning, match="3 folds instead of 7"):
+        recommend(X, random.normal(size=120), model="linear", cv=7, groups=np.arange(120) % 3)
+
+
+def test_scoring_each_row_three_times_does_not_make_a_clear_table_look_noisy():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"amount": random.normal(size=200)})
+    dataset = Dataset.from_arrays(X, X["amount"] + random.normal(0, 0.4, 200))  # R² is 0.86.
+    settings = read_settings(dataset, model="linear", cv=list(KFold(2).split(X)) * 3)
+    assert "Round each" not in search_plan(dataset, settings, whole_table=True).steps.to_csv()
+
+
+@pytest.mark.parametrize(
+    "scoring",
+    [
+        lambda model, X, y: -(abs(model.predict(X) - y) * X["amount"]).mean(),
+        lambda model, X, y: -(abs(model.predict(X) - y) * X.iloc[:, 0]).mean(),
+        lambda model, X, y: model.predict(X.assign(amount=0.0))[X["day"].dt.day > 9].mean(),
+        lambda model, X, y: model[-1].coef_.sum(),
+    ],
+)
+def test_a_scorer_gets_the_raw_rows_and_a_pipeline(scoring):
+    codes, X, random = table(120, 2, "a")
+    X.insert(0, "amount", random.random(120))
+    X["day"] = pd.date_range("2024-01-01", periods=120)
+    y = codes["a"] + X["amount"] + random.normal(size=120)
+    choices = {"cv": KFold(2), "scoring": scoring}
+    pipeline = make_pipeline(TableEncoder({"a": "label", "day": "drop"}), Ridge())
+    assert search_with(X, y, model=Ridge(), **choices).steps["score"][0] == pytest.approx(
+        cross_val_score(pipeline, X, y, **choices).mean()
+    )
+
+
+def test_small_errors_are_written_with_four_significant_digits():
+    codes, X, random = table(400, 4, "ab")
+    y = (planted(codes, "ab") + random.normal(0, 0.3, 400)) * 1e-5  # The error is near 3e-6.
+    choices = {"model": "linear", "metric": "rmse"}
+    found = search_with(X, y, **choices)
+    assert f"RMSE {found.score:.9f} on" in found.verdict
+    assert f"against {found.score + found.gain.size:.9f} for" in found.verdict
+    assert f"to {found.gain.interval.high:+.9f})" in found.verdict
+    assert all(float(line.rpartition(" ")[2]) for line in found.gains)
+    compared = compare(X, y, ["label"], **choices)
+    shown = repr(compared).partition("\nlabel")[2].split()[1]
+    assert float(shown) == pytest.approx(compared.table["mean"].item(), rel=0.1)
 
 
 def test_one_given_split_is_enough_to_find_a_pair(pair):

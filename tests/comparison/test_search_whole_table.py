@@ -73,6 +73,21 @@ def test_a_difference_that_gives_the_target_away_is_warned_of():
     assert Difference("pickup", "booking") in plan
 
 
+def test_a_day_first_date_is_probed_for_a_leak_as_it_is_read():
+    days = pd.Series(pd.date_range("2024-02-01", periods=90).strftime("%d/%m/%Y"))
+    closed = np.arange(90) % 2 == 0
+    with pytest.warns(EncexplorerWarning) as heard:
+        recommend(pd.DataFrame({"closed": days.where(closed), "n": 1.0}), closed, whole_table=True)
+    assert "Whether it is blank predicts the target with AUC 1.000" in str(heard[0].message)
+
+
+def test_a_steps_width_is_that_of_its_output():
+    X = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=150).repeat(2), "n": 1.0})
+    steps = whole(X, np.random.default_rng(0).normal(size=300)).steps.set_index("step")
+    encoded = TableEncoder({"day": "date_parts"}).fit_transform(X)
+    assert steps["width"]["Add the parts of day"] == encoded.shape[1]
+
+
 def test_a_dropped_date_is_read_by_nothing():
     X, y = trips()
     found = whole(X.drop(columns="trip_id"), y, {"pickup": "drop"})

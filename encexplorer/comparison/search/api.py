@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from encexplorer.comparison.metrics import Metric, find_metric
 from encexplorer.comparison.models import LightGBM, UserModel
+from encexplorer.comparison.scorers import Scorer
 from encexplorer.comparison.search.budget import SEARCHED_ROWS, SearchBudget
 from encexplorer.comparison.search.evidence import deal_blocks
 from encexplorer.comparison.search.recommendation import Recommendation, final_verdict, steps_table
@@ -120,6 +121,12 @@ def recommend(
     def warn(text: str) -> None:
         warnings.warn(text, EncexplorerWarning, stacklevel=3)
 
+    if cv is not None and settings.cv is None:  # a number of folds, to follow the groups or times
+        scored_by = find_metric(settings.metric, dataset.target.task)
+        own = make_splits(dataset.observations, scored_by, settings.folds)
+        settings = replace(settings, cv=own.splits, notices=(*settings.notices, *own.notices))
+    for notice in settings.notices:
+        warn(notice)
     with notebook_progress("Searching") as progress:
         found = search_plan(
             dataset,
@@ -166,8 +173,12 @@ def search_plan(
     The drops and merges of the `present` plan are kept. `warn` hears of a leak as it is found.
     """
     scope = Scope.of(dataset, present, whole_table, sql_only)
-    table, observations = dataset.levels.select(scope.columns), dataset.observations
     metric, model = find_metric(settings.metric, dataset.target.task), settings.model
+    # A scorer may look at any column.
+    table = dataset.levels.select(
+        list(dataset.roles if isinstance(metric, Scorer) else scope.columns)
+    )
+    observations = dataset.observations
     leaks: list[str] = []
     leaking: set[str] = set()
 
@@ -245,6 +256,7 @@ def search_plan(
         tuple(leaks),
         score,
         gain,
+        metric.decimals(search.best.score.value),
     )
 
 

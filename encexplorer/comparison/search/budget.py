@@ -53,9 +53,9 @@ class SearchBudget:
         return affordable
 
     def width(self, plan: Plan) -> int:
-        return sum(map(self._width, plan.pairs))
+        return sum(map(self.pair_width, plan.pairs))
 
-    def _width(self, pair: Pair) -> int:
+    def pair_width(self, pair: Pair) -> int:
         source, encoding = pair
         if encoding.name == "one_hot":
             return len(self._table[source.name].keys)

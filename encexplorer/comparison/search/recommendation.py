@@ -30,12 +30,16 @@ class Recommendation:
     leaks: tuple[str, ...]  # those of the notices that warn of a leak
     score: float | None = None
     gain: Gain | None = None
+    decimals: int = 3  # that suit the scores in `steps`
 
     @property
     def gains(self) -> list[str]:
         """What each kept change did to the score, such as ``Add debt ÷ income: +0.040``."""
         kept = self.steps[self.steps["outcome"] == KEPT][1:]
-        return [f"{s}: {gain:+,.3f}" for s, gain in zip(kept["step"], kept["gain"], strict=True)]
+        return [
+            f"{s}: {gain:+,.{self.decimals}f}"
+            for s, gain in zip(kept["step"], kept["gain"], strict=True)
+        ]
 
 
 def steps_table(attempts: Sequence[Attempt], metric: Metric) -> pd.DataFrame:
@@ -58,12 +62,13 @@ def steps_table(attempts: Sequence[Attempt], metric: Metric) -> pd.DataFrame:
 
 def final_verdict(start: str, metric: Metric, score: float, gain: Gain | None, rows: int) -> str:
     """`start` names the plan of the first step."""
-    scored = f"{metric.title} {score:,.3f} on {rows:,} rows that the search never saw"
+    form = f",.{metric.decimals(score)}f"
+    scored = f"{metric.title} {score:{form}} on {rows:,} rows that the search never saw"
     if gain is None:
         return f"Nothing clearly beat {start}, so that is the plan. It scores {scored}."
     interval, before = gain.interval, score - metric.sign * gain.size
-    against = f"The recommended plan scores {scored}, against {before:,.3f} for {start}"
-    bounds = f"95% interval {interval.low:+,.3f} to {interval.high:+,.3f}"
+    against = f"The recommended plan scores {scored}, against {before:{form}} for {start}"
+    bounds = f"95% interval {interval.low:+{form}} to {interval.high:+{form}}"
     if not np.isfinite(interval.low):
         return f"{against}. Those rows are all of one group or time, so it may be chance."
     if interval.holds_zero:

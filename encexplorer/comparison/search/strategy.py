@@ -16,7 +16,7 @@ from encexplorer.comparison.models import LightGBM, Model
 from encexplorer.comparison.search import candidates
 from encexplorer.comparison.search.budget import SearchBudget
 from encexplorer.comparison.search.candidates import Addition
-from encexplorer.comparison.search.evidence import Gain, Score, jackknife, score_rows
+from encexplorer.comparison.search.evidence import Gain, Score
 from encexplorer.comparison.search.scope import LABEL, NUMBER, TARGET, Scope, has_phrases
 from encexplorer.comparison.search.screening import LEAST_AGREEMENT, agreement, errors_seen
 from encexplorer.comparison.search.validation import (
@@ -328,7 +328,7 @@ class Search:
                 score,
                 score.over(before.score) if before else None,
                 kept,
-                self.budget.width(plans[-1]),
+                self._width(plans[-1], outcomes),
                 [*importance, overall],
                 residuals_of(self.observations, self.splits, outcomes),
             )
@@ -338,6 +338,13 @@ class Search:
     def _cross_validate(self, plans: Sequence[Plan], model: Model) -> list[FoldOutcome]:
         return self.runner.map(
             score_fold, [(at, plan, model) for at, plan in enumerate(plans[:-1])]
+        )
+
+    def _width(self, plan: Plan, outcomes: Sequence[FoldOutcome]) -> int:
+        """As measured in the folds. The budget's estimate serves for a pair that none chose."""
+        return sum(
+            max(one.widths.get(pair, 0) for one in outcomes) or self.budget.pair_width(pair)
+            for pair in plan.pairs
         )
 
     def _holds(self, score: Score, before: Score, needs: float, needs_signal: bool) -> bool:
@@ -382,16 +389,11 @@ class Search:
         return errors_seen(residuals, weights, held_out.any(axis=1, keepdims=True) & ~held_out)
 
     def _score_of_guessing(self) -> Score | None:
-        metric, scores = self.data.metric, []
-        for fold in self.data.folds[: len(self.splits)]:
-            prior = np.average(truth_of(fold.train), axis=0, weights=fold.train.weights).squeeze()
-            guesses = np.full((fold.valid.size, *prior.shape), prior)
-            score_of = partial(score_rows, metric, fold.valid, guesses)
-            try:
-                scores.append(jackknife(score_of, fold.valid, fold.blocks, metric))
-            except (AttributeError, IndexError):  # The user's scorer needs a real model or X.
-                return None
-        return Score.mean(scores)
+        folds = self.data.folds[: len(self.splits)]
+        try:
+            return Score.mean([fold.score_of_guessing(self.data.metric) for fold in folds])
+        except (AttributeError, TypeError, EncexplorerError):  # The scorer needs a real model.
+            return None
 
 
 def _with(plan: Plan, pairs: Iterable[Pair]) -> Plan:
