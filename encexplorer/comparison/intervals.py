@@ -20,6 +20,12 @@ class Interval:
     low: float
     high: float
 
+    @classmethod
+    def around(cls, mean: float, error: float, count: int) -> "Interval":
+        """Student's interval, for a standard error that was taken from `count` values."""
+        reach = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2) * error) if count > 1 else np.inf
+        return cls(mean, mean - reach, mean + reach)
+
     @property
     def holds_zero(self) -> bool:
         return self.low <= 0 <= self.high
@@ -28,12 +34,9 @@ class Interval:
 def corrected_interval(scores: ArrayLike, held_out_ratio: float) -> Interval:
     """For the mean of the fold scores. `Splits.held_out_ratio` gives the ratio."""
     values = np.asarray(scores, dtype=float)
-    if len(values) == 1:
-        return Interval(float(values[0]), -np.inf, np.inf)
-    error = np.sqrt((1 / len(values) + held_out_ratio) * values.var(ddof=1))
-    mean = float(values.mean())
-    reach = float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * error)
-    return Interval(mean, mean - reach, mean + reach)
+    variance = values.var(ddof=1) if len(values) > 1 else np.inf
+    error = np.sqrt((1 / len(values) + held_out_ratio) * variance)
+    return Interval.around(float(values.mean()), error, len(values))
 
 
 def paired_interval(first: ArrayLike, second: ArrayLike, held_out_ratio: float) -> Interval:

@@ -127,9 +127,10 @@ def _estimate(
     )
 
 
-def divergence_terms(table: Floats) -> Floats:
+def divergence_terms(table: Floats, totals: Floats | None = None) -> Floats:
     """Each level's part of the textbook IV or PSI of levels × classes."""
-    return _textbook_terms(table, table.sum(axis=0))
+    totals = table.sum(axis=0) if totals is None else totals
+    return _over_classes(_woe_and_terms(table, totals)[1], totals)
 
 
 def woe_table(
@@ -179,10 +180,6 @@ def _woe_and_terms(table: Floats, totals: Floats) -> tuple[Floats, Floats]:
     return woe, np.maximum((_shares(events, all_events) - _shares(others, all_others)) * woe, 0)
 
 
-def _textbook_terms(table: Floats, totals: Floats) -> Floats:
-    return _over_classes(_woe_and_terms(table, totals)[1], totals)
-
-
 def _exclusive_terms(table: Floats, totals: Floats) -> Floats:
     return _shares(table[..., 1], totals[1]) * (table[..., 0] == 0)
 
@@ -208,7 +205,7 @@ def _score_tables(observed: Floats, seed: int, few: bool) -> tuple[Floats, Float
         events, others = _against_rest(table)
         held_out = _shares(events, all_events) * _log_odds(events - 1, others)
         held_out -= _shares(others, all_others) * _log_odds(events, others - 1)
-        textbook, exclusive = _textbook_terms(table, totals), _exclusive_terms(table, totals)
+        textbook, exclusive = divergence_terms(table, totals), _exclusive_terms(table, totals)
         return np.stack([textbook, _over_classes(held_out, totals), exclusive])
 
     scores = terms(tables[:, :-1]).sum(axis=-1) + terms(np.eye(width)) @ tables[:, -1].T
@@ -242,7 +239,7 @@ def _score_shuffles(codes: Ints, outcome: Outcome) -> tuple[Floats, Floats]:
         woe = _log_odds(*_against_rest(whole.take(level_of_cell, axis=0) - own))
         held_out = ((_shares(events, all_events) - _shares(others, all_others)) * woe).sum(axis=0)
         return (
-            _textbook_terms(table, totals).sum(),
+            divergence_terms(table, totals).sum(),
             float(_over_classes(held_out, totals)),
             _exclusive_terms(table, totals).sum(),
         )

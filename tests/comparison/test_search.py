@@ -382,7 +382,7 @@ def test_a_candidate_is_chosen_without_the_rows_that_score_it():
     residuals = np.where(first_half, codes - 1.5, np.arange(400) % 2 - 0.5)[:, None]
     visible = np.c_[first_half, ~first_half]
     errors = errors_seen(residuals, np.ones(400), visible)
-    assert rank(lambda _: codes, 1, errors, None, [])[0] == [[0], []]
+    assert rank(lambda _: codes, ["a"], errors, None, [])[0] == [["a"], []]
 
 
 @pytest.mark.parametrize("grouped", [False, True])

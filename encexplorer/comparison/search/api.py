@@ -27,10 +27,10 @@ from encexplorer.comparison.verdicts import leak_warning
 from encexplorer.core.arrays import Ints
 from encexplorer.core.observations import Observations
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.diagnostics.leakage import column_leak, source_leak
+from encexplorer.diagnostics.leakage import leaking_sources, source_leak
 from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing
 from encexplorer.pipeline.plan import Plan
-from encexplorer.sources import Source
+from encexplorer.sources import Column, Source
 from encexplorer.tasks import Progress, Runner, Signal, notebook_progress
 
 FEWEST_ROWS = 100
@@ -149,10 +149,8 @@ def default_settings(whole_table: bool) -> ComparisonSettings:
 
 
 def leak_warnings(dataset: Dataset, names: Sequence[str]) -> list[str]:
-    leaks = {name: column_leak(dataset, name) for name in names}
-    return [
-        leak_warning(repr(n), leak.reason) for n, leak in leaks.items() if leak.verdict == "leak"
-    ]
+    found = leaking_sources(dataset, map(Column, names))
+    return [leak_warning(repr(source.title), reason) for source, reason in found.items()]
 
 
 def search_plan(
@@ -182,26 +180,24 @@ def search_plan(
     leaks: list[str] = []
     leaking: set[str] = set()
 
-    def flag(text: str) -> None:
-        if text not in leaks:
-            leaks.append(text)
-            if warn:
-                warn(text)
-
     def probe(source: Source) -> None:
+        """What is built on a leaking column needs no warning of its own."""
         if leaking.isdisjoint(source.columns):
             leak = source_leak(dataset, source)
-            if leak.verdict == "leak":
-                flag(leak_warning(repr(source.title), leak.reason))
+            text = leak_warning(repr(source.title), leak.reason)
+            if leak.verdict == "leak" and text not in leaks:
+                leaks.append(text)
+                if isinstance(source, Column):
+                    leaking.add(source.name)
+                if warn:
+                    warn(text)
 
     def report(stage: int, text: str) -> None:
         if progress:
             progress(stage, STAGES + 1, text)
 
     for name in scope.columns:
-        for text in leak_warnings(dataset, [name]):
-            leaking.add(name)
-            flag(text)
+        probe(Column(name))
     plain = scope.with_dates(scope.plain_plan(table))
     start = "plain target encoding" if scope.categorical else "the numbers as they are"
     try:

@@ -9,10 +9,11 @@ from math import comb
 
 import numpy as np
 
-from encexplorer.comparison.search.screening import binned, crossed, rank
+from encexplorer.comparison.search.screening import binned, rank
 from encexplorer.comparison.search.validation import SearchData
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.counted import row_codes
 from encexplorer.core.observations import Observations
 from encexplorer.errors import EncexplorerError
 from encexplorer.sources import Bins, Column, DatePart, Difference, Ratio, Source, as_source
@@ -121,16 +122,8 @@ def screen(
     """`screening.rank` as a task. Whatever repeats one of the `known` sources is left out."""
     additions, known, errors, units, least = task
     codes_of = coder(data)
-    rankings, best = rank(
-        lambda at: codes_of(additions[at]),
-        len(additions),
-        errors,
-        units,
-        (codes_of(Addition(source)) for source in known),
-        least,
-        stop,
-    )
-    return [[additions[at] for at in ranking] for ranking in rankings], best
+    taken = (codes_of(Addition(source)) for source in known)
+    return rank(codes_of, additions, errors, units, taken, least, stop)
 
 
 def coder(data: SearchData) -> Callable[[Addition], Ints]:
@@ -144,7 +137,8 @@ def coder(data: SearchData) -> Callable[[Addition], Ints]:
     def codes_of(addition: Addition) -> Ints:
         if addition.as_number:
             return binned(addition.source.fit(table, observations).numbers(table))
-        codes = crossed([levels(part) for part in addition.source.level_parts])
+        # Numbered as they first occur, so two crosses that part the rows alike get equal codes.
+        codes = row_codes(map(levels, addition.source.level_parts), table.size)
         if addition.mean_of is None:
             return codes
         numbers = table.numbers(addition.mean_of)

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.special import stdtrit
 
-from encexplorer.comparison.intervals import CONFIDENCE, Interval
+from encexplorer.comparison.intervals import Interval
 from encexplorer.comparison.metrics import METRICS, Metric
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.observations import Observations
@@ -30,10 +29,7 @@ class Gain:
 
     @property
     def interval(self) -> Interval:
-        if self.blocks < 2:
-            return Interval(self.size, -np.inf, np.inf)
-        reach = float(stdtrit(self.blocks - 1, (1 + CONFIDENCE) / 2) * self.error)
-        return Interval(self.size, self.size - reach, self.size + reach)
+        return Interval.around(self.size, self.error, self.blocks)
 
 
 @dataclass(frozen=True, eq=False)

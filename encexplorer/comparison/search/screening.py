@@ -7,6 +7,7 @@ best model so far. That takes a few sums for each candidate, so hundreds can be 
 import heapq
 import zlib
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from scipy import sparse
 
 from encexplorer.core.arrays import Bools, Floats, Ints
 from encexplorer.tasks import Signal, stop_if
+
+T = TypeVar("T")
 
 #: In standard errors: the least agreement that makes a candidate worth a place in a ranking.
 LEAST_AGREEMENT = 2.0
@@ -51,69 +54,63 @@ def errors_seen(residuals: Floats, weights: Floats, visible: Bools) -> Floats:
 
 
 def rank(
-    codes_of: Callable[[int], Ints],
-    count: int,
+    codes_of: Callable[[T], Ints],
+    candidates: Sequence[T],
     errors: Floats,
     units: Ints | None,
     known: Iterable[Ints],
     least: float = LEAST_AGREEMENT,
     stop: Signal | None = None,
-) -> tuple[list[list[int]], float]:
+) -> tuple[list[list[T]], float]:
     """Each set's ranking of the promising candidates, and the last set's best agreement.
 
     A candidate that parts the rows as an earlier one does, or as one of the `known`, is left out.
     """
-    seen, promise = set(map(_fingerprint, known)), np.full((count, errors.shape[1]), -np.inf)
-    for candidate in range(count):
+    seen = set(map(_fingerprint, known))
+    promise = np.full((len(candidates), errors.shape[1]), -np.inf)
+    for at, candidate in enumerate(candidates):
         stop_if(stop)
         if (fingerprint := _fingerprint(codes := codes_of(candidate))) not in seen:
             seen.add(fingerprint)
-            promise[candidate] = agreement(codes, errors, units)
+            promise[at] = agreement(codes, errors, units)
     rankings = [
-        _different_first(codes_of, own, errors[:, [at]], units, least)
+        _different_first(codes_of, candidates, own, errors[:, [at]], units, least)
         for at, own in enumerate(promise.T)
     ]
     return rankings, float(promise[:, -1].max())
 
 
 def _different_first(
-    codes_of: Callable[[int], Ints],
+    codes_of: Callable[[T], Ints],
+    candidates: Sequence[T],
     promise: Floats,
     errors: Floats,
     units: Ints | None,
     least: float,
-) -> list[int]:
+) -> list[T]:
     """Each pick is taken out of the errors, so that those that only repeat it move to the end."""
     best = np.argsort(-promise, kind="stable")[:_MOST_RANKED]
     ranked = best[promise[best] > least].tolist()
-    waiting, picks = [(-promise[candidate], candidate) for candidate in ranked], []
+    waiting, picks = [(-promise[at], at) for at in ranked], []
     while waiting:
-        candidate = heapq.heappop(waiting)[1]
-        found = agreement(codes := codes_of(candidate), errors, units)[0]
+        at = heapq.heappop(waiting)[1]
+        found = agreement(codes := codes_of(candidates[at]), errors, units)[0]
         if found <= LEAST_AGREEMENT:
             continue
         if waiting and found < -waiting[0][0]:
-            heapq.heappush(waiting, (-found, candidate))
+            heapq.heappush(waiting, (-found, at))
             continue
-        picks.append(candidate)
+        picks.append(at)
         seen = 1.0 * (errors != 0)
         errors = errors - seen * (_sums(codes, errors) / (_sums(codes, seen) + _DAMPING))[codes]
-    return list(dict.fromkeys(picks + ranked))
-
-
-def crossed(parts: Sequence[Ints]) -> Ints:
-    """Numbered as they first occur, so two crosses that part the rows alike get equal codes."""
-    codes = np.zeros_like(parts[0])
-    for part in parts:
-        codes = pd.factorize(codes * (part.max() + 1) + part)[0]
-    return codes
+    return [candidates[at] for at in dict.fromkeys(picks + ranked)]
 
 
 def binned(numbers: Floats) -> Ints:
     """A code for each tenth of the numbers, and one for the missing."""
     some = np.sort(numbers[:: len(numbers) // 1_000 + 1])
     edges = some[np.arange(1, _NUMBER_BINS) * np.count_nonzero(~np.isnan(some)) // _NUMBER_BINS]
-    return crossed([np.where(np.isnan(numbers), _NUMBER_BINS, edges.searchsorted(numbers))])
+    return pd.factorize(np.where(np.isnan(numbers), _NUMBER_BINS, edges.searchsorted(numbers)))[0]
 
 
 def _sums(codes: Ints, values: Floats) -> Floats:

@@ -111,18 +111,15 @@ class Search:
     def _start(self) -> None:
         plain, dates = self.scope.plain_plan(self.table), self.scope.dates
         title = "Target encoding" if self.scope.categorical else "The numbers as they are"
-        self._try(
-            title, "A column of two levels needs only a label code", lambda *_: plain, _SIMPLER
-        )
+        details = ["A column of two levels needs only a label code"]
+        self._try(title, details, lambda *_: plain, _SIMPLER)
         with_dates = self.scope.with_dates
         title = f"Add the parts of {_named(dates, 'dates')}"
-        self._try(
-            title, _joined(dates), lambda plan, _: with_dates(plan), _ASKED_FOR, needs_signal=False
-        )
+        self._try(title, dates, lambda plan, _: with_dates(plan), _ASKED_FOR, needs_signal=False)
         if not isinstance(self.data.model, LightGBM):
             cyclic = Encoding("date_parts", cyclic=True)
             title = "Give dates as sine and cosine"
-            self._try(title, _joined(dates), lambda plan, _: with_dates(plan, cyclic), _SIMPLER)
+            self._try(title, dates, lambda plan, _: with_dates(plan, cyclic), _SIMPLER)
 
     def _encoders(self) -> None:
         varied = [name for name in self.scope.categorical if self._levels[name] > 2]
@@ -187,7 +184,7 @@ class Search:
             self._coarsen(5, 0.05, _WIDER)
         importance = self.best.importance
         pruned = [_least_used(own) for own in importance]
-        details = _joined(f"{title_of(how)} of {source.title}" for source, how in pruned[-1])
+        details = [f"{title_of(how)} of {source.title}" for source, how in pruned[-1]]
         title = "Remove the least used additions"
         self._try(title, details, lambda plan, at: _without(plan, pruned[at]), _SIMPLER)
 
@@ -211,7 +208,7 @@ class Search:
         ]
         names = [source.title for source, _ in weak[-1]]
         title = f"Leave out {_named(names, 'weak columns')}"
-        self._try(title, _joined(names), lambda plan, at: _without(plan, weak[at]), _WIDER)
+        self._try(title, names, lambda plan, at: _without(plan, weak[at]), _WIDER)
 
     def _coarsen(self, most: int, share: float, needs: float) -> None:
         """Each number becomes the rank of its range, among ranges that follow the target."""
@@ -226,19 +223,19 @@ class Search:
                     plan = _without(plan, old).with_step(bins, RANK)
             return plan
 
-        self._try(f"Round each number into at most {most} ranges", _joined(names), change, needs)
+        self._try(f"Round each number into at most {most} ranges", names, change, needs)
 
     # The kinds of step
 
     def _recode(self, title: str, names: Sequence[str], encoding: Encoding, needs: float) -> None:
         steps = {Column(name): self.scope.cleaned(name, encoding) for name in names}
-        self._try(title, _joined(names), lambda plan, _: Plan.of(dict(plan) | steps), needs)
+        self._try(title, names, lambda plan, _: Plan.of(dict(plan) | steps), needs)
 
     def _extend(self, title: str, names: Sequence[str], *encodings: Encoding) -> bool:
         if self.scope.sql_only and not all(map(within_sql, encodings)):
             return False
         pairs = [(Column(n), self.scope.cleaned(n, one)) for n in names for one in encodings]
-        return self._try(title, _joined(names), lambda plan, _: _with(plan, pairs), _DERIVED)
+        return self._try(title, names, lambda plan, _: _with(plan, pairs), _DERIVED)
 
     def _add(self, additions: Sequence[Addition], batches: Sequence[int], noun: str) -> None:
         if not additions or self._add_by(self.best.residuals, additions, batches, noun):
@@ -274,7 +271,7 @@ class Search:
             titles = [addition.title for addition in new]
             title = f"Add {_named(titles, 'more ' * bool(taken) + noun)}"
             change = partial(lambda pairs, plan, at: _with(plan, pairs[at]), pairs)
-            if self._try(title, _joined(titles), change, _DERIVED):
+            if self._try(title, titles, change, _DERIVED):
                 taken, failures = count, 0
             elif (failures := failures + 1) == 2:
                 break
@@ -292,7 +289,7 @@ class Search:
     def _try(
         self,
         title: str,
-        details: str,
+        details: Sequence[str],
         change: Callable[[Plan, int], Plan],
         needs: float,
         needs_signal: bool = True,
@@ -323,7 +320,7 @@ class Search:
         self.attempts.append(
             Attempt(
                 title,
-                details,
+                ", ".join(details),
                 plans,
                 score,
                 score.over(before.score) if before else None,
@@ -425,7 +422,3 @@ def _least_used(importance: dict[Pair, float]) -> list[Pair]:
 
 def _named(titles: Sequence[str], noun: str = "columns") -> str:
     return titles[0] if len(titles) == 1 else f"{len(titles)} {noun}"
-
-
-def _joined(titles: Iterable[str]) -> str:
-    return ", ".join(titles)
