@@ -34,7 +34,7 @@ def test_a_chart_grows_to_hold_rows_of_two_lines():
 def test_the_searchs_steps_wrap_and_stay_in_their_order():
     names = ["Start", "Cross", "Deputy head of the roads", "Cross"]
     steps = pd.DataFrame({"step": names, "outcome": [KEPT, "no", KEPT, KEPT], "gain": 1.0})
-    found = SimpleNamespace(steps=steps.assign(margin=0.5), metric="AUC")
+    found = SimpleNamespace(steps=steps.assign(margin=0.5), metric="AUC", decimals=3)
     axis = charts.finished(steps_chart(found)).layout.yaxis
     assert list(axis.categoryarray) == ["Cross", names[2], "Cross\u200b"]
     assert axis.labelalias == {names[2]: "Deputy head of the<br>roads"}

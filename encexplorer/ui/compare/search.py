@@ -120,7 +120,7 @@ def steps_chart(found: Recommendation) -> go.Figure:
             mode="markers",
             name=name,
             marker={"color": colour, "size": 12, "symbol": symbol},
-            hovertemplate="%{x:+.4f}<extra></extra>",
+            hovertemplate=f"%{{x:+.{_decimals(found)}f}}<extra></extra>",
         )
     figure.add_vline(0, line={"color": charts.MUTED, "dash": "dot", "width": 1})
     figure.update_yaxes(
@@ -139,10 +139,16 @@ def _show_steps(found: Recommendation) -> None:
     columns = {
         "step": text("Step"),
         "outcome": text("Outcome", help=outcomes),
-        "score": number(found.metric, format="%.4f", help="The mean over the search's folds."),
-        "gain": number("Gain", format="%+.4f", help=gain),
+        "score": number(
+            found.metric, format=f"%.{_decimals(found)}f", help="The mean over the search's folds."
+        ),
+        "gain": number("Gain", format=f"%+.{_decimals(found)}f", help=gain),
         "margin": None,
         "width": number("Width", help=HELP["width"]),
         "details": text("Columns", width="medium", help="Double-click a cell to read it all."),
     }
     show_table(found.steps, "search steps", column_config=columns, height="content")
+
+
+def _decimals(found: Recommendation) -> int:
+    return max(found.decimals, 4)  # One step's gain is smaller than the scores in the verdict.
