@@ -67,7 +67,7 @@ def as_number(table: "SqlTable", name: str) -> Sql:
         found = table.fill("COALESCE(:found, :refusal)", found=found, refusal=as_float(refusal))
     found = case([(table.fill(f"NOT {_IS_BLANK}", x=cell), found)])
     if table.dialect.name != "duckdb":
-        return found
+        return _unless_plain(table, cell, found)
     # Its casts to text take many times longer than all the rest.
     direct = table.fill("NULLIF(TRY_CAST(:x AS DOUBLE), CAST('NaN' AS DOUBLE))", x=cell)
     return case([(has_type(table, cell, "doub", "bigi", "inte"), direct)], found)
@@ -75,7 +75,16 @@ def as_number(table: "SqlTable", name: str) -> Sql:
 
 def try_number(table: "SqlTable", cell: Sql) -> Sql:
     """NULL for text that is no number, though PostgreSQL and Snowflake fail there."""
-    return case([(table.fill(f"NOT {_IS_BLANK}", x=cell), _read_number(table, cell))])
+    found = case([(table.fill(f"NOT {_IS_BLANK}", x=cell), _read_number(table, cell))])
+    return _unless_plain(table, cell, found)
+
+
+def _unless_plain(table: "SqlTable", cell: Sql, found: Sql) -> Sql:
+    """A shortcut for a cell stored as a number, whose text takes longer than all the rest."""
+    if table.dialect.name == "sqlite":
+        test = table.fill("TYPEOF(:x) IN ('integer', 'real')", x=cell)
+        return case([(test, as_float(cell.copy()))], found)
+    return found
 
 
 def _read_number(table: "SqlTable", cell: Sql) -> Sql:

@@ -6,7 +6,7 @@ and where it held text, ``'007'`` and ``'7'`` are two.
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Value: TypeAlias = str | int | float
 
+_FEW_LABELS = 50
 _WHOLE = re.compile(r"-?\d+", re.ASCII)
 _NUMERAL = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
 
@@ -31,6 +32,7 @@ class SqlKey:
     values_of: Callable[[str], list[Value]]  # none for a label that no cell can have
     missing: Sql = None  # the test for a missing cell, where a NULL value does not tell
     is_text: bool = False
+    labels: Collection[str] = ()  # those that most cells of text are expected to hold
 
     def trimmed(self, table: "SqlTable", distinct: Collection[str], blank: bool) -> "SqlKey":
         """Ignoring padding and Unicode form, except in labels that are `distinct` as they stand.
@@ -42,7 +44,8 @@ class SqlKey:
         composes = table.dialect.compose is not None
 
         def forms(label: str) -> list[str]:
-            return list(dict.fromkeys([label, label if composes else _decomposed(label)]))
+            decomposed = unicodedata.normalize("NFD", label)
+            return [label] if composes or decomposed == label else [label, decomposed]
 
         def values_of(label: str) -> list[Value]:
             if not self.values_of(label):
@@ -56,6 +59,11 @@ class SqlKey:
 
         value = cells.trimmed(table, self.value)
         value = fill("NULLIF(:x, '')", x=value) if blank else value
+        if table.dialect.name == "sqlite" and len(self.labels) <= _FEW_LABELS:
+            # It finds a label in a short list in half the time that it takes to trim one.
+            exact = table.native(":x COLLATE BINARY", x=self.value)
+            bare = [text(one) for one in sorted(self.labels) if one and one == one.strip()]
+            value = case([(one_of(exact, bare), self.value.copy())], value) if bare else value
         if kept := [text(label) for label in sorted(distinct) if self.values_of(label)]:
             value = case([(one_of(self.value, kept), fill("' ' || :x", x=self.value))], value)
         return replace(self, value=value, values_of=values_of)
@@ -84,25 +92,12 @@ def of_column(table: "SqlTable", name: str, labels: Collection[str]) -> SqlKey:
     def values_of(label: str) -> list[Value]:
         return [label] if table.dialect.holds_nul or "\0" not in label else []
 
-    return SqlKey(table.let(name, value) if numbers else value, values_of, is_text=True)
+    value = table.let(name, value) if numbers else value
+    return SqlKey(value, values_of, is_text=True, labels=labels)
 
 
 def of_number(value: Sql) -> SqlKey:
     return SqlKey(value, lambda label: [float(one) for one in read_label(label, _number)])
-
-
-def of_ranges(
-    table: "SqlTable",
-    value: Sql,
-    edges: Sequence[float],
-    labels: Sequence[str],
-    special: Iterable[float],
-) -> SqlKey:
-    tests = [(table.fill(":x = :y", x=value, y=float(code)), level_key(code)) for code in special]
-    for edge, label in zip(edges, labels, strict=False):
-        tests.append((table.fill(":x < :y", x=value, y=float(edge)), label))
-    tests.append((fill(":x IS NOT NULL", x=value), labels[-1]))
-    return SqlKey(case((test, text(str(name))) for test, name in tests), lambda label: [label])
 
 
 def read_label(label: str, read: Callable[[str], Any]) -> list[Any]:
@@ -120,7 +115,3 @@ def _number(label: str) -> float:
 
 def _is_long(label: str) -> bool:
     return _WHOLE.fullmatch(label) is not None and float(label) != int(label)
-
-
-def _decomposed(label: str) -> str:
-    return unicodedata.normalize("NFD", label)

@@ -8,6 +8,7 @@ from sqlglot import ErrorLevel, exp
 from sqlglot.dialects import Snowflake
 
 from encexplorer.core.levels import Kind
+from encexplorer.core.text import level_key
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.sql import cells, dates, keys
 from encexplorer.sql.dialects import SqlDialect
@@ -82,7 +83,11 @@ class SqlTable:
         self, value: Sql, edges: Sequence[float], labels: Sequence[str], special: Iterable[float]
     ) -> SqlKey:
         """For ranges that are closed on the left, and special codes that are their own label."""
-        return keys.of_ranges(self, value, edges, labels, special)
+        tests = [(self.fill(":x = :y", x=value, y=float(one)), level_key(one)) for one in special]
+        for edge, label in zip(edges, labels, strict=False):
+            tests.append((self.fill(":x < :y", x=value, y=float(edge)), label))
+        tests.append((fill(":x IS NOT NULL", x=value), labels[-1]))
+        return SqlKey(case((test, text(str(name))) for test, name in tests), lambda label: [label])
 
     def dates(self, name: str, format: str | None, zone: str | None) -> dates.SqlDates:
         made = dates.SqlDates(self, name, format, zone)

@@ -240,3 +240,23 @@ def test_refusals(options, message, tmp_path):
 def test_a_table_may_have_a_schema(tmp_path):
     query = query_of(counter(["a"]), tmp_path, table="risk.loans", dialect="PostgreSQL")
     assert 'FROM "risk"."loans"' in query
+
+
+@pytest.mark.parametrize("collation", ["BINARY", "NOCASE", "RTRIM"])
+def test_sqlite_tidies_only_the_cells_that_need_it(collation, tmp_path):
+    """Its TRIM takes longer than all the rest of the query."""
+    X = pd.DataFrame({"x": ["a", "a", "b"], "n": [1, 1, 2.5]})
+    encoder = TableEncoder({"x": "count", "n": "count"}).fit(X)
+    query, trimmed = query_of(encoder, tmp_path, dialect="sqlite"), set()
+
+    def trim(cell, padding=" "):
+        trimmed.add(cell)
+        return cell.strip(padding)
+
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.create_function("trim", -1, trim)
+        connection.execute(f"CREATE TABLE source (x TEXT COLLATE {collation}, n)")
+        rows = [("a", 1), ("b", 2.5), ("a ", "1.0"), ("\u3000b", "NA")]
+        connection.executemany("INSERT INTO source VALUES (?, ?)", rows)
+        assert connection.execute(query).fetchall() == [(2, 2), (1, 1), (2, 2), (1, 0)]
+    assert trimmed == {"a ", "\u3000b", "1.0", "NA"}
