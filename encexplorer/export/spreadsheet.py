@@ -1,6 +1,7 @@
 """CSV for people who will open it in a spreadsheet, where a label must never become a formula."""
 
 import re
+from decimal import Decimal
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ def safe_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """A copy whose column names and text cells have been through `as_text`."""
     safe = frame.rename(columns=as_text)
     for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind in "OSU":
+        if dtype.kind in "OSU" and dtype.type is not Decimal:
             cells = frame.iloc[:, position].astype(object)
             safe.isetitem(position, pd.Series(map(as_text, cells), frame.index, dtype=object))
     return safe

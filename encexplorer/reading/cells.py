@@ -29,6 +29,18 @@ class Typed(NamedTuple):
     has_point: bool = False
 
 
+def widened(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Parquet's decimals and short floats as 64-bit numbers, or as text if too long for those."""
+    is_decimal = pa.types.is_decimal(column.type)
+    if not is_decimal and column.type not in (pa.float16(), pa.float32()):
+        return column
+    # Through text, or the 32-bit 0.1 becomes 0.10000000149. Databases keep keys as decimals.
+    texts = column.cast(pa.large_string())
+    with suppress(pa.ArrowInvalid):
+        return texts.cast(pa.int64() if is_decimal and not column.type.scale else pa.float64())
+    return texts
+
+
 def read_typed(column: pa.ChunkedArray, kinds: list[str], allow_point: bool) -> Typed | None:
     """A column that has one of `kinds` as its type, or that pyarrow can cast to one in a step."""
     if column.type != pa.large_string():
@@ -94,9 +106,10 @@ class Cells:
 
     @cached_property
     def unit(self) -> str | None:
-        """The unit that follows the number in nearly every row, as in 85㎡."""
+        """The unit after the number in nearly every row, as in 85㎡, but not in 12万 or 100円."""
         found = pc.extract_regex(pa.array(self.filled), spellings.MEASURE)
         units = pd.Series(pc.struct_field(found, "unit"), self.filled.index, dtype=TEXT).dropna()
+        units = units[~matches(self.filled[units.index], spellings.NUMBER)]
         unit = units.mode()[0] if len(units) else None
         return unit if self.rows(units[units == unit]) >= 0.9 * self.rows(self.filled) else None
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from encexplorer.errors import EncexplorerError, listing, not_found
 from encexplorer.reading import dates, spellings
-from encexplorer.reading.cells import Cells, Typed, read_typed
+from encexplorer.reading.cells import Cells, Typed, read_typed, widened
 from encexplorer.reading.options import Dialect, Options
 from encexplorer.reading.spellings import matches
 
@@ -35,13 +35,19 @@ class Offer(NamedTuple):
 class ColumnTyper:
     """Types the chunks of one file. The first chunk to show a column's spelling settles it."""
 
-    def __init__(self, options: Options, dialect: Dialect, kinds: Mapping[str, str]) -> None:
-        for kind in set(kinds.values()) - set(PLURALS):
-            raise not_found("kind of column", kind, PLURALS)
+    def __init__(
+        self,
+        options: Options,
+        dialect: Dialect,
+        kinds: Mapping[str, str],
+        trained: Mapping[str, bool] | None = None,  # date orders for where a file leaves it open
+        lenient: bool = False,  # leave as text a column that is not of the kind asked for
+    ) -> None:
+        if unknown := set(kinds.values()) - set(PLURALS):
+            raise not_found("kind of column", unknown.pop(), PLURALS)
         self.dialect, self.kinds, self.rows = dialect, dict(kinds), 0
         self.given = {"number": options.decimal, "date": options.day_first}
-        self.trained: Mapping[str, bool] = {}  # date orders to follow where a file leaves it open
-        self.lenient = False  # leave as text a column that is not of the kind asked for
+        self.trained, self.lenient = trained or {}, lenient
         self.offers: dict[str, Offer] = {}
         self.date_formats: dict[str, str] = {}
         self.labels: dict[str, pd.Series] = {}  # each text column's, in the last chunk
@@ -90,6 +96,7 @@ class ColumnTyper:
             self._note(name, f"cells that say {listing(words)} were read as missing.")
 
     def _open(self, name: str, column: pa.ChunkedArray) -> Typed | Cells:
+        column = widened(column)
         kinds = [self.kinds[name]] if name in self.kinds else ["number", "date", "boolean"]
         if self.dialect.format == "parquet" and column.type == pa.large_string():
             kinds = kinds if name in self.kinds else ["date"]  # its writer chose text over numbers
@@ -162,16 +169,22 @@ class ColumnTyper:
                 f"{SETTINGS[kind]} in use. Set the {SETTINGS[kind]}, or spell the column one way."
             )
         self._note_missing(name, cells.texts[cells.is_missing].tolist())
-        if kind == "date" and (found := dates.strptime_format(cells.filled[values.index], reading)):
-            self.date_formats[name] = found
-        if kind == "date" and cells.has(dates.SHORT_YEAR):
-            self._note(name, "dates have two-digit years, which were taken to come last.")
+        if kind == "date":
+            self._note_dates(name, cells, cells.filled[values.index], reading)
         if kind == "number" and cells.has(spellings.CURRENCY):
             self._note(name, "currency and percent signs were left off the numbers.")
         for at in values.index[matches(cells.filled[values.index], spellings.ODD_MINUS)][:1]:
             read = f"{cells.filled[at]!r} was read as {float(values[at]):g}"
             self._note(name, f"{read}. If the cells are labels, make the column categorical.")
         return cells.as_kind(kind, values)
+
+    def _note_dates(self, name: str, cells: Cells, texts: pd.Series, day_first: bool) -> None:
+        if found := dates.strptime_format(texts, day_first):
+            self.date_formats[name] = found
+        if cells.has(dates.SHORT_YEAR):
+            self._note(name, "dates have two-digit years, which were taken to come last.")
+        if 0 < matches(texts, dates.EXCEL_DAY).sum() < len(texts):
+            self._note(name, "five-digit numbers among the dates were read as Excel's day numbers.")
 
     def _is_mostly(
         self, name: str, cells: Cells, kind: str, values: pd.Series, contrary: pd.Series

@@ -8,6 +8,9 @@ from encexplorer.core.names import words_of
 from encexplorer.reading.spellings import DATE, matches
 
 SHORT_YEAR = r"^\d\d[-/.]\d\d?[-/.]\d\d?(?:[ T,]|$)"  # 24-01-05 may have its year at either end
+EXCEL_DAY = r"[1-9]\d{4}(?:\.\d+)?"
+_LIKELY_DAYS = 20_000, 60_000  # from 1954 to 2064, as Excel counts them
+_POSSIBLE_DAYS = 10_000, 73_416  # from 1927 to the end of 2100
 _MONTHS = (  # in English, German, French, Spanish, Italian, Portuguese and Dutch
     "january januar jänner janvier enero gennaio janeiro januari, february februar février fevrier "
     "febrero febbraio fevereiro februari, march märz maerz mrz mars marzo março maart mrt, april "
@@ -35,7 +38,9 @@ def parse(texts: pd.Series, day_first: bool) -> pd.Series:
             alike = alike.str.replace(" 0?0:", " 12:", regex=True) if "%p" in format else alike
             read = pd.to_datetime(alike, format=format, errors="coerce", utc=True)
             dates[alike.index] = read.dt.tz_localize(None).dt.round("us").dt.as_unit("us")
-    days = texts[matches(texts, r"[1-9]\d{4}(?:\.\d+)?")].astype(float)  # as Excel counts them
+    days = texts[matches(texts, EXCEL_DAY)].astype(float)
+    # Among dates that are written out, five digits may as well be a code.
+    days = days[days.between(*(_LIKELY_DAYS if dates.notna().any() else _POSSIBLE_DAYS))]
     dates[days.index] = pd.to_datetime(days, unit="D", origin="1899-12-30").dt.round("s")
     return dates.where(dates.dt.year.between(1600, 2999) | (dates.dt.year >= 9900))
 
@@ -53,7 +58,7 @@ def strptime_format(texts: pd.Series, day_first: bool) -> str | None:
 def as_numbers(name: str, values: pd.Series) -> str | None:
     """How a column of numbers seems to hold dates, if its name and its range both say so."""
     if any(map(_WORD_FOR_DATE.fullmatch, words_of(name))):
-        if 20_000 <= values.min() <= values.max() <= 60_000:
+        if _LIKELY_DAYS[0] <= values.min() <= values.max() <= _LIKELY_DAYS[1]:
             return "Excel dates, which count the days since 1900"
         if 1900_01_01 <= values.min() <= values.max() <= 2100_12_31:
             return "dates written as year, month and day"

@@ -57,8 +57,9 @@ def unpack(
         raise EncexplorerError("The file is empty. Choose a file with a header and rows.")
     name = name or (os.fspath(source) if isinstance(source, str | os.PathLike) else "")
     start = b"\x80\2" if name.lower().endswith((".pkl", ".pickle", ".joblib")) else _start(stream)
-    for what in (what for signature, what in UNREADABLE.items() if re.match(signature, start)):
-        raise EncexplorerError(f"This file is {what}. Save the table as {FORMATS}.")
+    for signature, what in UNREADABLE.items():
+        if re.match(signature, start):
+            raise EncexplorerError(f"This file is {what}. Save the table as {FORMATS}.")
     return stream, size, start
 
 

@@ -30,6 +30,7 @@ class Grid:
         self, rows: Iterable[Row], dialect: Dialect, budget: Budget, notices: list[str]
     ) -> None:
         self.notices, self.blank_lines_are_rows, self._padded = notices, False, False
+        self.counts_lines = dialect.format == "delimited"  # where a sheet numbers its rows
         wanted = dialect.header_row
         first_rows, filled = list[Row](), list[Row]()
         for line, cells in rows:

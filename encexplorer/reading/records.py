@@ -51,11 +51,8 @@ def _flat(column: pa.Array) -> pa.Array:
     """A column as numbers, booleans, dates or text: the four kinds that a table has."""
     if pa.types.is_dictionary(kind := column.type):
         return _flat(column.dictionary).take(column.indices)
-    if pa.types.is_decimal(kind) or kind in (pa.float16(), pa.float32()):
-        # Through text, or the 32-bit 0.1 becomes 0.10000000149. Databases keep keys as decimals.
-        with suppress(pa.ArrowInvalid):
-            is_whole = pa.types.is_decimal(kind) and not kind.scale
-            return column.cast(pa.string()).cast(pa.int64() if is_whole else pa.float64())
+    if pa.types.is_decimal(kind):
+        return column
     with suppress(pa.ArrowException):
         return column if own_kind(column) else column.cast(pa.large_string())
     return pa.array(map(spell, column.to_pylist()), pa.large_string())

@@ -37,7 +37,7 @@ def data_rows(table: pa.Table, grid: Grid) -> pa.Table:
     if len(table) > 2 and grid.header and _is_units(_row(table, 0), grid):
         table = table.slice(1)
     fewest = max(len(table) - FOOTER_ROWS, 1)
-    while len(table) > fewest and _ends_in_footer(table, grid):
+    while len(table) > fewest and _ends_in_footer(table, grid, repeats):
         table = table[:-1]
     return table
 
@@ -76,7 +76,16 @@ def _is_units(row: Row, grid: Grid) -> bool:
     return proven
 
 
-def _ends_in_footer(table: pa.Table, grid: Grid) -> bool:
+def _gaps(table: pa.Table, grid: Grid, repeats: list[int]) -> np.ndarray:
+    """How many empty lines lie between each row and the next."""
+    lines = table[LINE].to_numpy()
+    gaps = np.diff(lines - np.searchsorted(repeats, lines)) - 1
+    for column in table[:-1].columns[:-1] if grid.counts_lines else ():
+        gaps -= pc.count_substring_regex(column, r"\r\n?|\n").to_numpy()
+    return gaps
+
+
+def _ends_in_footer(table: pa.Table, grid: Grid, repeats: list[int]) -> bool:
     """The evidence: a total adds up; a note stands apart, or says that it is one."""
     line, cells = _row(table, -1)
     label, *rest = [cell for cell in cells if cell] or [""]
@@ -86,7 +95,7 @@ def _ends_in_footer(table: pa.Table, grid: Grid) -> bool:
         proven = any(map(_adds_up, values))
     elif len(cells) > 1 and not rest and is_word(cells[0]):
         what = "a note under the table"
-        gaps = np.diff(table[LINE][-FOOTER_ROWS - 20 :].to_numpy())
+        gaps = _gaps(table[-FOOTER_ROWS - 20 :], grid, repeats)
         most = min(FOOTER_ROWS, len(table) - 1)
         lone = next((n for n in range(1, most) if any(_row(table, -n - 1)[1][1:])), most)
         apart = (gaps[-lone:] > gaps.min()).any()  # by an empty line above the lone cells

@@ -52,7 +52,8 @@ def _number_pattern(point: str, group: str) -> str:
 
 
 _NUMBERS = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
-_VALUE = re.compile(f"{_NUMBERS['.']}|{_NUMBERS[',']}|(?i:true|false)|{DATE}")
+NUMBER = "|".join(_NUMBERS.values())
+_VALUE = re.compile(f"{NUMBER}|(?i:true|false)|{DATE}")
 
 
 def matches(texts: pd.Series | pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:

@@ -55,14 +55,15 @@ class Chunks:
             typed = [name for name in places if name in self.like]
             others = [name for name, at in places.items() if raw.names[at] and name not in typed]
             copied = others if self.copy is None else [match_column(n, places) for n in self.copy]
-            typer = ColumnTyper(self.options, raw.dialect, self.like)
-            typer.trained, typer.lenient = self.day_first, not self.require
+            typer = ColumnTyper(
+                self.options, raw.dialect, self.like, self.day_first, not self.require
+            )
             for block, start in self._blocks(raw, {places[n] for n in typed + copied} or {0}):
                 index = pd.RangeIndex(start, start + len(block))
                 cells = {name: block[str(places[name])] for name in typed + copied}
                 frame = typer.convert({name: cells[name] for name in typed}, trim=False)
                 frame = frame.set_axis(index) if typed else pd.DataFrame(index=index)
-                copies = pd.DataFrame({name: _copy(cells[name]) for name in copied}, index)
+                copies = pd.DataFrame({name: _copy(cells[name], raw) for name in copied}, index)
                 done = min(raw.fraction_read(index.stop), 1.0)
                 for at in range(0, len(block), self.rows):
                     yield Chunk(frame[at : at + self.rows], copies[at : at + self.rows], done)
@@ -79,7 +80,9 @@ class Chunks:
         yield join_batches(held), start
 
 
-def _copy(column: pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
+def _copy(column: pa.ChunkedArray, raw: RawTable) -> pd.api.extensions.ExtensionArray:
     if column.type != pa.large_string():
         return pd.arrays.ArrowExtensionArray(column)
-    return pd.array(pc.if_else(pc.equal(column, ""), None, column), dtype=TEXT)
+    if raw.grid:  # which has no other way to say that a cell is missing
+        column = pc.if_else(pc.equal(column, ""), None, column)
+    return pd.array(column, dtype=TEXT)

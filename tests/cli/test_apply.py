@@ -9,8 +9,11 @@ import subprocess
 import sys
 import threading
 import time
+from decimal import Decimal
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from encexplorer import Scorecard, TableEncoder, read_table, save
@@ -159,3 +162,19 @@ def test_a_cp1252_console(apply, cli, monkeypatch):
     monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert cli("apply", "p.json", "in.csv", "--out", "結果.csv").status == 0
     assert rb"Wrote \u7d50\u679c.csv" in console.buffer.getvalue()
+
+
+def test_kept_columns_of_parquet_keep_their_types_and_digits(apply, cli, tmp_path):
+    apply({"x": ["a", "a"]}, "x,n\na,1\n")
+    kept = {
+        "amount": pa.array([Decimal("12345678901234567.89"), None], pa.decimal128(20, 2)),
+        "key": pa.array([Decimal(7), Decimal(8)], pa.decimal128(38, 0)),
+        "single": pa.array([0.1, 2.5], pa.float32()),
+        "note": pa.array(["", None], pa.large_string()),
+    }
+    pq.write_table(pa.table({"x": ["a", "b"], **kept}), "in.parquet")
+    for out in ("out.parquet", "out.csv"):
+        ran = cli("apply", "p.json", "in.parquet", "--out", out, "--keep", ",".join(kept))
+        assert ran.status == 0, ran.err
+    assert pq.read_table("out.parquet", columns=list(kept)).equals(pa.table(kept))
+    assert (tmp_path / "out.csv").read_text().splitlines()[1] == '12345678901234567.89,7,0.1,"",2'

@@ -4,11 +4,13 @@ import csv
 import io
 import shlex
 import zipfile
+from decimal import Decimal
 from html.parser import HTMLParser
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from encexplorer import TableEncoder, compare, diagnose, load
@@ -113,3 +115,9 @@ def test_the_command_in_the_zip_reproduces_its_pipeline(cli, tmp_path, monkeypat
     again, first = load("reproduced.json"), load("all.zip")
     assert again.positive_ == "good"
     assert again.transform(frame.head(50)).equals(first.transform(frame.head(50)))
+
+
+def test_a_downloaded_decimal_keeps_every_digit():
+    amounts = pa.array([Decimal("-12345678901234567.89")], pa.decimal128(20, 2))
+    frame = pd.DataFrame({"amount": pd.arrays.ArrowExtensionArray(amounts)})
+    assert table_file(frame, "csv").splitlines()[1] == b"-12345678901234567.89"

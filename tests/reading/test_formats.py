@@ -126,3 +126,9 @@ def test_json_keys_may_be_nested_absent_or_late(monkeypatch):
 def test_json_errors(raw, phrase):
     with pytest.raises(EncexplorerError, match=phrase):
         read_table(raw)
+
+
+def test_a_decimal_key_may_outgrow_64_bits_far_down_the_file():
+    keys = [*range(10_000), 10**20]
+    column = pa.array(map(decimal.Decimal, keys), pa.decimal128(38, 0))
+    assert read_table(parquet({"key": column})).frame["key"].tolist() == list(map(str, keys))

@@ -1,5 +1,8 @@
 """A row is dropped only on evidence. In doubt it is kept, and a notice says so."""
 
+import io
+
+import pandas as pd
 import pytest
 
 from encexplorer import read_table
@@ -72,3 +75,24 @@ def test_two_header_rows_are_joined(upper, header_row):
     table = read_table(text.encode(), header_row=header_row)
     assert list(table.frame) == ["region", "sales_2023", "cost_2023", "sales_2024", "cost_2024"]
     assert (len(table.frame), table.dialect.header_row) == (6, 2)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("gap", "kept"), [("", 1), ("\n", 0)])
+@pytest.mark.parametrize("first", ["ok", '"a\nb\nc"'])
+def test_a_cell_of_several_lines_is_no_empty_line(first, gap, kept, end):
+    frame, _ = read(
+        f'name,comment\nAnn,{first}\nBob,"two\nlines"\n{gap}Carol,\n'.replace("\n", end)
+    )
+    assert frame["name"].tolist() == ["Ann", "Bob", "Carol"][: 2 + kept]
+
+
+def test_a_repeated_header_is_no_empty_line():
+    frame, _ = read(f"name,age,income\n{PEOPLE}name,age,income\nCarol,,\n")
+    assert frame["name"].iloc[-1] == "Carol"
+
+
+def test_a_row_of_a_sheet_is_one_line_however_tall():
+    rows = pd.DataFrame({"name": ["Ann", "Bob", "Carol"], "comment": ["two\nlines", "ok", None]})
+    rows.to_excel(saved := io.BytesIO(), index=False)
+    assert read_table(saved.getvalue()).frame["name"].tolist() == ["Ann", "Bob", "Carol"]

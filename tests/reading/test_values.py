@@ -199,3 +199,39 @@ def test_dates_in_an_unknown_language_are_pointed_out(month):
 )
 def test_the_frame_tells_how_its_dates_were_written(cell, format):
     assert column([cell])[0].attrs.get("date_formats", {}).get("v") == format
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["12万", "35万", "8万"], [120_000, 350_000, 80_000]),
+        (["12万円", "1.5万円"], [120_000, 15_000]),
+        (["2億", "3億"], [2e8, 3e8]),
+        (["100円"] * 9 + ["950"], [100] * 9 + [950]),
+        (["1,5 €"] * 9 + ["950"], [1.5] * 9 + [950]),
+        (["12万㎡", "3万㎡"], [12, 3]),
+    ],
+)
+def test_a_sign_of_an_amount_is_no_unit(cells, numbers):
+    values, notices = column(cells, like={"v": "number"})
+    assert values.tolist() == numbers
+    assert ("the unit" in notices) == ("㎡" in cells[0])
+
+
+@pytest.mark.parametrize("like", [None, {"v": "date"}])
+@pytest.mark.parametrize("code", ["99999", "10000", "19999.5"])
+def test_a_code_among_dates_is_no_day_of_excel(code, like):
+    values, notices = column([f"2024-01-{day:02}" for day in range(1, 29)] + [code], like=like)
+    assert values.isna().tolist() == [False] * 28 + [True]
+    assert f"1 other cell was read as missing: {code!r}" in notices
+
+
+def test_a_day_of_excel_among_dates_is_read_with_a_notice():
+    values, notices = column(["2024-01-05", "2024-02-07", "45300"])
+    assert values.iloc[-1] == pd.Timestamp("2024-01-09")
+    assert "read as Excel's day numbers" in notices
+
+
+def test_a_column_of_excel_days_may_reach_far_back():
+    values, _ = column(["45300", "18264", "99999"], like={"v": "date"})
+    assert values.tolist() == [pd.Timestamp("2024-01-09"), pd.Timestamp("1950-01-01"), pd.NaT]
