@@ -50,6 +50,7 @@ class Dataset:
     levels: ColumnCache
     test: pd.DataFrame | None = None
     notices: tuple[str, ...] = ()
+    tidied: bool = False  # whether labels of the target were merged, or read as missing
 
     @classmethod
     def from_table(
@@ -110,7 +111,7 @@ class Dataset:
             random_state=setup.seed,
         )
         dataset = cls(frame, y, roles, observations, setup, levels, test_frame, tuple(notices))
-        return dataset._checked()
+        return replace(dataset, tidied=bool(about_target))._checked()
 
     @classmethod
     def from_arrays(
@@ -164,12 +165,18 @@ class Dataset:
     def column(self, name: str) -> Levels:
         return self.levels[name]
 
+    @property
+    def required_test(self) -> pd.DataFrame:
+        if self.test is None:
+            raise EncexplorerError("There is no test table. Add one first.")
+        return self.test
+
     def test_column(self, name: str) -> Levels:
-        return self.observations.once(("test", name), lambda: factorize(self._test_frame[name]))
+        return self.observations.once(("test", name), lambda: factorize(self.required_test[name]))
 
     def numbers(self, name: str, test: bool = False) -> Floats:
         """A numeric column as floats, with NaN for what is missing or infinite."""
-        values = as_floats((self._test_frame if test else self.frame)[name])
+        values = as_floats((self.required_test if test else self.frame)[name])
         return np.where(np.isfinite(values), values, np.nan)
 
     @cached_property
@@ -191,12 +198,6 @@ class Dataset:
 
     def _with_role(self, *roles: str) -> list[str]:
         return [name for name, role in self.roles.items() if role in roles]
-
-    @property
-    def _test_frame(self) -> pd.DataFrame:
-        if self.test is None:
-            raise EncexplorerError("There is no test table. Add one first.")
-        return self.test
 
     def _checked(self) -> "Dataset":
         if words := [name for name in self.numeric if not self.levels.holds_numbers(name)]:

@@ -93,6 +93,4 @@ def _identifier(evidence: str) -> Suggestion:
 
 
 def _is_named_id(words: list[str]) -> bool:
-    if not words:
-        return False
-    return words[-1] in ID_WORDS | NUMBER_WORDS or words[0] in ("id", "unnamed")
+    return bool(words) and (words[-1] in ID_WORDS | NUMBER_WORDS or words[0] in ("id", "unnamed"))

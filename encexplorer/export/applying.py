@@ -11,13 +11,13 @@ from encexplorer.core.columns import ColumnCache
 from encexplorer.core.text import trim_label
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.export.kept import with_kept
+from encexplorer.export.lookups import cleaning_of, merged_labels, uncleaned
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.table_encoder import TableEncoder
 from encexplorer.reading.files import Source as File
 from encexplorer.reading.options import Dialect, Options
 from encexplorer.reading.streaming import Chunks
-from encexplorer.sources.clean import Clean
-from encexplorer.sources.dates import Date
+from encexplorer.sources import Column, Date
 
 if TYPE_CHECKING:
     from encexplorer.scorecard.estimator import Scorecard
@@ -178,12 +178,11 @@ def _labels_of_untrimmed_columns(fitted: FittedPlan) -> dict[str, set[str]]:
     known: dict[str, set[Any]] = {}
     for feature in fitted.features:
         for at, part in enumerate(feature.source.level_parts):
-            cleaning = [node for node in part.walk() if isinstance(node, Clean)]
-            is_column = len(cleaning) + 1 == len(list(part.walk())) and part.name in texts
-            if is_column and not any(node.trim for node in cleaning):
+            is_column = isinstance(uncleaned(part), Column) and part.name in texts
+            if is_column and not any(node.trim for node in cleaning_of(part)):
                 labels = known.setdefault(part.name, set())
                 labels.update(k[at] if isinstance(k, tuple) else k for k in feature.codebook.keys)
-                labels.update(label for node in cleaning for label in node.merges)
+                labels.update(merged_labels(part))
     return {name: labels - {None} for name, labels in known.items()}
 
 

@@ -67,9 +67,7 @@ class Training:
         return fit.fitted.frame(head, values)
 
     def test_table(self, keep: Iterable[str] = ()) -> pd.DataFrame:
-        test = self.dataset.test
-        if test is None:
-            raise EncexplorerError("There is no test table. Add one first.")
+        test = self.dataset.required_test
         return self._with_context(self.encoder._fitted.encode(test), test, keep)
 
     def require_tables_fit(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
 
+from encexplorer.core.levels import kind_of
 from encexplorer.export.contents import Contents
 from encexplorer.export.fitting import Training
 from encexplorer.export.origin import EXACT_PANDAS, MISSING_CELLS, OLDER_ARGUMENTS
@@ -65,7 +66,7 @@ def plan_as_python(contents: Contents) -> str:
 
 
 def _fitting(contents: Contents, training: Training) -> list[str]:
-    setup = training.dataset.setup
+    dataset, setup = training.dataset, training.dataset.setup
     weight = None if setup.expand else setup.weight
     named = {"sample_weight": weight, "groups": setup.group, "times": setup.time}
     named = {key: name for key, name in named.items() if name}
@@ -76,10 +77,19 @@ def _fitting(contents: Contents, training: Training) -> list[str]:
             f"train = encoder.fit_transform({', '.join(arguments)})",
         ]
     arguments = ["X", f"rows[{setup.target!r}]", *(f"{k}=rows[{v!r}]" for k, v in named.items())]
+    context = filter(None, [setup.target, setup.weight, setup.group, setup.time])
+    kinds = {name: kind_of(dataset.frame[name]) for name in context}
+    lines = _with_read_table(contents, PurePath(contents.origin.file).name, **kinds)
+    if dataset.tidied:
+        classes = dict(zip(dataset.frame[setup.target], dataset.y, strict=True))
+        lines.append("# The class of each label. Any other label is a missing target.")
+        lines.append(_wrapped("classes = {", _pairs(classes), "}"))
+        lines.append(f"rows[{setup.target!r}] = rows[{setup.target!r}].map(classes)")
+    lines.append(f"rows = rows.dropna(subset=[{setup.target!r}])")
+    if setup.expand:
+        lines.append(f"rows = rows.loc[rows.index.repeat(rows[{setup.weight!r}])]")
     return [
-        *_with_read_table(contents, PurePath(contents.origin.file).name),
-        f"rows = rows.dropna(subset=[{setup.target!r}])",
-        *[f"rows = rows.loc[rows.index.repeat(rows[{setup.weight!r}])]"] * setup.expand,
+        *lines,
         _wrapped("X = rows[[", map(repr, contents.fitted.input_names), "]]"),
         f"train = encoder.fit_transform({', '.join(arguments)})",
     ]
@@ -91,12 +101,12 @@ def _spelled(choice: Any) -> Any:
     return spelling_of(choice) if isinstance(choice, Encoding) and not choice.parameters else choice
 
 
-def _with_read_table(contents: Contents, file: str) -> list[str]:
+def _with_read_table(contents: Contents, file: str, /, **kinds: str) -> list[str]:
     readers = contents.readers
     arguments = [repr(file), "like=kinds", *_keywords(readers.settings)]
     return [
         "# Columns are read as in training, so 007 does not become 7.",
-        _wrapped("kinds = {", [f"{name!r}: {kind!r}" for name, kind in readers.kinds.items()], "}"),
+        _wrapped("kinds = {", _pairs(readers.kinds | kinds), "}"),
         _wrapped("rows = encexplorer.read_table(", arguments, ").frame"),
     ]
 
@@ -119,6 +129,10 @@ def _with_pandas(contents: Contents) -> list[str]:
         lines.append(f"exact = exact if pd.__version__ < {EXACT_PANDAS!r} else {{}}")
         items.append("**exact")
     return [*lines, _wrapped(f"rows = pd.{function}(", items, ")")]
+
+
+def _pairs(mapping: Mapping[Any, Any]) -> list[str]:
+    return [f"{key!r}: {value!r}" for key, value in mapping.items()]
 
 
 def _keywords(arguments: Mapping[str, Any]) -> list[str]:

@@ -65,8 +65,8 @@ FILES = {
 }
 
 
-def exported(name, content, plan=PLAN, **setup):
-    roles = {"size": "numeric", "amount": "numeric"}
+def exported(name, content, plan=PLAN, roles=None, **setup):
+    roles = {"size": "numeric", "amount": "numeric", **(roles or {})}
     space = Workspace(Project(Reading(TableFile(name, content)), Setup("y", roles=roles, **setup)))
     space.set_plan(plan)
     job = pipeline_job(space).start()
@@ -146,6 +146,23 @@ def test_the_plan_as_code_fits_the_same_pipeline(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my loans.csv").write_bytes(contents.origin.content)
     assert_same(run(plan_as_python(contents))["train"], contents.training.fit.training_frame())
+
+
+@pytest.mark.parametrize(
+    ("labels", "roles", "rows"),
+    [
+        (["yes", "Yes", "no", "NA", "yes"], {}, 32),
+        (["1", "2", "3", "4", "5", "6", "7", "8"] * 4 + [*"1234567", "old"], {"y": "numeric"}, 39),
+    ],
+)
+def test_the_plan_as_code_tidies_the_target(labels, roles, rows, tmp_path, monkeypatch):
+    content = ROWS.assign(y=np.resize(labels, 40)).to_csv(index=False).encode()
+    contents = exported("rows.csv", content, {"zip": "target"}, roles)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rows.csv").write_bytes(content)
+    train = run(plan_as_python(contents))["train"]
+    assert len(train) == rows
+    assert_same(train, contents.training.fit.training_frame())
 
 
 @pytest.mark.parametrize(
