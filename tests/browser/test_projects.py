@@ -87,8 +87,8 @@ def test_use_on_a_stale_tab_does_not_edit_the_other_tabs_table(visitor, table):
     first = visitor.open("/encode")
     first.new_tab().open().upload(table)
     assert "changed in another tab" in use(first).text()
-    assert "The plan is updated" not in first.page.inner_text("body")
-    use(first).page.get_by_text("The plan is updated").wait_for()
+    assert "Target for 3 columns" in facts(first)
+    assert "Target for 2 columns; One-hot for city" in facts(use(first))
 
 
 def test_two_tabs_share_a_project_and_a_stale_one_cannot_spoil_it(visitor, table):
