@@ -45,6 +45,9 @@ class ColumnCache:
     def __getitem__(self, name: str) -> Levels:
         return self.per_row("levels", name, factorize)
 
+    def levels_in_first_rows(self, name: str) -> int:
+        return self.per_column("first levels", name, lambda c: len(factorize(c.head(500)).keys))
+
     def numbers(self, name: str) -> Floats:
         """The column as floats, with NaN for what is missing. Other text is refused."""
         return self.per_row("numbers", name, _numbers)

@@ -99,6 +99,8 @@ def _is_quantity(column: pd.Series) -> bool:
         return False
     if column.iloc[:1000].nunique() > MOST_NUMBERED_CLASSES:
         return True
+    if column.dtype.kind in "iu" and int(column.max()) - int(column.min()) <= 1:
+        return False  # The usual 0 and 1, told without hashing every row.
     distinct = np.sort(np.asarray(column.unique(), dtype=float))
     if len(distinct) <= 2:
         return False
@@ -141,7 +143,7 @@ def _class_target(
     binary = count == 2 and task != "multiclass"
     if binary and _event(list(levels.keys[order]), levels.counts(weights)[order], positive) == 0:
         order = order[::-1]
-    values = np.argsort(order)[levels.codes]
+    values = np.argsort(order).take(levels.codes)
     return Target("binary" if binary else "multiclass", values, tuple(levels.keys[order]))
 
 

@@ -106,9 +106,7 @@ def weights_of_test(dataset: Dataset, rows: Ints | slice = _ALL) -> Floats | Non
 
 
 def against_test(dataset: Dataset) -> TrainTest:
-    test, outcome = dataset.test, target_classes(dataset).outcome
-    if test is None:
-        raise EncexplorerError("There is no test table. Add one first.")
+    test, outcome = dataset.required_test, target_classes(dataset).outcome
     size, weights, counted, notices = len(dataset.frame), outcome.weights, outcome.counted, []
     theirs = weights_of_test(dataset)
     if dataset.setup.expand and theirs is not None:  # Only the training rows were expanded.

@@ -190,7 +190,11 @@ def _require_fits(rows: int, features: Sequence[Feature]) -> None:
 def factorize_all(table: ColumnCache, steps: Iterable[Source]) -> None:
     """The columns that are encoded as they are, side by side and each only once."""
     parts = (part for step in steps for part in step.level_parts if not part.parts)
-    each(table.__getitem__, list(dict.fromkeys(part.name for part in parts)), table.size)
+    names = list(dict.fromkeys(part.name for part in parts))
+    if table.size >= _ROWS_WORTH_THREADS:
+        # More levels take longer, and a long column that starts last leaves the other cores idle.
+        names.sort(key=table.levels_in_first_rows, reverse=True)
+    each(table.__getitem__, names, table.size)
 
 
 def each(work: Callable[[Any], T], items: Sequence[Any], rows: int) -> list[T]:

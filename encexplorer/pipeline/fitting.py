@@ -212,4 +212,7 @@ def _target_distribution(observations: Observations) -> Distribution | None:
         return None
     if target.task == "regression":
         return Distribution.of_numbers(target.values, observations)
-    return Distribution.of_levels(Levels(target.values, key_array(target.classes)), observations)
+    levels = Levels(target.values, key_array(target.classes))
+    if observations.weights is None and observations.groups is None:
+        return Distribution.from_sums(levels.keys, levels.counts(), sums=np.diag(levels.counts()))
+    return Distribution.of_levels(levels, observations)

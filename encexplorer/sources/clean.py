@@ -146,16 +146,18 @@ def _last_of_chain(label: str | None, merge: Merges) -> str | None:
 def _has_untrimmed(column: Column, table: ColumnCache) -> bool:
     """In any row of the whole table, so that its folds share one pass over the labels."""
     keys = table.per_column("levels", column.name, factorize).keys
-    return table.per_column("untrimmed", column.name, lambda _: bool(_untrimmed(keys)))
+    return table.per_column("untrimmed", column.name, lambda _: bool(_untrimmed(keys.tolist())))
 
 
 def _untrimmed(keys: Iterable[str | None]) -> list[str]:
-    labels = [key for key in keys if key is not None]
+    listed = list(keys)
+    labels = list(filter(None, listed))
+    blank = [""] if len(labels) < len(listed) and "" in listed else []
     # The whole list at once, which is several times quicker when there is nothing to find.
     composed = unicodedata.is_normalized("NFC", "\n".join(labels))
-    if composed and all(labels) and list(map(str.strip, labels)) == labels:
-        return []
-    return [label for label in labels if not label or trim_label(label) != label]
+    if composed and list(map(str.strip, labels)) == labels:
+        return blank
+    return blank + [label for label in labels if trim_label(label) != label]
 
 
 def _as_other_readers_spell(keys: Keys, named: set[str | None]) -> dict[str | None, str | None]:
