@@ -308,7 +308,8 @@ def _notices(dataset: Dataset) -> list[str]:
 
 
 def _holds_lists(column: pd.Series) -> bool:
-    return column.dtype.kind == "O" and any(map(is_list_like, column.iloc[:1_000]))
+    may = column.dtype.kind == "O" and not isinstance(column.dtype, pd.StringDtype)
+    return may and any(map(is_list_like, column.iloc[:1_000]))
 
 
 def _drift_notices(drift: Drift) -> list[str]:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from mimetypes import guess_type
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -89,13 +90,14 @@ def sized(frame: pd.DataFrame, most_rows: float) -> dict[str, Any]:
 
 
 def _rounded(cells: pd.Series) -> Any:
-    sizes = cells.dropna().abs()
+    sizes = np.abs(cells.to_numpy(dtype=float, na_value=np.nan))
+    sizes = sizes[~np.isnan(sizes)]
     if (sizes == sizes.round()).all():
         style = "%,.0f" if _is_count(cells) else "%.0f"
     elif 1e-12 < sizes.max() < 0.01:  # They would all read 0.000. Anything less is round-off.
         style = "%.3g"
     else:
-        style = "%,.1f" if sizes.median() >= 100 else "%.3f"
+        style = "%,.1f" if np.median(sizes) >= 100 else "%.3f"
     return st.column_config.NumberColumn(format=style)
 
 
