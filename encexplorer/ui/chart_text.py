@@ -40,7 +40,8 @@ def fit_text(figure: go.Figure) -> None:
     rows = 0  # the pixels that rows of names need
     for axis in figure.select_yaxes():
         if names := _categories(figure, axis):
-            ticks = _shorten(figure, axis, {n: wrapped(n, _ROW_LETTERS, 2) for n in names})
+            usual = {name: wrapped(name, _ROW_LETTERS, 2) for name in names}
+            ticks = _shorten(figure, axis, usual | (axis.labelalias or {}))
             beside = max(beside, _longest_line(ticks))
             rows = max(rows, len(ticks) * (_LINE * _most_lines(ticks) + 1))
     below = 0.0  # the pixels that the ticks and title of an x axis need

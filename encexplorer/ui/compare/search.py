@@ -13,6 +13,7 @@ from encexplorer.comparison.search.scope import Scope
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.plan import describe_choice, describe_plan
 from encexplorer.ui import charts
+from encexplorer.ui.chart_text import wrapped
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.jobs import result_of, start_button
 from encexplorer.ui.state import setting
@@ -126,6 +127,8 @@ def steps_chart(found: Recommendation) -> go.Figure:
     figure.update_yaxes(
         type="category", categoryorder="array", categoryarray=steps.index, autorange="reversed"
     )
+    # A step's name is a sentence, which means nothing with its middle cut out.
+    figure.update_yaxes(labelalias={name: wrapped(name, 20, 3) for name in steps.index})
     return figure.update_xaxes(title=f"Gain in {found.metric}")
 
 
