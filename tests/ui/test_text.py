@@ -3,6 +3,7 @@ import io
 
 import pandas as pd
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from encexplorer.export.spreadsheet import safe_csv
 from encexplorer.ui import charts
@@ -34,3 +35,14 @@ def test_counts_get_a_thousands_separator_and_account_numbers_do_not():
     names = ["Rows", "test_rows", "Row count", "account", "borrows"]
     styles = [_rounded(pd.Series([12345], name=name))["type_config"]["format"] for name in names]
     assert styles == ["%,.0f"] * 3 + ["%.0f"] * 2
+
+
+@pytest.mark.parametrize(("lines", "whole"), [(600, True), (6000, False)])
+def test_a_query_is_shown_whole_or_said_to_be_cut(lines, whole):
+    query = "SELECT 'é',\n" * lines + "1"
+    script = (
+        f"from encexplorer.ui.export.database import show_query\nshow_query({query.encode()!r})"
+    )
+    app = AppTest.from_string(script).run(timeout=60)
+    assert (app.code[0].value == query) == whole
+    assert ["only the start" in one.value for one in app.caption] == [True] * (not whole)

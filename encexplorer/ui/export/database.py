@@ -5,7 +5,7 @@ import streamlit as st
 from encexplorer.sql.dialects import DIALECTS
 from encexplorer.ui.state import pick, viewed, workspace
 
-_QUERY_LINES = 300
+_MOST_SHOWN = 20_000  # characters of a query
 
 
 def choose_database(page: str) -> tuple[str, str]:
@@ -31,7 +31,7 @@ def choose_database(page: str) -> tuple[str, str]:
 
 
 def show_query(query: bytes) -> None:
-    lines = query.split(b"\n", _QUERY_LINES)
-    st.code(b"\n".join(lines[:_QUERY_LINES]).decode(), language="sql", height=300)
-    if any(lines[_QUERY_LINES:]):
-        st.caption(f"These are only the first {_QUERY_LINES} lines. Download the query to run it.")
+    text = query.decode()
+    st.code(text[:_MOST_SHOWN], language="sql", height=300)
+    if len(text) > _MOST_SHOWN:
+        st.caption("This is only the start of the query. Download it to run it.")
