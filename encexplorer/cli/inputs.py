@@ -61,11 +61,8 @@ def flags_not_repeated(path: str, old: Any, new: Any) -> list[str]:
     lost = {flag: value for flag, value in flags(old).items() if value and value != now.get(flag)}
     spelled = " ".join(f"--{flag} {level_key(value)}" for flag, value in lost.items())
     warning = f"{path} lends only its plan. It was fitted with {spelled}, and this one is not."
-    if (
-        "positive" in lost
-        and now["positive"]
-        and set(old._fitted.classes) == set(new._fitted.classes)
-    ):
+    same_classes = set(old._fitted.classes) == set(new._fitted.classes)
+    if "positive" in lost and now["positive"] and same_classes:
         warning += (
             f" The event is now {now['positive']!r}, so WOE changes sign and rates are reversed."
         )

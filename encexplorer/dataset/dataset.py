@@ -110,8 +110,10 @@ class Dataset:
             times=frame[setup.time] if setup.time else None,
             random_state=setup.seed,
         )
-        dataset = cls(frame, y, roles, observations, setup, levels, test_frame, tuple(notices))
-        return replace(dataset, tidied=bool(about_target))._checked()
+        tidied = bool(about_target)
+        return cls(
+            frame, y, roles, observations, setup, levels, test_frame, tuple(notices), tidied
+        )._checked()
 
     @classmethod
     def from_arrays(

@@ -47,10 +47,8 @@ def _ridge(
     def normal(x: Floats) -> Floats:
         return through(transposed, weights * through(reversed(factors), x)) + penalty * x
 
-    system, sides = (
-        LinearOperator((size, size), normal, dtype=float),
-        through(transposed, sums[used]),
-    )
+    system = LinearOperator((size, size), normal, dtype=float)
+    sides = through(transposed, sums[used])
     return np.column_stack([cg(system, side, **solver)[0] for side in sides.T])
 
 

@@ -59,7 +59,8 @@ class PlanFit:
             if form == "numbers":
                 return Distribution.of_numbers(source.numbers(table), observations)
             fit = known.get(source)
-            if isinstance(fit, Fit) and (quick := _from_own_sums(fit)):  # not a refreshed one
+            # A refresh stands in for a Fit with an object that has levels but no sums.
+            if isinstance(fit, Fit) and (quick := _from_own_sums(fit)):
                 return quick
             levels = fit.source_levels if fit else source.levels(table)
             return Distribution.of_levels(levels, observations, keep_labels=form == "levels")

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -89,7 +89,9 @@ def cleaned_key(source: Source, label: object) -> str | None:
     return source.key(cleaned_key(source.source, label))
 
 
-def as_in_training(column: Column, table: ColumnCache, named: Iterable[str | None] = ()) -> Source:
+def as_in_training(
+    column: Column, table: ColumnCache, named: Collection[str | None] = ()
+) -> Source:
     """Lead other spellings of the training labels back to them. It merges no training levels.
 
     `named` are further labels that must stay as they are, such as those of an order.
@@ -149,10 +151,9 @@ def _has_untrimmed(column: Column, table: ColumnCache) -> bool:
     return table.per_column("untrimmed", column.name, lambda _: bool(_untrimmed(keys.tolist())))
 
 
-def _untrimmed(keys: Iterable[str | None]) -> list[str]:
-    listed = list(keys)
-    labels = list(filter(None, listed))
-    blank = [""] if len(labels) < len(listed) and "" in listed else []
+def _untrimmed(keys: Collection[str | None]) -> list[str]:
+    labels = list(filter(None, keys))
+    blank = [""] if len(labels) < len(keys) and "" in keys else []
     # The whole list at once, which is several times quicker when there is nothing to find.
     composed = unicodedata.is_normalized("NFC", "\n".join(labels))
     if composed and list(map(str.strip, labels)) == labels:

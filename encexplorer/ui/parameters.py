@@ -275,8 +275,9 @@ def typed_numbers(text: str) -> list[float]:
 
     The comma in "10 1,000" or "0,5 1" is part of a number, and could mean either of two things.
     """
-    words = re.split(r"[,\s]*\s[,\s]*" if " " in text.strip() else r",(?!0\d)", text.strip(", "))
+    around_a_space, not_before_leading_zero = r"[,\s]*\s[,\s]*", r",(?!0\d)"
+    separator = around_a_space if " " in text.strip() else not_before_leading_zero
     try:
-        return list(map(float, words))
+        return list(map(float, re.split(separator, text.strip(", "))))
     except ValueError:
         return []
