@@ -65,17 +65,16 @@ def _interruptible(connection: Any) -> Iterator[None]:
                     stopped.set()
                     connection.interrupt()
 
-    threading.Thread(target=watch, daemon=True).start()
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
     before = signal.set_wakeup_fd(told.fileno())
     try:
         yield
-    except Exception:
-        if stopped.is_set():  # DuckDB may swallow the KeyboardInterrupt and raise its own error.
-            raise KeyboardInterrupt from None
-        raise
     finally:
         signal.set_wakeup_fd(before)
         told.close()
+        watcher.join()  # DuckDB may have noticed the signal before the watcher did.
+        if stopped.is_set():  # It may also swallow the KeyboardInterrupt and raise its own error.
+            raise KeyboardInterrupt from None
 
 
 def open_rows(connection: Any, place: str, options: Mapping[str, Any] | None = None) -> Any:

@@ -1,6 +1,7 @@
 """``fit`` and ``diagnose`` on a folder of files, held to the same commands on one file."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -204,6 +205,17 @@ def test_a_missing_engine_or_flag_says_what_to_do(cli, tmp_path, rows, monkeypat
     assert "--engine duckdb" in cli("fit", folder, "--target", "credit", *out).err
     monkeypatch.setitem(sys.modules, "duckdb", None)
     assert "pip install 'encexplorer[duckdb]'" in cli("fit", folder, *ENGINE, *out).err
+
+
+def test_ctrl_c_is_no_bad_input_when_duckdb_notices_it_first():
+    before = signal.signal(signal.SIGINT, lambda *_: None)  # as when DuckDB swallows it
+    try:
+        for _ in range(20):
+            with pytest.raises(KeyboardInterrupt), duckdb_connection():
+                os.kill(os.getpid(), signal.SIGINT)
+                raise RuntimeError("Query interrupted")
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
