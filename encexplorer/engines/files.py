@@ -69,12 +69,15 @@ def _interruptible(connection: Any) -> Iterator[None]:
     before = signal.set_wakeup_fd(told.fileno())
     try:
         yield
-    finally:
-        signal.set_wakeup_fd(before)
-        told.close()
+    except Exception:
+        told.shutdown(socket.SHUT_WR)
         watcher.join()  # DuckDB may have noticed the signal before the watcher did.
         if stopped.is_set():  # It may also swallow the KeyboardInterrupt and raise its own error.
             raise KeyboardInterrupt from None
+        raise
+    finally:
+        signal.set_wakeup_fd(before)
+        told.close()
 
 
 def open_rows(connection: Any, place: str, options: Mapping[str, Any] | None = None) -> Any:

@@ -214,6 +214,8 @@ def test_ctrl_c_is_no_bad_input_when_duckdb_notices_it_first():
             with pytest.raises(KeyboardInterrupt), duckdb_connection():
                 os.kill(os.getpid(), signal.SIGINT)
                 raise RuntimeError("Query interrupted")
+        with duckdb_connection():  # The app's connection is closed after Ctrl-C, without a word.
+            os.kill(os.getpid(), signal.SIGINT)
     finally:
         signal.signal(signal.SIGINT, before)
 
