@@ -2,7 +2,7 @@ import streamlit as st
 
 from encexplorer.ui.export import formats, overview, reuse
 from encexplorer.ui.jobs import result_of
-from encexplorer.ui.state import workspace
+from encexplorer.ui.state import show_tabs, workspace
 from encexplorer.ui.widgets import boundary, next_step
 from encexplorer.workspace.exporting import check_job, contents_of, pipeline_job, wants_model
 
@@ -17,11 +17,11 @@ with st.container(), boundary():
     if fit:
         contents = contents_of(space, fit.training)
         with headline.container():
-            overview.show_verdict(space, contents, checks=None)
+            overview.show_verdict(space, fit, contents)
 overview.main_downloads(space, contents)
 
 if fit and contents:
-    overview.show_plan(contents, fit.preview)
+    show_tabs("export.tab", {"Plan": overview.show_plan, "Preview": overview.show_preview}, fit)
 
     st.subheader("Choose a format")
     formats.show_formats(space, contents)
@@ -30,7 +30,7 @@ if fit and contents:
     if checks := result_of(check_job(space, fit.training), "Checking the exports"):
         overview.show_checks(checks)
         with headline.container():
-            overview.show_verdict(space, contents, checks)
+            overview.show_verdict(space, fit, contents, checks)
 
 reuse.show_reuse(space, contents.encoder if contents else None)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from sklearn.base import clone
@@ -79,9 +80,14 @@ class Transformer:
     is_search: bool = False
 
 
+@cache
+def name_fits_task(name: str, task: str) -> bool:
+    return fits_task(Encoding(name), task)
+
+
 def default_names(task: str, model: Model) -> list[str]:
     """Native handling belongs to its boosters, so it does not stand beside another model."""
-    encoders = [name for name in _USUAL_ENCODERS if fits_task(Encoding(name), task)]
+    encoders = [name for name in _USUAL_ENCODERS if name_fits_task(name, task)]
     return [*encoders, *(BASELINES if isinstance(model, LightGBM) else [DROPPED])]
 
 

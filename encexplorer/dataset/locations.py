@@ -1,8 +1,10 @@
 """Where the app's files are."""
 
+from functools import cache
 from pathlib import Path
 
 
+@cache
 def asset_root() -> Path:
     """The folder that holds app.py, pages/ and sample_datasets/.
 

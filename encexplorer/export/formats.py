@@ -14,7 +14,7 @@ from encexplorer.export.saved import to_json, to_pickle
 from encexplorer.export.sql import QueryTooLong, SqlOptions, beyond_sql, to_sql, to_sql_and_lookups
 from encexplorer.export.tables import table_file
 from encexplorer.export.templates import render
-from encexplorer.export.usage import snippets
+from encexplorer.export.usage import snippet
 from encexplorer.export.workbook import to_workbook
 from encexplorer.pipeline.fitted import FittedPlan
 
@@ -35,7 +35,7 @@ def to_zip(contents: Contents) -> bytes:
         contents=contents,
         files=files,
         left_out=left_out,
-        snippets=snippets(contents),
+        snippet=snippet,
         apply=apply_commands(contents),
         reproduce=reproduce_commands(contents),
     )

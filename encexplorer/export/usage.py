@@ -11,6 +11,12 @@ from encexplorer.export.origin import EXACT_PANDAS, MISSING_CELLS, OLDER_ARGUMEN
 from encexplorer.pipeline.encoding import Encoding, spelling_of
 
 _WIDTH = 66  # what the page shows on a small laptop
+_OPENINGS = {
+    ".pkl": "import pickle\nimport encexplorer\n\n"
+    'with open("pipeline.pkl", "rb") as file:\n    encoder = pickle.load(file)',
+    ".json": 'import encexplorer\n\nencoder = encexplorer.load("pipeline.json")',
+    ".py": "import pandas as pd\nfrom pipeline import transform, transform_one",
+}
 _USES_OF_MODEL = {
     "binary": "chance = encoder.predict_proba(rows)[:, 1]  # of the event, encoder.positive_",
     "multiclass": "chances = encoder.predict_proba(rows)  # a column for each of encoder.classes_",
@@ -19,26 +25,21 @@ _USES_OF_MODEL = {
 _UNKNOWN_ROWS = ["rows = ...  # a DataFrame, read in the same way as the training rows"]
 
 
-def snippets(contents: Contents) -> dict[str, str]:
-    """By the suffix of the file that each uses."""
+def snippet(contents: Contents, suffix: str) -> str:
+    """Code that uses the export with this suffix: ".pkl", ".json" or ".py"."""
     known = contents.training is not None
-    use = _with_read_table(contents, contents.readers.new_file) if known else _UNKNOWN_ROWS
-    use = [*use, "encoded = encoder.transform(rows)"]
-    if contents.encoder._model is not None:
-        use.append(_USES_OF_MODEL[str(contents.fitted.task)])
-    unpickle = 'with open("pipeline.pkl", "rb") as file:\n    encoder = pickle.load(file)'
-    load = 'encoder = encexplorer.load("pipeline.json")'
-    lines = {
-        ".pkl": ["import pickle", "import encexplorer", "", unpickle, "", *use],
-        ".json": ["import encexplorer", "", load, "", *use],
-        ".py": [
-            *("import pandas as pd", "from pipeline import transform, transform_one", ""),
-            *(_with_pandas(contents) if known else _UNKNOWN_ROWS),
+    if suffix == ".py":
+        rows = _with_pandas(contents) if known else _UNKNOWN_ROWS
+        use = [
             "encoded = transform(rows)",
             "first = transform_one(rows.iloc[0].to_dict())  # for a service",
-        ],
-    }
-    return {suffix: "\n".join(code) for suffix, code in lines.items()}
+        ]
+    else:
+        rows = _with_read_table(contents, contents.readers.new_file) if known else _UNKNOWN_ROWS
+        use = ["encoded = encoder.transform(rows)"]
+        if contents.encoder._model is not None:
+            use.append(_USES_OF_MODEL[str(contents.fitted.task)])
+    return "\n".join([_OPENINGS[suffix], "", *rows, *use])
 
 
 def plan_as_python(contents: Contents) -> str:

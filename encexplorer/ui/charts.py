@@ -120,7 +120,15 @@ def finished(figure: go.Figure, height: int | None = None) -> go.Figure:
         "uniformtext": {"minsize": 9, "mode": "hide"},
         "dragmode": False,  # A swipe then scrolls the page. The toolbar switches zooming on.
     }
-    copy = go.Figure(figure.data, layout).update_layout(own, legend_title_text="")
+    copy = go.Figure(figure.data, _merged(layout, own))
+    copy.layout.legend.title.text = ""
     copy.layout.height = height or copy.layout.height
     fit_text(copy)
     return copy
+
+
+def _merged(base: Any, own: Any) -> Any:
+    """What `update_layout` does, without validating every property a second time."""
+    if not (isinstance(base, dict) and isinstance(own, dict)):
+        return own
+    return base | {name: _merged(base.get(name), value) for name, value in own.items()}

@@ -64,17 +64,19 @@ def show_table(
     every row in full, or `download` if given. Other arguments go to `st.dataframe`.
     """
     shown = frame.head(most).rename(columns=str)
-    config = {
-        column: _rounded(cells) for column, cells in shown.items() if cells.dtype.kind in "fiu"
-    }
+    config = {}
+    for column, cells in shown.items():
+        if cells.dtype.kind in "fiu":
+            config[column] = _rounded(cells)
+        elif _is_mixed(cells):
+            shown[column] = cells.astype("string")
     explained = {name: st.column_config.Column(help=text) for name, text in (helps or {}).items()}
     for column, settings in {**explained, **(column_config or {})}.items():
         if settings is not None and column in config and not settings.get("type_config"):
             settings = {**settings, "type_config": config[column]["type_config"]}
         config[column] = settings
-    mixed = {column: "string" for column, cells in shown.items() if _is_mixed(cells)}
     options = {"hide_index": True, "placeholder": "", "key": f"table-{name}", **more}
-    st.dataframe(shown.astype(mixed), column_config=config, **options)
+    st.dataframe(shown, column_config=config, **options)
     with st.container(horizontal=True, vertical_alignment="center"):
         download_csv(frame if download is None else download, name)
         if len(frame) > most:

@@ -5,7 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from encexplorer.comparison.contenders import BASELINES, Contender, default_names, make_contender
+from encexplorer.comparison.contenders import (
+    BASELINES,
+    Contender,
+    default_names,
+    make_contender,
+    name_fits_task,
+)
 from encexplorer.comparison.metrics import metrics_for
 from encexplorer.comparison.models import MODELS, LightGBM, Model, installed_models
 from encexplorer.comparison.result import Comparison
@@ -16,7 +22,7 @@ from encexplorer.diagnostics.leakage import leaking_sources
 from encexplorer.encoders import ENCODERS
 from encexplorer.encoders.catalogue import PRESETS
 from encexplorer.errors import EncexplorerError
-from encexplorer.pipeline.encoding import Encoding, fits_task
+from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Column, Source
 from encexplorer.tasks import cluster_or, scheduler_address
@@ -51,7 +57,7 @@ def chosen_encoders(space: Workspace) -> list[str | Encoding]:
         name = choice.name if isinstance(choice, Encoding) else choice
         if name not in (*ENCODERS, *PRESETS):
             return name in tuple(BASELINES)
-        return fits_task(Encoding(name), task)
+        return name_fits_task(name, task)
 
     chosen = space.settings.get("compare.contenders", default_names(task, _chosen_model(space)))
     return list(dict.fromkeys(filter(suits, chosen)))
@@ -64,7 +70,7 @@ def has_choice(plan: Plan) -> bool:
 
 def chosen_contenders(space: Workspace) -> list[Contender]:
     """With the visitor's own plan, unless it is one of the others."""
-    choices = chosen_encoders(space) if has_choice(space.plan) else []
+    choices = chosen_encoders(space) if space.cached(has_choice, space.plan) else []
     return space.cached(_contenders, space.dataset, space.plan, choices, _chosen_model(space))
 
 

@@ -17,6 +17,7 @@ from encexplorer.export.fitting import Training, fit_dataset
 from encexplorer.export.formats import Files, sql_files
 from encexplorer.export.origin import Origin
 from encexplorer.export.sql import DIALECTS, SqlOptions
+from encexplorer.export.summary import plan_table
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.table_encoder import TableEncoder
 from encexplorer.workspace.comparing import comparison_job
@@ -36,6 +37,8 @@ _PREVIEW_ROWS = 100
 class ExportFit:
     training: Training
     preview: pd.DataFrame
+    plan: pd.DataFrame
+    warning: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +91,7 @@ def chosen_sql(space: Workspace) -> SqlOptions:
         return SqlOptions(dialect, keep=keep)
 
 
-def padding_warning(training: Training) -> str | None:
+def _padding(training: Training) -> str | None:
     """The reader trims the labels of a sample, but the fit on all rows takes them as stored."""
     features = training.encoder._fitted.features if training.is_sample else ()
     split = [one.step.title for one in features if lookalike_labels(one.codebook.keys, trim_label)]
@@ -115,7 +118,8 @@ def _fit(
     else:
         model = LightGBM() if with_model else None
         training = run.queued(fit_dataset, dataset, plan, model, run.cancelled)
-    return ExportFit(training, run.queued(training.first_rows, _PREVIEW_ROWS))
+    preview = run.queued(training.first_rows, _PREVIEW_ROWS)
+    return ExportFit(training, preview, plan_table(training.encoder._fitted), _padding(training))
 
 
 def _check(run: Run, training: Training, train: LoadedTable) -> list[Check]:

@@ -12,7 +12,7 @@ import pytest
 from encexplorer import Bins, DatePart, Encoding, Ratio, save
 from encexplorer.dataset.dataset import Setup
 from encexplorer.export.commands import apply_commands, by_shell
-from encexplorer.export.usage import plan_as_python, snippets
+from encexplorer.export.usage import plan_as_python, snippet
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.exporting import contents_of, pipeline_job
 from encexplorer.workspace.project import Project
@@ -92,9 +92,9 @@ def test_each_snippet_gives_the_values_of_the_app(name, tmp_path, monkeypatch, c
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / contents.readers.new_file).write_bytes(content)
-    for suffix, code in snippets(contents).items():
+    for suffix in (".pkl", ".json", ".py"):
         save(contents.encoder, f"pipeline{suffix}")
-        assert_same(run(code)["encoded"], shown)
+        assert_same(run(snippet(contents, suffix))["encoded"], shown)
     assert cli(*shlex.split(apply_commands(contents)[""])[1:]).status == 0
     assert_same(pd.read_parquet("encoded.parquet"), shown)
     assert [check for check in contents.checks if not check.passed] == []
@@ -121,7 +121,7 @@ def test_a_short_new_file_keeps_the_date_order_of_training(tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     (tmp_path / "new_rows.csv").write_text("country,zip,day,amount,size\nNA,7,01/02/2024,1,1\n")
     save(contents.encoder, "pipeline.json")
-    assert run(snippets(contents)[".json"])["encoded"]["day_month"].tolist() == [2]
+    assert run(snippet(contents, ".json"))["encoded"]["day_month"].tolist() == [2]
 
 
 def test_the_check_names_a_column_that_only_the_app_can_read():

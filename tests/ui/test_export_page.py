@@ -1,4 +1,6 @@
+import gc
 import io
+import weakref
 import zipfile
 
 import pandas as pd
@@ -136,3 +138,19 @@ def test_a_folder_that_the_sample_was_tidied_from_is_never_green(tmp_path, monke
 
     space.set_role(["code"], "numeric")
     assert "stores 'code' as text" in text_of(finish_jobs(app)) and not app.main.success
+
+
+def test_the_preview_holds_the_encoded_rows(app):
+    space_of(app).set_plan({"shop": "count"})
+    space_of(app).change_view({"export.tab": "Preview"})
+    assert finish_jobs(app).dataframe[0].value["shop"].tolist()[:4] == [30, 30, 15, 15]
+
+
+def test_the_fits_of_plans_long_since_replaced_are_let_go(app):
+    space = space_of(app)
+    first = weakref.ref(pipeline_job(space).result.training)
+    for name in ("count", "one_hot", "woe"):
+        space.set_plan({"shop": name})
+        finish_jobs(app)
+    gc.collect()
+    assert first() is None

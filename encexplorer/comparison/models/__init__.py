@@ -7,6 +7,7 @@
 The libraries are imported on first use.
 """
 
+from functools import cache
 from importlib.util import find_spec
 
 from encexplorer.comparison.models.base import Model, Trained
@@ -21,5 +22,6 @@ MODELS: dict[str, type[Model]] = {
 }
 
 
+@cache
 def installed_models() -> list[str]:
     return [name for name in MODELS if name != XGBoost.name or find_spec("xgboost")]

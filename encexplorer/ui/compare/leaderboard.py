@@ -67,7 +67,7 @@ def _show_controls(space: Workspace) -> None:
     plan, remarks = space.plan, []
     if plan.dropped:
         remarks.append(f"Your plan drops {bold_list(plan.dropped)}, so every contender does.")
-    if not comparing.has_choice(plan):
+    if not space.cached(comparing.has_choice, plan):
         remarks.append("No categorical column is left to encode, so only your plan is scored.")
     elif derived := [source.title for source in plan if not isinstance(source, Column)]:
         remarks.append(f"The contenders keep {bold_list(derived)} as your plan has them.")

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from encexplorer.core.target import TASKS, Target
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.ui import charts
 from encexplorer.ui.data.offers import offer_to_ignore_last_target
 from encexplorer.ui.glossary import HELP
@@ -68,11 +69,12 @@ def choose_target(space: Workspace) -> None:
         offer_to_ignore_last_target(space)
         notices(space.dataset.notices)
     with right:
-        figure = _distribution(target, space.setup.target)
+        figure = space.cached(_distribution, space.dataset)
         charts.show_chart(figure, key="target-chart", alt="How the target is distributed")
 
 
-def _distribution(target: Target, name: str) -> go.Figure:
+def _distribution(dataset: Dataset) -> go.Figure:
+    target, name = dataset.target, dataset.setup.target
     figure = _histogram(target, name) if target.task == "regression" else _class_bars(target)
     return figure.update_layout(margin={"t": 8}, showlegend=False)
 

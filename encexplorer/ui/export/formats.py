@@ -14,7 +14,7 @@ from encexplorer.export.report import to_report
 from encexplorer.export.saved import to_json
 from encexplorer.export.sql import DIALECTS, SqlOptions, beyond_sql
 from encexplorer.export.tables import table_file
-from encexplorer.export.usage import plan_as_python, snippets
+from encexplorer.export.usage import plan_as_python, snippet
 from encexplorer.export.workbook import require_workbook_fits
 from encexplorer.ui.export.database import choose_database, show_query
 from encexplorer.ui.jobs import result_of
@@ -38,7 +38,7 @@ def _pickle(_: Workspace, contents: Contents) -> None:
         "installed. It holds only plain data, so later versions of pandas and scikit-learn load "
         "it too. Its button is at the top of the page."
     )
-    st.code(snippets(contents)[".pkl"])
+    st.code(snippet(contents, ".pkl"))
 
 
 def _json(_: Workspace, contents: Contents) -> None:
@@ -47,7 +47,7 @@ def _json(_: Workspace, contents: Contents) -> None:
         "and to keep. This page takes it back, and the command encodes a file of any length."
     )
     download("Download JSON", "pipeline.json", partial(to_json, contents.encoder))
-    st.code(snippets(contents)[".json"])
+    st.code(snippet(contents, ".json"))
     _show_commands(apply_commands(contents))
 
 
@@ -56,7 +56,7 @@ def _python(_: Workspace, contents: Contents) -> None:
         f"One readable file that needs only {libraries_of(contents.fitted)}, not encexplorer."
     )
     download("Download Python file", "pipeline.py", partial(to_python, contents.fitted))
-    st.code(snippets(contents)[".py"])
+    st.code(snippet(contents, ".py"))
 
 
 def _plan(_: Workspace, contents: Contents) -> None:

@@ -2,30 +2,31 @@
 
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from encexplorer.export.checks import Check
 from encexplorer.export.contents import Contents
 from encexplorer.export.formats import to_zip
 from encexplorer.export.saved import to_pickle
-from encexplorer.export.summary import checks_table, leak_warning, plan_table, what_it_does
+from encexplorer.export.summary import checks_table, leak_warning, what_it_does
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.state import setting
 from encexplorer.ui.text import bold_list, counted, escape, joined
 from encexplorer.ui.widgets import download, page_link, show_table, sized, verdict
 from encexplorer.workspace import Workspace
-from encexplorer.workspace.exporting import padding_warning, wants_model
+from encexplorer.workspace.exporting import ExportFit, wants_model
 from encexplorer.workspace.previews import order_warnings
 
 _PREVIEW_COLUMNS = 60
 
 
-def show_verdict(space: Workspace, contents: Contents, checks: list[Check] | None) -> None:
+def show_verdict(
+    space: Workspace, fit: ExportFit, contents: Contents, checks: list[Check] | None = None
+) -> None:
     """It is green only when the check has passed and nothing calls for a look."""
-    does, cautions = what_it_does(contents.fitted), _cautions(space, contents)
-    if contents.training and contents.training.is_sample:
-        does = f"It was fitted on all {contents.training.rows:,} rows, not on the sample. {does}"
+    does, cautions = what_it_does(contents.fitted), _cautions(space, fit, contents)
+    if fit.training.is_sample:
+        does = f"It was fitted on all {fit.training.rows:,} rows, not on the sample. {does}"
     failed = [check for check in checks or () if not check.passed]
     if wrong := [c.format for c in failed if c.difference is not None and not c.from_file]:
         verdict(
@@ -48,11 +49,11 @@ def show_verdict(space: Workspace, contents: Contents, checks: list[Check] | Non
         )
 
 
-def _cautions(space: Workspace, contents: Contents) -> list[str]:
+def _cautions(space: Workspace, fit: ExportFit, contents: Contents) -> list[str]:
     plain = [
         *space.cached(order_warnings, space.dataset, space.plan),
         leak_warning(contents.fitted),
-        space.cached(padding_warning, contents.training),
+        fit.warning,
     ]
     cautions = [escape(sentence) for sentence in plain if sentence]
     if (diagnosis := contents.results.get("diagnosis")) is not None:
@@ -103,24 +104,24 @@ def main_downloads(space: Workspace, contents: Contents | None) -> None:
         )
 
 
-def show_plan(contents: Contents, rows: pd.DataFrame) -> None:
-    plan, preview = st.tabs(["Plan", "Preview"])
+def show_plan(fit: ExportFit) -> None:
     terms = {"Encoding": "encoding", "Scheme": "scheme", "Levels": "level", "Outputs": "width"}
     terms["An unseen level gets"] = "unseen"
-    with plan:
-        table, helps = plan_table(contents.fitted), {name: HELP[of] for name, of in terms.items()}
-        # Half a row shows that there are more.
-        show_table(table, "plan", helps=helps, **sized(table, 7.5))
-        page_link("encode", "Change the plan on Encode")
-    with preview:
-        cut = f", and {_PREVIEW_COLUMNS} of its {rows.shape[1]:,} columns"
-        sampled = contents.training and contents.training.is_sample
-        whose = "the sample, encoded as new rows" if sampled else "the encoded training table"
-        st.caption(
-            f"The first {counted(len(rows), 'row')} of {whose}"
-            f"{cut * (rows.shape[1] > _PREVIEW_COLUMNS)}. For the whole, see Encoded data below."
-        )
-        show_table(rows.iloc[:, :_PREVIEW_COLUMNS], "preview", download=rows, height=283)
+    helps = {name: HELP[of] for name, of in terms.items()}
+    # Half a row shows that there are more.
+    show_table(fit.plan, "plan", helps=helps, **sized(fit.plan, 7.5))
+    page_link("encode", "Change the plan on Encode")
+
+
+def show_preview(fit: ExportFit) -> None:
+    rows, sampled = fit.preview, fit.training.is_sample
+    cut = f", and {_PREVIEW_COLUMNS} of its {rows.shape[1]:,} columns"
+    whose = "the sample, encoded as new rows" if sampled else "the encoded training table"
+    st.caption(
+        f"The first {counted(len(rows), 'row')} of {whose}"
+        f"{cut * (rows.shape[1] > _PREVIEW_COLUMNS)}. For the whole, see Encoded data below."
+    )
+    show_table(rows.iloc[:, :_PREVIEW_COLUMNS], "preview", download=rows, height=283)
 
 
 def show_checks(checks: list[Check]) -> None:
