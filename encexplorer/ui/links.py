@@ -30,6 +30,7 @@ def follow_address(visit: Visit, space: Workspace) -> None:
         return
     if link not in visit.links:
         _follow(space, link)
+        visit.stand_in = visit.stand_in and space.project  # It is not the visitor's own edit.
     elif not any(link == link_to(space, page) for page in PAGE_ICONS):
         # The visitor's own old address, as in a tab that fell behind, must not undo their work.
         with st.container(horizontal=True, vertical_alignment="center", border=True):

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from mimetypes import guess_type
+from secrets import token_hex
 from typing import Any, Literal
 
 import numpy as np
@@ -145,9 +146,23 @@ def controlled(key: str, shown: object, change: Callable[[Any], object]) -> dict
     """The arguments that make a widget show `shown`, the truth that is kept elsewhere.
 
     `change` gets each new value, and updates that truth. If it refuses, the widget springs back.
+
+    A browser sends every widget's value with each click. One that is a moment behind would send
+    the value from before an Undo, which would pass for an edit. So when the truth is changed from
+    elsewhere, the widget is replaced by a new one, and the old one is no longer listened to.
     """
-    st.session_state[key] = shown
-    return {"key": key, "on_change": lambda: attempt(change, st.session_state[key])}
+    state, in_use, touched = st.session_state, f"key of {key}", f"touched {key}"
+    own_key = state.get(in_use, key)
+    if not state.pop(touched, False) and state.get(own_key, shown) != shown:
+        own_key = f"{key}-{token_hex(4)}"
+    state[in_use], state[own_key] = own_key, shown
+
+    def on_change() -> None:
+        if state.get(in_use) == own_key:
+            state[touched] = True
+            attempt(change, state[own_key])
+
+    return {"key": own_key, "on_change": on_change}
 
 
 def button(markdown: str, action: Callable[..., object], *args: Any, **more: Any) -> None:

@@ -8,6 +8,14 @@ from tests.browser.harness import Visitor, free_port, running_app, watched_comma
 from tests.browser.watched_app import FIT
 from tests.workspace.helpers import loans
 
+# While `window.held` is a list, what the server sends waits in it, as on a slow network.
+SLOW_NETWORK = """window.WebSocket = class extends WebSocket {
+    addEventListener(kind, listener) {
+        const late = event => window.held ? held.push(() => listener(event)) : listener(event);
+        super.addEventListener(kind, kind === 'message' ? late : listener);
+    }
+};"""
+
 
 @pytest.fixture
 def table(tmp_path):
@@ -107,6 +115,30 @@ def test_two_tabs_share_a_project_and_a_stale_one_cannot_spoil_it(visitor, table
     assert "German credit" in facts(first.click("Go back to it"))
 
 
+def before_any_answer(visitor, *actions):
+    """Each action reaches the server, which is done with it before the next."""
+    visitor.page.evaluate("window.held = []")
+    for action in actions:
+        before, seen = visitor.page.evaluate("held.length"), None
+        action()
+        visitor.page.wait_for_function(f"held.length > {before}")
+        while seen != (seen := visitor.page.evaluate("held.length")):
+            visitor.page.wait_for_timeout(1_000)
+    visitor.page.evaluate("held.splice(0).forEach(deliver => deliver()); window.held = null")
+    return visitor.wait_until_idle()
+
+
+def test_a_page_that_is_a_moment_behind_does_not_put_its_old_values_back(visitor):
+    visitor.context.add_init_script(SLOW_NETWORK)
+    start = facts(visitor.open())
+    end = facts(visitor.choose("Target", "housing").choose("Target", "job"))
+    undo = visitor.sidebar.locator(".st-key-undo button").first.click
+    assert facts(before_any_answer(visitor, undo, undo)) == start
+    assert facts(visitor.click("Redo", visitor.sidebar).click("Redo", visitor.sidebar)) == end
+    visitor.click("Undo", visitor.sidebar)
+    assert facts(visitor.choose("Target", "job")) == end  # The same value, but really chosen.
+
+
 def test_a_store_keeps_a_project_across_a_restart(browser, table, tmp_path):
     command, port = watched_command("--store", tmp_path / "store"), free_port()
     with running_app(command, port=port) as server:
@@ -116,6 +148,15 @@ def test_a_store_keeps_a_project_across_a_restart(browser, table, tmp_path):
     with running_app(command, port=port):
         assert "loans.csv" in before
         assert facts(visitor.open()) == before
+        visitor.page.goto("about:blank")
+    [stored] = tmp_path.glob("store/*/project.json")
+    stored.write_text("{")
+    with running_app(command, port=port):  # Only an edit replaces what cannot be opened.
+        assert "Ames" in facts(visitor.open("/?sample=ames_housing"))
+        assert "cannot be opened" in visitor.text()
+        assert stored.read_text() == "{" and list(stored.parent.glob("*.table"))
+        visitor.upload(table)
+        assert "loans.csv" in stored.read_text()
         visitor.leave()
 
 

@@ -38,7 +38,7 @@ def test_edges_and_codes_are_edited_in_the_plan_and_undone():
     find(app.number_input, "Edge 1").set_value(37.5).run()
     app.button(key="bins-remove-0").click().run()
     assert bins() == [((37.5,), (-9999,))]
-    app.multiselect(key="bins-special").set_value([]).run()
+    find(app.multiselect, "Special codes").set_value([]).run()
     assert bins() == [((37.5,), ())]
     for _ in range(3):
         space.undo()
