@@ -12,9 +12,9 @@ from encexplorer.comparison.models import CatBoost, LightGBM, Model, UserModel
 from encexplorer.comparison.settings import class_labels
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.encoders import ALL_ENCODERS
-from encexplorer.encoders.catalogue import PRESETS, SCHEMES
+from encexplorer.encoders.catalogue import PRESETS
 from encexplorer.errors import EncexplorerError, listing, not_found
-from encexplorer.pipeline.encoding import Encoding, fits_task
+from encexplorer.pipeline.encoding import Encoding, fits_task, leaks
 from encexplorer.pipeline.plan import (
     DEFAULT_ENCODER,
     DROP,
@@ -58,8 +58,7 @@ class Contender:
 
     @property
     def leaky_schemes(self) -> list[str]:
-        schemes = dict.fromkeys(one.scheme for one in self.encodings)
-        return [scheme for scheme in schemes if scheme and SCHEMES[scheme].leaks]
+        return list(dict.fromkeys(str(one.scheme) for one in self.encodings if leaks(one)))
 
     @property
     def is_plan(self) -> bool:

@@ -8,7 +8,7 @@ from encexplorer.encoders.catalogue import SCHEMES
 from encexplorer.errors import listing
 from encexplorer.export.checks import Check
 from encexplorer.export.lookups import cleaning_of, uncleaned
-from encexplorer.pipeline.encoding import title_of
+from encexplorer.pipeline.encoding import leaks, title_of
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPlan
 from encexplorer.pipeline.layout import Block
@@ -81,7 +81,7 @@ def what_it_does(fitted: FittedPlan) -> str:
 
 
 def leak_warning(fitted: FittedPlan) -> str | None:
-    schemes = {f.step.title: None for f in fitted.features if _leaks(f)}
+    schemes = {f.step.title: None for f in fitted.features if leaks(f.encoding)}
     if not schemes:
         return None
     return (
@@ -103,10 +103,6 @@ def checks_table(checks: list[Check]) -> pd.DataFrame:
 
 def _notes(source: Source) -> str:
     return " ".join(dict.fromkeys(filter(None, (node.note for node in source.walk()))))
-
-
-def _leaks(feature: Feature) -> bool:
-    return feature.encoding.scheme is not None and SCHEMES[feature.encoding.scheme].leaks
 
 
 def _unseen_in_words(feature: Feature) -> str:

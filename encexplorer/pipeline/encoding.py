@@ -105,6 +105,10 @@ def reads_levels(encoding: Encoding) -> bool:
     return encoder_of(encoding).reads == "levels"
 
 
+def leaks(encoding: Encoding) -> bool:
+    return encoding.scheme is not None and SCHEMES[encoding.scheme].leaks
+
+
 def fits_task(encoding: Encoding, task: str) -> bool:
     encoder = encoder_of(encoding)
     return not encoder.supervised or task in encoder.tasks

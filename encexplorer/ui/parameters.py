@@ -6,7 +6,6 @@ The caller keeps the Encoding: it stores what an editor returns and passes that 
 run. The widgets always show it, so they survive page changes and follow changes made elsewhere.
 """
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -25,13 +24,14 @@ from encexplorer.pipeline.encoding import (
     Encoding,
     encoder_of,
     fits_task,
+    leaks,
     settings_of,
     specs_of,
     with_parameters,
 )
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.level_grids import GRIDS, level_grid, starting_groups
-from encexplorer.ui.text import counted, escape
+from encexplorer.ui.text import counted, escape, typed_numbers
 from encexplorer.ui.widgets import controlled, show_error, verdict
 
 # Where a parameter's name would not read well.
@@ -143,10 +143,6 @@ def warn_of_leak(encoding: Encoding) -> None:
         scheme = SCHEMES[str(encoding.scheme)]
         words = f"**{scheme.title} leaks the target.** {scheme.explanation} K-fold is safe."
         verdict(words, "caution")
-
-
-def leaks(encoding: Encoding) -> bool:
-    return encoding.scheme is not None and SCHEMES[encoding.scheme].leaks
 
 
 def encoder_names(task: str, column: EditedColumn | None = None) -> list[str]:
@@ -268,16 +264,3 @@ def number_widget(label: str, spec: Parameter, **more: Any) -> None:
         placeholder=(spec.default or "no limit") if unset else None,
         **more,
     )
-
-
-def typed_numbers(text: str) -> list[float]:
-    """With commas or spaces between them. Empty if anything in the text is no number.
-
-    The comma in "10 1,000" or "0,5 1" is part of a number, and could mean either of two things.
-    """
-    around_a_space, not_before_leading_zero = r"[,\s]*\s[,\s]*", r",(?!0\d)"
-    separator = around_a_space if " " in text.strip() else not_before_leading_zero
-    try:
-        return list(map(float, re.split(separator, text.strip(", "))))
-    except ValueError:
-        return []

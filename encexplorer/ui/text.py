@@ -16,6 +16,7 @@ _REPLACED_LATER = re.compile(
     r"(?<=:)(?=[\w+/-]+:|//|material)|(?<=www)(?=\.)|(?<=\S@)(?=\S)|(?<=[-<>~])(?=[->=])",
     re.IGNORECASE,
 )
+_ONE_NUMBER = re.compile(r"[-+]?(\d+,\d+|\d{1,3}(,\d{3})+(\.\d+)?|[1-9]\d{,2}(\.\d{3})+,\d+)")
 _SWALLOWED_SPACE = re.compile(r"^ | $| (?= )")
 
 
@@ -68,3 +69,17 @@ def numbered(titles: Iterable[str]) -> list[str]:
 
 def file_stem(name: str) -> str:
     return "".join(c if c.isalnum() else "_" for c in name)[:80]
+
+
+def typed_numbers(text: str) -> list[float]:
+    """With commas or spaces between them. Empty if anything in the text is no number.
+
+    The comma in "10 1,000", "2,5" or "1,500" may be part of a number, so those are refused too.
+    """
+    text = text.strip(",; ")
+    around_a_space, not_before_leading_zero = r"[,;\s]*[;\s][,;\s]*", r",(?!0\d)"
+    separator = around_a_space if re.search(r"[;\s]", text) else not_before_leading_zero
+    try:
+        return [] if _ONE_NUMBER.fullmatch(text) else list(map(float, re.split(separator, text)))
+    except ValueError:
+        return []

@@ -4,7 +4,8 @@ from streamlit.testing.v1 import AppTest
 
 from encexplorer import Encoding
 from encexplorer.core.levels import factorize
-from encexplorer.ui.parameters import EditedColumn, encoder_names, typed_numbers
+from encexplorer.ui.parameters import EditedColumn, encoder_names
+from encexplorer.ui.text import typed_numbers
 from tests.ui.harness import find, text_of
 
 SIZES = ["low", "low", "mid", "high", "high", "high", None]
@@ -95,7 +96,10 @@ def test_segment_starts_with_groups_to_edit():
 
 
 def test_a_comma_inside_a_typed_number_is_refused_and_not_taken_for_two_numbers():
-    for text in ("0.5, 10, 1000", "0.5,10,1000", " 0.5 10  1e3,", "0.5 , 10, 1000"):
+    for text in ("0.5, 10, 1000", "0.5,10,1000", " 0.5 10  1e3,", "0.5 , 10, 1000", "0.5;10;1000"):
         assert typed_numbers(text) == [0.5, 10, 1000]
-    for text in ("10, 100, 1,000", "10,100,1,000", "0,5 1", "0,05", ""):
+    for text in ("10, 100, 1,000", "10,100,1,000", "0,5 1", "0,05", "", "1,5;2"):
         assert typed_numbers(text) == []
+    for one_number_or_two in ("1,500", "2,5", "-1,250,500.5", "1.500,5"):
+        assert typed_numbers(one_number_or_two) == []
+    assert typed_numbers("25,40,65") == [25, 40, 65] and typed_numbers("0.1,0.9") == [0.1, 0.9]

@@ -5,13 +5,12 @@ import streamlit as st
 from encexplorer.comparison.contenders import BASELINES
 from encexplorer.comparison.metrics import find_metric, metrics_for
 from encexplorer.comparison.models import MODELS, installed_models
-from encexplorer.pipeline.encoding import Encoding, fits_task, title_of
+from encexplorer.pipeline.encoding import Encoding, fits_task, leaks, title_of
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.parameters import (
     encoder_names,
     encoder_title,
     encoding_editor,
-    leaks,
     number_widget,
 )
 from encexplorer.ui.state import edit_button, setting

@@ -12,9 +12,9 @@ from encexplorer.ui import charts
 from encexplorer.ui.compare import figures
 from encexplorer.ui.compare.ranking import show_failures
 from encexplorer.ui.jobs import result_of, start_button
-from encexplorer.ui.parameters import encoder_names, encoder_title, typed_numbers
+from encexplorer.ui.parameters import encoder_names, encoder_title
 from encexplorer.ui.state import pick, viewed
-from encexplorer.ui.text import bold, escape
+from encexplorer.ui.text import bold, escape, typed_numbers
 from encexplorer.ui.widgets import download_csv, verdict
 from encexplorer.workspace import Job, Workspace
 from encexplorer.workspace.comparing import before_split_job, sweep_job

@@ -10,6 +10,7 @@ from encexplorer.encoders.catalogue import PRESETS
 from encexplorer.pipeline.encoding import (
     Encoding,
     encoder_of,
+    leaks,
     settings_of,
     specs_of,
     with_parameters,
@@ -22,7 +23,6 @@ from encexplorer.ui.jobs import result_of
 from encexplorer.ui.parameters import (
     EditedColumn,
     edit_settings,
-    leaks,
     pick_encoder,
     scheme_title,
     warn_of_leak,

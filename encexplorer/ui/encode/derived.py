@@ -1,6 +1,5 @@
 """Making a new column from a number or a date: a part, a difference, a ratio or bins."""
 
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -9,6 +8,7 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.sources import Bins, Column, DatePart, Difference, Ratio, Source
 from encexplorer.sources.dates import PERIODS
 from encexplorer.ui.glossary import HELP
+from encexplorer.ui.text import typed_numbers
 from encexplorer.ui.widgets import button
 from encexplorer.workspace import Workspace, exploring
 
@@ -65,7 +65,9 @@ def _add(space: Workspace, kind: str, source: Source) -> None:
     if kind == _PART:
         new: Source = DatePart(source, state["derive-part"])
     elif kind == _GIVEN:
-        new = Bins(source, edges=_edges(state["derive-edges"]))
+        if not (edges := typed_numbers(state["derive-edges"])):
+            raise EncexplorerError("Type the edges with spaces between them, as in 2.5 40 1000.")
+        new = Bins(source, edges=edges)
     elif kind in _LEARNED:
         new = Bins(source, edges=_LEARNED[kind], max_bins=state["derive-bins"])
     elif state["derive-other"] is None:
@@ -73,11 +75,3 @@ def _add(space: Workspace, kind: str, source: Source) -> None:
     else:
         new = _OF_TWO[kind][0](source, state["derive-other"])
     exploring.add(space, new)
-
-
-def _edges(text: str) -> list[float]:
-    """A comma inside a number could be a decimal mark or part of 1,000, so it is refused."""
-    with suppress(ValueError):
-        if edges := [float(word.rstrip(",;")) for word in text.split()]:
-            return edges
-    raise EncexplorerError("Type the edges with spaces between them, as in 2.5 40 1000.")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from encexplorer.diagnostics.leakage import source_leak
-from encexplorer.pipeline.encoding import Encoding, reads_levels, title_of
+from encexplorer.pipeline.encoding import Encoding, leaks, reads_levels, title_of
 from encexplorer.sources import Cross, Source
 from encexplorer.ui.encode.cards import edited_column, show_cards
 from encexplorer.ui.encode.derived import offer_derived
@@ -12,7 +12,7 @@ from encexplorer.ui.encode.lookup import show_lookup
 from encexplorer.ui.encode.numbers import spell_value
 from encexplorer.ui.encode.one_row import explain_a_row
 from encexplorer.ui.encode.whole_plan import source_titles
-from encexplorer.ui.parameters import edit_pre_steps, leaks, pre_steps_of, rarity
+from encexplorer.ui.parameters import edit_pre_steps, pre_steps_of, rarity
 from encexplorer.ui.state import viewed
 from encexplorer.ui.text import bold, bold_list, counted, escape
 from encexplorer.ui.widgets import boundary, verdict

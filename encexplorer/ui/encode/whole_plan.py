@@ -5,14 +5,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from encexplorer.pipeline.encoding import Encoding, reads_levels
+from encexplorer.pipeline.encoding import Encoding, leaks, reads_levels
 from encexplorer.pipeline.plan import Plan, describe_choice, describe_plan
 from encexplorer.sources import Column, Cross, Source, as_source
 from encexplorer.ui.glossary import HELP
 from encexplorer.ui.parameters import (
     encoder_names,
     encoder_title,
-    leaks,
     pooling_label,
     rarity,
     scheme_title,
