@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from encexplorer import Encoding, diagnose
+from encexplorer.core.intervals import intervals_for_drift
 from encexplorer.dataset.dataset import Dataset, Setup
 from encexplorer.dataset.samples import SAMPLES
 from encexplorer.diagnostics import splits
@@ -160,3 +161,38 @@ def test_a_random_split_of_a_sample_shows_no_drift(name):
     assert not any(one.rates["moved"].any() for one in found.columns.values())
     assert found.target.drift == adversarial_validation(found.split).drift == "none"
     assert not found.shared.beyond_chance
+
+
+def visits(first, seed):
+    """Forty customers of fifty rows each. A customer never changes town or card."""
+    random = np.random.default_rng(seed)
+    own = {"town": random.choice(list("abcdef"), 40), "card": np.arange(first, first + 40) * 7}
+    frame = pd.DataFrame(own | {"customer": np.arange(first, first + 40)}).astype(str)
+    return frame.loc[frame.index.repeat(50)].reset_index(drop=True).assign(y=[0, 1] * 1_000)
+
+
+@pytest.mark.parametrize("absent", [[], ["customer"], ["customer", "card"]])
+def test_other_customers_are_no_drift_where_the_test_table_tells_them_apart(absent):
+    setup = Setup("y", group="customer", roles={"card": "id", "customer": "id"})
+    dataset = Dataset.from_table(visits(0, 0), setup, visits(40, 1).drop(columns=absent))
+    split = splits.against_test(dataset)
+    town = measure_drift(split).columns["town"]
+    assert town.psi.textbook > 0.1
+    if "card" in absent:
+        assert town.drift != "none" and "may be overstated" in split.notices[0]
+    else:
+        assert town.drift == "none" and not split.notices
+        assert split.sides.groups.tolist() == np.repeat(range(80), 50).tolist()
+
+
+def test_a_split_by_group_holds_out_a_quarter_of_the_groups_whole():
+    frame = visits(0, 0)
+    split = splits.by_group(Dataset.from_table(frame, Setup("y", group="customer")))
+    train, test = (set(frame["customer"][rows]) for rows in (split.train_rows, split.test_rows))
+    assert (len(train), len(test), train & test) == (30, 10, set())
+
+
+def test_a_long_column_is_cut_at_its_deciles_whatever_its_cycle():
+    hours = np.arange(24 * 65_536) % 24 + np.random.default_rng(0).random(24 * 65_536)
+    shares = np.bincount(intervals_for_drift(hours).codes(hours)) / len(hours)
+    assert shares == pytest.approx([0.1] * 10, abs=0.005)

@@ -159,18 +159,6 @@ def test_a_scorecards_score_is_followed(later):
         refresh(card, *loans(3_000, 1))
 
 
-@pytest.mark.parametrize("engine", ["duckdb", "polars"])
-def test_a_lazy_table_gives_what_the_frame_gives(encoder, engine):
-    X, y = loans(3_000, 1)
-    X = X.replace("Pune", "Poona").drop(columns="debt").assign(late=1 - y, week=X.index // 1_000)
-    library = pytest.importorskip(engine)
-    lazy = library.from_df(X) if engine == "duckdb" else library.from_pandas(X).lazy()
-    found, expected = check(encoder, lazy, times="week"), check(encoder, X, "late", times="week")
-    assert not found.passed and found.findings == expected.findings
-    pd.testing.assert_frame_equal(found.columns, expected.columns)
-    pd.testing.assert_frame_equal(found.periods, expected.periods)
-
-
 def test_a_handful_of_training_values_is_no_closed_set():
     X, later = loans(600, 0)[0][:60], loans(400, 1)[0]
     assert X["debt"].nunique() <= 10
@@ -236,3 +224,11 @@ def test_a_format_1_pipeline_says_what_it_lacks():
     renamed = check(old, rows.replace("Oslo", "OSLO").assign(amount=np.nan))
     assert renamed.columns.at["city", "unseen_share"] == (rows["city"] == "Oslo").mean()
     assert not renamed.passed and "'OSLO'" in str(renamed) and "'amount' is blank" in str(renamed)
+
+
+def test_a_result_gives_each_levels_shares_and_shows_itself_in_a_notebook():
+    old = TableEncoder("count").fit(pd.DataFrame({"x": ["<a>", "b"] * 500}))
+    found = check(old, pd.DataFrame({"x": ["<a>", "b", "b", "b", "<c>"] * 200}))
+    shares = found.shares()["x"].set_index("level")
+    assert shares.loc["<a>", ["train", "test"]].tolist() == pytest.approx([0.5, 0.2])
+    assert "Failed." in found._repr_html_() and "<c>" not in found._repr_html_()

@@ -142,3 +142,18 @@ def test_diff_of_crosses_that_are_pooled_in_only_one_pipeline():
 def test_a_time_that_cannot_be_read_is_named(with_model, cli):
     ran = cli("check", *with_model, "--time", "city")
     assert ran.status == 2 and "The cells of 'city'" in ran.err
+
+
+def test_a_refresh_from_a_file_puts_its_day_first_times_in_order(tmp_path):
+    X, y = loans(600, 0)
+    days = pd.Series(pd.date_range("2024-01-01", periods=600), name="day").sample(
+        frac=1, random_state=0
+    )
+    days = days.reset_index(drop=True)
+    plan = {"city": Encoding("target", serve="fold_mean"), "shop": "drop"}
+    old = TableEncoder(plan).fit(X, y, times=days)
+    X.assign(late=y, day=days.dt.strftime("%d/%m/%Y")).to_csv(
+        file := tmp_path / "rows.csv", index=False
+    )
+    assert diff(old, refresh_file(Pipeline.of(old), file, "late", {}).encoder).empty
+    assert not diff(old, TableEncoder(plan).fit(X, y)).empty  # So the times did matter.

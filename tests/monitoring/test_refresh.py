@@ -163,3 +163,10 @@ def test_diff_by_hand():
         ["x", "b", "removed", "x", 0.5, -1],
     ]
     assert diff(old, old).empty and list(diff(old, old)) == list(diff(old, new))
+
+
+def test_diff_says_when_the_event_has_changed():
+    X, y = pd.DataFrame({"x": list("aabb") * 25}), ["paid", "late", "paid", "paid"] * 25
+    old, new = (TableEncoder("woe", positive=event).fit(X, y) for event in ("late", "paid"))
+    said = "The target changed from the event 'late' to the event 'paid'."
+    assert said in diff(old, new).attrs["notes"]

@@ -77,3 +77,26 @@ def test_every_tab_has_a_table(table):
     app = diagnosed(**table)
     for name in ("Strength", "Leakage", "Drift", "Advice", "Profile"):
         assert tab(app, name).dataframe, name
+
+
+def test_a_columns_rates_and_periods_are_those_counted_by_hand():
+    # Four months. In the last, the event moves from tenants to owners, who are one in four.
+    events = [[30, 70, 70, 30]] * 3 + [[45, 5, 15, 135]]
+    month = [
+        pd.DataFrame(
+            {"home": np.repeat(["own", "own", "rent", "rent"], counts), "month": at}
+        ).assign(y=np.repeat([1, 0, 1, 0], counts))
+        for at, counts in enumerate(events, 1)
+    ]
+    app = diagnosed(frame=pd.concat(month), target="y", time="month")
+
+    def table(view, column):
+        space_of(app).change_view({"diagnose.drift column": "home", "diagnose.view": view})
+        return next(one.value for one in tab(app, "Drift").dataframe if column in one.value)
+
+    rates = table("Rates that moved", "rate_test").set_index("level")
+    assert rates.loc["own", ["rate_train", "rate_test"]].tolist() == pytest.approx([30, 90])
+    assert rates.loc["rent", ["rate_train", "rate_test"]].tolist() == pytest.approx([70, 10])
+    periods = table("By period", "period")
+    assert periods["psi"].tolist()[1:] == pytest.approx([0, 0, 0.25 * log(3)])
+    assert periods["iv"][0] == pytest.approx(0.8 * log(7 / 3))

@@ -15,6 +15,7 @@ from encexplorer.export.saved import to_json, to_pickle
 from encexplorer.workspace.comparing import comparison_job
 from encexplorer.workspace.exporting import contents_of, pipeline_job
 from encexplorer.workspace.opening import open_for_all
+from encexplorer.workspace.searching import search_job
 from tests.ui.harness import find, finish_jobs, open_page, space_of, text_of
 from tests.workspace.helpers import of_frame
 
@@ -154,3 +155,17 @@ def test_the_fits_of_plans_long_since_replaced_are_let_go(app):
         finish_jobs(app)
     gc.collect()
     assert first() is None
+
+
+def test_the_report_says_whether_the_search_was_followed(app):
+    def report():
+        training = pipeline_job(space_of(finish_jobs(app))).result.training
+        return to_report(contents_of(space, training)).decode()
+
+    space, other = space_of(app), "not the one that the search recommended"
+    assert search_job(space).start().wait(60)
+    found = search_job(space).result
+    space.set_plan({"shop": "helmert"})
+    assert other in report()
+    space.adopt_plan(found.plan)
+    assert "Search for a plan" in report() and other not in report()

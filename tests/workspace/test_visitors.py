@@ -1,7 +1,9 @@
 """Who is let in, who is kept, and what is on disk."""
 
+import gc
 import os
 import threading
+import weakref
 
 import pytest
 
@@ -178,3 +180,19 @@ def test_every_visitor_starts_on_the_opened_table_and_shares_its_rows(tmp_path):
     ann.drop("leak")
     assert (bob.name, bob.setup.target, bob.plan.dropped) == ("class.csv", "shop", ())
     assert ann.dataset is bob.dataset
+
+
+def test_when_memory_is_short_an_absent_visitor_loses_old_results_but_no_edit():
+    server = Server()
+    ann, _ = server.space("ann"), server.space("bob")
+    ann.change_setup(seed=5)
+    old = weakref.ref(ann.dataset)
+    ann.change_setup(seed=6)
+    server.leave("ann", GRACE_SECONDS)
+    assert old() is not None
+    server.megabytes = 10**9
+    server.leave("ann", 1)
+    gc.collect()
+    assert old() is None
+    ann.undo()
+    assert ann.setup.seed == 5
