@@ -23,7 +23,7 @@ MAX_SHOWN_ROWS = 1_000
 _ROW_PIXELS, _WRAPPED_ROW_PIXELS = 35, 66  # The grid wraps text only in rows so high.
 _LONGEST_ON_ONE_LINE = 28
 _MOST_NOTICES = 4
-_REFUSAL = "refusal"
+_REFUSAL, _CONTROLLED = "refusal", "controlled"
 _COUNTS = ("rows", "events", "levels", "distinct", "width", "count", "outputs", "columns", "weight")
 
 
@@ -151,15 +151,16 @@ def controlled(key: str, shown: object, change: Callable[[Any], object]) -> dict
     the value from before an Undo, which would pass for an edit. So when the truth is changed from
     elsewhere, the widget is replaced by a new one, and the old one is no longer listened to.
     """
-    state, in_use, touched = st.session_state, f"key of {key}", f"touched {key}"
-    own_key = state.get(in_use, key)
-    if not state.pop(touched, False) and state.get(own_key, shown) != shown:
-        own_key = f"{key}-{token_hex(4)}"
-    state[in_use], state[own_key] = own_key, shown
+    state = st.session_state
+    in_use, touched = state.setdefault(_CONTROLLED, ({}, {}))
+    own_key = in_use.get(key, key)
+    if not touched.pop(key, False) and state.get(own_key, shown) != shown:
+        own_key = in_use[key] = f"{key}-{token_hex(4)}"
+    state[own_key] = shown
 
     def on_change() -> None:
-        if state.get(in_use) == own_key:
-            state[touched] = True
+        if in_use.get(key, key) == own_key and own_key in state:
+            touched[key] = True
             attempt(change, state[own_key])
 
     return {"key": own_key, "on_change": on_change}

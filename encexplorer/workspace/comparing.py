@@ -27,6 +27,7 @@ from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Column, Source
 from encexplorer.tasks import cluster_or, scheduler_address
 from encexplorer.workspace.jobs import Job, Run
+from encexplorer.workspace.settings import Settings
 from encexplorer.workspace.workspace import Workspace
 
 SAMPLE_SIZES = (10_000, 100_000, 500_000)
@@ -121,11 +122,15 @@ def use_contender(space: Workspace, contender: Contender) -> None:
 
 
 def _chosen_model(space: Workspace) -> Model:
-    kind = MODELS[space.settings.get("compare.model", LightGBM.name, installed_models())]
+    return space.cached(_model_of, space.settings.starting("compare."))
+
+
+def _model_of(settings: Settings) -> Model:
+    kind = MODELS[settings.get("compare.model", LightGBM.name, installed_models())]
     values = {}
     for spec in kind.specs():
         with suppress(EncexplorerError):  # It may come from a link or a file.
-            chosen = space.settings.get(f"compare.{kind.name}.{spec.name}", spec.default)
+            chosen = settings.get(f"compare.{kind.name}.{spec.name}", spec.default)
             values[spec.name] = spec.check(chosen)
     return kind.of(values)
 
