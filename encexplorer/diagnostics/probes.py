@@ -13,9 +13,8 @@ from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.leakage import auc, auc_margin
 from encexplorer.diagnostics.splits import TrainTest
 from encexplorer.diagnostics.views import sample_rows, target_classes, usual_event
-from encexplorer.encoders.catalogue import SCHEMES
 from encexplorer.errors import EncexplorerError
-from encexplorer.pipeline.encoding import Encoding, encoder_of, reads_levels
+from encexplorer.pipeline.encoding import Encoding, encoder_of, leaks, reads_levels
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Column, Source
@@ -50,7 +49,7 @@ def grid(dataset: Dataset, usual: Iterable[Encoding], plan: Plan) -> list[Pair]:
         (step, encoding)
         for step, encoding in plan.pairs
         if reads_levels(encoding)
-        if step.parts or step.name in names or SCHEMES[encoding.scheme or "kfold"].leaks
+        if step.parts or step.name in names or leaks(encoding)
     ]
     return list(dict.fromkeys([*((Column(name), one) for name in names for one in usual), *own]))
 

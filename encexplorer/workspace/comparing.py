@@ -64,14 +64,14 @@ def chosen_encoders(space: Workspace) -> list[str | Encoding]:
     return list(dict.fromkeys(filter(suits, chosen)))
 
 
-def has_choice(plan: Plan) -> bool:
+def has_choice(space: Workspace) -> bool:
     """Whether any column is left for the contenders to encode, each in its own way."""
-    return plan.using("label") != plan.using("count")
+    return space.cached(_follows_the_encoder, space.plan)
 
 
 def chosen_contenders(space: Workspace) -> list[Contender]:
     """With the visitor's own plan, unless it is one of the others."""
-    choices = chosen_encoders(space) if space.cached(has_choice, space.plan) else []
+    choices = chosen_encoders(space) if has_choice(space) else []
     return space.cached(_contenders, space.dataset, space.plan, choices, _chosen_model(space))
 
 
@@ -119,6 +119,10 @@ def before_split_job(space: Workspace) -> Job[Comparison]:
 
 def use_contender(space: Workspace, contender: Contender) -> None:
     space.adopt_plan(contender.plan, f"Use {contender.title}")
+
+
+def _follows_the_encoder(plan: Plan) -> bool:
+    return plan.using("label") != plan.using("count")
 
 
 def _chosen_model(space: Workspace) -> Model:

@@ -52,7 +52,7 @@ def show_comparison(space: Workspace) -> None:
         if not earlier:
             ranking.offer_encoders(space, result)
         if result.ranked:
-            look_closer(space, result, not earlier and comparing.has_choice(space.plan))
+            look_closer(space, result, not earlier and comparing.has_choice(space))
 
 
 def _show_controls(space: Workspace) -> None:
@@ -67,7 +67,7 @@ def _show_controls(space: Workspace) -> None:
     plan, remarks = space.plan, []
     if plan.dropped:
         remarks.append(f"Your plan drops {bold_list(plan.dropped)}, so every contender does.")
-    if not space.cached(comparing.has_choice, plan):
+    if not comparing.has_choice(space):
         remarks.append("No categorical column is left to encode, so only your plan is scored.")
     elif derived := [source.title for source in plan if not isinstance(source, Column)]:
         remarks.append(f"The contenders keep {bold_list(derived)} as your plan has them.")
