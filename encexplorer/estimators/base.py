@@ -10,7 +10,9 @@ import pandas as pd
 from numpy.random import RandomState
 from sklearn import config_context
 from sklearn.base import BaseEstimator
+from sklearn.utils import column_or_1d
 
+from encexplorer.core.target import as_column
 from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing
 from encexplorer.pipeline.document import (
     Document,
@@ -158,6 +160,15 @@ class PipelineEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
         return tags
+
+
+def required_target(y: Any, rows: int, who: str) -> pd.Series:
+    """With the refusal and the warning that scikit-learn expects of a model."""
+    if y is None:
+        raise EncexplorerError(f"{who} requires y to be passed, but the target y is None.")
+    if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+        y = column_or_1d(y, warn=True)
+    return as_column(y, "y", rows)
 
 
 def warn(message: str | None) -> None:

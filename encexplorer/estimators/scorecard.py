@@ -7,15 +7,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import read_observations
-from encexplorer.core.target import as_column, blank_rows, refuse_strays
+from encexplorer.core.target import blank_rows, refuse_strays
 from encexplorer.dataset.refitting import saved_categorical
 from encexplorer.errors import EncexplorerError
-from encexplorer.estimators.base import PipelineEstimator, warn
+from encexplorer.estimators.base import PipelineEstimator, required_target, warn
 from encexplorer.estimators.table_encoder import TableEncoder
 from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.fitted import FittedPipeline
@@ -237,11 +237,7 @@ class Scorecard(ClassifierMixin, PipelineEstimator):
 
 def _two_classes(y: Any, rows: int) -> pd.Series:
     """Worded so that scikit-learn recognises each refusal."""
-    if y is None:
-        raise EncexplorerError("A scorecard requires y to be passed, but the target y is None.")
-    if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
-        y = column_or_1d(y, warn=True)
-    column = as_column(y, "y", rows)
+    column = required_target(y, rows, "A scorecard")
     distinct = column.dropna().unique()
     if column.dtype.kind == "f" and np.isinf(distinct).any():
         raise EncexplorerError("The target holds infinity. Mend or drop those rows.")

@@ -8,14 +8,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from encexplorer.core.arrays import Floats
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import read_observations
-from encexplorer.core.target import as_column
 from encexplorer.errors import EncexplorerError
-from encexplorer.estimators.base import warn
+from encexplorer.estimators.base import required_target, warn
 from encexplorer.estimators.table_encoder import TableEncoder
 from encexplorer.pipeline.fitting import PlanFit, fit_plan
 from encexplorer.pipeline.frames import as_frame, has_names
@@ -85,13 +84,7 @@ class TableModel(TableEncoder):
         from encexplorer.pipeline.modelling import with_model
 
         frame = as_frame(X)
-        if y is None:
-            raise EncexplorerError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
-            y = column_or_1d(y, warn=True)
-        y = as_column(y, "y", len(frame))
+        y = required_target(y, len(frame), type(self).__name__)
         about_rows, table = self._about_rows(self._task_of(y), metadata), ColumnCache(frame)
         observations = read_observations(len(frame), y, **about_rows)
         model = model_for(self.model, observations, y)
