@@ -226,16 +226,24 @@ def _count_threads(n_jobs: Any) -> int:
 INLINE = Runner(n_jobs=1)
 
 
-def in_threads(work: Callable[[Item], T], items: Iterable[Item], rows: int) -> list[T]:
+def in_threads(
+    work: Callable[[Item], T], items: Iterable[Item], rows: int, costs: Sequence[float] = ()
+) -> list[T]:
     """Work on columns of so many rows, side by side: NumPy and Arrow release the interpreter lock.
 
-    The results are in the order of the items, and so is the error if several fail.
+    The costliest start first. The results are in the order of the items, and so is the error if
+    several fail.
     """
     wanted = list(items)
     if rows < ROWS_WORTH_THREADS or len(wanted) < 2:
         return [work(item) for item in wanted]
     with ThreadPoolExecutor(_count_threads(None)) as pool:
-        return list(pool.map(work, wanted))
+        order = sorted(range(len(wanted)), key=lambda at: -costs[at] if costs else 0)
+        started = {at: pool.submit(work, wanted[at]) for at in order}
+        try:
+            return [started[at].result() for at in range(len(wanted))]
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

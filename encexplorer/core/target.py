@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
-from encexplorer.core.levels import Levels, factorize, holds_durations, kind_of
+from encexplorer.core.levels import Levels, factorize, holds_durations, key_array, kind_of
 from encexplorer.core.number_columns import as_floats
 from encexplorer.core.ordering import sorted_order
 from encexplorer.core.text import level_key, tidy_label, trim_label
@@ -106,7 +106,7 @@ def read_target(
     if is_quantity:
         target = _regression_target(column)
     else:
-        target = _class_target(factorize(column), task, positive, weights)
+        target = _class_target(_classes(column), task, positive, weights)
     if positive is not None and target.task != "binary":
         raise EncexplorerError(
             f"An event class ({positive!r}) applies to a binary target, and this one is "
@@ -162,6 +162,13 @@ def _has_many_values(column: pd.Series) -> bool:
 def _is_flag(column: pd.Series) -> bool:
     """The usual 0 and 1, told without hashing every row."""
     return column.dtype.kind in "iu" and int(column.max()) - int(column.min()) <= 1
+
+
+def _classes(column: pd.Series) -> Levels:
+    if not _is_flag(column) or (low := int(column.min())) == int(column.max()):
+        return factorize(column)
+    codes = (column.to_numpy() != low).astype(np.intp)
+    return Levels(codes, key_array(map(level_key, (low, low + 1))))
 
 
 def _regression_target(column: pd.Series) -> Target:

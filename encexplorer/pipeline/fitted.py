@@ -30,11 +30,11 @@ from encexplorer.pipeline.one_row import prepare_rows
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.schema import Schema
 from encexplorer.pipeline.setup import Setup
+from encexplorer.pipeline.side_by_side import side_by_side
 from encexplorer.pipeline.steps import serving_steps
 from encexplorer.predictors import Card, PlainModel, Predictor
 from encexplorer.predictors.card import TOTAL
 from encexplorer.sources import Clean, Source
-from encexplorer.tasks import ROWS_WORTH_THREADS, in_threads
 
 #: From a feature's position to its rows × outputs. The default is to look the rows up.
 Values: TypeAlias = Callable[[int], Matrix]
@@ -284,8 +284,6 @@ class FittedPipeline:
         self, table: ColumnCache, values: Values | None, blocks: Sequence[Block], raw: bool = False
     ) -> dict[tuple[str, ...], Matrix]:
         self.require_columns(table.names)
-        if table.size >= ROWS_WORTH_THREADS:
-            factorize_all(table, (feature.step for feature in self.features))
 
         def of_block(block: Block) -> Matrix:
             if block.feature is None:
@@ -297,9 +295,9 @@ class FittedPipeline:
                 return own
             return finite_or_missing(block.number.numbers(table))[:, None] - own
 
-        return dict(
-            zip((b.names for b in blocks), in_threads(of_block, blocks, table.size), strict=True)
-        )
+        steps = [None if block.feature is None else block.step for block in blocks]
+        made = side_by_side(of_block, blocks, steps, table)
+        return dict(zip((block.names for block in blocks), made, strict=True))
 
 
 def counted_source(feature: Feature) -> Source:
@@ -321,13 +319,3 @@ def _require_fits(rows: int, features: Sequence[Feature]) -> None:
         if sparse.issparse(widest.codebook.values)
         else "Give it fewer outputs, use a narrow encoder such as target, encode fewer rows",
     )
-
-
-def factorize_all(table: ColumnCache, steps: Iterable[Source]) -> None:
-    """The columns that are encoded as they are, side by side and each only once."""
-    parts = (part for step in steps for part in step.level_parts if not part.parts)
-    names = list(dict.fromkeys(part.name for part in parts))
-    if table.size >= ROWS_WORTH_THREADS:
-        # More levels take longer, and a long column that starts last leaves the other cores idle.
-        names.sort(key=table.levels_in_first_rows, reverse=True)
-    in_threads(table.__getitem__, names, table.size)

@@ -18,13 +18,14 @@ from encexplorer.core.observations import Observations
 from encexplorer.core.spelling import PLAIN, Spelling
 from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing
 from encexplorer.pipeline.distributions import Distribution
-from encexplorer.pipeline.encoding import Encoding, encoder_of, reads_levels, settings_of
+from encexplorer.pipeline.encoding import Encoding, encoder_of, reads_levels, scheme_of, settings_of
 from encexplorer.pipeline.features import Feature, Fit
-from encexplorer.pipeline.fitted import FittedPipeline, factorize_all
+from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.layout import Block, lay_out
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.schema import Input, Role, Schema
 from encexplorer.pipeline.setup import UNNAMED, Setup
+from encexplorer.pipeline.side_by_side import side_by_side
 from encexplorer.pipeline.training_rows import take_fingerprint
 from encexplorer.pipeline.watched import computed_features
 from encexplorer.sources import Clean, Column, Date, Number, Source, replaced_columns
@@ -112,7 +113,8 @@ def fit_plan(
     """
     coded = [pair for pair in plan.pairs if reads_levels(pair[1])]
     kept = {(one.step, one.encoding): one.source for one in like.features} if like else {}
-    factorize_all(table, (step for step, _ in coded))
+    schemes = {scheme_of(encoding) for _, encoding in coded}
+    dealing = [partial(one.folds_of, observations) for one in schemes if one.has_folds]
 
     def fit(pair: tuple[Source, Encoding]) -> Fit:
         with naming_the_step(pair[0]):
@@ -125,7 +127,7 @@ def fit_plan(
     def passes(name: str) -> bool:
         return remainder == "passthrough" or (remainder == "numbers" and table.holds_numbers(name))
 
-    fits = in_threads(fit, coded, table.size)
+    fits = side_by_side(fit, coded, [step for step, _ in coded], table, beside=dealing)
     kinds, features = {name: table.kind(name) for name in table.names}, [f.feature for f in fits]
     spellings = {name: table.spelling(name) for name, kind in kinds.items() if kind == "number"}
     fitted = assemble_plan(

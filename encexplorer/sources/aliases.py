@@ -26,8 +26,8 @@ _DAY = re.compile("[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}")
 _YEAR_FIRST = Spelling(formats=("%Y-/.%m-/.%d",))
 # The few labels that any reader could change, to be found among very many in one pass.
 _CHANGEABLE = re.compile(
-    r"\n([^\S\n]*(?:(?!(?!1\n)-?[1-9][0-9]*\n)[-+.(\[0-9][-+.,:/ 0-9eETinf)\]]*"
-    r"|[#</A-Za-z>]{0,5})[^\S\n]*)(?=\n)"
+    r"\n([^\S\n]*+(?:[#</A-Za-z>]{1,5}+"
+    r"|(?!(?!1\n)-?[1-9][0-9]*+\n)[-+.(\[0-9][-+.,:/ 0-9eETinf)\]]*+|)[^\S\n]*+)(?=\n)"
 )
 
 
