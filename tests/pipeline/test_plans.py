@@ -10,7 +10,7 @@ from scipy import sparse
 
 from encexplorer import EncexplorerError, Encoding, TableEncoder, tasks
 from encexplorer.errors import EncexplorerWarning
-from encexplorer.pipeline import fitted
+from encexplorer.pipeline import side_by_side
 from tests.encoders.helpers import assert_close, noise_table, raw_mean, table
 
 TRIPS = pd.DataFrame(
@@ -131,7 +131,7 @@ def test_the_seed_and_not_the_thread_count_decides_the_output(monkeypatch):
     X = pd.DataFrame({"a": cells, "b": cells[::-1]})
     plan = [Encoding("target", noise=0.1), "catboost", "likelihood"]
     alone = TableEncoder(plan).fit_transform(X, y)
-    for module in (fitted, tasks):
+    for module in (side_by_side, tasks):
         monkeypatch.setattr(module, "ROWS_WORTH_THREADS", 0)
     assert TableEncoder(plan).fit_transform(X, y).equals(alone)
     reseeded = TableEncoder(plan, random_state=1).fit_transform(X, y)
