@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Hashable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral
 from typing import Any, TypeVar
@@ -11,13 +10,11 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Bools, Floats, Ints
-from encexplorer.core.date_columns import read_dates
-from encexplorer.core.date_formats import date_spelling
-from encexplorer.core.levels import factorize, kind_of
-from encexplorer.core.number_columns import as_floats, read_numbers
-from encexplorer.core.spelling import spelling_of
+from encexplorer.core.durations import is_duration
+from encexplorer.core.levels import factorize
+from encexplorer.core.number_columns import as_floats
 from encexplorer.core.target import Target, as_column, read_target
-from encexplorer.core.text_columns import UnreadableCell
+from encexplorer.core.timeline import Timeline, in_time_order, read_timeline
 from encexplorer.errors import EncexplorerError, listing
 
 T = TypeVar("T")
@@ -48,9 +45,10 @@ class Observations:
     groups: Ints | None = None
     times: Ints | None = None
     seed: int = 0
-    #: For each of "target", "weight", "group" and "time" that was given, its column's name or "".
+    #: For each column that was given, such as "target" or "known_at", its name or "".
     names: Mapping[str, str] = field(default_factory=dict)
     summed: Summed | None = None
+    timeline: Timeline | None = None  # wherever the user gave times
 
     def __post_init__(self) -> None:
         self.__dict__.update(_derived={}, _lock=threading.RLock())
@@ -75,6 +73,12 @@ class Observations:
                 derived[key] = compute()
             return derived[key]
 
+    def known_in_time(self, train: Ints, valid: Ints) -> Ints:
+        """The rows of ``train`` whose outcomes the earliest row of ``valid`` can see."""
+        if self.timeline is None or not self.timeline.is_delayed or not len(valid):
+            return train
+        return train[self.timeline.seen_at(self.timeline.at[valid].min())[train]]
+
     def take(self, rows: Ints) -> "Observations":
         def cut(values: np.ndarray | None) -> Any:
             return None if values is None else values[rows]
@@ -86,6 +90,7 @@ class Observations:
             weights=cut(self.weights),
             groups=cut(self.groups),
             times=cut(self.times),
+            timeline=self.timeline and self.timeline.take(rows),
             summed=self.summed
             and replace(self.summed, powers=cut(self.summed.powers), fold=cut(self.summed.fold)),
         )
@@ -101,21 +106,35 @@ def read_observations(
     groups: Any = None,
     times: Any = None,
     random_state: Any = 0,
+    known_at: Any = None,
+    lag: Any = None,
+    exposure: Any = None,
 ) -> Observations:
     """Check the arguments that every public entry point shares."""
-    weights = target = group_codes = time_ranks = None
+    weights = target = group_codes = time_ranks = timeline = None
     if sample_weight is not None:
         weights = read_weights(as_column(sample_weight, "sample_weight", size))
     if y is not None:
         target = read_target(as_column(y, "y", size), task, positive, weights)
     if groups is not None:
         group_codes = factorize(as_column(groups, "groups", size)).codes
-    if times is not None:
-        time_ranks = rank_times(as_column(times, "times", size))
     given = {"target": y, "weight": sample_weight, "group": groups, "time": times}
+    given["exposure"] = None if y is None else exposure
+    if pd.api.types.is_list_like(known_at):
+        known_at = given["known_at"] = as_column(known_at, "known_at", size)
+    if times is not None:
+        ordered = in_time_order(as_column(times, "times", size))
+        time_ranks, timeline = rank_times(ordered), read_timeline(ordered, known_at, lag)
+    elif known_at is not None or lag is not None:
+        raise EncexplorerError(
+            f"{'lag' if known_at is None else 'known_at'} needs the time of each row. "
+            "Give the times too: times= in Python, or --time on the command line."
+        )
     names = {role: _name(column) for role, column in given.items() if column is not None}
+    if is_duration(names.get("known_at", "")):  # A saved setup would take it for one.
+        names["known_at"] = ""
     seed = read_seed(random_state)
-    return Observations(size, target, weights, group_codes, time_ranks, seed, names)
+    return Observations(size, target, weights, group_codes, time_ranks, seed, names, None, timeline)
 
 
 def read_weights(column: pd.Series) -> Floats:
@@ -133,22 +152,7 @@ def read_weights(column: pd.Series) -> Floats:
 
 def rank_times(column: pd.Series) -> Ints:
     """0 for the earliest time, 1 for the next, and so on."""
-    if kind_of(column) == "text" and not getattr(column.dtype, "ordered", False):
-        column = read_times(column.rename(column.name or "times"))
-    if missing := int(column.isna().sum()):
-        raise EncexplorerError(
-            f"The time is blank in {missing:,} rows, which cannot be put in order. "
-            "Fill them in, drop them, or do without a time column."
-        )
-    return pd.factorize(column, sort=True)[0]
-
-
-def read_times(column: pd.Series) -> pd.Series:
-    """Text as the numbers or the dates that it spells."""
-    if not spelling_of(column).formats:
-        with suppress(UnreadableCell):
-            return pd.Series(read_numbers(column, spelling_of(column)), name=column.name)
-    return pd.Series(read_dates(column, date_spelling(column)), name=column.name)
+    return pd.factorize(in_time_order(column), sort=True)[0]
 
 
 def _name(column: Any) -> str:

@@ -41,7 +41,9 @@ def deal_splits(observations: Observations, count: int, repeat: int = 0) -> list
     """With times, each is scored on later rows than it trains on. A side may be empty."""
     # A stream of its own, so that no inner fold or other seed's repeat mirrors these folds.
     seed = int(np.random.SeedSequence([observations.seed, repeat]).generate_state(1)[0])
-    fold = make_folds(replace(observations, times=None, seed=seed), count, shuffle=True).of_row
+    fold = make_folds(
+        replace(observations, times=None, timeline=None, seed=seed), count, shuffle=True
+    ).of_row
     if observations.times is None:
         return [Split(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
     block = make_folds(replace(observations, groups=None), count + 1, shuffle=False).of_row
@@ -52,5 +54,6 @@ def deal_splits(observations: Observations, count: int, repeat: int = 0) -> list
             # Groups may span all times, so some are withheld from the past to be scored on.
             train &= ~np.isin(groups, groups[valid & (fold == k)])
             valid &= ~np.isin(groups, groups[train])
-        splits.append(Split(np.flatnonzero(train), np.flatnonzero(valid)))
+        later = np.flatnonzero(valid)
+        splits.append(Split(observations.known_in_time(np.flatnonzero(train), later), later))
     return splits

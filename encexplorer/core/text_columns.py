@@ -21,6 +21,14 @@ def place_of(column: pd.Series, at: int) -> str:
     return f"{where} {column.index[at]}"
 
 
+def places_of(column: pd.Series, marked: np.ndarray, most: int = 3) -> str:
+    """The first few marked rows: ``lines 4, 9, 12 and 80 more``."""
+    noun = {LINE: "line", RECORD: "record"}.get(str(column.index.name), "row")
+    labels = column.index[marked]
+    more = f" and {len(labels) - most:,} more" if len(labels) > most else ""
+    return f"{noun}{'s' * (len(labels) > 1)} {', '.join(map(str, labels[:most]))}{more}"
+
+
 def refusal(column: pd.Series, unread: np.ndarray, wanted: str) -> UnreadableCell:
     """For the first row that could not be read."""
     at = int(unread.argmax())

@@ -7,8 +7,9 @@ import pandas as pd
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.levels import kind_of
-from encexplorer.core.observations import rank_times, read_times
+from encexplorer.core.observations import rank_times
 from encexplorer.core.text import level_key
+from encexplorer.core.timeline import read_times
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.information import TARGET_BANDS, Estimate, band, measure
 from encexplorer.diagnostics.views import quantile_bins, target_classes

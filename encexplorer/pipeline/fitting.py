@@ -198,7 +198,7 @@ def assemble_plan(
 
 
 def setup_of(observations: Observations) -> Setup:
-    target, names = observations.target, observations.names
+    target, names, timeline = observations.target, observations.names, observations.timeline
     return Setup(
         names.get("target", UNNAMED),
         target.task if target else None,
@@ -207,6 +207,9 @@ def setup_of(observations: Observations) -> Setup:
         time=names.get("time"),
         weight=names.get("weight"),
         seed=observations.seed,
+        known_at=names.get("known_at", timeline.given_delay if timeline else None),
+        lag=timeline.given_lag if timeline else None,
+        exposure=names.get("exposure"),
     )
 
 

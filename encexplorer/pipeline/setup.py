@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, get_args
 
+from encexplorer.core.durations import is_duration
+
 Role = Literal["categorical", "numeric", "date", "id", "ignored"]
 
 #: The columns that describe the rows, each with the argument that gives it in Python.
@@ -28,11 +30,21 @@ class Setup:
     weight: str | None = None
     seed: int = 0
     expand: bool = False  # the weights are counts, and each row is repeated that often
+    known_at: str | None = None  # a duration after the time, or else a column's name
+    lag: str | None = None
+    exposure: str | None = None
+
+    @property
+    def delay(self) -> str | None:
+        """``known_at``, where it is a duration."""
+        return self.known_at if self.known_at and is_duration(self.known_at) else None
 
     @property
     def columns(self) -> dict[str, str]:
-        """The name of each of "target", "weight", "group" and "time" that has one."""
-        return {use: name for use in ("target", *ROW_ARGUMENTS) if (name := getattr(self, use))}
+        """The name of the target, and of each column that describes the rows, that has one."""
+        names = {use: getattr(self, use) for use in ("target", *ROW_ARGUMENTS, "exposure")}
+        names["known_at"] = None if self.delay else self.known_at
+        return {use: name for use, name in names.items() if name}
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
