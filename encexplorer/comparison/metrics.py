@@ -14,7 +14,7 @@ from sklearn import metrics
 from encexplorer.core import ranking
 from encexplorer.core.arrays import Floats
 from encexplorer.core.observations import Observations
-from encexplorer.core.target import Task
+from encexplorer.core.target import Task, is_numeric_task
 from encexplorer.errors import EncexplorerError, listing, not_found
 
 
@@ -161,7 +161,7 @@ METRICS = {metric.name: metric for metric in _METRICS}
 
 
 def metrics_for(task: Task) -> list[Metric]:
-    return [metric for metric in _METRICS if metric.for_regression == (task == "regression")]
+    return [metric for metric in _METRICS if metric.for_regression == (is_numeric_task(task))]
 
 
 def find_metric(name: Metric | str | None, task: Task) -> Metric:

@@ -119,7 +119,7 @@ def read_scoring(scoring: Any, target: Target, labels: np.ndarray) -> Metric:
         name,
         "A scikit-learn scorer: higher is better.",
         scorer,
-        for_regression=target.task == "regression",
+        for_regression=target.is_numeric,
         needs_variety=name.startswith(("roc_auc", "average_precision", "r2")),
         bounds=(-np.inf, 0 if name.startswith("neg_") else 1 if name in names else np.inf),
         labels=labels,

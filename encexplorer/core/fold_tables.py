@@ -8,7 +8,7 @@ import numpy as np
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.folds import Folds
-from encexplorer.core.statistics import LevelStats, LevelSummary, Quantity, minus
+from encexplorer.core.statistics import LevelStats, LevelSummary, Quantity, minus, target_weights
 
 _ROWS = Quantity(None)
 
@@ -163,7 +163,7 @@ class NestedTables:
 
     def _without_each(self, parts: Floats) -> Floats:
         total = parts.sum(axis=0)
-        return total - parts if self.observations.weights is None else minus(total, parts)
+        return total - parts if target_weights(self.observations) is None else minus(total, parts)
 
     def _summary_of_all_folds(self, summary: LevelSummary, left_out: int) -> Floats:
         if summary not in self._summaries:

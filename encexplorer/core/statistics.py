@@ -37,6 +37,26 @@ class Quantity:
 Sums = Callable[[Quantity], Floats]
 
 
+def mean_exposure(observations: Observations) -> float:
+    """Of the rows that have any. Exposure counts as rows in this unit, so its own drops out."""
+    exposure, weights = observations.known_target.exposure, observations.weights
+    if exposure is None:
+        return 1.0
+    counted = (exposure > 0) * (1.0 if weights is None else weights)
+    return float(exposure @ counted / counted.sum()) if counted.any() else 1.0
+
+
+def target_weights(observations: Observations) -> Floats | None:
+    """What each row's target counts for in a mean: its weight, times its exposure in rows."""
+    exposure, weights = observations.known_target.exposure, observations.weights
+    if exposure is None:
+        return weights
+    return observations.once(
+        "target weights",
+        lambda: exposure / mean_exposure(observations) * (1.0 if weights is None else weights),
+    )
+
+
 def target_centre(observations: Observations) -> float:
     """Taken off a regression target before summing, or powers near 1e9 lose all precision."""
     target = observations.known_target
@@ -52,19 +72,20 @@ def target_centre(observations: Observations) -> float:
 def target_power(observations: Observations, power: int) -> Quantity:
     """Weight × (centred target) ** power. A multiclass target is one indicator per class."""
     target = observations.known_target
-    if target.task != "regression":
+    if not target.is_numeric:
         power = min(power, 1)
 
     def compute() -> Quantity:
+        weights = target_weights(observations)
         if power == 0:
-            return Quantity(observations.weights)
+            return Quantity(weights)
         if target.task == "multiclass":
-            return Quantity(observations.weights, target.values, len(target.classes))
+            return Quantity(weights, target.values, len(target.classes))
         if observations.summed and observations.summed.powers is not None:
-            return Quantity(observations.summed.powers[:, power - 1])
+            return Quantity(observations.summed.powers[:, power - 1] / mean_exposure(observations))
         amounts = target.values - target_centre(observations)
         amounts = amounts if power == 1 else amounts**power
-        return Quantity(amounts if observations.weights is None else amounts * observations.weights)
+        return Quantity(amounts if weights is None else amounts * weights)
 
     return observations.once(("power", power), lambda: replace(compute(), power=power))
 
@@ -188,9 +209,9 @@ class LevelStats:
             raise NeedsRows
         rows = self.reference.permitted_rows()
         codes, values = self.codes[rows], self.target.values[rows]
-        if self.observations.weights is None:
+        if (weights := target_weights(self.observations)) is None:
             return codes, values, np.ones(len(codes))
-        weights = self.observations.weights[rows]
+        weights = weights[rows]
         counted = weights > 0
         return codes[counted], values[counted], weights[counted]
 

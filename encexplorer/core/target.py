@@ -1,8 +1,10 @@
 """The target: its task, its classes and which of them is the event."""
 
+import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -11,13 +13,25 @@ from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.levels import Levels, factorize, holds_durations, key_array, kind_of
 from encexplorer.core.number_columns import as_floats
 from encexplorer.core.ordering import sorted_order
+from encexplorer.core.rates import (
+    GAMMA_POWER,
+    POISSON_POWER,
+    USUAL_POWER,
+    check_totals,
+    deviance,
+    read_exposure,
+)
 from encexplorer.core.text import level_key, tidy_label, trim_label
 from encexplorer.core.text_columns import place_of
-from encexplorer.errors import EncexplorerError, listing, not_found
+from encexplorer.errors import EncexplorerError, EncexplorerWarning, listing, not_found
 from encexplorer.limits import MAX_CLASSES
 
-Task: TypeAlias = Literal["binary", "multiclass", "regression"]
-TASKS: tuple[Task, ...] = ("binary", "multiclass", "regression")
+Task: TypeAlias = Literal["binary", "multiclass", "regression", "poisson", "tweedie"]
+CLASS_TASKS: tuple[Task, ...] = ("binary", "multiclass")
+RATE_TASKS: tuple[Task, ...] = ("poisson", "tweedie")
+NUMERIC_TASKS: tuple[Task, ...] = ("regression", *RATE_TASKS)
+TASKS = CLASS_TASKS + NUMERIC_TASKS
+_TWEEDIE = re.compile(r"tweedie\s*\(\s*(?:power\s*=\s*)?(-?\d+\.?\d*)\s*\)")
 
 _YES_AND_NO = (
     "yes/no y/n true/false t/f oui/non vrai/faux ja/nein wahr/falsch j/n ja/nee ja/nej ja/nei "
@@ -38,18 +52,102 @@ class StrayLabels(EncexplorerError):
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """``values`` are numbers, or positions in ``classes``. A binary target's event is class 1."""
+    """``values`` are numbers, or positions in ``classes``. A binary target's event is class 1.
+
+    Under ``poisson`` and ``tweedie`` they are rates: each row's total over its ``exposure``, which
+    is in the user's unit, and is 1 if none was given. A row with no exposure has the rate 0.
+    """
 
     task: Task
     values: np.ndarray
     classes: tuple[str, ...] = ()
+    exposure: Floats | None = None
+    power: float = 0.0  # the variance grows as the mean to this power
+
+    @classmethod
+    def of_totals(cls, task: str, totals: Floats, exposure: Floats | None = None) -> "Target":
+        """A count or an amount, unchecked. ``task`` may hold a power."""
+        kind, power = parse_task(task)
+        exposure = np.ones(len(totals)) if exposure is None else exposure
+        rates = np.divide(totals, exposure, out=np.zeros(len(totals)), where=exposure > 0)
+        return cls(kind, rates, (), exposure, power)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.task in NUMERIC_TASKS
+
+    @property
+    def is_rate(self) -> bool:
+        return self.task in RATE_TASKS
+
+    @property
+    def full_task(self) -> str:
+        """With its power, as a setup holds it and ``read_target`` takes it."""
+        return f"tweedie(power={self.power})" if self.task == "tweedie" else self.task
+
+    @property
+    def totals(self) -> np.ndarray:
+        """The counts or amounts as they were given."""
+        if self.exposure is None:
+            return self.values
+        totals = self.values * self.exposure
+        whole = np.rint(totals)  # A count must come back whole from the division.
+        return np.where(np.abs(totals - whole) <= 1e-15 * whole, whole, totals)
+
+    def deviance(self, rates: Floats | float) -> Floats:
+        """Of each row's total, against a predicted rate times the row's exposure."""
+        assert self.exposure is not None
+        exposed = self.exposure > 0
+        found = np.zeros(len(exposed))
+        found[exposed] = deviance(
+            self.totals[exposed], (rates * self.exposure)[exposed], self.power
+        )
+        return found
 
     @property
     def event(self) -> str | None:
         return self.classes[1] if self.task == "binary" else None
 
     def take(self, rows: Ints) -> "Target":
-        return replace(self, values=self.values[rows])
+        exposure = None if self.exposure is None else self.exposure[rows]
+        return replace(self, values=self.values[rows], exposure=exposure)
+
+
+def parse_task(task: str) -> tuple[Task, float]:
+    """The kind and the power of a task such as ``"tweedie(power=1.5)"``."""
+    if task in TASKS:
+        return cast(Task, task), {"poisson": POISSON_POWER, "tweedie": USUAL_POWER}.get(task, 0.0)
+    if not str(task).startswith("tweedie"):
+        raise not_found("task", task, TASKS)
+    found = _TWEEDIE.fullmatch(task)
+    if not found or not POISSON_POWER < float(found[1]) <= GAMMA_POWER:
+        raise EncexplorerError(
+            f"The task {task!r} needs a power above 1 and at most 2, written as in "
+            "'tweedie(power=1.5)'. For a power of 1, use 'poisson'."
+        )
+    return "tweedie", float(found[1])
+
+
+def is_numeric_task(task: str | None) -> bool:
+    return task is not None and parse_task(task)[0] in NUMERIC_TASKS
+
+
+def is_rate_task(task: str | None) -> bool:
+    return task is not None and parse_task(task)[0] in RATE_TASKS
+
+
+def exposed_weights(target: Target, weights: Floats | None) -> Floats | None:
+    """The weights with 0 for rows that have no exposure, so that they count for nothing."""
+    if target.exposure is None or target.exposure.all():
+        return weights
+    exposed = target.exposure > 0
+    warnings.warn(
+        f"{(~exposed).sum():,} of {len(exposed):,} rows have no exposure and a target of 0, "
+        "so they count for nothing.",
+        EncexplorerWarning,
+        stacklevel=2,
+    )
+    return exposed * (1.0 if weights is None else weights)
 
 
 def as_column(values: Any, name: str, rows: int | None = None) -> pd.Series:
@@ -86,11 +184,15 @@ def read_target(
     positive: object = None,
     weights: Floats | None = None,
     summed: bool = False,
+    exposure: Any = None,
 ) -> Target:
     """With `summed`, each entry stands for all the rows of its value."""
     column = as_column(y, "y")
-    if task is not None and task not in TASKS:
-        raise not_found("task", task, TASKS)
+    if exposure is not None and not is_rate_task(task := task or "poisson"):
+        raise EncexplorerError(
+            f"An exposure applies to a count or an amount, and the task is {task}. "
+            "Set the task to poisson or tweedie, or leave the exposure out."
+        )
     if holds_durations(column):
         column = pd.Series(as_floats(column), column.index)
     if blanks := int(blank_rows(column).sum()):
@@ -98,12 +200,14 @@ def read_target(
             f"The target is blank or NaN in {blanks:,} of {len(column):,} rows. "
             "Drop those rows, or fill them in."
         )
-    is_quantity = task == "regression" or (task is None and _is_quantity(column))
+    is_quantity = is_numeric_task(task) or (task is None and _is_quantity(column))
     if task is None:
         refuse_strays(column, weights, summed, "regression" if is_quantity else "multiclass")
     elif task == "binary":
         refuse_strays(column, weights, summed)
-    if is_quantity:
+    if task and is_rate_task(task):
+        target = _rate_target(column, task, exposure)
+    elif is_quantity:
         target = _regression_target(column)
     else:
         target = _class_target(_classes(column), task, positive, weights)
@@ -171,15 +275,34 @@ def _classes(column: pd.Series) -> Levels:
     return Levels(codes, key_array(map(level_key, (low, low + 1))))
 
 
-def _regression_target(column: pd.Series) -> Target:
+def _numbers(column: pd.Series, task: str) -> Floats:
     values = as_floats(column)
     unusable = ~np.isfinite(values) | (kind_of(column) == "date")
     if unusable.any():
         raise EncexplorerError(
-            "A regression target needs finite numbers, but this one holds "
+            f"A {task} target needs finite numbers, but this one holds "
             f"{listing(column[unusable].unique(), 3)}. Mend or drop those rows, or choose "
             "another task."
         )
+    return values
+
+
+def _rate_target(column: pd.Series, task: str, exposure: Any) -> Target:
+    kind, power = parse_task(task)
+    totals = _numbers(column, kind)
+    if exposure is None:
+        exposure = np.ones(len(totals))
+    else:
+        exposure = read_exposure(as_column(exposure, "exposure", len(totals)))
+    check_totals(column, totals, exposure, power)
+    target = Target.of_totals(task, totals, exposure)
+    if not np.ptp(rates := target.values[exposure > 0]):
+        raise _constant_target(level_key(rates[0]))
+    return target
+
+
+def _regression_target(column: pd.Series) -> Target:
+    values = _numbers(column, "regression")
     if values.min() == values.max():
         raise _constant_target(level_key(values[0]))
     return Target("regression", values)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from encexplorer.core.levels import factorize, kind_of
 from encexplorer.core.observations import read_weights
 from encexplorer.core.spelling import PLAIN, with_spellings
-from encexplorer.core.target import MOST_NUMBERED_CLASSES
+from encexplorer.core.target import CLASS_TASKS, MOST_NUMBERED_CLASSES
 from encexplorer.dataset.roles import ROLE_OF_KIND
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.setup import Role, Setup
@@ -35,7 +35,7 @@ def kinds_for_roles(table: Table, roles: Mapping[str, Role]) -> dict[str, str]:
 def kinds_for_setup(table: Table, setup: Setup) -> dict[str, str]:
     """The same for a whole setup, whose target can only be made numeric."""
     kinds = kinds_for_roles(table, setup.roles)
-    if setup.task in (None, "regression") and _is_quantity(table, setup.target, setup.task):
+    if setup.task not in CLASS_TASKS and _is_quantity(table, setup.target, setup.task):
         kinds[setup.target] = "number"
     return {name: kind for name, kind in kinds.items() if name != setup.target or kind == "number"}
 

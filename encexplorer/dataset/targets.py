@@ -11,7 +11,7 @@ from encexplorer.core.lookalikes import lookalike_labels
 from encexplorer.core.number_columns import as_floats
 from encexplorer.core.number_text import number_key
 from encexplorer.core.spelling import BLANK_WORDS, spelling_of
-from encexplorer.core.target import Target, Task, word_for_yes
+from encexplorer.core.target import Target, Task, is_numeric_task, word_for_yes
 from encexplorer.core.text import tidy_label
 from encexplorer.errors import listing
 from encexplorer.reading.spellings import BOOLEANS
@@ -54,7 +54,7 @@ def merge_lookalikes(series: pd.Series) -> tuple[pd.Series, list[list[str]]]:
 
 def known_targets(column: pd.Series, task: Task, classes: tuple[str, ...]) -> tuple[Ints, Target]:
     """The rows that have a usable target, and that target in training's terms."""
-    if task == "regression":
+    if is_numeric_task(task):
         values = as_floats(column)
         rows = np.flatnonzero(np.isfinite(values))
     else:

@@ -13,7 +13,7 @@ from encexplorer.core.levels import Levels
 from encexplorer.core.observations import Observations
 from encexplorer.core.ranking import auc
 from encexplorer.core.rebasing import balancing_weights
-from encexplorer.core.target import Target
+from encexplorer.core.target import Target, is_numeric_task
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.information import band
 from encexplorer.diagnostics.null_distribution import tally
@@ -163,7 +163,7 @@ class _LeakProbe:
             auc_margin(1 * (self.classes == k), self.weights, outcome.groups) for k in self.events
         ]
         self.least_auc = 0.5 + self._mean(self.margins)
-        if self.task == "regression":
+        if is_numeric_task(self.task):
             self.ranks = self._standardized(rankdata(dataset.target.values[self.rows]))
             units = len(self.rows) if outcome.groups is None else len(np.unique(outcome.groups))
             self.least_r2 = _SIGMAS**2 / units
@@ -173,7 +173,7 @@ class _LeakProbe:
         missing = np.isnan(values)
         # Bins blur a threshold, which the bare order of the numbers shows with nothing fitted.
         ordered = np.where(missing, -np.inf, values)
-        if self.task == "regression":
+        if is_numeric_task(self.task):
             ranks = self._standardized(rankdata(ordered))
             monotone = float(np.average(ranks * self.ranks, weights=self.weights) ** 2)
         else:
@@ -185,7 +185,7 @@ class _LeakProbe:
         cells = self.fold * levels + codes
         own = tally(cells, FOLDS * levels, self.classes, len(self.names), self.weights)
         fed = _other_folds(own)
-        if self.task == "regression":
+        if is_numeric_task(self.task):
             power = max(self._r2(cells, fed.sum(axis=1)), at_least)
             verdict = band(power, R2_BANDS) if power > self.least_r2 else "none"
             evidence = {"sign": "order", "score": power}
@@ -209,7 +209,7 @@ class _LeakProbe:
         by_class = self._either_way(missing)
         power = self._mean(by_class)
         verdict = band(power, MISSING_BANDS) if power > self.least_auc else "none"
-        if self.task != "regression" and verdict != "none":
+        if not is_numeric_task(self.task) and verdict != "none":
             return power, verdict, {"sign": "blanks", "score": power}
         # Short of the whole target, blanks may give away one class, or one half of a number.
         for event, score, margin in zip(self.events, by_class, self.margins, strict=True):

@@ -101,7 +101,7 @@ def target_timeline(dataset: Dataset, periods: Periods) -> Timeline:
     codes, outcome = periods.codes[rows], view.outcome.take(rows)
     table = outcome.table(codes)
     sizes = table.sum(axis=1)
-    if dataset.target.task == "regression":
+    if dataset.target.is_numeric:
         weighted = outcome.row_weights * dataset.target.values[rows]
         sums = pd.DataFrame({"mean": np.bincount(codes, weighted)})
     else:

@@ -10,7 +10,7 @@ from scipy.special import logit, ndtri
 from encexplorer.core.arrays import Floats
 from encexplorer.core.intervals import Intervals
 from encexplorer.core.levels import Levels, key_array
-from encexplorer.core.target import Target
+from encexplorer.core.target import Target, is_numeric_task
 from encexplorer.diagnostics.information import TARGET_BANDS, Estimate, band
 from encexplorer.diagnostics.views import level_names, levels_beside
 from encexplorer.pipeline.distributions import FEWEST_RATED_ROWS, Distribution
@@ -45,7 +45,7 @@ def target_drift(
     totals = np.array([reference.counts.sum(), new.counts.sum()])
     if not totals.all():
         return None
-    if task == "regression":
+    if is_numeric_task(task):
         names, moments = ["mean"], np.column_stack([_powers(reference), _powers(new)]) / totals
         means, squares = moments[:1], moments[1:]
     else:
@@ -93,7 +93,7 @@ def moved_rates(
     group_size = min(reference.group_size, target.group_size)
     # From here on, arrays are levels × classes × sides.
     sizes, effective = table[rated[kept], None], rows[kept, None] / group_size
-    if target.task == "regression":
+    if is_numeric_task(target.task):
         sums, squares = sums[kept, :1], sums[kept, 1:]
     else:
         sums = squares = sums[kept, -len(target.rates) :]

@@ -29,7 +29,7 @@ def column_woe(
     labels = [*level_names(levels.keys), MISSING]
     counts = outcome.one_versus_rest(event).table(levels.codes, len(labels))
     table = woe_table(counts, labels, outcome.unit)
-    if dataset.target.task == "regression":
+    if dataset.target.is_numeric:
         sums = np.bincount(levels.codes, outcome.row_weights * dataset.target.values, len(labels))
         table["mean"] = sums / table["count"].where(table["count"] > 0)
 

@@ -133,7 +133,7 @@ def target_classes(dataset: Dataset) -> Classes:
             len(names),
             observations.weights,
             observations.groups,
-            dataset.target.task != "regression" and looks_counted(table, observations),
+            not dataset.target.is_numeric and looks_counted(table, observations),
             observations.seed,
         )
         return Classes(outcome, names)
@@ -150,7 +150,7 @@ def usual_event(dataset: Dataset) -> int:
 def as_classes(target: Target, weights: Floats | None) -> tuple[Ints, tuple[str, ...]]:
     """A regression target becomes two classes, either side of its median."""
     values = target.values
-    if target.task == "regression":
+    if target.is_numeric:
         order = np.argsort(values)
         sizes = np.ones(len(values)) if weights is None else weights[order]
         [cut] = values[order[quantile_positions(sizes, 2, closed="right")]]

@@ -50,7 +50,7 @@ def beta(level: LevelStats, n_min: float, stats: Sequence[str]) -> Coding:
     """Describes our belief about the level's event rate, so a model can also see how sure it is.
     A regression target is first scaled to run from 0 to 1."""
     low, span = 0.0, 1.0
-    if level.target.task == "regression":
+    if level.target.is_numeric:
         values = level.base.rows()[1]
         low, span = values.min(), np.ptp(values) or 1.0
 
@@ -65,7 +65,7 @@ def beta(level: LevelStats, n_min: float, stats: Sequence[str]) -> Coding:
         place, column = divmod(output, len(level.prior))
         rows = (level.weight + top_up)[entry, 0]
         a = rows * (level.shrunk_mean(top_up)[entry, column] - low) / span
-        scale = (low, span) if level.target.task == "regression" else None
+        scale = (low, span) if level.target.is_numeric else None
         return _beta_derivation(stats[place], n_min, min(a, rows - a), scale, values[entry, output])
 
     neutral = describe(level.prior, n_min or 1.0)
@@ -250,18 +250,18 @@ def histogram(stats: LevelStats, bins: int) -> Coding:
     into bins of equal size."""
     target = stats.target
     column, names = target.values, target.classes
-    if target.task == "regression":
+    if target.is_numeric:
         codes, values, weights = stats.base.rows()
         edges = _quantiles(np.zeros_like(codes), 1, values, weights, np.arange(1, bins) / bins)[0]
         column = np.searchsorted(edges, target.values)
         names = tuple(f"bin{number + 1}" for number in range(bins))
     counts = Quantity(stats.observations.weights, column, len(names))
-    if target.task != "regression":
+    if not target.is_numeric:
         counts = stats.observations.once("class counts", lambda: counts)
 
     def derivation(entry: int, output: int) -> list[Term]:
         what = f"is {names[output]}"
-        if target.task == "regression":
+        if target.is_numeric:
             low, high = np.r_[-np.inf, edges, np.inf][output : output + 2]
             what = f"is above {low:.10g} and at most {high:.10g}".replace("inf", "∞")
         return worked("c / n", Term("c", stats.sum(counts), f"those of them whose target {what}"))

@@ -182,13 +182,13 @@ def target_rank(stats: LevelStats, smoothing: float | str) -> Coding:
 def gradient(stats: LevelStats, smoothing: float) -> Coding:
     """The number by which LightGBM sorts levels in its first tree. It is negative where the
     level's target is above the prior."""
-    hessian = 1.0 if stats.target.task == "regression" else stats.prior * (1 - stats.prior)
+    hessian = 1.0 if stats.target.is_numeric else stats.prior * (1 - stats.prior)
     gradients = stats.weight * (stats.prior - stats.centre) - stats.power_sum(1)
     curvature = stats.weight * hessian + smoothing
     values = np.where(curvature > 0, gradients / curvature, 0.0)
 
     def derivation(entry: int, output: int) -> list[Term]:
-        hessians = "n" if stats.target.task == "regression" else "n * p * (1 - p)"
+        hessians = "n" if stats.target.is_numeric else "n * p * (1 - p)"
         return worked(
             "G / (H + s)",
             Term("s", smoothing, "the smoothing"),

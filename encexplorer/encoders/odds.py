@@ -7,9 +7,10 @@ from scipy.special import log_expit
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.statistics import LevelStats
+from encexplorer.core.target import CLASS_TASKS
 from encexplorer.encoders.means import sigmoid_parameters, sigmoid_terms
 from encexplorer.encoders.parameters import Parameter
-from encexplorer.encoders.registry import CLASS_TASKS, Coding, encoder, per_class
+from encexplorer.encoders.registry import Coding, encoder, per_class
 from encexplorer.encoders.terms import Term, worked
 
 FAMILY = "Odds"

@@ -40,7 +40,7 @@ def james_stein(stats: LevelStats) -> Coding:
     values = estimates - shrinkage * (estimates - centre)
 
     def derivation(entry: int, output: int) -> list[Term]:
-        if stats.target.task == "regression":
+        if stats.target.is_numeric:
             estimate = [
                 Term("σ2", noise * stats.weight, "the variance of the target within levels"),
                 Term("e", "ȳ", "the level's estimate"),
@@ -62,7 +62,7 @@ def james_stein(stats: LevelStats) -> Coding:
             Term("B", share, "the share that is shrunk away"),
         )
 
-    if stats.target.task == "regression":
+    if stats.target.is_numeric:
         return Coding(values + stats.centre, stats.prior, derivation=derivation)
     # A lone level has no rest to be compared with.
     return Coding(values * (levels > 1), names=per_class(stats), derivation=derivation)
@@ -70,7 +70,7 @@ def james_stein(stats: LevelStats) -> Coding:
 
 def _estimates(stats: LevelStats) -> tuple[Floats, Floats]:
     """Each entry's estimate and its sampling variance."""
-    if stats.target.task != "regression":
+    if not stats.target.is_numeric:
         return log_odds_ratio(stats)
     within, between = squares_within(stats.reference)
     spare_rows = stats.total_weight - np.count_nonzero(stats.reference.weight)
@@ -105,7 +105,7 @@ def glmm(stats: LevelStats) -> Coding:
     models = [(0.0, 0.0)] * sums.shape[1]
     # With one level, or one row in each, differences between levels cannot be told from noise.
     if 1 < len(rows) < stats.total_weight:
-        if stats.target.task == "regression":
+        if stats.target.is_numeric:
             fits = [_linear_intercepts(rows, sums[:, 0] / rows, squares_within(stats)[0])]
         else:
             fits = [_logistic_intercepts(rows, own) for own in sums.T]
@@ -116,7 +116,7 @@ def glmm(stats: LevelStats) -> Coding:
         base, variance = models[output]
         if not variance:
             return worked("0", Term("τ2", 0.0, "the levels cannot be told apart from noise"))
-        if stats.target.task == "regression":
+        if stats.target.is_numeric:
             return worked(
                 "n * k / (1 + n * k) * (ȳ - μ)",
                 Term("μ", base + stats.centre, "the model's overall mean"),

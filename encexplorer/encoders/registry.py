@@ -105,7 +105,6 @@ ENCODERS: dict[str, Encoder] = {}  # those that need only one column's levels an
 _SPECIAL: dict[str, Encoder] = {}  # those for numbers and dates, or that need more to be set up
 ALL_ENCODERS = ChainMap(_SPECIAL, ENCODERS)
 ANY_TASK = TASKS
-CLASS_TASKS: tuple[Task, ...] = ("binary", "multiclass")
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 

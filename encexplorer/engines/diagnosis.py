@@ -98,6 +98,8 @@ def leaks_in_sample(rows: StoredRows, setup: Setup, target: Target) -> list[Find
     frame = to_pandas(random_rows(known.relation, known.size, MOST_ROWS))
     if frame[setup.target].nunique() < 2:
         return []
-    dataset = Dataset.from_table(frame, replace(setup, task=target.task, positive=target.event))
+    dataset = Dataset.from_table(
+        frame, replace(setup, task=target.full_task, positive=target.event)
+    )
     names = [*dataset.categorical, *dataset.numeric, *dataset.dates]
     return list(leak_findings({Column(name): column_leak(dataset, name) for name in names}))

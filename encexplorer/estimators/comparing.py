@@ -153,7 +153,7 @@ def search_transformer(dataset: Dataset, raw: bool = False) -> Transformer:
     """
     target, seed = dataset.target, dataset.observations.seed
     named = None if raw else dataset.categorical
-    encoder = TableEncoder(AUTO, named, target.task, target.event, random_state=seed)
+    encoder = TableEncoder(AUTO, named, target.full_task, target.event, random_state=seed)
     columns = tuple(name for name, role in dataset.roles.items() if role != "ignored")
     return Transformer(encoder, columns, is_search=True)
 

@@ -30,7 +30,7 @@ def reproduce_commands(bundle: Bundle) -> list[Snippet]:
     flags = {
         "target": setup.target,
         "plan": "pipeline.json",
-        "task": target.task,
+        "task": target.full_task,
         "positive": target.event,
         "group": setup.group,
         "time": setup.time,

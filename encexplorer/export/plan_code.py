@@ -18,7 +18,7 @@ def plan_as_python(training: Training, file: TrainingFile) -> str:
     kinds -= {"Column", "Cross"}
     if any(encoding.parameters for _, encoding in fitted.plan.pairs):
         kinds.add("Encoding")
-    settings: dict[str, Any] = {"task": fitted.task, "positive": fitted.event}
+    settings: dict[str, Any] = {"task": fitted.setup.task, "positive": fitted.event}
     settings = {k: v for k, v in settings.items() if v is not None} | {"random_state": fitted.seed}
     return "\n".join(
         [

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from encexplorer.core.target import is_numeric_task
 from encexplorer.export.bundle import Bundle
 from encexplorer.export.format import Snippet
 from encexplorer.export.read_calls import EXACT_PANDAS, ReadCall, estimator_call, new_file_name
@@ -21,7 +22,7 @@ def using_estimator(bundle: Bundle, module: str, loading: str) -> Snippet:
     reader = "pandas as pd" if call.library == "pandas" else call.library
     imports = [f"import {name}" for name in dict.fromkeys([module, reader])]
     uses = ["scores = card.points(rows)" if pipeline.card else "encoded = encoder.transform(rows)"]
-    if pipeline.model and pipeline.task == "regression":
+    if pipeline.model and is_numeric_task(pipeline.task):
         uses.append("predicted = encoder.predict(rows)")
     elif pipeline.model:
         uses.append("chances = encoder.predict_proba(rows)  # as in encoder.classes_")

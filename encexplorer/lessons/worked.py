@@ -77,7 +77,7 @@ def rebasing_lines(stats: RebasedStats, output: int) -> list[Line]:
 
 
 def _common_terms(stats: LevelStats, everyone: str) -> list[Term]:
-    numeric, rebased = stats.target.task == "regression", stats.raw is not stats
+    numeric, rebased = stats.target.is_numeric, stats.raw is not stats
     has_weights = stats.observations.weights is not None or (rebased and not numeric)
     counted = "weight of the rows" if has_weights else "rows"
     weighted = "weighted " * has_weights

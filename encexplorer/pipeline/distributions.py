@@ -282,7 +282,7 @@ def _plain(values: Floats) -> list[Any]:
 def target_sums(codes: Ints, size: int, observations: Observations) -> Floats:
     """Levels × classes, or for a number levels × (sum, sum of squares). Rows are weighted."""
     target, weights = observations.known_target, observations.weights
-    if target.task != "regression":
+    if not target.is_numeric:
         width = len(target.classes)
         cells = codes * width
         cells += target.values

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from encexplorer.core.caching import cached_property
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.libraries import require_sentence_model
 from encexplorer.core.names import match_names
-from encexplorer.core.target import Task
+from encexplorer.core.target import Task, parse_task
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.features import Feature
@@ -85,8 +85,8 @@ class FittedPipeline:
 
     @property
     def task(self) -> Task | None:
-        """None where no encoding uses the target."""
-        return cast(Task | None, self.setup.task)
+        """None where no encoding uses the target. The setup has it with its power."""
+        return None if self.setup.task is None else parse_task(self.setup.task)[0]
 
     @property
     def seed(self) -> int:

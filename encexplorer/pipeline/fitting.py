@@ -201,7 +201,7 @@ def setup_of(observations: Observations) -> Setup:
     target, names, timeline = observations.target, observations.names, observations.timeline
     return Setup(
         names.get("target", UNNAMED),
-        target.task if target else None,
+        target.full_task if target else None,
         target.event if target else None,
         group=names.get("group"),
         time=names.get("time"),
@@ -282,7 +282,7 @@ def _target_distribution(observations: Observations) -> Distribution | None:
     target = observations.target
     if target is None:
         return None
-    if target.task == "regression":
+    if target.is_numeric:
         return Distribution.of_numbers(target.values, observations)
     levels = Levels(target.values, key_array(target.classes))
     if observations.weights is None and observations.groups is None:

@@ -85,7 +85,7 @@ def show_distribution(space: Workspace) -> None:
 
 def _distribution(dataset: Dataset) -> go.Figure:
     target, name = dataset.target, dataset.setup.target
-    figure = _histogram(target, name) if target.task == "regression" else _class_bars(target)
+    figure = _histogram(target, name) if target.is_numeric else _class_bars(target)
     return figure.update_layout(margin={"t": 8}, showlegend=False)
 
 

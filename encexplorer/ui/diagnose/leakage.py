@@ -35,7 +35,7 @@ def show_leakage(parts: DiagnosisParts) -> None:
 
 
 def _show_columns(parts: DiagnosisParts) -> None:
-    regression = parts.dataset.target.task == "regression"
+    regression = parts.dataset.target.is_numeric
     term, bands, guess = (
         ("r2_alone", R2_BANDS, 0.0) if regression else ("auc_alone", AUC_BANDS, 0.5)
     )

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from plotly.subplots import make_subplots
 
+from encexplorer.core.target import is_numeric_task
 from encexplorer.diagnostics.charts import both_sides
 from encexplorer.diagnostics.drift import Drift, column_by_period
 from encexplorer.diagnostics.drift_findings import largest_change
@@ -58,7 +59,7 @@ def _show_timeline(parts: DiagnosisParts, timeline: Timeline) -> None:
         figure.add_vrect(first - 0.5, len(x) - 0.5, annotation_text="Test rows", **shade)
     titles = {"binary": "Event rate", "multiclass": "Share of rows", "regression": "Mean target"}
     figure.update_yaxes(title=titles[task])
-    if task != "regression":
+    if not is_numeric_task(task):
         figure.update_yaxes(tickformat=".1~%", rangemode="tozero")
     figure.update_xaxes(type="category").update_layout(hovermode="x unified")
     charts.show_chart(figure, key="timeline", height=340, alt="The target by period")
@@ -89,7 +90,7 @@ def _show_rates(parts: DiagnosisParts, rates: pd.DataFrame) -> None:
         st.markdown(f"No level has {FEWEST_RATED_ROWS} rows on both sides to compare.")
         return
     task = parts.dataset.target.task
-    kind = "mean" if task == "regression" else "rate"
+    kind = "mean" if is_numeric_task(task) else "rate"
     if moved := list(rates.loc[rates["moved"], "level"]):
         st.markdown(f"The target's {kind} moved in {bold_list(moved)}.")
     else:
@@ -97,7 +98,7 @@ def _show_rates(parts: DiagnosisParts, rates: pd.DataFrame) -> None:
     drawn = (
         rates.assign(level=rates["level"] + ": " + rates["of"]) if task == "multiclass" else rates
     )
-    show_rows(both_sides(drawn, f"Target's {kind}", ANY if task == "regression" else SHARE))
+    show_rows(both_sides(drawn, f"Target's {kind}", ANY if is_numeric_task(task) else SHARE))
     table = rates.drop(columns=["z"] if task == "multiclass" else ["z", "of"])
     show_terms(
         ReportTable(table, "rates_that_moved", {s: f"{kind}_{s}" for s in ("train", "test")})

@@ -51,6 +51,6 @@ def duration(seconds: float) -> str:
 
 def mean_title(target: Target, column: int = 0) -> str:
     """What a level's raw mean is called."""
-    if target.task == "regression":
+    if target.is_numeric:
         return "Mean target"
     return "Event rate" if target.task == "binary" else f"Share of {target.classes[column]}"
