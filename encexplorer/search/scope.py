@@ -14,6 +14,8 @@ from encexplorer.pipeline.encoding import Encoding, with_parameters
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.setup import Role
 from encexplorer.reports.findings import Finding
+from encexplorer.search.candidates import date_categories, number_categories
+from encexplorer.search.expiry import expiring_among
 from encexplorer.search.leaks import HOW_TO_KEEP, copies_of_target, is_built_on
 from encexplorer.sources import Column, Date, Source, replaced_columns
 
@@ -28,6 +30,7 @@ class Scope:
 
     `present` is the user's plan. Its dropped columns stay out, and its merged labels stay merged.
     `copies` names the columns that were dropped here, because they copy the target.
+    `expiring` has the sources whose levels later rows lack. Its columns are not in `categorical`.
     """
 
     categorical: tuple[str, ...]
@@ -37,6 +40,7 @@ class Scope:
     sql_only: bool
     present: Plan
     copies: tuple[Finding, ...] = ()
+    expiring: tuple[Source, ...] = ()
 
     @classmethod
     def of(
@@ -49,12 +53,12 @@ class Scope:
     ) -> "Scope":
         wide = cls.covering(dataset, present, whole_table, sql_only)
         if not (copies := copies_of_target(dataset, wide.columns, keep_leaks)):
-            return wide
+            return wide.in_time(dataset)
         names = [one.columns[0] for one in copies]
         if not set(wide.columns if whole_table else wide.categorical) - set(names):
             raise EncexplorerError(f"No column is left to search. {copies[0]} {HOW_TO_KEEP}")
         scope = cls.covering(dataset, present.without(*names), whole_table, sql_only)
-        return replace(scope, copies=tuple(copies))
+        return replace(scope, copies=tuple(copies)).in_time(dataset)
 
     @classmethod
     def covering(
@@ -84,9 +88,32 @@ class Scope:
             )
         return scope
 
+    def in_time(self, dataset: Dataset) -> "Scope":
+        """With what the rows' times tell about the columns."""
+        table, observations = dataset.levels, dataset.observations
+        if observations.times is None:
+            return self
+        # A phrase's words outlive it, and a column of two levels is only a number.
+        varied = [n for n in self.categorical if len(table[n].keys) > 2]
+        sources: list[Source] = [Column(n) for n in varied if not has_phrases(table[n])]
+        for name in self.numeric * self.whole_table:
+            sources += number_categories(name, table)
+        for name in self.dates:
+            sources += [one for one in date_categories(name, table) if not one.is_cross]
+        expiring = expiring_among(sources, table, observations)
+        lasting = tuple(name for name in self.categorical if Column(name) not in expiring)
+        if not (lasting or self.numeric or self.dates):
+            return self
+        return replace(self, categorical=lasting, expiring=expiring)
+
+    @property
+    def expiring_columns(self) -> tuple[str, ...]:
+        """The categorical columns among `expiring`."""
+        return tuple(s.name for s in self.expiring if s.is_raw and s.name not in self.numeric)
+
     @property
     def columns(self) -> tuple[str, ...]:
-        return (*self.categorical, *self.numeric, *self.dates)
+        return (*self.categorical, *self.expiring_columns, *self.numeric, *self.dates)
 
     def allows(self, source: Source) -> bool:
         """Not what repeats a derived step that `present` gives no encodings."""
@@ -116,7 +143,8 @@ class Scope:
         for name in () if self.whole_table else self.numeric:
             del steps[Column(name)]
         replaced = replaced_columns(steps)
-        unused = [name for name in self.columns if self.whole_table and name not in replaced]
+        covered = self.columns if self.whole_table else self.expiring_columns
+        unused = [name for name in covered if name not in replaced]
         steps |= {Column(name): () for name in (*unused, *self.present.dropped)}
         return Plan.of(steps).for_table(list(dataset.frame.columns), ())
 

@@ -361,16 +361,16 @@ class Search:
     # What the steps consult
 
     def _categories(self, names: Iterable[str]) -> list[Source]:
-        """Each column's ways to be a category."""
+        """Each column's ways to be a category whose levels later rows can have."""
         found: list[Source] = []
         for name in names:
             if name in self.scope.dates:
                 found += candidates.date_categories(name, self.table)
             elif name in self.scope.numeric:
                 found += candidates.number_categories(name, self.table)
-            elif 1 < self._levels[name] < self.table.size:
+            elif name in self.scope.categorical and 1 < self._levels[name] < self.table.size:
                 found.append(Column(name))
-        return found
+        return [one for one in found if set(one.level_parts).isdisjoint(self.scope.expiring)]
 
     def _by_importance(self, names: Iterable[str]) -> list[str]:
         total: Counter[str] = Counter()
