@@ -30,6 +30,7 @@ def add_parser(subparsers: Any) -> None:
     add("--target", metavar="COLUMN", help="compare its rates too (default: as in training)")
     add("--time", metavar="COLUMN", help="show the drift in each period")
     add("--weight", metavar="COLUMN", help="how much each row counts (default: as in training)")
+    add("--exposure", metavar="COLUMN", help="what a count was over (default: as in training)")
     add("--out", metavar="FILE", help="write a report that ends in .html")
     flags.add_json_flag(parser)
     flags.add_reader_flags(parser)
@@ -45,7 +46,9 @@ def run(args: argparse.Namespace) -> int:
     options = flags.reader_options(args)
     with exporting(args.out, {".html": to_html}) as write:
         with progress_bar("Checking", unit="%") as progress:
-            found = check_file(pipeline, args.file, args.fail_on, *roles, options, progress)
+            found = check_file(
+                pipeline, args.file, args.fail_on, *roles, options, progress, args.exposure
+            )
         report = found.report(Path(args.file).name)
         write(report)
     if args.json:

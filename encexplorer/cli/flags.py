@@ -59,10 +59,14 @@ def add_dataset_flags(parser: argparse.ArgumentParser, refits: bool = False) -> 
     add("--numeric", **SEVERAL, help="read these as numbers, such as 85 for '85 kg'")
     add("--date", **SEVERAL, help="read these as dates, such as Excel's day number 45300")
     add("--drop", **SEVERAL, help="leave these out")
-    add("--task", choices=("binary", "multiclass", "regression"), help="(default: detected)")
+    tasks = "binary, multiclass, regression, poisson, tweedie or 'tweedie(power=1.5)'"
+    add("--task", help=f"{tasks} (default: detected)")
     add("--positive", metavar="CLASS", help="the event (default: yes, bad, or the rarer one)")
     add("--group", metavar="COLUMN", help="rows of one group never feed or validate each other")
     add("--time", metavar="COLUMN", help="encode and train from earlier rows only")
+    add("--known-at", metavar="WHEN", help="the outcome's time: a column, or a delay such as 28D")
+    add("--lag", metavar="DURATION", help="the age of the newest rows in service, such as 1D")
+    add("--exposure", metavar="COLUMN", help="what a count was observed over; implies poisson")
     add("--weight", metavar="COLUMN", help="how much each row counts")
     add(
         "--expand",

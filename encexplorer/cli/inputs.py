@@ -9,13 +9,14 @@ from encexplorer.cli.flags import reader_options
 from encexplorer.cli.output import notice
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.names import match_column
+from encexplorer.core.target import parse_task
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.refitting import saved_setup
 from encexplorer.dataset.roles import suggest_roles
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.export.bundle import TrainingFile
 from encexplorer.pipeline.fitted import FittedPipeline
-from encexplorer.pipeline.setup import Role, Setup
+from encexplorer.pipeline.setup import ROW_ARGUMENTS, Role, Setup
 from encexplorer.reading.table import Table, read_table
 
 _ROLE_OF_FLAG: dict[str, Role] = {
@@ -51,8 +52,10 @@ def setup_from_args(
     args: argparse.Namespace, columns: list[str], saved: FittedPipeline | None
 ) -> Setup:
     """The flags that were given, over the setup of a saved pipeline if there is one."""
-    flags = ("target", "task", "positive", "group", "time", "weight", "seed", "expand")
+    flags = ("target", "task", "positive", *ROW_ARGUMENTS, "lag", "seed", "expand")
     named = {name: value for name in flags if (value := getattr(args, name)) is not None}
+    if named.get("task"):
+        parse_task(named["task"])
     named["roles"] = _roles(args, columns)
     if saved:
         return saved_setup(saved, columns, **named)
@@ -102,7 +105,7 @@ def _assumptions(
     dataset: Dataset, table: Table, levels: ColumnCache, args: argparse.Namespace
 ) -> list[str]:
     setup, target = dataset.setup, dataset.target
-    settled = {*setup.roles, setup.target, setup.group, setup.time, setup.weight}
+    settled = {*setup.roles, *setup.columns.values()}
     if getattr(args, "whole_table", False):
         settled.update(dataset.dates)
     unsettled = {n: s for n, s in levels.once(suggest_roles).items() if n not in settled}

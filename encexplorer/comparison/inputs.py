@@ -63,12 +63,9 @@ def by_transformer(
 ) -> ModelInputs:
     """With `as_given`, its output is not converted."""
     own = clone(transformer.estimator, safe=False)
-    offered = {
-        "sample_weight": observations.weights,
-        "groups": observations.groups,
-        "times": observations.times,
-    }
-    arguments = fit_arguments(own, offered)
+    arguments = fit_arguments(own, observations.as_arguments())
+    if observations.timeline and observations.timeline.given_lag:
+        _give_lag(own, observations.timeline.given_lag)
 
     def frame_of(rows: ColumnCache) -> pd.DataFrame:
         # A copy, since a transformer may write to its input.
@@ -93,6 +90,14 @@ def by_transformer(
         lambda rows: finished(own.transform(frame_of(rows)), rows.size),
         [Column(str(name)) for name in names],
     )
+
+
+def _give_lag(transformer: Any, lag: str) -> None:
+    """To each of our encoders in it that has none of its own."""
+    parts = transformer.get_params().values() if hasattr(transformer, "get_params") else ()
+    for one in (transformer, *parts):
+        if type(one).__module__ == "encexplorer" and getattr(one, "lag", "") is None:
+            one.lag = lag
 
 
 def _as_numbers(output: Any) -> Matrix:

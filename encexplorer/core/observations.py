@@ -13,7 +13,7 @@ from encexplorer.core.arrays import Bools, Floats, Ints
 from encexplorer.core.durations import is_duration
 from encexplorer.core.levels import factorize
 from encexplorer.core.number_columns import as_floats
-from encexplorer.core.target import Target, as_column, read_target
+from encexplorer.core.target import Target, as_column, exposed_weights, read_target
 from encexplorer.core.timeline import Timeline, in_time_order, read_timeline
 from encexplorer.errors import EncexplorerError, listing
 
@@ -79,6 +79,18 @@ class Observations:
             return train
         return train[self.timeline.seen_at(self.timeline.at[valid].min())[train]]
 
+    def as_arguments(self) -> dict[str, Any]:
+        """What another ``fit`` on these rows is to be given. An absent argument is None."""
+        timeline, target = self.timeline, self.target
+        has_known_at = timeline and timeline.known is not timeline.at
+        return {
+            "sample_weight": self.weights,
+            "groups": self.groups,
+            "times": timeline.clock.times(timeline.at) if timeline else self.times,
+            "known_at": timeline.clock.times(timeline.known) if timeline and has_known_at else None,
+            "exposure": target.exposure if target and "exposure" in self.names else None,
+        }
+
     def take(self, rows: Ints) -> "Observations":
         def cut(values: np.ndarray | None) -> Any:
             return None if values is None else values[rows]
@@ -115,7 +127,8 @@ def read_observations(
     if sample_weight is not None:
         weights = read_weights(as_column(sample_weight, "sample_weight", size))
     if y is not None:
-        target = read_target(as_column(y, "y", size), task, positive, weights)
+        target = read_target(as_column(y, "y", size), task, positive, weights, exposure=exposure)
+        weights = exposed_weights(target, weights)
     if groups is not None:
         group_codes = factorize(as_column(groups, "groups", size)).codes
     given = {"target": y, "weight": sample_weight, "group": groups, "time": times}

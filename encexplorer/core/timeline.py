@@ -47,6 +47,15 @@ class Clock:
         ticks = int(duration.amount * self.per_unit if duration.plain else duration.amount)
         return min(ticks, _LONGEST_DURATION)
 
+    def times(self, ticks: Ints) -> pd.Series:
+        """The dates, durations or numbers that ticks stand for."""
+        if self.holds.endswith("dates"):
+            dates = pd.Series(ticks.astype("M8[us]"))
+            return dates.dt.tz_localize("UTC") if self.holds == "zoned dates" else dates
+        if self.holds == "durations":
+            return pd.Series(ticks.astype("m8[us]"))
+        return pd.Series(ticks if self.per_unit == 1 else ticks / self.per_unit)
+
 
 @dataclass(frozen=True, eq=False)
 class Timeline:

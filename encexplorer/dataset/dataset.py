@@ -10,6 +10,7 @@ import pandas as pd
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.caching import cached_property
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.durations import read_duration
 from encexplorer.core.levels import Levels, factorize, kind_of
 from encexplorer.core.names import match_column
 from encexplorer.core.number_columns import as_floats
@@ -18,10 +19,11 @@ from encexplorer.core.target import Target, as_column, blank_rows
 from encexplorer.core.text_columns import LINE
 from encexplorer.dataset.conversions import converted, expanded, kinds_for_setup
 from encexplorer.dataset.roles import suggest_roles
-from encexplorer.dataset.targets import clean_target, known_targets
+from encexplorer.dataset.targets import clean_target, known_targets, without_exposure
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.frames import as_frame, categorical_columns
 from encexplorer.pipeline.plan import Plan
+from encexplorer.pipeline.row_columns import outcome_columns, with_true_names
 from encexplorer.pipeline.setup import Role, Setup
 from encexplorer.reading.table import Dialect, Table
 
@@ -58,8 +60,7 @@ class Dataset:
         setup = with_exact_names(setup, list(table.frame.columns))
         roles = {name: found.role for name, found in levels.once(suggest_roles).items()}
         roles |= setup.roles
-        if setup.weight:
-            roles[setup.weight] = "ignored"
+        roles |= dict.fromkeys(setup.never_features, "ignored")
         del roles[setup.target]
 
         kinds = kinds_for_setup(table, setup)
@@ -76,9 +77,6 @@ class Dataset:
         y, about_target = clean_target(frame[setup.target])
         notices += about_target
         blank = blank_rows(y)
-        on_lines = y
-        if table.lines is not None and not setup.expand:  # so that a refusal can name the line
-            on_lines = y.set_axis(pd.Index(table.lines.to_numpy(), name=LINE))
         if blank.all():
             raise EncexplorerError(
                 f"The target {setup.target!r} is blank in every row. "
@@ -87,17 +85,28 @@ class Dataset:
         if blank.any():
             rows = "row without a target was" if blank.sum() == 1 else "rows without a target were"
             notices.append(f"{blank.sum():,} {rows} dropped.")
-            levels, y = levels.take(np.flatnonzero(~blank)), y[~blank]
-        frame = levels.frame
+        kept = ~blank
+        if setup.exposure:
+            unexposed, about_exposure = without_exposure(y, frame[setup.exposure])
+            kept, notices = kept & ~unexposed, notices + about_exposure
+            if not kept.any():
+                raise EncexplorerError(
+                    f"The exposure {setup.exposure!r} is 0 or blank in every row that has a "
+                    "target. Choose another column as the exposure."
+                )
+        if not kept.all():
+            levels, y = levels.take(np.flatnonzero(kept)), y[kept]
+        frame, index = levels.frame, y.index
+        if table.lines is not None and not setup.expand:  # so that a refusal can name the line
+            index = pd.Index(table.lines.to_numpy()[kept], name=LINE)
         observations = read_observations(
             len(frame),
-            on_lines[~blank],
+            y.set_axis(index),
             task=setup.task,
             positive=setup.positive,
-            sample_weight=frame[setup.weight] if setup.weight and not setup.expand else None,
-            groups=frame[setup.group] if setup.group else None,
-            times=frame[setup.time] if setup.time else None,
             random_state=setup.seed,
+            lag=setup.lag,
+            **setup.row_arguments(lambda name: frame[name].set_axis(index)),
         )
         tidied = bool(about_target)
         return cls(
@@ -119,7 +128,9 @@ class Dataset:
             column: "categorical" if column in categorical else _plain_role(frame[column])
             for column in frame.columns
         }
-        observations = read_observations(len(frame), y, **arguments)
+        named = () if columns is None else categorical
+        roles |= {one: "ignored" for one in outcome_columns(frame, arguments) if one not in named}
+        observations = read_observations(len(frame), y, **with_true_names(frame, arguments))
         test = None if test is None else as_frame(test)
         setup = Setup(name, seed=observations.seed)
         return cls(frame, y, roles, observations, setup, ColumnCache(frame), test)._checked()
@@ -182,7 +193,11 @@ class Dataset:
         name = self.setup.target
         if self.test is None or name not in self.test or name in self.roles:
             return None
-        rows, target = known_targets(self.test[name], self.target.task, self.target.classes)
+        exposure = self.observations.names.get("exposure")
+        if exposure is not None and exposure not in self.test:
+            return None
+        task, classes = self.target.full_task, self.target.classes
+        rows, target = known_targets(self.test[name], task, classes, self.test.get(exposure))
         return (rows, target) if len(rows) else None
 
     def absent_from_test(self, names: Iterable[str]) -> list[str]:
@@ -217,17 +232,21 @@ _FEATURE_ROLES = ("categorical", "numeric")
 
 
 def with_exact_names(setup: Setup, columns: Sequence[str]) -> Setup:
-    def exact(name: str | None) -> str | None:
-        return None if name is None else match_column(name, columns)
-
-    target = match_column(setup.target, columns)
-    group, time, weight = exact(setup.group), exact(setup.time), exact(setup.weight)
-    if target in (group, time, weight):
+    if setup.delay in columns:
         raise EncexplorerError(
-            f"{target!r} is the target, so it cannot also be the group, time or weight column."
+            f"known_at is {setup.delay!r}, which is both a duration and the name of a column. "
+            "Rename the column."
         )
+    if (name := setup.columns.get("known_at")) and name[0].isdigit() and name not in columns:
+        read_duration(name, "known_at")  # It was meant as one, and this says what is wrong with it.
+    names = {use: match_column(name, columns) for use, name in setup.names.items()}
+    for use, name in names.items():
+        if use != "target" and name == names["target"]:
+            raise EncexplorerError(
+                f"{name!r} is the target, so it cannot also be the {use} column."
+            )
     roles = {match_column(name, columns): role for name, role in setup.roles.items()}
-    return replace(setup, target=target, roles=roles, group=group, time=time, weight=weight)
+    return replace(setup, roles=roles, **names)  # type: ignore[arg-type]
 
 
 def _plain_role(column: pd.Series) -> Role:

@@ -21,10 +21,11 @@ def refit(
 ) -> tuple[Training, list[str]]:
     """On a dataset that was made with `saved_setup`. Also gives what the user should know."""
     if keep_codes:
-        frame, columns = dataset.frame, dataset.setup.columns
-        given = {name: frame[columns[use]] for use, name in ROW_ARGUMENTS.items() if use in columns}
-        if not dataset.setup.weight:  # It was left out on purpose, or `saved_setup` would refuse.
-            saved = replace(saved, setup=replace(saved.setup, weight=None))
+        setup = dataset.setup
+        # What is absent was left out on purpose, or `saved_setup` would refuse.
+        absent = {use: None for use in ROW_ARGUMENTS if getattr(setup, use) is None}
+        saved = replace(saved, setup=replace(saved.setup, lag=setup.lag, **absent))  # type: ignore[arg-type]
+        given = replace(setup, expand=False).row_arguments(dataset.frame.__getitem__)
         fit, notices = refresh_rows(saved, dataset.levels, dataset.y, **given)
         return Training(fit.fitted, dataset, fit), notices
     plan = saved_plan(saved, among=dataset.categorical)
@@ -34,7 +35,7 @@ def refit(
 def saved_setup(saved: FittedPipeline, columns: Iterable[str], **named: Any) -> Setup:
     """For a table with these columns. `named` are the fields that the user changes.
 
-    A weight, group or time that is named as "" is left out.
+    A weight, a time or the like that is named as "" is left out.
     """
     setup, columns = saved.setup, list(columns)
     roles = saved_roles(saved, columns) | named.pop("roles", {})
@@ -44,20 +45,21 @@ def saved_setup(saved: FittedPipeline, columns: Iterable[str], **named: Any) -> 
         setup = replace(setup, positive=None)
     if "weight" in named and not named["weight"]:
         setup = replace(setup, expand=False)
-    present = set(map(tidy_label, columns))
-    for use in ("target", *ROW_ARGUMENTS):
-        name = getattr(setup, use)
-        if use not in named and name is not None and tidy_label(name) not in present:
+    named |= {use: None for use in (*ROW_ARGUMENTS, "lag") if named.get(use) == ""}
+    related = {key: named[key] for key in ("task", "time", "exposure") if key in named}
+    setup, present = setup.changed(**related), set(map(tidy_label, columns))
+    for use, name in setup.names.items():
+        if use not in named and tidy_label(name) not in present:
             raise _absent(use, name)
-    named |= {use: None for use in ROW_ARGUMENTS if named.get(use) == ""}
     return replace(setup, roles=roles, **named)
 
 
 def _absent(use: str, name: str) -> EncexplorerError:
     had = f"the {use} column {name!r}, which this table lacks"
     had = f"a {use} that had no column name" if name == UNNAMED else had
-    without = f', or give --{use} "" to do without' * (use != "target")
-    return EncexplorerError(f"The pipeline was fitted with {had}. Name it with --{use}{without}.")
+    flag = "--" + use.replace("_", "-")
+    without = f', or give {flag} "" to do without' * (use != "target")
+    return EncexplorerError(f"The pipeline was fitted with {had}. Name it with {flag}{without}.")
 
 
 def saved_plan(fitted: FittedPipeline, among: Collection[str] | None = None) -> Plan:

@@ -9,14 +9,14 @@ import numpy as np
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import factorize
 from encexplorer.core.observations import Observations, read_observations
-from encexplorer.core.target import as_column
+from encexplorer.core.target import as_column, is_rate_task
 from encexplorer.core.text import key_text, tidy_label
 from encexplorer.dataset.targets import known_targets
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.fitted import FittedPipeline
-from encexplorer.pipeline.fitting import PlanFit
+from encexplorer.pipeline.fitting import PlanFit, setup_of
 from encexplorer.pipeline.refreshed_codes import RefreshedFeature, refresh_feature
-from encexplorer.pipeline.setup import ROW_ARGUMENTS
+from encexplorer.pipeline.setup import ROW_ARGUMENTS, Setup
 from encexplorer.reports.phrases import names, percent, quoted
 from encexplorer.tasks import in_threads
 
@@ -26,8 +26,8 @@ def refresh_rows(
 ) -> tuple[PlanFit, list[str]]:
     """The new fit, and what the user should know.
 
-    ``given`` are ``sample_weight``, ``groups`` and ``times``. One that is not given comes from the
-    column that training took it from, where the table has that.
+    ``given`` are the arguments of ``fit`` that describe the rows. One that is not given comes from
+    the column that training took it from, where the table has that.
     """
     if old.card:
         raise EncexplorerError(
@@ -38,28 +38,44 @@ def refresh_rows(
     if not table.size:
         raise EncexplorerError("The table has no rows. Pass a table with at least one row.")
     table = ColumnCache(old.schema.read(table.frame))
-    for use, argument in ROW_ARGUMENTS.items():
-        if given.get(argument) is None and (name := getattr(old.setup, use)) in table.names:
-            given[argument] = table.column(name)
-    if old.setup.weight is not None and given.get("sample_weight") is None:
-        column = f"the column {old.setup.weight!r}, or " * bool(old.setup.weight)
-        raise EncexplorerError(
-            f"This pipeline was fitted with weights. Give those of the new rows as {column}"
-            "sample_weight. If the rows count equally, give each a weight of 1."
-        )
+    given = _as_in_training(old.setup, table, given)
     observations = _observations(old, table.size, y, given)
     parts = in_threads(
         lambda one: refresh_feature(one, old, table, observations), old.features, table.size
     )
-    columns = {
+    names = {
         use: name or old.setup.columns.get(use, "") for use, name in observations.names.items()
     }
-    setup = replace(old.setup, **(dict.fromkeys(ROW_ARGUMENTS) | columns))  # type: ignore[arg-type]
+    used = setup_of(replace(observations, names=names))
+    described = {use: getattr(used, use) for use in (*ROW_ARGUMENTS, "lag")}
+    setup = replace(old.setup, target=names.get("target", old.setup.target), **described)
     setup = replace(setup, expand=setup.expand and bool(setup.weight))
     features = tuple(one.feature for one in parts)
     fitted = replace(old, setup=setup, features=features, rows=table.size)
     fit = PlanFit(fitted, parts, table, observations).completed()  # type: ignore[arg-type]
     return fit, list(dict.fromkeys(_warnings(parts)))
+
+
+def _as_in_training(setup: Setup, table: ColumnCache, given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that were given, over those that the setup names."""
+    saved = replace(setup, expand=False).row_arguments(
+        lambda name: table.column(name) if name in table.names else None
+    )
+    given = saved | {key: value for key, value in given.items() if value is not None}
+    needed = {"weight": "weights", "exposure": "exposures"}
+    if given.get("times") is not None:
+        given["lag"], needed["known_at"] = setup.lag, "times at which outcomes were known"
+    elif given.get("known_at") is saved.get("known_at"):
+        given["known_at"] = None
+    for use, words in needed.items():
+        if (name := getattr(setup, use)) is not None and given.get(ROW_ARGUMENTS[use]) is None:
+            column = f"the column {name!r}, or " * bool(name)
+            equally = " If the rows count equally, give each a weight of 1." * (use == "weight")
+            raise EncexplorerError(
+                f"This pipeline was fitted with {words}. Give those of the new rows as {column}"
+                f"{ROW_ARGUMENTS[use]}.{equally}"
+            )
+    return given
 
 
 def _observations(old: FittedPipeline, size: int, y: Any, given: dict[str, Any]) -> Observations:
@@ -77,6 +93,8 @@ def _observations(old: FittedPipeline, size: int, y: Any, given: dict[str, Any])
             f"This pipeline was trained on the target {trained!r}, not {name!r}. Refresh it on "
             f"{trained!r}, renaming the column if it is the same, or fit a new pipeline."
         )
+    if is_rate_task(old.task):
+        return read_observations(size, y, task=old.setup.task, random_state=old.seed, **given)
     rows, target = known_targets(y, old.task, old.classes)
     if len(rows) < size:
         strays = list(map(key_text, factorize(y.iloc[np.setdiff1d(np.arange(size), rows)]).keys))

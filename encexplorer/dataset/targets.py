@@ -5,13 +5,20 @@ import re
 import numpy as np
 import pandas as pd
 
-from encexplorer.core.arrays import Ints
+from encexplorer.core.arrays import Bools, Ints
 from encexplorer.core.levels import factorize
 from encexplorer.core.lookalikes import lookalike_labels
 from encexplorer.core.number_columns import as_floats
 from encexplorer.core.number_text import number_key
 from encexplorer.core.spelling import BLANK_WORDS, spelling_of
-from encexplorer.core.target import Target, Task, is_numeric_task, word_for_yes
+from encexplorer.core.target import (
+    Target,
+    blank_rows,
+    is_numeric_task,
+    is_rate_task,
+    parse_task,
+    word_for_yes,
+)
 from encexplorer.core.text import tidy_label
 from encexplorer.errors import listing
 from encexplorer.reading.spellings import BOOLEANS
@@ -52,8 +59,15 @@ def merge_lookalikes(series: pd.Series) -> tuple[pd.Series, list[list[str]]]:
     return merged, groups
 
 
-def known_targets(column: pd.Series, task: Task, classes: tuple[str, ...]) -> tuple[Ints, Target]:
+def known_targets(
+    column: pd.Series, task: str, classes: tuple[str, ...], exposure: pd.Series | None = None
+) -> tuple[Ints, Target]:
     """The rows that have a usable target, and that target in training's terms."""
+    if is_rate_task(task):
+        totals = as_floats(column)
+        amounts = np.ones(len(totals)) if exposure is None else as_floats(exposure)
+        rows = np.flatnonzero(np.isfinite(totals + amounts) & (totals >= 0) & (amounts > 0))
+        return rows, Target.of_totals(task, totals[rows], amounts[rows])
     if is_numeric_task(task):
         values = as_floats(column)
         rows = np.flatnonzero(np.isfinite(values))
@@ -68,7 +82,23 @@ def known_targets(column: pd.Series, task: Task, classes: tuple[str, ...]) -> tu
         known = [next((position[one] for one in own if one in position), -1) for own in forms]
         values = np.array(known, dtype=np.intp)[found.codes]
         rows = np.flatnonzero(values >= 0)
-    return rows, Target(task, values[rows], classes)
+    return rows, Target(parse_task(task)[0], values[rows], classes)
+
+
+def without_exposure(y: pd.Series, exposure: pd.Series) -> tuple[Bools, list[str]]:
+    """The rows with a target whose exposure is 0 or blank, and the notices that count them."""
+    totals, unexposed = as_floats(y), blank_rows(exposure) | (as_floats(exposure) == 0)
+    kinds = {
+        "a target of 0": unexposed & (totals == 0),
+        "a target above 0": unexposed & (totals > 0),
+    }
+    notices = [
+        f"{count:,} row{'s' * (count > 1)} with {words} and no exposure "
+        f"{'were' if count > 1 else 'was'} left out."
+        for words, rows in kinds.items()
+        if (count := int(rows.sum()))
+    ]
+    return unexposed & (totals >= 0), notices
 
 
 def _words_for_blank(labels: list[str]) -> list[str]:

@@ -77,7 +77,7 @@ class Training:
     ) -> pd.DataFrame:
         """With what is needed to train on the table: groups, times, weights and the target."""
         setup = self.dataset.setup
-        wanted = [*keep, setup.group, setup.time, setup.weight, setup.target]
+        wanted = [*keep, setup.group, setup.time, *setup.never_features, setup.target]
         present = [name for name in wanted if name is not None and name in rows]
         return with_kept(encoded, rows, present, self.pipeline)
 

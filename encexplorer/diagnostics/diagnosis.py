@@ -126,6 +126,9 @@ def diagnose(
     sample_weight: Any = None,
     random_state: int | None = 0,
     special: Any = None,
+    known_at: Any = None,
+    lag: Any = None,
+    exposure: Any = None,
 ) -> Diagnosis:
     """Measure each column's strength, leakage and drift against what chance alone would give.
 
@@ -139,7 +142,7 @@ def diagnose(
         Rows to measure drift against. They may hold the target, under the name of ``y``.
     columns : list of str, optional
         The categorical columns. The default is every text, category and boolean column.
-    task : {"binary", "multiclass", "regression"}, optional
+    task : {"binary", "multiclass", "regression", "poisson", "tweedie"}, optional
         Detected from ``y`` if not given.
     positive : optional
         The event of a binary target.
@@ -153,6 +156,8 @@ def diagnose(
         Fixes the shuffles that show what chance would give.
     special : list of numbers, or dict of them by column, optional
         Codes such as -9999 that get a bin of their own. The default is those that look like codes.
+    known_at, lag, exposure : optional
+        As in ``TableEncoder``.
 
     Returns
     -------
@@ -174,6 +179,9 @@ def diagnose(
         groups=groups,
         times=times,
         sample_weight=sample_weight,
+        known_at=known_at,
+        lag=lag,
+        exposure=exposure,
         random_state=random_state,
     )
     if columns is None:

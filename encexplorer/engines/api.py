@@ -18,7 +18,7 @@ from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.fitting import Remainder
 from encexplorer.pipeline.frames import categorical_columns
 from encexplorer.pipeline.plan import AUTO, Plan, parse_plan
-from encexplorer.pipeline.setup import ROW_ARGUMENTS, UNNAMED, Setup
+from encexplorer.pipeline.setup import UNNAMED, Setup
 from encexplorer.tasks import Progress
 
 _EMPTY = {"text": "string", "number": float, "boolean": bool, "date": "M8[us]"}
@@ -87,8 +87,7 @@ def transform_in_engine(fitted: FittedPipeline, native: Any) -> tuple[Any, bool]
 
 
 def _checked_names(backend: Backend, setup: Setup) -> dict[str, str]:
-    names = {use: getattr(setup, use) for use in ("target", *ROW_ARGUMENTS)}
-    given = {role: name for role, name in names.items() if name is not None and name is not UNNAMED}
+    given = {role: name for role, name in setup.names.items() if name is not UNNAMED}
     for role, name in given.items():
         if not isinstance(name, str):
             raise EncexplorerError(

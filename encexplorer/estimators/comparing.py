@@ -39,6 +39,9 @@ def compare(
     max_rows: int | None = None,
     n_jobs: int | None = None,
     executor: Any = None,
+    known_at: Any = None,
+    lag: Any = None,
+    exposure: Any = None,
 ) -> Comparison:
     """Rank encodings by cross-validation, fitting each one inside each training fold.
 
@@ -83,6 +86,8 @@ def compare(
         a built-in model. For your own, which may start threads itself, the default is 1.
     executor : concurrent.futures.Executor or distributed.Client, optional
         Where the fits run, in place of those threads.
+    known_at, lag, exposure : optional
+        As in `TableEncoder`. A forward fold trains only on outcomes known at its start.
 
     Returns
     -------
@@ -114,6 +119,9 @@ def compare(
         groups=groups,
         times=times,
         sample_weight=sample_weight,
+        known_at=known_at,
+        lag=lag,
+        exposure=exposure,
         random_state=random_state,
     )
     dataset = suit_task(as_read, model, task)

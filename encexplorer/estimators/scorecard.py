@@ -20,6 +20,11 @@ from encexplorer.estimators.table_encoder import TableEncoder
 from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.frames import as_frame, categorical_columns, has_names
+from encexplorer.pipeline.row_columns import (
+    outcome_columns,
+    with_true_names,
+    without_outcome_columns,
+)
 from encexplorer.pipeline.unseen import UnseenWatch
 from encexplorer.predictors import Card, ClassLabels
 from encexplorer.predictors.card import Scale
@@ -71,7 +76,7 @@ class Scorecard(ClassifierMixin, PipelineEstimator):
 
     # Pickles name this path, so private modules are free to move.
     __module__ = "encexplorer"
-    __metadata_request__fit = {"sample_weight": True, "groups": True}  # noqa: RUF012
+    __metadata_request__fit = dict.fromkeys(("sample_weight", "groups", "times", "known_at"), True)
     _settings = ("plan", "columns", "positive", "special", "points", "odds", "pdo")
     _routed_methods = ("fit", "score")
 
@@ -119,23 +124,34 @@ class Scorecard(ClassifierMixin, PipelineEstimator):
             raise ValueError("it holds no points")
         return super().adopt(pipeline)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Bin, select and score the columns. The rows of a group are held out together."""
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        times: Any = None,
+        known_at: Any = None,
+    ) -> Self:
+        """Bin, select and score the columns. The rows of a group are held out together.
+
+        ``times`` and ``known_at`` are saved with the card, so that a refit validates it on later
+        rows. A column that gives ``known_at`` stays off the card.
+        """
         frame = as_frame(X)
         y = _two_classes(y, len(frame))
+        given = {"sample_weight": sample_weight, "groups": groups}
+        given |= {"times": times, "known_at": known_at}
         observations = read_observations(
-            len(frame),
-            y,
-            task="binary",
-            positive=self.positive,
-            sample_weight=sample_weight,
-            groups=groups,
+            len(frame), y, task="binary", positive=self.positive, **with_true_names(frame, given)
         )
         table = ColumnCache(frame)
         categorical = categorical_columns(frame, self.columns)
         if self.columns is None:
             categorical = [name for name in categorical if not _holds_amounts(name, table)]
         recipe = self._recipe(table.names, categorical)
+        plan = without_outcome_columns(recipe.plan, outcome_columns(frame, given))
+        recipe = replace(recipe, plan=plan)
         labels = ClassLabels.of(observations.known_target, y)
         self.adopt(replace(fit_card(recipe, table, observations, labels), named=has_names(X)))
         for finding in card_findings(self.pipeline_):

@@ -11,6 +11,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.durations import read_duration
 from encexplorer.core.observations import read_observations, read_seed
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.estimators.base import PipelineEstimator, face_named, warn
@@ -23,14 +24,19 @@ from encexplorer.pipeline.frames import as_frame, categorical_columns, has_names
 from encexplorer.pipeline.interchange import engine_of, is_arrow_backed
 from encexplorer.pipeline.one_row import encode_named_row
 from encexplorer.pipeline.plan import AUTO, DROP, Plan, parse_plan
-from encexplorer.pipeline.setup import UNNAMED, Setup
+from encexplorer.pipeline.row_columns import (
+    outcome_columns,
+    with_true_names,
+    without_outcome_columns,
+)
+from encexplorer.pipeline.setup import ROW_ARGUMENTS, UNNAMED, Setup
 from encexplorer.pipeline.summary import pipeline_report
 from encexplorer.pipeline.training_rows import TRAINING_ROWS
 from encexplorer.pipeline.unseen import FEWEST_UNSEEN_ROWS, UnseenWatch
 from encexplorer.pipeline.views import codebook_table
 from encexplorer.reports.html import to_notebook
 
-_ROW_METADATA = {"sample_weight": True, "groups": True, "times": True}
+_ROW_METADATA = dict.fromkeys(ROW_ARGUMENTS.values(), True)
 
 
 class TableEncoder(TransformerMixin, PipelineEstimator):
@@ -48,8 +54,8 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
     columns : list or callable, optional
         The categorical columns, or a function from the table to them. By default they are every
         text, category and boolean column. If a dict plan leaves one out, it gets ``"target"``.
-    task : {"binary", "multiclass", "regression"}, optional
-        By default it is told from the target.
+    task : {"binary", "multiclass", "regression", "poisson", "tweedie"}, optional
+        By default it is told from the target, or is ``"poisson"`` where there is an exposure.
     positive : optional
         The event class of a binary target.
     sparse_output : bool, default=False
@@ -63,6 +69,9 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
         XGBoost accept.
     keep_leaks : bool, default=False
         Whether ``"auto"`` builds on a column that copies the target, which it otherwise drops.
+    lag : duration, optional
+        How old the newest rows will be when the pipeline is used, such as ``"1D"`` for a nightly
+        update. A training row is then encoded only from rows that are older than that.
 
     Attributes
     ----------
@@ -90,11 +99,11 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
 
     # Pickles name this path, so private modules are free to move.
     __module__ = "encexplorer"
-    # With metadata routing on, groups and times reach the scheme without being asked for.
+    # With metadata routing on, groups, times and the rest arrive without being asked for.
     __metadata_request__fit = _ROW_METADATA
     _settings: ClassVar[tuple[str, ...]] = (
         *("plan", "columns", "task", "positive"),
-        *("sparse_output", "random_state", "remainder", "safe_names", "keep_leaks"),
+        *("sparse_output", "random_state", "remainder", "safe_names", "keep_leaks", "lag"),
     )
 
     def __init__(
@@ -108,6 +117,7 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
         remainder: str = "passthrough",
         safe_names: bool = False,
         keep_leaks: bool = False,
+        lag: Any = None,
     ) -> None:
         self.plan = plan
         self.columns = columns
@@ -118,6 +128,7 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
         self.remainder = remainder
         self.safe_names = safe_names
         self.keep_leaks = keep_leaks
+        self.lag = lag
 
     @classmethod
     def of(cls, pipeline: FittedPipeline) -> "TableEncoder":
@@ -134,6 +145,7 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
             "positive": setup.positive,
             "random_state": setup.seed,
             "safe_names": pipeline.safe_names,
+            "lag": setup.lag,
         }
         face = cls
         if pipeline.model:
@@ -148,6 +160,8 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
         sample_weight: Any = None,
         groups: Any = None,
         times: Any = None,
+        known_at: Any = None,
+        exposure: Any = None,
     ) -> Self:
         """Learn the codebooks. To encode these same rows, call ``fit_transform`` instead.
 
@@ -164,11 +178,17 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
             No row is encoded from its own group.
         times : one date or number for each row, optional
             A row is encoded only from earlier rows.
+        known_at : a duration, or one time for each row, optional
+            When each outcome became known, such as ``"28D"`` after its row. A row is encoded only
+            from outcomes that were known before it.
+        exposure : one number for each row, optional
+            What a count or an amount was observed over, such as the years insured.
         """
+        rows = row_arguments(sample_weight, groups, times, known_at, exposure)
         if engine_of(X):
-            self._fit_in_engine(X, y, sample_weight, groups, times, cross_fit=False)
+            self._fit_in_engine(X, y, rows, cross_fit=False)
         else:
-            self._fit(X, y, sample_weight=sample_weight, groups=groups, times=times)
+            self._fit(X, y, **rows)
         return self
 
     def fit_transform(
@@ -178,11 +198,14 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
         sample_weight: Any = None,
         groups: Any = None,
         times: Any = None,
+        known_at: Any = None,
+        exposure: Any = None,
     ) -> Any:
         """Learn the codebooks as ``fit`` does, and encode each row from other rows."""
+        rows = row_arguments(sample_weight, groups, times, known_at, exposure)
         if engine_of(X):
-            return self._fit_in_engine(X, y, sample_weight, groups, times, cross_fit=True)
-        fit = self._fit(X, y, sample_weight=sample_weight, groups=groups, times=times)
+            return self._fit_in_engine(X, y, rows, cross_fit=True)
+        fit = self._fit(X, y, **rows)
         if self.sparse_output:
             return fit.training_matrix(as_sparse=True)
         return self._like(X, fit.training_frame())
@@ -292,7 +315,8 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
     def _fit(self, X: Any, y: Any, **metadata: Any) -> PlanFit:
         frame, about_rows = as_frame(X), self._about_rows(self.task, metadata)
         plan = self._plan(frame, y, about_rows)
-        observations = read_observations(len(frame), y if plan.uses_target else None, **about_rows)
+        y = y if plan.uses_target else None
+        observations = read_observations(len(frame), y, **with_true_names(frame, about_rows))
         fit = fit_plan(plan, ColumnCache(frame), observations, self._remainder, self.safe_names)
         fit = fit.completed()
         self._adopt_new(replace(fit.fitted, named=has_names(X)))
@@ -303,26 +327,33 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
             "task": task,
             "positive": self.positive,
             "random_state": self.random_state,
+            "lag": self.lag,
         }
 
     def _plan(self, frame: pd.DataFrame, y: Any, search_arguments: dict[str, Any]) -> Plan:
         categorical, spelling = categorical_columns(frame, self.columns), self.plan
+        apart = outcome_columns(frame, search_arguments)
+        if self.columns is None:
+            categorical = [name for name in categorical if name not in apart]
         if self._searches:
             from encexplorer.search import recommend
 
             given = None if self.columns is None else categorical
             spelling = recommend(frame, y, given, keep_leaks=self.keep_leaks, **search_arguments)
-        return parse_plan(spelling, list(frame.columns), categorical, self.columns is not None)
+        plan = parse_plan(spelling, list(frame.columns), categorical, self.columns is not None)
+        return without_outcome_columns(plan, apart)
 
-    def _fit_in_engine(
-        self, X: Any, y: Any, weight: Any, group: Any, time: Any, cross_fit: bool
-    ) -> Any:
+    def _fit_in_engine(self, X: Any, y: Any, rows: dict[str, Any], cross_fit: bool) -> Any:
         from encexplorer.engines.api import fit_in_engine
 
         if self.sparse_output:
             raise EncexplorerError("A lazy table is never sparse. Leave sparse_output off.")
         target, seed = UNNAMED if y is None else y, read_seed(self.random_state)
-        setup = Setup(target, self.task, self.positive, {}, group, time, weight, seed)
+        names = {use: rows[argument] for use, argument in ROW_ARGUMENTS.items()}
+        if not isinstance(known_at := names["known_at"], str) and pd.api.types.is_scalar(known_at):
+            names["known_at"] = _as_text(known_at, "known_at")
+        lag = _as_text(self.lag, "lag")
+        setup = Setup(target, self.task, self.positive, seed=seed, lag=lag, **names)
         settings = self.plan, self.columns, setup, self._remainder, self.safe_names
         pipeline, encoded = fit_in_engine(X, *settings, keep=() if cross_fit else None)
         self._adopt_new(pipeline)
@@ -335,6 +366,10 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
                 "The table has no categorical columns, so nothing is encoded. If some numbers "
                 "are really codes, name them with columns=."
             )
+
+    def _stand_ins(self) -> dict[str, Any]:
+        is_plain = isinstance(self.lag, str | int | float | None)
+        return super()._stand_ins() | ({} if is_plain else {"lag": _as_text(self.lag, "lag")})
 
     @property
     def _searches(self) -> bool:
@@ -373,6 +408,15 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
         tags = super().__sklearn_tags__()
         tags.non_deterministic = self.random_state is None
         return tags
+
+
+def row_arguments(*values: Any) -> dict[str, Any]:
+    """The arguments of ``fit`` that follow ``y``, by name."""
+    return dict(zip(ROW_ARGUMENTS.values(), values, strict=True))
+
+
+def _as_text(duration: Any, name: str) -> str | None:
+    return None if duration is None else read_duration(duration, name).text
 
 
 def _spelled_plan(pipeline: FittedPipeline) -> dict[Any, Any]:

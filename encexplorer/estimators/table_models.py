@@ -13,12 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from encexplorer.core.arrays import Floats
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import read_observations
+from encexplorer.core.target import is_numeric_task
 from encexplorer.errors import EncexplorerError
 from encexplorer.estimators.base import required_target, warn
-from encexplorer.estimators.table_encoder import TableEncoder
+from encexplorer.estimators.table_encoder import TableEncoder, row_arguments
 from encexplorer.pipeline.fitting import PlanFit, fit_plan
 from encexplorer.pipeline.frames import as_frame, has_names
 from encexplorer.pipeline.plan import Plan
+from encexplorer.pipeline.row_columns import with_true_names
 from encexplorer.pipeline.unseen import UnseenWatch
 from encexplorer.predictors import ClassLabels, Predictor
 from encexplorer.predictors.unsaved import UnsavedModel
@@ -29,7 +31,8 @@ class TableModel(TableEncoder):
     """An encoder whose pipeline ends in a model. It encodes as any other does."""
 
     model: Any
-    task, sparse_output, remainder, safe_names = None, False, "passthrough", False
+    task: str | None = None
+    sparse_output, remainder, safe_names = False, "passthrough", False
     _routed_methods = ("fit", "score")
 
     def fit(
@@ -39,6 +42,8 @@ class TableModel(TableEncoder):
         sample_weight: Any = None,
         groups: Any = None,
         times: Any = None,
+        known_at: Any = None,
+        exposure: Any = None,
     ) -> Self:
         """Learn the encoding and then the model.
 
@@ -52,8 +57,10 @@ class TableModel(TableEncoder):
             No row is encoded from its own group, or held out from a model that saw that group.
         times : one date or number for each row, optional
             A row is encoded only from earlier rows, and the model is sized on later ones.
+        known_at, exposure : optional
+            As in ``TableEncoder.fit``.
         """
-        self._fit(X, y, sample_weight=sample_weight, groups=groups, times=times)
+        self._fit(X, y, **row_arguments(sample_weight, groups, times, known_at, exposure))
         return self
 
     @property
@@ -75,7 +82,7 @@ class TableModel(TableEncoder):
         assert self.pipeline_.predictor
         return self.pipeline_.predictor
 
-    def _task_of(self, y: pd.Series) -> str:
+    def _task_of(self, y: pd.Series, exposure: Any) -> str:
         raise NotImplementedError
 
     def _fit(self, X: Any, y: Any, **metadata: Any) -> PlanFit:
@@ -85,8 +92,9 @@ class TableModel(TableEncoder):
 
         frame = as_frame(X)
         y = required_target(y, len(frame), type(self).__name__)
-        about_rows, table = self._about_rows(self._task_of(y), metadata), ColumnCache(frame)
-        observations = read_observations(len(frame), y, **about_rows)
+        about_rows = self._about_rows(self._task_of(y, metadata["exposure"]), metadata)
+        observations = read_observations(len(frame), y, **with_true_names(frame, about_rows))
+        table = ColumnCache(frame)
         model = model_for(self.model, observations, y)
         plan = _with_dates(self._plan(frame, y, about_rows | {"model": self.model}), table)
         fit = fit_plan(plan, table, observations).completed()
@@ -151,7 +159,7 @@ class TableClassifier(ClassifierMixin, TableModel):
     model : str or estimator, default="auto"
         ``"auto"`` blends trees and an additive model, sized and calibrated on inner folds. Or
         what ``compare`` takes: a name such as ``"lightgbm(trees=300)"``, or a classifier.
-    columns, positive, random_state, keep_leaks
+    columns, positive, random_state, keep_leaks, lag
         As for ``TableEncoder``.
 
     Attributes
@@ -181,7 +189,7 @@ class TableClassifier(ClassifierMixin, TableModel):
 
     # Pickles name this path, so private modules are free to move.
     __module__ = "encexplorer"
-    _settings = ("plan", "model", "columns", "positive", "random_state", "keep_leaks")
+    _settings = ("plan", "model", "columns", "positive", "random_state", "keep_leaks", "lag")
 
     def __init__(
         self,
@@ -191,6 +199,7 @@ class TableClassifier(ClassifierMixin, TableModel):
         positive: Any = None,
         random_state: Any = 0,
         keep_leaks: bool = False,
+        lag: Any = None,
     ) -> None:
         self.plan = plan
         self.model = model
@@ -198,6 +207,7 @@ class TableClassifier(ClassifierMixin, TableModel):
         self.positive = positive
         self.random_state = random_state
         self.keep_leaks = keep_leaks
+        self.lag = lag
 
     def predict_proba(self, X: Any) -> Floats:
         """For each raw row, the probability of each of ``classes_``."""
@@ -221,7 +231,7 @@ class TableClassifier(ClassifierMixin, TableModel):
     def classes_(self) -> np.ndarray:
         return self._predictor.labels.values
 
-    def _task_of(self, y: pd.Series) -> str:
+    def _task_of(self, y: pd.Series, exposure: Any) -> str:
         distinct = y.dropna().unique()
         if (
             y.dtype.kind == "f"
@@ -244,8 +254,10 @@ class TableRegressor(RegressorMixin, TableModel):
     model : str or estimator, default="auto"
         ``"auto"`` blends trees and an additive model, sized on inner folds. Or what ``compare``
         takes: a name such as ``"lightgbm(trees=300)"``, or a regressor.
-    columns, random_state, keep_leaks
+    columns, random_state, keep_leaks, lag
         As for ``TableEncoder``.
+    task : {"regression", "poisson", "tweedie"}, optional
+        By default ``"regression"``, or ``"poisson"`` where there is an exposure.
 
     Attributes
     ----------
@@ -264,7 +276,7 @@ class TableRegressor(RegressorMixin, TableModel):
 
     __module__ = "encexplorer"
     positive = None
-    _settings = ("plan", "model", "columns", "random_state", "keep_leaks")
+    _settings = ("plan", "model", "columns", "random_state", "keep_leaks", "task", "lag")
 
     def __init__(
         self,
@@ -273,12 +285,16 @@ class TableRegressor(RegressorMixin, TableModel):
         columns: Any = None,
         random_state: Any = 0,
         keep_leaks: bool = False,
+        task: str | None = None,
+        lag: Any = None,
     ) -> None:
         self.plan = plan
         self.model = model
         self.columns = columns
         self.random_state = random_state
         self.keep_leaks = keep_leaks
+        self.task = task
+        self.lag = lag
 
     def predict(self, X: Any) -> Floats:
         """Each raw row's number."""
@@ -288,8 +304,11 @@ class TableRegressor(RegressorMixin, TableModel):
         """The same for one row, given as a dict, and far quicker."""
         return self._predictions_of_row(row)[0]
 
-    def _task_of(self, y: pd.Series) -> str:
-        return "regression"
+    def _task_of(self, y: pd.Series, exposure: Any) -> str:
+        task = self.task or ("regression" if exposure is None else "poisson")
+        if not is_numeric_task(task):
+            raise EncexplorerError(f"The task {task!r} has classes. Use TableClassifier for it.")
+        return task
 
 
 def _with_dates(plan: Plan, table: ColumnCache) -> Plan:

@@ -19,6 +19,7 @@ def plan_as_python(training: Training, file: TrainingFile) -> str:
     if any(encoding.parameters for _, encoding in fitted.plan.pairs):
         kinds.add("Encoding")
     settings: dict[str, Any] = {"task": fitted.setup.task, "positive": fitted.event}
+    settings["lag"] = fitted.setup.lag
     settings = {k: v for k, v in settings.items() if v is not None} | {"random_state": fitted.seed}
     return "\n".join(
         [
@@ -35,16 +36,15 @@ def plan_as_python(training: Training, file: TrainingFile) -> str:
 
 def _fitting(training: Training, file: TrainingFile) -> list[str]:
     dataset, setup = training.dataset, training.dataset.setup
-    weight = None if setup.expand else setup.weight
-    named = {"sample_weight": weight, "groups": setup.group, "times": setup.time}
-    named = {key: name for key, name in named.items() if name}
     if training.is_sample:
-        arguments = ["rows", repr(setup.target), *keywords(named)]
+        arguments = ["rows", repr(setup.target), *keywords(setup.row_arguments(str))]
         return [
             "rows = ...  # a DuckDB relation, a Polars LazyFrame or a Spark DataFrame",
             f"train = encoder.fit_transform({', '.join(arguments)})",
         ]
-    arguments = ["X", f"rows[{setup.target!r}]", *(f"{k}=rows[{v!r}]" for k, v in named.items())]
+    named = setup.row_arguments(lambda name: f"rows[{name!r}]")
+    named |= {"known_at": repr(setup.delay)} if setup.delay else {}
+    arguments = ["X", f"rows[{setup.target!r}]", *(f"{k}={code}" for k, code in named.items())]
     read = [*training.pipeline.required, *setup.columns.values()]
     kinds = {name: kind_of(dataset.frame[name]) for name in read}
     given = {key: value for key, value in file.options.items() if value is not None}
@@ -60,6 +60,8 @@ def _fitting(training: Training, file: TrainingFile) -> list[str]:
         lines.append(wrapped("classes = {", pairs(classes), "}"))
         lines.append(f"rows[{setup.target!r}] = rows[{setup.target!r}].map(classes)")
     lines.append(f"rows = rows.dropna(subset=[{setup.target!r}])")
+    if setup.exposure:
+        lines.append(f"rows = rows[rows[{setup.exposure!r}] > 0]")
     if setup.expand:
         lines.append(f"rows = rows.loc[rows.index.repeat(rows[{setup.weight!r}])]")
     return [

@@ -127,6 +127,7 @@ def _facts(bundle: Bundle, dataset: Dataset | None) -> dict[str, str]:
             what = "Event rate" if target.task == "binary" else "Mean of the target"
             facts[what + weighted] = float(np.average(target.values, weights=weights))
         facts |= {"Group": setup.group, "Time": setup.time, "Weight": setup.weight}
+        facts |= {"Outcome known": setup.known_at, "Lag": setup.lag, "Exposure": setup.exposure}
         facts["Test rows"] = None if dataset.test is None else len(dataset.test)
     if fitted.task == "multiclass":
         facts["Classes"] = ", ".join(fitted.classes)

@@ -29,6 +29,7 @@ def check(
     *,
     times: Any = None,
     sample_weight: Any = None,
+    exposure: Any = None,
 ) -> CheckResult:
     """Compare new rows with the rows that a pipeline was trained on, from the pipeline alone.
 
@@ -46,6 +47,8 @@ def check(
         Each row's time, or the name of its column. It adds the drift in each period.
     sample_weight : array-like or str, optional
         How much each row counts, or the name of that column.
+    exposure : array-like or str, optional
+        What a count in ``y`` was observed over. By default, the column that training used.
 
     Returns
     -------
@@ -65,13 +68,14 @@ def check(
         raise not_found("verdict to fail on called", fail_on, FAIL_ON)
     estimator = fitted_estimator(encoder)
     pipeline = estimator.pipeline_
-    given = {"y": y, "times": times, "sample_weight": sample_weight}
+    given = {"y": y, "times": times, "sample_weight": sample_weight, "exposure": exposure}
     if isinstance(X, str | os.PathLike) or engine_of(X):
         if not all(name is None or isinstance(name, str) for name in given.values()):
             raise EncexplorerError(
-                "With a file or a lazy table, give y, times and sample_weight as column names."
+                "With a file or a lazy table, give y, times, sample_weight and exposure as "
+                "column names."
             )
-        return check_file(pipeline, X, fail_on, y, times, sample_weight)
+        return check_file(pipeline, X, fail_on, y, times, sample_weight, exposure=exposure)
 
     # Unlike transform, this does not refuse a table that lacks a column.
     by_name = pipeline.named and has_names(X)
@@ -82,9 +86,11 @@ def check(
             return frame[column_name(given[role], list(frame.columns))]
         return None if given[role] is None else as_column(given[role], role, len(frame))
 
-    y, times, weights = map(column, given)
+    y, times, weights, exposure = map(column, given)
+    if exposure is None:
+        exposure = frame.get(pipeline.setup.exposure)
     counts = BatchCounts(pipeline, None if times is None else [times])
-    counts.add(pipeline.named_rows(frame), y, times, weights)
+    counts.add(pipeline.named_rows(frame), y, times, weights, exposure)
     return check_result(counts, fail_on, [])
 
 
@@ -97,12 +103,13 @@ def check_file(
     weight: str | None = None,
     options: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
+    exposure: str | None = None,
 ) -> CheckResult:
-    """Of a file or a lazy table. The target and the weight default to the columns of training."""
+    """Of a file or a lazy table. All columns but the time default to those of training."""
     pipeline = respelled(pipeline, options or {})
-    named = {"target": target, "time": time, "weight": weight}
+    named = {"target": target, "time": time, "weight": weight, "exposure": exposure}
     wanted = named | {
-        r: pipeline.setup.columns.get(r) for r in ("target", "weight") if not named[r]
+        r: pipeline.setup.columns.get(r) for r in ("target", "weight", "exposure") if not named[r]
     }
 
     def pieces(notices: list[str]) -> Iterator[pd.DataFrame]:

@@ -70,6 +70,7 @@ class BatchCounts:
         y: pd.Series | None = None,
         times: pd.Series | None = None,
         sample_weight: pd.Series | None = None,
+        exposure: pd.Series | None = None,
     ) -> None:
         if not len(frame):
             return
@@ -82,7 +83,7 @@ class BatchCounts:
         self.has_target |= y is not None
         whole: Parts = {ALL: (None, everyone)}
         parts = {**whole, **self._periods(times, everyone)}
-        labelled = self._labelled(y, weights)
+        labelled = self._labelled(y, weights, exposure)
         self._inspect(table, weights)
         judged = {*self.inputs.values(), *self.computed.values()}
 
@@ -112,11 +113,20 @@ class BatchCounts:
         rows = {at: np.flatnonzero(codes == at) for at in np.unique(codes[codes >= 0]).tolist()}
         return {period: (own, everyone.take(own)) for period, own in rows.items()}
 
-    def _labelled(self, y: pd.Series | None, weights: Floats | None) -> Parts:
+    def _labelled(
+        self, y: pd.Series | None, weights: Floats | None, exposure: pd.Series | None
+    ) -> Parts:
         """The rows that have a usable target, which is counted here."""
-        if y is None or TARGET not in self.references or self.fitted.task is None:
+        setup = self.fitted.setup
+        if y is None or TARGET not in self.references or setup.task is None:
             return {}
-        rows, target = known_targets(self._spelled(y), self.fitted.task, self.fitted.classes)
+        if exposure is None and setup.exposure is not None:
+            raise EncexplorerError(
+                "This pipeline was fitted with an exposure, so the new rows' target needs one "
+                "too. Give it as exposure=, or name its column with --exposure."
+            )
+        exposure = None if exposure is None else self._spelled(exposure)
+        rows, target = known_targets(self._spelled(y), setup.task, self.fitted.classes, exposure)
         self.unlabelled += len(y) - len(rows)
         known = Observations(len(rows), target, None if weights is None else weights[rows])
         self._count(TARGET, target_values(target), {ALL: (None, known)})

@@ -25,6 +25,8 @@ def refresh(
     sample_weight: Any = None,
     groups: Any = None,
     times: Any = None,
+    known_at: Any = None,
+    exposure: Any = None,
 ) -> TableEncoder:
     """Refit a pipeline on new rows, keeping its outputs, their order and its levels' codes.
 
@@ -40,7 +42,7 @@ def refresh(
         The new rows.
     y : array-like, optional
         Their target, with the classes of training.
-    sample_weight, groups, times : array-like, optional
+    sample_weight, groups, times, known_at, exposure : array-like, optional
         As in ``TableEncoder.fit``. By default, the columns of X that training took them from.
 
     Returns
@@ -56,6 +58,7 @@ def refresh(
     """
     old: Any = fitted_estimator(encoder)
     given = {"sample_weight": sample_weight, "groups": groups, "times": times}
+    given |= {"known_at": known_at, "exposure": exposure}
     fit, notices = refresh_rows(old.pipeline_, ColumnCache(old.new_rows(X)), y, **given)
     for text in notices:
         warnings.warn(text, EncexplorerWarning, stacklevel=2)

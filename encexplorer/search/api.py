@@ -72,6 +72,9 @@ def recommend(
     cv: Any = None,
     n_jobs: int | None = None,
     executor: Any = None,
+    known_at: Any = None,
+    lag: Any = None,
+    exposure: Any = None,
 ) -> dict[Any, Any]:
     """Search for the plan under which a model scores best, preferring the simpler on a tie.
 
@@ -88,7 +91,7 @@ def recommend(
         Try only what the SQL export can compute.
     keep_leaks : bool, default False
         Build even on a column that copies the target, which is otherwise dropped.
-    task, positive, groups, times, sample_weight, random_state
+    task, positive, groups, times, sample_weight, random_state, known_at, lag, exposure
         Those that the encoder will be fitted with. Groups and times also shape the folds.
     model, metric, scoring, cv, n_jobs, executor
         As in `compare`. The defaults are LightGBM, AUC or R², and the search's own folds.
@@ -121,6 +124,9 @@ def recommend(
         groups=groups,
         times=times,
         sample_weight=sample_weight,
+        known_at=known_at,
+        lag=lag,
+        exposure=exposure,
         random_state=random_state,
     )
     model = _MODELS[bool(whole_table)] if model is None else model

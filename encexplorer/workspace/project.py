@@ -50,14 +50,7 @@ class Project:
         return [file for file in self.files if not file.public]
 
     def with_setup(self, **changes: Any) -> "Project":
-        """A new target has its task and event detected afresh, and a new task its event."""
-        if changes.get("target", self.setup.target) != self.setup.target:
-            changes = {"task": None, "positive": None, **changes}
-        elif changes.get("task", self.setup.task) != self.setup.task:
-            changes = {"positive": None, **changes}
-        if changes.get("weight", self.setup.weight) != self.setup.weight:
-            changes = {"expand": False, **changes}
-        return replace(self, setup=replace(self.setup, **changes))
+        return replace(self, setup=self.setup.changed(**changes))
 
     def after_new_roles(self, old: Mapping[str, str], new: Mapping[str, str]) -> "Project":
         """Without the steps that read a column as what it no longer is. A drop stays."""

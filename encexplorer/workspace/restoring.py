@@ -30,10 +30,10 @@ def restore_plan(space: Workspace, saved: FittedPipeline) -> None:
             f"The pipeline reads {setup.target!r}, which is the target here. "
             "Choose the pipeline's target on the Data page first."
         )
-    bare = {"expand": False, **dict.fromkeys(ROW_ARGUMENTS)}
+    bare = {"expand": False, "lag": None, **dict.fromkeys(ROW_ARGUMENTS)}
     with space.one_step("Restore a saved plan"):
         space.apply(ChangeSetup(target=setup.target, roles=setup.roles, seed=setup.seed, **bare))
-        for name in ("task", "positive", *ROW_ARGUMENTS, "expand"):
+        for name in ("task", "positive", *ROW_ARGUMENTS, "lag", "expand"):
             if value := getattr(setup, name):
                 with suppress(EncexplorerError):
                     space.apply(ChangeSetup.of(name, value))
@@ -55,11 +55,10 @@ def differences(space: Workspace, saved: FittedPipeline) -> list[str]:
 def _setup_here(space: Workspace, saved: FittedPipeline) -> Setup:
     """Where the pipeline's column is absent or has no name, the project's own stands in."""
     columns, now = list(space.train.frame), space.setup
-    then = {use: getattr(saved.setup, use) for use in ("target", *ROW_ARGUMENTS)}
     named = {
         use: getattr(now, use) if use == "target" or name == UNNAMED else None
-        for use, name in then.items()
-        if name is not None and name not in columns
+        for use, name in saved.setup.names.items()
+        if name not in columns
     }
     setup = saved_setup(saved, columns, **named)
     # The target, IDs and dates need not be ignored: they are no features.
@@ -79,10 +78,11 @@ def _in_setup(dataset: Dataset, saved: FittedPipeline) -> Iterator[str]:
         yield f"Its task was {then.task}, and here it is {now.task}."
     elif then.positive not in (None, now.positive):
         yield f"Its event was {then.positive!r}, and here it is {now.positive!r}."
-    for use in ROW_ARGUMENTS:
+    for use in (*ROW_ARGUMENTS, "lag"):
         old, new = getattr(then, use), getattr(now, use)
         if old != new and not (old == UNNAMED and new):
-            had = f"no {use} column" if old is None else f"the {use} column {old!r}"
+            what = use if use in ("known_at", "lag") else f"{use} column"
+            had = f"no {what}" if old is None else f"the {what} {old!r}"
             had = f"{use}s that had no column name" if old == UNNAMED else had
             yield f"It was fitted with {had}, and here there is {repr(new) if new else 'none'}."
     if saved.rows not in (None, size := dataset.observations.size):

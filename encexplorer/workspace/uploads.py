@@ -151,7 +151,7 @@ def _with_choices_that_fit(train: LoadedTable, old: Setup, insisted: bool) -> Da
     for name, role in old.roles.items():
         with suppress(EncexplorerError):
             found = train.dataset(replace(found.setup, roles={**found.setup.roles, name: role}))
-    for name in ("group", "time", "weight", "expand", "seed"):
+    for name in (*ROW_ARGUMENTS, "lag", "expand", "seed"):
         with suppress(EncexplorerError):
             found = train.dataset(replace(found.setup, **{name: getattr(old, name)}))
     return found

@@ -17,7 +17,7 @@ def from_format_2(document: Document) -> Document:
     settings, fitted, requests = document["settings"], document["fitted"], document["fit_requests"]
     estimator = {
         "class": "TableEncoder",
-        "settings": settings | {"keep_leaks": False},
+        "settings": settings | {"keep_leaks": False, "lag": None},
         "set_output": document["set_output"],
         "requests": {"fit": requests} if requests else {},
     }

@@ -13,7 +13,7 @@ from encexplorer.workspace.values import Values
 from encexplorer.workspace.workspace import Edit, Workspace, which
 
 _VIEWS_OF_ANY_TABLE = ("compare.", "learn.")
-_FIELD_TITLES = {"positive": "event", "expand": "rows"}
+_FIELD_TITLES = {"positive": "event", "expand": "rows", "known_at": "outcome's delay"}
 
 
 @dataclass(frozen=True)
