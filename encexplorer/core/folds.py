@@ -104,8 +104,9 @@ def holders_of_classes(observations: Observations) -> Ints:
 def _classes_by_group(observations: Observations) -> Ints:
     def tally() -> Ints:
         target, units = observations.known_target, _places(observations, shuffle=False)
-        count, width = int(units.max()) + 1, len(target.classes)
-        return np.bincount(units * width + target.values, None, count * width).reshape(-1, width)
+        count, width, strata = int(units.max()) + 1, len(target.classes) or 2, target.strata
+        assert strata is not None
+        return np.bincount(units * width + strata, None, count * width).reshape(-1, width)
 
     return observations.once("classes by group", tally)
 
@@ -118,10 +119,10 @@ def _strata(observations: Observations) -> tuple[Ints, Ints]:
 
     def of_units() -> Ints:
         target = observations.target
-        if target is None or not target.classes:
+        if target is None or target.strata is None:
             return np.zeros(int(_places(observations, shuffle=False).max()) + 1, dtype=np.intp)
         if observations.groups is None:
-            return target.values
+            return target.strata
         tally, holders = _classes_by_group(observations), holders_of_classes(observations)
         rarest = np.where(holders > 0, holders, np.inf).argmin()
         return tally.argmax(axis=1) + len(holders) * (tally[:, rarest] > 0)

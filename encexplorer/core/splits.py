@@ -30,8 +30,8 @@ def sample_rows(observations: Observations, most: int) -> Ints:
         rows_before = np.cumsum(sizes[order]) - sizes[order]
         return np.flatnonzero(np.isin(observations.groups, order[rows_before < most]))
     order, target = generator.permutation(observations.size), observations.known_target
-    if target.classes:
-        order = order[np.argsort(target.values[order], kind="stable")]
+    if (strata := target.strata) is not None:
+        order = order[np.argsort(strata[order], kind="stable")]
     return np.sort(
         order[np.linspace(0, observations.size - 1, min(most, observations.size)).astype(int)]
     )

@@ -105,6 +105,13 @@ class Target:
         return found
 
     @property
+    def strata(self) -> Ints | None:
+        """What folds and samples share evenly: the classes, or whether a row has any claim."""
+        if self.is_rate:
+            return (self.values > 0).astype(np.intp)
+        return self.values if self.classes else None
+
+    @property
     def event(self) -> str | None:
         return self.classes[1] if self.task == "binary" else None
 
