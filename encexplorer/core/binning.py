@@ -126,7 +126,7 @@ class _SortedColumn:
         if len(starts) and np.isinf(self.distinct[0]):
             self.distinct[0] = ordered[np.isfinite(ordered).argmax()]
         if criterion.amounts is not None and len(starts):
-            if criterion.task == "regression":
+            if criterion.is_numeric:
                 sums = np.add.reduceat(amounts, starts, axis=1)
             else:
                 own = (amounts * (classes[rows] == k) for k in range(len(criterion.totals)))

@@ -10,6 +10,9 @@ import numpy as np
 
 from encexplorer.core.arrays import Bools, Floats, Ints
 from encexplorer.core.observations import Observations
+from encexplorer.core.rates import deviance
+from encexplorer.core.statistics import target_power
+from encexplorer.core.target import NUMERIC_TASKS, RATE_TASKS
 
 Trend: TypeAlias = Literal["ascending", "descending", "peak", "valley"]
 TRENDS: tuple[Trend, ...] = ("ascending", "descending", "peak", "valley")
@@ -39,15 +42,17 @@ def trend_of(rates: Floats) -> Trend | None:
 
 @dataclass(frozen=True, eq=False)
 class Criterion:
-    """What a bin is worth: its part of the IV, or for regression of the variance explained.
+    """What a bin is worth: its part of the IV, or of the variance or the deviance explained.
 
     Sums have a first axis with the weight of each class, or with the weight and the weighted
-    standard score of a regression target. ``amounts`` holds those for each row.
+    standard score of a regression target, or with the weight, the total and the expected total
+    of a rate. ``amounts`` holds those for each row.
     """
 
     task: str
     amounts: Floats | None  # None where every row counts once for its class
     totals: Floats
+    power: float = 0.0
 
     @classmethod
     def of(cls, observations: Observations) -> "Criterion":
@@ -55,7 +60,9 @@ class Criterion:
             target, weights = observations.known_target, observations.weights
             if weights is not None and (weights % 1).any():
                 weights = weights / weights[weights > 0].mean()  # fractions have no scale
-            if target.task != "regression":
+            if target.is_rate:
+                return cls._of_rates(observations, weights)
+            if not target.is_numeric:
                 totals = np.bincount(target.values, weights, len(target.classes))
                 return cls(target.task, weights, totals.astype(float))
             weights = np.ones(observations.size) if weights is None else weights
@@ -66,11 +73,39 @@ class Criterion:
 
         return observations.once("binning criterion", compute)
 
+    @classmethod
+    def _of_rates(cls, observations: Observations, weights: Floats | None) -> "Criterion":
+        """Totals are scaled to a Pearson statistic of 1, so that worth is in units of their own
+        spread, as it is for regression."""
+        target = observations.known_target
+        assert target.exposure is not None
+        exposure, totals, squares = (
+            np.asarray(target_power(observations, power).amounts) for power in range(3)
+        )
+        rate = totals.sum() / (exposure.sum() or 1.0) or 1.0
+        pearson = squares.sum() / rate**2 - exposure.sum()
+        scale = pearson if pearson > DUST * exposure.sum() else 1.0
+        rows = (target.exposure > 0) * (1.0 if weights is None else weights)
+        amounts = np.stack([rows, totals / rate / scale, exposure / scale])
+        return cls(target.task, amounts, amounts.sum(axis=1), target.power)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.task in NUMERIC_TASKS
+
     def weight(self, sums: Floats) -> Floats:
-        return sums[0] if self.task == "regression" else sums.sum(axis=0)
+        return sums[0] if self.is_numeric else sums.sum(axis=0)
+
+    def rate(self, sums: Floats) -> Floats:
+        """What a trend is about. For a count or an amount, as a multiple of the overall rate."""
+        if self.task in RATE_TASKS:
+            return np.maximum(sums[1], 0) / np.maximum(sums[2], DUST * self.totals[2])
+        return sums[1] / self.weight(sums)
 
     def worth(self, sums: Floats) -> Floats:
         weight, total = self.weight(sums), self.weight(self.totals)
+        if self.task in RATE_TASKS:
+            return sums[2] * deviance(np.maximum(self.rate(sums), 1e-300), 1.0, self.power)
         if self.task == "regression":
             return sums[1] ** 2 / weight / total
         if self.task == "binary":
@@ -83,7 +118,7 @@ class Criterion:
     def evidence(self, better: Any, worse: Any) -> Any:
         """A gain in worth as a chi-squared statistic: chance alone gives about 1 for each cut."""
         total = self.weight(self.totals)
-        if self.task == "regression":
+        if self.is_numeric:
             return (better - worse) * total / np.maximum(1 - better, 1e-6)
         return (better - worse) * (total - self.totals @ self.totals / total) / 2
 
@@ -152,7 +187,7 @@ class _Programme:
         self.worth, self.rate = np.full(weight.shape, -np.inf), np.zeros(weight.shape)
         self.worth[allowed] = criterion.worth(sums)
         self.worth[:, 0, -1] = np.maximum(self.worth[:, 0, -1], 0)  # one bin is always an answer
-        self.rate[allowed] = sums[1] / weight[allowed]
+        self.rate[allowed] = criterion.rate(sums)
         self._layers: dict[str | None, list[Floats]] = {}
         self._rankings: dict[int, tuple[Ints, Ints]] = {}
 

@@ -3,6 +3,7 @@
 Groups and periods differ in their rate, so the rows outside a fold have a low one just when the
 fold has a high one. Level means pass that on, and so invert the target. Classes are therefore
 weighted back to their shares in the whole table, and a numeric target is shifted back to its mean.
+For a rate the exposure is scaled, so that the totals, which are the evidence, stay as observed.
 """
 
 from dataclasses import dataclass
@@ -13,7 +14,14 @@ import numpy as np
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.caching import cached_property
-from encexplorer.core.statistics import LevelStats, Quantity, Sums, minus, target_power
+from encexplorer.core.statistics import (
+    LevelStats,
+    Quantity,
+    Sums,
+    counted_rows,
+    minus,
+    target_power,
+)
 
 _ROUNDING_DUST = 1e-10  # as a share of the feeding rows
 
@@ -36,6 +44,13 @@ class Rebasing:
         return self.whole.prior - self.whole.centre - feeding_mean
 
     @cached_property
+    def exposure_scale(self) -> Floats:
+        """What the exposure of a rate is multiplied by. It is 0 if no feeding row has a claim."""
+        totals = self._power(self.feeding, 1)
+        totals = np.where(totals > _ROUNDING_DUST * self.whole.power_total(1), totals, 0)
+        return _ratio(totals, self._power(self.feeding, 0) * self.whole.prior)
+
+    @cached_property
     def class_shares(self) -> tuple[Floats, Floats]:
         """Among the feeding rows, and in the whole table."""
         return _shares(self._by_class(self.feeding)), _shares(self._by_class(self._of_whole))
@@ -47,10 +62,18 @@ class Rebasing:
     def sums(self, raw: Sums, quantity: Quantity) -> Floats:
         """What ``raw`` would give for the restated rows."""
         has_classes = bool(self.whole.target.classes)
+        if quantity is counted_rows(self.whole.observations) and self.whole.target.is_rate:
+            return raw(quantity)
         if quantity.power is None:  # Counts by any other sorting of the target, such as its bins.
             shares = _shares(self.feeding(quantity)), _shares(self._of_whole(quantity))
             counts = _reweighted(raw(quantity), balancing_weights(*shares), *shares)
             return _shares(counts) * self._power(partial(self.sums, raw), 0)
+        if self.whole.target.is_rate:
+            scale = self.exposure_scale
+            restated = raw(quantity) * np.where(scale > 0, scale, 1) ** (1 - quantity.power)
+            # Rows without any claim say nothing of how levels differ, so each gets the prior.
+            at_prior = self._power(raw, 0) * self.whole.prior**quantity.power
+            return np.where(scale > 0, restated, at_prior)
         if not has_classes:
             top = quantity.power
             return sum(

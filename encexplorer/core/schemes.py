@@ -40,6 +40,8 @@ class Scheme:
         """Whether the feeding rows can differ from the whole table by more than a fair draw."""
         if self.name == "in_sample":
             return False
+        if observations.target and observations.target.is_rate and self.has_folds and self.shuffle:
+            return True  # Claims are few and exposures uneven, so no draw of folds is fair.
         if observations.summed:
             return observations.summed.uneven
         if observations.groups is not None or observations.times is not None:

@@ -37,13 +37,28 @@ class Quantity:
 Sums = Callable[[Quantity], Floats]
 
 
-def mean_exposure(observations: Observations) -> float:
-    """Of the rows that have any. Exposure counts as rows in this unit, so its own drops out."""
+def counted_rows(observations: Observations) -> Quantity:
+    """Rows by their weight alone. One without exposure counts for nothing."""
     exposure, weights = observations.known_target.exposure, observations.weights
     if exposure is None:
+        return target_power(observations, 0)
+    return observations.once(
+        "counted rows", lambda: Quantity((exposure > 0) * (1.0 if weights is None else weights))
+    )
+
+
+def mean_exposure(observations: Observations) -> float:
+    """Of the rows that have any. Exposure counts as rows in this unit, so its own drops out."""
+    exposure = observations.known_target.exposure
+    if exposure is None:
         return 1.0
-    counted = (exposure > 0) * (1.0 if weights is None else weights)
-    return float(exposure @ counted / counted.sum()) if counted.any() else 1.0
+
+    def compute() -> float:
+        counted = counted_rows(observations).amounts
+        assert counted is not None
+        return float(exposure @ counted / counted.sum()) if counted.any() else 1.0
+
+    return observations.once("mean exposure", compute)
 
 
 def target_weights(observations: Observations) -> Floats | None:

@@ -16,6 +16,7 @@ for _family in (
     "counts",
     "contrasts",
     "means",
+    "relativities",
     "random_effects",
     "distributions",
     "odds",

@@ -9,7 +9,7 @@ from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.statistics import LevelStats, Quantity
 from encexplorer.encoders.means import M, imaginary_rows
 from encexplorer.encoders.parameters import Parameter
-from encexplorer.encoders.registry import ANY_TASK, Coding, encoder, per_class
+from encexplorer.encoders.registry import BUT_RATES, Coding, encoder, per_class
 from encexplorer.encoders.terms import Term, worked
 
 FAMILY = "Target distributions"
@@ -43,7 +43,7 @@ def _statistics(default: tuple[str, ...], *choices: str) -> Parameter:
     Parameter("n_min", 10.0, "number", "Smaller levels are topped up to this many rows."),
     _statistics(("mean",), "mean", "mode", "median", "variance", "skewness", "kurtosis"),
     neutral="that of n_min rows at the prior",
-    tasks=ANY_TASK,
+    tasks=BUT_RATES,
     row_by_row=True,
 )
 def beta(level: LevelStats, n_min: float, stats: Sequence[str]) -> Coding:
@@ -127,7 +127,7 @@ def _beta_statistic(name: str, rate: Floats, rows: Floats | float) -> Floats:
     M,
     _statistics(("mean", "variance"), "mean", "variance", "skewness", "kurtosis"),
     neutral=OVERALL,
-    tasks=ANY_TASK,
+    tasks=BUT_RATES,
     row_by_row=True,
     moments=4,
 )
@@ -189,7 +189,7 @@ def _moment(name: str, raw: Callable[[int], Floats], centre: float) -> Floats:
     Parameter("quantiles", (0.5,), "numbers", "Which quantiles; 0.5 is the median.", high=1),
     M,
     neutral=OVERALL,
-    tasks=ANY_TASK,
+    tasks=BUT_RATES,
 )
 def quantile(stats: LevelStats, quantiles: Sequence[float], m: float) -> Coding:
     """A shrunk median, or any quantiles, of the target in the level. It resists outliers, so it
@@ -242,7 +242,7 @@ def _quantiles(
     "rows of each class in the level / n",
     Parameter("bins", 4, "whole", "Quantile bins for a regression target.", low=2, high=100),
     neutral=OVERALL,
-    tasks=ANY_TASK,
+    tasks=BUT_RATES,
     row_by_row=True,
 )
 def histogram(stats: LevelStats, bins: int) -> Coding:

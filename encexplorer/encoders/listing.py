@@ -6,10 +6,11 @@ python -m encexplorer.encoders.listing > docs/catalogue.md
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from encexplorer.core.target import RATE_TASKS
 from encexplorer.encoders import ALL_ENCODERS
 from encexplorer.encoders.catalogue import PRE_STEPS, PRESETS, SCHEMES, schemes_for
 from encexplorer.encoders.parameters import Parameter
-from encexplorer.encoders.registry import Encoder
+from encexplorer.encoders.registry import ANY_TASK, BUT_RATES, Encoder
 
 
 def records() -> list[dict[str, Any]]:
@@ -44,7 +45,8 @@ def _record(encoder: Encoder) -> dict[str, Any]:
 
 
 def target_words(tasks: Sequence[str]) -> str:
-    return "unused" if not tasks else "any" if "regression" in tasks else "classes"
+    words = {(): "unused", ANY_TASK: "any", BUT_RATES: "not rates", RATE_TASKS: "rates"}
+    return next((word for kind, word in words.items() if set(kind) == set(tasks)), "classes")
 
 
 def markdown() -> str:
@@ -52,7 +54,8 @@ def markdown() -> str:
         "# Catalogue",
         "<!-- Generated from the registry by `make docs`. -->",
         "n is a level's weight (its rows), ȳ its mean target, p the prior and L the number of "
-        "levels. [Encoders](encoders.md) has the rules that they all share.",
+        "levels. Rates are the targets of the tasks `poisson` and `tweedie`. "
+        "[Encoders](encoders.md) has the rules that they all share.",
     ]
     for family, members in _by_family().items():
         heads = ("Name", "What it does", "Parameters", "Target", "Unseen level")

@@ -8,9 +8,9 @@ from scipy.special import expit, logit
 
 from encexplorer.core.arrays import Floats
 from encexplorer.core.statistics import LevelStats
-from encexplorer.encoders.means import FAMILY, squares_within
+from encexplorer.encoders.means import FAMILY, noise_of_a_rate, squares_within
 from encexplorer.encoders.odds import ODDS_RATIO_TERMS, log_odds_ratio
-from encexplorer.encoders.registry import ANY_TASK, Coding, encoder, per_class
+from encexplorer.encoders.registry import ANY_TASK, BUT_RATES, Coding, encoder, per_class
 from encexplorer.encoders.terms import Term, worked
 
 # Bounds on log variances. The logistic ceiling keeps levels with one class only finite.
@@ -22,7 +22,7 @@ _LOGISTIC_BOUNDS = (-12.0, float(np.log(25.0)))
     "James-Stein",
     FAMILY,
     "μ + (1 − B)·(e − μ), with B = (L − 3)/(L − 1) · v / (v + τ²)",
-    neutral="0, or the prior for regression",
+    neutral="0, or the prior for a numeric target",
     tasks=ANY_TASK,
     row_by_row=True,
 )
@@ -72,6 +72,9 @@ def _estimates(stats: LevelStats) -> tuple[Floats, Floats]:
     """Each entry's estimate and its sampling variance."""
     if not stats.target.is_numeric:
         return log_odds_ratio(stats)
+    if stats.target.is_rate:
+        variance = noise_of_a_rate(stats.reference) + 1e-100
+        return stats.power_sum(1) / stats.weight, variance / stats.weight
     within, between = squares_within(stats.reference)
     spare_rows = stats.total_weight - np.count_nonzero(stats.reference.weight)
     variance = within / spare_rows if spare_rows > 0 else (within + between) / stats.total_weight
@@ -95,7 +98,7 @@ def _pool(estimates: Floats, noise: Floats) -> tuple[float, float]:
     return centre, spread
 
 
-@encoder("Mixed model (GLMM)", FAMILY, "the level's random intercept", tasks=ANY_TASK)
+@encoder("Mixed model (GLMM)", FAMILY, "the level's random intercept", tasks=BUT_RATES)
 def glmm(stats: LevelStats) -> Coding:
     """Fits a linear or logistic model with a random intercept per level, and uses that
     intercept. The model itself decides how much to shrink."""

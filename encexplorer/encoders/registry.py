@@ -15,7 +15,7 @@ from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Key, Keys, Levels
 from encexplorer.core.observations import Observations
 from encexplorer.core.statistics import LevelStats
-from encexplorer.core.target import TASKS, Task
+from encexplorer.core.target import CLASS_TASKS, TASKS, Task
 from encexplorer.encoders.parameters import Parameter, ParameterKind
 from encexplorer.encoders.terms import Derivation
 
@@ -105,6 +105,8 @@ ENCODERS: dict[str, Encoder] = {}  # those that need only one column's levels an
 _SPECIAL: dict[str, Encoder] = {}  # those for numbers and dates, or that need more to be set up
 ALL_ENCODERS = ChainMap(_SPECIAL, ENCODERS)
 ANY_TASK = TASKS
+#: For a rule that has no meaning where each row's target comes with an exposure.
+BUT_RATES: tuple[Task, ...] = (*CLASS_TASKS, "regression")
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 

@@ -13,7 +13,7 @@ from encexplorer.core.arrays import Floats, Matrix
 from encexplorer.core.codebook import TextFunction
 from encexplorer.core.levels import Levels
 from encexplorer.core.observations import NeedsRows
-from encexplorer.core.statistics import LevelStats, target_power
+from encexplorer.core.statistics import LevelStats, target_power, target_weights
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.encoders.pieces import Pieces
 from encexplorer.encoders.registry import ANY_TASK, Coding, TrainingData, encoder, per_class
@@ -122,7 +122,8 @@ def adjusted_target(
     observations = stats.observations
     weights = np.zeros(observations.size)
     rows = stats.permitted_rows()
-    weights[rows] = 1 if observations.weights is None else observations.weights[rows]
+    given = target_weights(observations)
+    weights[rows] = 1 if given is None else given[rows]
     fit = partial(_joint_effects, stats.raw, columns, numbers, weights, regularization)
     # One fit serves every column of the plan. Its result holds the arrays, so no id is reused.
     arrays = [*(levels.codes for levels in columns), *numbers]

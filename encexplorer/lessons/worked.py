@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from encexplorer.core.rebasing import RebasedStats
-from encexplorer.core.statistics import LevelStats
+from encexplorer.core.statistics import LevelStats, mean_exposure
 from encexplorer.encoders.registry import Coding
 from encexplorer.encoders.terms import Term
 from encexplorer.lessons.arithmetic import evaluate, latex, latex_number, spell, symbols_in
@@ -49,6 +49,8 @@ def work_out(
 def rebasing_lines(stats: RebasedStats, output: int) -> list[Line]:
     """How the feeding rows are restated before the rule sums them."""
     rebasing, classes = stats.rebasing, stats.target.classes
+    if stats.target.is_rate:
+        return _rebasing_of_a_rate(stats)
     overall = "event rate" if classes else "mean target"
     own = output % len(classes) if stats.target.task == "multiclass" else 1
     prior = stats.prior[output % len(stats.prior)]
@@ -76,7 +78,33 @@ def rebasing_lines(stats: RebasedStats, output: int) -> list[Line]:
     return _lines(terms, _numbers(terms, 0, 0))
 
 
+def _rebasing_of_a_rate(stats: RebasedStats) -> list[Line]:
+    scale = stats.rebasing.exposure_scale[0, 0]
+    terms = [
+        Term("whole", stats.prior, "the rate of all training rows"),
+        Term("feeding", scale * stats.prior, "the rate of the feeding rows, of any level"),
+    ]
+    if scale:
+        terms.append(Term("scale", "feeding / whole", "multiplies each feeding row's exposure"))
+    return _lines(terms, _numbers(terms, 0, 0))
+
+
+def _terms_of_a_rate(stats: LevelStats, everyone: str) -> list[Term]:
+    unit = mean_exposure(stats.observations)
+    exposure = "exposure" if stats.raw is stats else "scaled exposure"
+    return [
+        Term("u", unit, "the mean exposure of a training row"),
+        Term("X", stats.weight * unit, f"the {exposure} of the feeding rows with this level"),
+        Term("n", "X / u", "that exposure, counted in rows"),
+        Term("Σy", stats.power_sum(1) * unit, "the sum of their targets"),
+        Term("ȳ", "Σy / X", "the level's rate"),
+        Term("p", stats.prior, f"the prior, or the rate of {everyone}"),
+    ]
+
+
 def _common_terms(stats: LevelStats, everyone: str) -> list[Term]:
+    if stats.target.is_rate:
+        return _terms_of_a_rate(stats, everyone)
     numeric, rebased = stats.target.is_numeric, stats.raw is not stats
     has_weights = stats.observations.weights is not None or (rebased and not numeric)
     counted = "weight of the rows" if has_weights else "rows"

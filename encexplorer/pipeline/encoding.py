@@ -5,6 +5,7 @@ from copy import deepcopy
 from typing import Any
 
 from encexplorer.core.schemes import Scheme
+from encexplorer.core.target import is_rate_task
 from encexplorer.encoders import ALL_ENCODERS
 from encexplorer.encoders.catalogue import DEFAULT_SCHEME, PRE_STEPS, PRESETS, SCHEMES, schemes_for
 from encexplorer.encoders.parameters import Parameter
@@ -123,9 +124,10 @@ def fits_task(encoding: Encoding, task: str) -> bool:
 
 def require_task(encoding: Encoding, task: str) -> None:
     if not fits_task(encoding, task):
+        instead = "'relativity', or " if is_rate_task(task) else ""
         raise EncexplorerError(
             f"{encoding.name} needs a {' or '.join(encoder_of(encoding).tasks)} target, and this "
-            f"one is {task}. Use the 'target' encoder, which fits every target."
+            f"one is {task}. Use {instead}the 'target' encoder, which fits every target."
         )
 
 

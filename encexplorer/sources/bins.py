@@ -76,8 +76,9 @@ class Bins(Source):
     source : str or source
         A numeric column, or a ``Ratio``, ``Difference`` or ``DatePart``.
     edges : list of float, "quantile" or None
-        By default, those that say most about the target: the highest IV, or for regression the
-        most variance explained. ``"quantile"`` makes ``max_bins`` bins of about equal size.
+        By default, those that say most about the target: the highest IV, or the most variance
+        explained, or for a count or an amount the most deviance. ``"quantile"`` makes ``max_bins``
+        bins of about equal size.
     special : list of float
         Codes such as -9999. Each gets a bin of its own, as missing values do.
     max_bins, min_share

@@ -11,6 +11,8 @@ def table(cells):
 
 
 def encoder_for(encoding, task=None):
+    if task is None and getattr(encoding, "name", encoding) == "relativity":
+        task = "poisson"
     return TableEncoder(encoding, columns=["x"], task=task)
 
 

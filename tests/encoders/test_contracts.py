@@ -35,7 +35,7 @@ quick = settings(
 
 # No label is another spelling of one: a refit that saw only "007" would take "7" for it.
 LABELS = ["a", "b", "c", "d", "007", "8", "a|b", None]
-CLASSES = {"binary": ("0", "1"), "multiclass": ("0", "1", "2"), "regression": ()}
+CLASSES = {"binary": ("0", "1"), "multiclass": ("0", "1", "2")}
 SCHEME_SETTINGS = {
     "kfold": {"folds": 3},
     "nested": {"folds": 3, "inner_folds": 2},
@@ -79,13 +79,17 @@ def cases(draw, name, weighted=None):
     generator = np.random.default_rng(draw(st.integers(0, 2**16)))
     labels = LABELS[-draw(st.sampled_from([5, 8, 3, 1])) :]
     cells = pd.Series(generator.choice(np.array(labels), size), dtype="string")
-    classes = CLASSES[task]
+    classes = CLASSES.get(task, ())
     y = generator.integers(len(classes), size=size) if classes else generator.normal(50, 9, size)
     weights = generator.integers(4, size=size).astype(float)
     weights[0] += 1
+    target = Target(task, y, classes)
+    if target.is_rate:
+        exposure = generator.uniform(0.1, 3, size)
+        target = Target.of_totals(task, generator.poisson(exposure) * 1.0, exposure)
     observations = Observations(
         size,
-        Target(task, y, classes),
+        target,
         weights if weighted or draw(st.booleans()) else None,
         generator.integers(6, size=size) if draw(st.booleans()) else None,
         generator.integers(5, size=size) if draw(st.booleans()) else None,
@@ -136,7 +140,8 @@ def test_fold_schemes_equal_a_refit_on_the_feeding_rows(name, scheme, data):
         return
 
     def refitted(rows):
-        if fit.scheme.rebases(case.observations):
+        # Smoothing is in rows of the whole table's mean exposure, and not of the feeding rows'.
+        if fit.scheme.rebases(case.observations) or case.observations.target.is_rate:
             return table_of(fit, rows)[fit.levels.codes]
         return lookup(case.take(rows).fit(encoding_of(name, "in_sample")), case.cells)
 

@@ -32,6 +32,9 @@ SIZES = ["high", "medium", "low"]
 DOUBT = 1 / (1 + exp(1))  # λ for 3 rows, with k = 2 and f = 1
 
 EXAMPLES = {
+    "relativity": Example(
+        "ab", {"a": log(4 / 3), "b": log(2 / 3), "new": 0}, [30, 10], {"smoothing": 10}
+    ),
     "label": Example(
         ["red", "blue", "black", "green"], {"red": 3, "blue": 1, "black": 0, "green": 2, "new": -1}
     ),

@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from encexplorer import Encoding, TableEncoder
 from encexplorer.core.ranking import auc
+from encexplorer.core.target import RATE_TASKS
 from encexplorer.encoders import ENCODERS
 from encexplorer.encoders.catalogue import SCHEMES, schemes_for
 from tests.encoders.helpers import assert_close, digits, raw_mean, served, trained
@@ -22,7 +23,7 @@ SAFE = [
     for name, encoder in ENCODERS.items()
     for scheme in schemes_for(encoder)
     for task in encoder.tasks
-    if not SCHEMES[scheme].leaks
+    if not SCHEMES[scheme].leaks and task not in RATE_TASKS  # test_rates.py has those
 ]
 # These set a level against the others, or follow single rows, so a few rare ones move them.
 AGAINST_THE_RARE_LEVEL = (

@@ -44,6 +44,7 @@ def awkward_training(rows=120, task="binary"):
         "binary": generator.integers(2, size=rows),
         "multiclass": generator.choice(["cat", "dog's", "猫"], rows),
         "regression": generator.normal(1000, 300, rows),
+        "poisson": generator.poisson(1, rows),
     }[task]
     return X, y
 

@@ -24,7 +24,7 @@ from tests.export.helpers import (
     run_python,
 )
 
-TASKS = ["binary", "multiclass", "regression"]
+TASKS = ["binary", "multiclass", "regression", "poisson"]
 COMPUTED = {"signed_hashing", "minhash", "similarity", "string_svd", "multi_hot", "manual"}
 COMPUTED |= {"ngram_target"}
 
@@ -33,11 +33,11 @@ COMPUTED |= {"ngram_target"}
 def fitted(task):
     """All encodings side by side. Those without the target are the same for every task."""
     plan = [one for one in every_encoding(task) if one.scheme or task == "binary"]
-    return TableEncoder(plan).fit(*awkward_training(task=task))
+    return TableEncoder(plan, task=task).fit(*awkward_training(task=task))
 
 
 def test_the_whole_registry_is_covered():
-    used = {feature.encoding.name for feature in fitted("binary").pipeline_.features}
+    used = {feature.encoding.name for task in TASKS for feature in fitted(task).pipeline_.features}
     assert used >= set(ENCODERS)
 
 

@@ -41,6 +41,7 @@ CASES = [
     for name, encoder in ENCODERS.items()
     for scheme in schemes_for(encoder)
     for task in encoder.tasks
+    if task in TARGETS
 ]
 
 
@@ -143,6 +144,19 @@ def test_the_named_rows_and_the_shown_arithmetic_give_the_engines_value(name, sc
                 assert shown == pytest.approx(expected, abs=2e-3 if name == "glmm" else 1e-8)
             tables.append(shown)
         assert np.mean(tables, axis=0) == pytest.approx(engine, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("name", "scheme"),
+    [(n, s) for n, e in ENCODERS.items() for s in schemes_for(e) if "poisson" in e.tasks],
+)
+def test_the_arithmetic_of_a_rate_holds(name, scheme):
+    days = np.linspace(20, 700, SIZE)
+    claims = np.random.default_rng(0).poisson(days / 365 * np.exp(_signal / 2))
+    fit = fitted(Encoding(name, scheme, **PARAMETERS.get(scheme, {})), LEVEL, claims, exposure=days)
+    found = explained(fit, 10)
+    assert_arithmetic_holds(found)
+    assert not found.remark
 
 
 COLOURS, Y = ["red"] * 6 + ["black"] * 2, [1, 0, 1, 1, 0, 1, 1, 0]

@@ -43,9 +43,10 @@ def quietly(*arguments, **more):
 def test_every_encoder_keeps_its_outputs(name, tmp_path):
     (X, y), (later, y_later) = table(OLD), table(NEW, seed=1)
     encoding = Encoding(name, **SETTINGS.get(name, {}))
+    setup = {"positive": "bad"}
     if not fits_task(encoding, "binary"):
-        y, y_later = X["size"], later["size"]
-    old = TableEncoder({"x": encoding}, positive="bad" if y.dtype != float else None).fit(X, y)
+        y, y_later, setup = X["size"].abs(), later["size"].abs(), {"task": ENCODERS[name].tasks[0]}
+    old = TableEncoder({"x": encoding}, **setup).fit(X, y)
     before = served(old, OLD)
     new = quietly(old, later, y_later)[0]
     save(new, tmp_path / "new.json")
@@ -55,7 +56,7 @@ def test_every_encoder_keeps_its_outputs(name, tmp_path):
     if not (ENCODERS[name].supervised or name in ("count", "frequency", "group_mean")):
         pd.testing.assert_frame_equal(after, before)
     elif name != "target_rank":
-        fresh = TableEncoder({"x": encoding}, positive=old.positive).fit(later, y_later)
+        fresh = TableEncoder({"x": encoding}, **setup).fit(later, y_later)
         pd.testing.assert_frame_equal(served(new, NEW), served(fresh, NEW))
     assert check(new, later).passed
 

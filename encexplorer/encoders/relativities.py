@@ -1,0 +1,65 @@
+"""A level's rate as a multiple of the overall rate, for counts and amounts."""
+
+import numpy as np
+
+from encexplorer.core.statistics import LevelStats, mean_exposure
+from encexplorer.core.target import RATE_TASKS
+from encexplorer.encoders.means import FAMILY, noise_of_a_rate, smoothing_rows
+from encexplorer.encoders.parameters import Parameter
+from encexplorer.encoders.registry import Coding, encoder
+from encexplorer.encoders.terms import Term, worked
+
+_DUST = 1e-10  # of the expected total: what subtracting sums leaves of a total of 0
+
+
+@encoder(
+    "Relativity",
+    FAMILY,
+    "ln((O + k) / (E + k)), with O the level's total and E its exposure times the overall rate",
+    Parameter(
+        "smoothing",
+        "auto",
+        "number",
+        "k, in the target's unit, such as claims. 0 is the raw ratio; auto estimates it.",
+    ),
+    tasks=RATE_TASKS,
+    row_by_row=True,
+)
+def relativity(stats: LevelStats, smoothing: float | str) -> Coding:
+    """The logarithm of the level's observed over its expected total, shrunk towards 0 as far as
+    its credibility calls for. It is the scale of a Poisson or Tweedie GLM, whatever the unit of
+    the exposure."""
+    unit, rate = mean_exposure(stats.observations), float(stats.prior[0])
+    expected, observed = stats.weight * unit * rate, stats.power_sum(1) * unit
+    observed[observed <= _DUST * expected] = 0
+    k = np.full_like(observed, smoothing_rows(stats, smoothing))
+    if smoothing == "auto":
+        k *= unit * rate
+    elif not smoothing:
+        k[observed == 0] = _one_claim(stats) / 2
+
+    def derivation(entry: int, output: int) -> list[Term]:
+        meaning = "added to both totals"
+        if smoothing == "auto":
+            meaning += ", and estimated from how much the levels differ"
+        elif k[entry, 0] != smoothing:
+            meaning += ": half a claim, since a total of 0 has no logarithm"
+        return worked(
+            "ln((O + k) / (E + k))",
+            Term("O", observed, "the level's observed total"),
+            Term("e", stats.weight * unit, "its exposure"),
+            Term("r", rate, "the overall rate"),
+            Term("E", "e * r", "its expected total"),
+            Term("k", k, meaning),
+        )
+
+    values = np.log((observed + k) / (expected + k)) if rate else np.zeros_like(k)
+    return Coding(values, derivation=derivation)
+
+
+def _one_claim(stats: LevelStats) -> float:
+    """For amounts, the size of claim that would give the totals their variance."""
+    raw = stats.raw
+    if raw.target.task == "poisson" or not raw.prior[0]:
+        return 1.0
+    return noise_of_a_rate(raw) * mean_exposure(raw.observations) / float(raw.prior[0])
