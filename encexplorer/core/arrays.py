@@ -15,6 +15,10 @@ Bools: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any  # a two-dimensional float array, dense or CSR
 
 
+def no_ints() -> Ints:
+    return np.empty(0, np.intp)
+
+
 def require_dense_fits(rows: int, width: int, what: str, ways_out: str) -> None:
     _require_fits(rows * width * 8, f"{what} would be {rows:,} rows × {width:,} columns", ways_out)
 

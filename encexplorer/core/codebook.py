@@ -1,7 +1,7 @@
 """A fitted encoding of one column: the values of known levels, and what the others get."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Any
 
@@ -78,6 +78,22 @@ class Codebook:
         """Each key's row in ``values``, or -1 for an unseen level."""
         listed = keys.tolist() if isinstance(keys, np.ndarray) else keys
         return np.fromiter(map(self._position.get, listed, repeat(-1)), np.intp, len(keys))
+
+    def extended(self, keys: Keys) -> "Codebook":
+        """With more levels, which keep the values of an unseen one. For a dense codebook."""
+        if not len(keys):
+            return self
+        values = np.vstack([self.values, self.table_for(keys)])
+        book = replace(self, keys=np.concatenate([self.keys, keys]), values=values)
+        added = zip(keys.tolist(), range(len(self.keys), len(book.keys)), strict=True)
+        book.__dict__["_position"] = self._position | dict(added)  # far quicker than anew
+        return book
+
+    def revalued(self, values: Matrix, unseen: Floats) -> "Codebook":
+        """The same levels with other values."""
+        book = replace(self, values=values, unseen=unseen)
+        book.__dict__["_position"] = self._position
+        return book
 
     def table_for(self, keys: Sequence[Key] | Keys, positions: Ints | None = None) -> Matrix:
         """One row of values for each key, known or not."""

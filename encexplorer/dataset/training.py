@@ -53,7 +53,7 @@ class Training:
 
         def values(at: int) -> Matrix:
             feature = fit.fitted.features[at]
-            if feature.encoding.scheme:
+            if feature.encoding.scheme or feature.history:
                 return fit.training_values(at)[:count].copy()
             return feature.encode(head)
 

@@ -22,6 +22,7 @@ for _family in (
     "odds",
     "regressions",
     "aggregates",
+    "histories",
     "numbers",
 ):
     import_module(f"{__name__}.{_family}")

@@ -125,6 +125,7 @@ PRESETS = {
 
 
 def schemes_for(encoder: Encoder) -> list[str]:
-    """The schemes that an encoder can run under. One without the target needs none."""
+    """The schemes that an encoder can run under. One without the target needs none, nor does a
+    history, which holds only earlier rows."""
     allowed = (name for name, s in SCHEMES.items() if encoder.row_by_row or not s.needs_row_by_row)
-    return list(allowed) if encoder.supervised else []
+    return list(allowed) if encoder.supervised and not encoder.history else []

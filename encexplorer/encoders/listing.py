@@ -65,7 +65,7 @@ def markdown() -> str:
         for name, p in PRESETS.items()
     )
     schemes = ((f"`{n}`", s.explanation, _parameters(s.parameters)) for n, s in SCHEMES.items())
-    refusing = [f"`{n}`" for n, e in ALL_ENCODERS.items() if e.supervised and not e.row_by_row]
+    refusing = [f"`{n}`" for n, e in ALL_ENCODERS.items() if schemes_for(e) and not e.row_by_row]
     parts += [
         "## Presets",
         _table(("Name", "What it does", "Stands for"), presets),

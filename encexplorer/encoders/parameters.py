@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from encexplorer.core.durations import read_duration
 from encexplorer.core.text import level_key
 from encexplorer.errors import EncexplorerError, listing
 
@@ -18,6 +19,7 @@ ParameterKind = Literal[
     "flag",
     "text",
     "column",  # the name of another column
+    "duration",  # text such as "12h"
     "choice",  # one of choices
     "choices",  # one or more of choices
     "order",  # a list of levels
@@ -27,6 +29,7 @@ ParameterKind = Literal[
 
 # How a title says a parameter's value. A "(s)" is the plural of the number in front of it.
 _PHRASES = {
+    "at": "by {}",
     "backoff": "backing off under {}",
     "bins": "{} bin(s)",
     "buckets": "{} bucket(s)",
@@ -36,6 +39,7 @@ _PHRASES = {
     "distance": "with each row's distance",
     "drop_first": "first level dropped",
     "folds": "{} fold(s)",
+    "half_life": "half-life {}",
     "inner_folds": "{} inner fold(s)",
     "mapping": "given values for {} level(s)",
     "max_levels": "at most {} column(s)",
@@ -90,6 +94,7 @@ class Parameter:
             "flag": "True or False",
             "text": "text of one character or more",
             "column": "the name of a column",
+            "duration": "a duration above 0 with its unit, such as '30D', '12h' or '90 min'",
             "choice": f"one of {listing(self.choices)}",
             "choices": f"one or more of {listing(self.choices)}",
             "order": "a list of levels that names each once",
@@ -132,6 +137,10 @@ class Parameter:
             case "column":
                 _require(isinstance(value, str | int))
                 return str(value)
+            case "duration":
+                duration = read_duration(value, self.name)
+                _require(duration.amount >= 1 and not duration.plain)
+                return duration.text
             case "choice":
                 return self.choices[self.choices.index(value)]
             case "choices":

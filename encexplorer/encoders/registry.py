@@ -81,6 +81,8 @@ class Encoder:
     row_by_row: bool = False
     # Python computes a new level's values from its text, unless a mapping lists the values.
     from_text: bool = False
+    # A row's value depends on its time. The rule gives an empty History, and there is no scheme.
+    history: bool = False
     stateless: bool = False  # It learns nothing, so an engine need not list the levels.
     moments: int = 2  # the highest power of the target whose sums it reads
     # Its outputs at the default settings, where the search needs more than one for each class.

@@ -1,6 +1,7 @@
 """What every face shares: one fitted pipeline, and one document as its pickled state."""
 
 import warnings
+from collections.abc import Iterable
 from copy import deepcopy
 from importlib import import_module
 from typing import Any, ClassVar, Self
@@ -62,11 +63,11 @@ class PipelineEstimator(BaseEstimator):
             self.feature_names_in_ = np.array(pipeline.input_names, dtype=object)
         return self
 
-    def new_rows(self, X: Any) -> pd.DataFrame:
+    def new_rows(self, X: Any, also: Iterable[str] = ()) -> pd.DataFrame:
         """``X`` with the pipeline's input columns, found by name or for an array by position."""
         pipeline = self.pipeline_
         if pipeline.named and is_arrow_backed(X):
-            X = to_pandas(X, pipeline.required)
+            X = to_pandas(X, list(dict.fromkeys([*pipeline.required, *also])))
         frame = as_frame(X, allow_no_rows=True)
         if pipeline.named and has_names(X):
             frame = pipeline.named_rows(frame)

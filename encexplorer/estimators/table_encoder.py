@@ -254,6 +254,37 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
             check_is_fitted(self)
         return self._encode_row(row, self.pipeline_.row_steps)
 
+    def update(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        known_at: Any = None,
+        times: Any = None,
+        exposure: Any = None,
+    ) -> Self:
+        """Add new rows to the histories of ``recent_target``, ``recent_count`` and ``time_since``.
+
+        The other codebooks and the model stay. Rows that were given before are refused.
+
+        Parameters
+        ----------
+        X : table
+            The new rows, and earlier ones whose outcomes have arrived since.
+        y : one value for each row, optional
+            A row with a blank one waits. When it is given again, only its outcome is added.
+        sample_weight, known_at, times, exposure : optional
+            As in ``fit``. By default they are the columns of ``X``, or the duration, that ``fit``
+            was given. If nothing says when an outcome was known, it counts at once.
+        """
+        from encexplorer.dataset.updating import update
+
+        check_is_fitted(self)
+        frame = self.new_rows(X, also=self.pipeline_.setup.columns.values())
+        return self.adopt(
+            update(self.pipeline_, frame, y, sample_weight, known_at, times, exposure)
+        )
+
     def codebook(self, column: Any) -> pd.DataFrame:
         """What new rows get: a row for each level, and a column for each output.
 

@@ -315,6 +315,7 @@ def _with_dates(plan: Plan, table: ColumnCache) -> Plan:
     """No model takes a raw date."""
     named = replaced_columns(plan)
     for name in table.names:
-        if name not in named and Column(name) not in plan and table.kind(name) == "date":
+        is_date = table.kind(name) == "date" or name == plan.history_time
+        if name not in named and Column(name) not in plan and is_date:
             plan = plan.with_step(name, "date_parts")
     return plan

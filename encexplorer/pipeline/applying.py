@@ -187,5 +187,5 @@ def date_sources(fitted: FittedPipeline) -> list[Date]:
 
 
 def _readings(fitted: FittedPipeline) -> list[ReadColumn]:
-    sources = [one.source for one in fitted.features] + [one.number for one in fitted.blocks]
-    return [reading for one in sources if one for reading in one.readings]
+    readers = [*fitted.features, *(one.number for one in fitted.blocks)]
+    return [reading for one in readers if one for reading in one.readings]

@@ -1,6 +1,6 @@
 """The saved form of a pipeline: plain lists, dicts, text and numbers, under a format version."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,21 +8,30 @@ from scipy import sparse
 
 from encexplorer.core.arrays import Matrix
 from encexplorer.core.codebook import Codebook, TextFunction
+from encexplorer.core.decayed_sums import Events
+from encexplorer.core.history import History
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.distributions import Distribution
-from encexplorer.pipeline.encoding import Encoding, read_encoding, write_encoding
-from encexplorer.pipeline.features import Feature
+from encexplorer.pipeline.encoding import (
+    Encoding,
+    empty_history,
+    encoder_of,
+    read_encoding,
+    write_encoding,
+)
+from encexplorer.pipeline.features import Feature, history_feature
 from encexplorer.pipeline.fingerprint import Fingerprint
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.integrity import check_pipeline, checksum, refusing_damage
 from encexplorer.pipeline.json_values import from_json_value, read_keys, to_json_value, write_keys
 from encexplorer.pipeline.layout import Block
+from encexplorer.pipeline.ledger import Ledger
 from encexplorer.pipeline.migrations import migrated
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.schema import Schema
 from encexplorer.pipeline.setup import Setup
 from encexplorer.predictors import read_predictor
-from encexplorer.sources import Source, read_source
+from encexplorer.sources import Column, Date, Source, read_source
 from encexplorer.version import __version__, library_versions
 
 Document = dict[str, Any]
@@ -117,6 +126,7 @@ def _write_pipeline(fitted: FittedPipeline) -> Document:
             _write_distribution(*item, features) for item in fitted.distributions.items()
         ],
         **{name: (one := getattr(fitted, name)) and one.to_json() for name in _DISTRIBUTIONS},
+        **({"ledger": fitted.ledger.to_json()} if fitted.ledger else {}),
     }
 
 
@@ -125,6 +135,8 @@ def _read_pipeline(data: Document) -> FittedPipeline:
     others |= {n: Distribution.from_json(data[n]) for n in _DISTRIBUTIONS if data[n] is not None}
     if data["fingerprint"] is not None:
         others["fingerprint"] = Fingerprint.from_json(data["fingerprint"])
+    if "ledger" in data:
+        others["ledger"] = Ledger.from_json(data["ledger"])
     return FittedPipeline(
         schema := Schema.from_json(data["schema"]),
         Setup.from_json(data["setup"]),
@@ -169,12 +181,16 @@ def _read_distribution(data: Document, features: list[Document]) -> tuple[Source
 
 def _write_feature(feature: Feature) -> Document:
     book = feature.codebook
-    return {
+    data = {
         "step": feature.step.document(),
         "source": feature.source.document(),
         "encoding": write_encoding(feature.encoding),
         "suffixes": list(map(str, feature.suffixes)),
         "levels": write_keys(book.keys),
+    }
+    if feature.history:
+        return data | {"history": _write_history(feature.history)}
+    return data | {
         "values": _write_values(book.values),
         "unseen": book.unseen.tolist(),
         "function": book.function and asdict(book.function),
@@ -182,15 +198,47 @@ def _write_feature(feature: Feature) -> Document:
 
 
 def _read_feature(data: Document) -> Feature:
-    keys, unseen = read_keys(data["levels"]), np.array(data["unseen"], dtype=float)
+    step, source = read_source(data["step"]), read_source(data["source"])
+    keys, encoding = read_keys(data["levels"]), read_encoding(data["encoding"])
+    suffixes = tuple(data["suffixes"])
+    if encoder_of(encoding).history:
+        at = Date(Column(encoding.parameters["at"]))
+        history = _read_history(data["history"], empty_history(encoding), len(keys), len(suffixes))
+        return history_feature(step, source, encoding, at, keys, history, suffixes)
+    unseen = np.array(data["unseen"], dtype=float)
     values = _read_values(data["values"], (len(keys), len(unseen)))
-    return Feature(
-        read_source(data["step"]),
-        read_source(data["source"]),
-        read_encoding(data["encoding"]),
-        Codebook(keys, values, unseen, data["function"] and TextFunction(**data["function"])),
-        tuple(data["suffixes"]),
+    book = Codebook(keys, values, unseen, data["function"] and TextFunction(**data["function"]))
+    return Feature(step, source, encoding, book, suffixes)
+
+
+def _write_history(history: History) -> Document:
+    return {
+        **{name: getattr(history, name) for name in ("lag", "newest", "rows")},
+        **{name: getattr(history, name).tolist() for name in ("totals", "track", "last", "sums")},
+        "pending": {name: part.tolist() for name, part in history.pending._asdict().items()},
+    }
+
+
+def _read_history(data: Document, empty: History, levels: int, outputs: int) -> History:
+    width, pending = 1 + outputs * (empty.kind == "mean"), data["pending"]
+    track, last = (np.array(data[name], np.int64) for name in ("track", "last"))
+    waiting = [np.array(pending[name], np.int64) for name in ("track", "after", "time")]
+    sums = _read_values(data["sums"], (len(last), width))
+    amounts = _read_values(pending["amounts"], (len(waiting[0]), width))
+    totals, rows = _read_values([data["totals"]], (1, width))[0], float(data["rows"])
+    is_whole = (
+        track.shape == (levels,)
+        and np.array_equal(np.unique(np.append(track, waiting[0])), np.arange(len(last)))
+        and all(part.shape == (len(amounts),) for part in waiting)
+        and all(np.isfinite(one).all() and (one[:, 0] >= 0).all() for one in (sums, amounts))
+        and np.isfinite([*totals, rows]).all()
+        and min(totals[0], rows) > 0 <= data["lag"]
     )
+    if not is_whole:
+        raise ValueError("a history does not match its levels")
+    history = replace(empty, lag=int(data["lag"]), newest=int(data["newest"]), rows=rows)
+    events = Events(waiting[0], waiting[1], waiting[2], amounts)
+    return replace(history, track=track, last=last, sums=sums, pending=events, totals=totals)
 
 
 def _write_values(values: Matrix) -> Any:

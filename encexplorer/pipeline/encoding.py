@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import Any
 
+from encexplorer.core.history import History
 from encexplorer.core.schemes import Scheme
 from encexplorer.core.target import is_rate_task
 from encexplorer.encoders import ALL_ENCODERS
@@ -63,7 +64,7 @@ class Encoding:
 
     @property
     def scheme(self) -> str | None:
-        """None for an encoder that does not use the target."""
+        """None for a history, and for an encoder that does not use the target."""
         return self._scheme
 
     @property
@@ -104,6 +105,11 @@ def encoder_of(encoding: Encoding) -> Encoder:
 
 def reads_levels(encoding: Encoding) -> bool:
     return encoder_of(encoding).reads == "levels"
+
+
+def empty_history(encoding: Encoding) -> History:
+    encoder, settings = encoder_of(encoding), settings_of(encoding)
+    return encoder.rule(**{spec.name: settings[spec.name] for spec in encoder.parameters})
 
 
 def leaks(encoding: Encoding) -> bool:
@@ -205,9 +211,9 @@ def _checked_scheme(name: str, scheme: str | None) -> str | None:
         raise not_found("scheme", scheme, SCHEMES)
     if not allowed:
         if scheme not in (None, "in_sample"):
+            why = "reads only earlier rows" if _encoder(name).history else "does not use the target"
             raise EncexplorerError(
-                f"{name} does not use the target, so it cannot leak it and takes no scheme. "
-                f"Leave out {scheme!r}."
+                f"{name} {why}, so it cannot leak and takes no scheme. Leave out {scheme!r}."
             )
         return None
     if scheme is None:

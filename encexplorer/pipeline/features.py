@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from encexplorer.core.arrays import Floats, Ints, Matrix, gather
@@ -15,11 +16,14 @@ from encexplorer.core.codebook import Codebook
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.counted import Parts, looks_counted
 from encexplorer.core.fold_tables import Holdout
-from encexplorer.core.levels import Key, Levels
+from encexplorer.core.history import History
+from encexplorer.core.levels import Key, Keys, Levels
 from encexplorer.core.observations import Observations
 from encexplorer.core.pooling import Pool, order_to_keep
 from encexplorer.core.statistics import LevelStats
+from encexplorer.core.text_columns import places_of
 from encexplorer.encoders.registry import Coding, TrainingData, Vocabulary
+from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import (
     Encoding,
     encoder_of,
@@ -28,8 +32,9 @@ from encexplorer.pipeline.encoding import (
     scheme_of,
     settings_of,
 )
+from encexplorer.pipeline.one_row import too_early
 from encexplorer.pipeline.plan import Plan
-from encexplorer.sources import Column, Source
+from encexplorer.sources import Column, Date, ReadColumn, Source
 from encexplorer.sources.clean import as_in_training, cleaned_key, merged, pooled
 
 _NO_PLAN = Plan()
@@ -44,6 +49,18 @@ class Feature:
     encoding: Encoding
     codebook: Codebook
     suffixes: tuple[str, ...]  # what tells its outputs apart
+    #: With a history, a row's value depends on its time, and the codebook only shows the latest.
+    at: Date | None = None
+    history: History | None = None
+
+    @property
+    def readings(self) -> tuple[ReadColumn, ...]:
+        return (*self.source.readings, self.at) if self.at else self.source.readings
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that a new row must have."""
+        return (*self.step.columns, self.at.name) if self.at else self.step.columns
 
     def key(self, label: object) -> Key:
         """The level that a label stands for; for a cross, a tuple of labels."""
@@ -53,12 +70,61 @@ class Feature:
 
     def encode(self, table: ColumnCache, as_sparse: bool = False) -> Matrix:
         """Rows × outputs for new rows. A sparse codebook always gives a sparse result."""
-        return self.look_up(self.source.levels(table), as_sparse)
+        return self.look_up(self.source.levels(table), as_sparse, table=table)
 
     def look_up(
-        self, levels: Levels, as_sparse: bool = False, positions: Ints | None = None
+        self,
+        levels: Levels,
+        as_sparse: bool = False,
+        positions: Ints | None = None,
+        table: ColumnCache | None = None,
     ) -> Matrix:
-        return _rows(self.codebook.table_for(levels.keys, positions), levels.codes, as_sparse)
+        """A history needs the ``table`` too, for the rows' times."""
+        if self.history is None:
+            return _rows(self.codebook.table_for(levels.keys, positions), levels.codes, as_sparse)
+        assert table and self.at
+        times, name = self.at.ticks(table), self.at.name
+        if (early := times < self.history.newest).any():
+            where = places_of(table.column(name), early)
+            raise EncexplorerError(too_early(name, where, self.moment(self.history.newest)))
+        positions = self.codebook.positions(levels.keys) if positions is None else positions
+        track = np.where(positions < 0, -1, self.history.track[positions])
+        values = self.history.values(track[levels.codes], times)
+        return sparse.csr_matrix(values) if as_sparse else values
+
+    def moment(self, time: int) -> pd.Timestamp:
+        """A time of its history, on the clock of its column."""
+        moment = pd.Timestamp(np.datetime64(time, "us"))
+        zone = self.at and self.at.zone
+        return moment.tz_localize("UTC").tz_convert(zone) if zone else moment
+
+    def with_levels(self, keys: Keys) -> tuple["Feature", Ints]:
+        """With an empty track in its history for each level that is new, and each level's track."""
+        book, history = self.codebook, self.history
+        assert history
+        positions = book.positions(keys)
+        new = np.flatnonzero(positions < 0)
+        positions[new] = len(book.keys) + np.arange(len(new))
+        track = np.append(history.track, history.track.max() + 1 + np.arange(len(new)))
+        feature = replace(self, codebook=book.extended(keys[new]))
+        return replace(feature, history=replace(history, track=track)), track[positions]
+
+    def with_history(self, history: History) -> "Feature":
+        book = self.codebook.revalued(history.current(), history.unseen)
+        return replace(self, codebook=book, history=history)
+
+
+def history_feature(
+    step: Source,
+    source: Source,
+    encoding: Encoding,
+    at: Date,
+    keys: Keys,
+    history: History,
+    classes: tuple[str, ...],
+) -> Feature:
+    book = Codebook(keys, history.current(), history.unseen)
+    return Feature(step, source, encoding, book, classes if book.width > 1 else ("0",), at, history)
 
 
 def fit_source(

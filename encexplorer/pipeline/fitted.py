@@ -18,6 +18,7 @@ from encexplorer.core.arrays import (
 )
 from encexplorer.core.caching import cached_property
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.history import History
 from encexplorer.core.libraries import require_sentence_model
 from encexplorer.core.names import match_names
 from encexplorer.core.target import Task, parse_task
@@ -26,6 +27,7 @@ from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fingerprint import Fingerprint
 from encexplorer.pipeline.layout import Block, lay_out
+from encexplorer.pipeline.ledger import Ledger
 from encexplorer.pipeline.one_row import prepare_rows
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.schema import Schema
@@ -59,6 +61,7 @@ class FittedPipeline:
     fingerprint: Fingerprint | None = None  # of those rows, where their targets leak
     named: bool = True  # whether the inputs had names; an array's are found by position
     safe_names: bool = False
+    ledger: Ledger | None = None  # of the rows in its histories
 
     @cached_property
     def row_steps(self) -> list[tuple[Any, ...]]:
@@ -87,6 +90,10 @@ class FittedPipeline:
     def task(self) -> Task | None:
         """None where no encoding uses the target. The setup has it with its power."""
         return None if self.setup.task is None else parse_task(self.setup.task)[0]
+
+    @property
+    def histories(self) -> list[History]:
+        return [feature.history for feature in self.features if feature.history]
 
     @property
     def seed(self) -> int:
@@ -154,6 +161,7 @@ class FittedPipeline:
         """The input columns that new rows must have."""
         sources = (source for b in self.blocks for source in (b.step, b.number) if source)
         read = {name for source in sources for name in source.columns}
+        read |= {name for feature in self.features for name in feature.columns}
         return [name for name in self.input_names if name in read]
 
     @cached_property
@@ -187,7 +195,10 @@ class FittedPipeline:
         return replace(
             self,
             schema=schema,
-            features=tuple(replace(f, source=schema.attach(f.source)) for f in self.features),
+            features=tuple(
+                replace(f, source=schema.attach(f.source), at=f.at and schema.date(f.at.name))
+                for f in self.features
+            ),
             blocks=tuple(
                 replace(b, number=b.number and schema.attach(b.number)) for b in self.blocks
             ),
@@ -226,7 +237,7 @@ class FittedPipeline:
         """
         dense = [one for one in self.features if not sparse.issparse(one.codebook.values)]
         # Training values that use the target are dense on their way into a sparse matrix.
-        _require_fits(table.size, [one for one in dense if one.encoding.scheme or not as_sparse])
+        _require_fits(table.size, [one for one in dense if _varies_by_row(one) or not as_sparse])
         passed = (block.step.name for block in self.blocks if block.kind == "passed" and as_sparse)
         passed = (name for name in passed if self.schema.kinds[name] in ("text", "date"))
         if words := [name for name in passed if not table.holds_numbers(name)]:
@@ -304,6 +315,10 @@ def counted_source(feature: Feature) -> Source:
     """What the training distribution of a codebook's levels is filed under."""
     bare = feature.step.is_raw and not isinstance(feature.source, Clean)
     return Clean(feature.source) if bare else feature.source
+
+
+def _varies_by_row(feature: Feature) -> bool:
+    return bool(feature.encoding.scheme or feature.history)
 
 
 def _require_fits(rows: int, features: Sequence[Feature]) -> None:

@@ -21,12 +21,13 @@ from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.encoding import Encoding, encoder_of, reads_levels, scheme_of, settings_of
 from encexplorer.pipeline.features import Feature, Fit
 from encexplorer.pipeline.fitted import FittedPipeline
+from encexplorer.pipeline.histories import fit_feature
 from encexplorer.pipeline.layout import Block, lay_out
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.schema import Input, Role, Schema
 from encexplorer.pipeline.setup import UNNAMED, Setup
 from encexplorer.pipeline.side_by_side import side_by_side
-from encexplorer.pipeline.training_rows import take_fingerprint
+from encexplorer.pipeline.training_rows import open_ledger, take_fingerprint
 from encexplorer.pipeline.watched import computed_features
 from encexplorer.sources import Clean, Column, Date, Number, Source, replaced_columns
 from encexplorer.sources.clean import as_in_training
@@ -74,6 +75,7 @@ class PlanFit:
             distributions=self._distributions(),
             target_distribution=_target_distribution(self.observations),
             fingerprint=take_fingerprint(fitted, self.table, levels),
+            ledger=open_ledger(fitted, self.table, self.observations),
         )
 
     def _distributions(self) -> dict[Source, Distribution]:
@@ -116,9 +118,11 @@ def fit_plan(
     schemes = {scheme_of(encoding) for _, encoding in coded}
     dealing = [partial(one.folds_of, observations) for one in schemes if one.has_folds]
 
+    shared = replace(observations)  # What the histories share is freed with this fit.
+
     def fit(pair: tuple[Source, Encoding]) -> Fit:
         with naming_the_step(pair[0]):
-            return Fit(*pair, table, observations, within or plan, kept.get(pair))
+            return fit_feature(*pair, table, observations, within or plan, kept.get(pair), shared)
 
     def numbers(step: Source, encoding: Encoding) -> list[Source]:
         source = step.fit(table, observations)
@@ -175,8 +179,8 @@ def assemble_plan(
         if encoding.parameters.get("distance"):
             of = encoding.parameters["of"]
             blocks.append(Block((), step, at, Number(Column(of), spellings.get(of, PLAIN))))
-    sources = [*(one.source for one in features), *(b.number for b in blocks if b.number)]
-    readings = [reading for source in sources for reading in source.readings]
+    readers: list[Feature | Source] = [*features, *(b.number for b in blocks if b.number)]
+    readings = [reading for reader in readers for reading in reader.readings]
     # Only a date's node knows its zone, and the format of a frame that carried none.
     dates = {one.name: one.spelling for one in readings if isinstance(one, Date)}
     read = {one.name for one in schema if one.role != "dropped"} | {one.name for one in readings}

@@ -64,6 +64,8 @@ def check_pipeline(fitted: FittedPipeline) -> None:
     computed = [f.source for f in fitted.features] + [b.number for b in fitted.blocks if b.number]
     for source in [*fitted.plan, *computed, *(block.step for block in fitted.blocks)]:
         _require(source.columns and set(source.columns) <= set(names), "it lacks an input column")
+    for feature in fitted.features:
+        _require(set(feature.columns) <= set(names), "it lacks an input column")
     for source in computed:
         _check_source(source)
     for feature in fitted.features:
@@ -110,6 +112,8 @@ def _check_feature(feature: Feature) -> None:
         f"the levels in {about} are not distinct labels",
     )
     numbers = book.values.data if sparse.issparse(book.values) else book.values
+    if feature.history:  # Its values were computed from sums that were checked as they were read.
+        return
     _require(
         book.unseen.ndim == 1 and np.isfinite(numbers).all() and np.isfinite(book.unseen).all(),
         f"{about} holds something other than finite numbers",

@@ -39,6 +39,7 @@ def lay_out(
     ordered = sorted(blocks, key=lambda block: block.step.position(place))
     encodings_of = Counter(block.step for block in ordered if block.kind != "distance")
     stems = Counter(step.name for step in encodings_of)
+    namesakes = Counter((one.step, one.encoding.name) for one in features)
 
     def wanted(block: Block) -> list[str]:
         if block.feature is None:
@@ -48,6 +49,9 @@ def lay_out(
             stem += "_bins"
         if encodings_of[block.step] > 1:
             stem += f"_{feature.encoding.name}"
+        half_life = feature.encoding.parameters.get("half_life")
+        if half_life and namesakes[block.step, feature.encoding.name] > 1:
+            stem += f"_{half_life.replace(' ', '')}"
         if block.number:
             return [f"{stem}_distance"]
         several = len(feature.suffixes) > 1

@@ -20,6 +20,7 @@ from encexplorer.models.losses import Loss
 from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.fitting import PlanFit, fit_plan
 from encexplorer.pipeline.plan import Plan
+from encexplorer.pipeline.replay import fold_values
 from encexplorer.predictors import ClassLabels
 from encexplorer.tasks import Signal, stop_if
 
@@ -44,7 +45,9 @@ def with_model(
     predictor, distribution = replace(trained.plain(), labels=labels), None
     if held_out and observations.size >= FEWEST_SCORED_ROWS:
         held, predicted = observations.take(held_out.rows), held_out.predictions
-        served, cross_fitted = fitted.matrix(table.take(held_out.rows)), inputs[held_out.rows]
+        cross_fitted = inputs[held_out.rows]
+        # A history cannot serve its own rows again, and their training values are as served.
+        served = cross_fitted if fitted.histories else fitted.matrix(table.take(held_out.rows))
         own = map(predictor.predict, (served, cross_fitted))
         distribution = _score_distribution(held, predicted, own)
         predictor = replace(predictor, held_out=_score(held, predicted))
@@ -57,7 +60,11 @@ def _encoded(
     """The plan is fitted again, since the whole table's training values have seen every target."""
     try:
         fit = fit_plan(plan, table.take(split.train), observations.take(split.train))
-        both = fit.training_matrix(), fit.fitted.matrix(table.take(split.valid))
+        training, later = fold_values(fit, table, observations, split.train, split.valid)
+        both = (
+            fit.fitted.matrix(fit.table, training),
+            fit.fitted.matrix(table.take(split.valid), later),
+        )
     except EncexplorerError:  # such as too few groups for the encoder's own folds
         return None
     return Encoded(both[0], fit.fitted.output_names), Encoded(both[1], fit.fitted.output_names)

@@ -3,6 +3,7 @@
 The Python export carries this source, so it may import only what is imported here.
 """
 
+import bisect
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,6 +22,8 @@ def step_values(step: dict[str, Any], row: Mapping[str, Any]) -> Sequence[Any]:
             cell = row[step["columns"][0]]
             is_read = type(cell) not in (float, int) and "passed" in step
             return [evaluate(step["passed"], row) if is_read else cell]
+        if "history" in step:
+            return history_values(step, evaluate(step["level"], row), evaluate(step["at"], row))
         values = level_values(step, evaluate(step["level"], row)) if "level" in step else [0.0]
         if "number" not in step:
             return values
@@ -40,12 +43,48 @@ def level_values(step: dict[str, Any], key: Any) -> Sequence[float]:
     return values
 
 
+def history_values(step: dict[str, Any], key: Any, moment: Any) -> Sequence[float]:
+    """A track lists the times after which its sums change, and each one's last row and sums."""
+    history, column = step["history"], step["columns"][-1]
+    if moment is None:
+        raise ValueError(f"Column {column!r} is blank, but a history needs the row's time.")
+    time = int(moment.to_datetime64().astype("M8[us]").astype("int64"))
+    if time < history["newest"]:
+        raise ValueError(too_early(column, f"this row ({moment})", history["until"]))
+    if key not in step["levels"]:
+        return step["unseen"]
+    changes, states = history["tracks"][step["levels"][key]]
+    last, weight, *sums = states[bisect.bisect_left(changes, time) - 1]
+    if not weight:
+        return step["unseen"]
+    if history["kind"] == "age":
+        return [(time - last) / 86_400_000_000]
+    factor = 2 ** ((last - time) / history["half_life"]) if history["half_life"] else 1.0
+    if history["kind"] == "count":
+        return [weight * factor]
+    smoothing = history["smoothing"]
+    factor = factor if smoothing else 1.0  # It cancels, and after a long gap would leave 0 / 0.
+    return [
+        (total * factor + smoothing * prior) / (weight * factor + smoothing)
+        for total, prior in zip(sums, step["unseen"], strict=True)
+    ]
+
+
+def too_early(column: str, rows: str, newest: object) -> str:
+    return (
+        f"The history runs until {newest}, and {column!r} is older than that in {rows}. Such a row "
+        "would see its own future. Training rows get their values from fit_transform, or from "
+        "'encexplorer fit --encoded'. Encode new rows before you update with them."
+    )
+
+
 def prepare_rows(steps: Sequence[dict[str, Any]]) -> list[tuple[Any, ...]]:
     """For each step: a column, and where it encodes only that one, room to remember its labels."""
-    return [
-        (step["columns"][0], {} if "level" in step and len(step["columns"]) == 1 else None, step)
-        for step in steps
-    ]
+    prepared: list[tuple[Any, ...]] = []
+    for step in steps:
+        is_fixed = "level" in step and len(step["columns"]) == 1 and "history" not in step
+        prepared.append((step["columns"][0], {} if is_fixed else None, step))
+    return prepared
 
 
 def encode_named_row(

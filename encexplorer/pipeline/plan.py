@@ -1,6 +1,6 @@
 """Plans: which encodings each source gets. Every spelling of a plan is parsed here."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -9,6 +9,7 @@ from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.pipeline.encoding import (
     Encoding,
     columns_read,
+    encoder_of,
     fits_task,
     read_encoding,
     reads_levels,
@@ -74,7 +75,12 @@ class Plan(Mapping[Source, Encodings]):
 
     @property
     def uses_target(self) -> bool:
-        return any(encoding.scheme or source.uses_target for source, encoding in self.pairs)
+        return any(encoder_of(one).supervised or source.uses_target for source, one in self.pairs)
+
+    @property
+    def history_time(self) -> str | None:
+        """The column that says when each row happened, if any encoding is of a history."""
+        return next(iter(_time_columns(one for _, one in self.pairs)), None)
 
     def with_step(self, source: Any, choice: Any) -> "Plan":
         """Give a source these encodings, exactly as they are spelled."""
@@ -181,7 +187,9 @@ def parse_plan(
     With ``complete``, the categorical columns that a dict leaves out get the default encoder.
     """
     if not isinstance(spelling, Mapping):
-        spelling = dict.fromkeys(categorical, as_encodings(spelling))
+        encodings = as_encodings(spelling)
+        times = _time_columns(encodings)  # Dates may be text, which looks categorical.
+        spelling = {name: encodings for name in categorical if name not in times}
     steps: dict[Source, Encodings] = {}
     for key, choice in spelling.items():
         source = as_source(key, lambda name: column_name(name, available))
@@ -231,6 +239,10 @@ def describe_plan(plan: Any) -> str:
     parts += [f"{crosses} cross{'es' * (crosses > 1)}"] * bool(crosses)
     parts += [f"{derived} derived column{'s' * (derived > 1)}"] * bool(derived)
     return "; ".join(parts) or "No categorical columns"
+
+
+def _time_columns(encodings: Iterable[Encoding]) -> list[str]:
+    return [name for one in encodings if encoder_of(one).history for name in columns_read(one)]
 
 
 def _cleaned(encoding: Encoding, cleaning: Mapping[str, Any]) -> Encoding:

@@ -18,6 +18,7 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import encoder_of, settings_of
 from encexplorer.pipeline.features import Feature, Fit
 from encexplorer.pipeline.fitted import FittedPipeline, counted_source
+from encexplorer.pipeline.histories import HistoryFit
 from encexplorer.reports.phrases import names
 
 
@@ -43,6 +44,8 @@ class RefreshedFeature:
 def refresh_feature(
     old: Feature, fitted: FittedPipeline, table: ColumnCache, observations: Observations
 ) -> RefreshedFeature:
+    if old.history:
+        return _with_new_history(old, fitted, table, observations)
     if encoder_of(old.encoding).gives in ("codes", "serials"):
         return _with_new_codes(old, old.source.levels(table), observations.weights)
     fit = Fit(old.step, old.encoding, table, observations, fitted.plan, old.source)
@@ -58,6 +61,18 @@ def refresh_feature(
         absent = old.codebook.keys[book.positions(old.codebook.keys) < 0]
         book = _extended(book, absent, old.codebook.table_for(absent))
     return RefreshedFeature(replace(old, codebook=book), fit.source_levels, fit, scale)
+
+
+def _with_new_history(
+    old: Feature, fitted: FittedPipeline, table: ColumnCache, observations: Observations
+) -> RefreshedFeature:
+    fit = HistoryFit(old.step, old.encoding, table, observations, fitted.plan, old.source)
+    history = fit.feature.history
+    assert old.history and old.at and history
+    remark = ""
+    if history.rows < old.history.rows or old.at.ticks(table).min() >= old.history.newest:
+        remark = "the history now holds only these rows. To add rows to the old one, use update."
+    return RefreshedFeature(replace(fit.feature, at=old.at), fit.source_levels, fit, remark=remark)
 
 
 def _old_scale(old: Feature, fit: Fit, fitted: FittedPipeline) -> Floats:

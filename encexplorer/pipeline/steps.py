@@ -1,6 +1,7 @@
 """A fitted plan as the plain data that `one_row` works from, to encode rows one at a time."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from scipy import sparse
@@ -33,12 +34,36 @@ def serving_steps(
 def _lookup(feature: Feature) -> dict[str, Any]:
     book = feature.codebook
     step: dict[str, Any] = {"encoding": str(feature.encoding), "level": feature.source.key_call()}
+    if feature.history:
+        return step | _history(feature)
     if book.function:
         step["function"] = TEXT_FUNCTIONS[book.function.name]
         step["settings"] = dict(book.function.settings)
     unseen = book.unseen[None, :]
     step["unseen"] = _rows(sparse.csr_matrix(unseen) if sparse.issparse(book.values) else unseen)[0]
     return step | {"levels": dict(zip(book.keys, _rows(book.values), strict=True))}
+
+
+def _history(feature: Feature) -> dict[str, Any]:
+    history, book = feature.history, feature.codebook
+    assert history and feature.at
+    steps = history.steps
+    changes = steps.after.tolist()
+    states = list(zip(steps.last.tolist(), *steps.sums.T.tolist(), strict=True))
+    tracks = [(changes[start:end], states[start:end]) for start, end in pairwise(steps.starts)]
+    settings = {
+        name: getattr(history, name) for name in ("kind", "half_life", "smoothing", "newest")
+    }
+    return {
+        "columns": [
+            *(name for name in feature.step.columns if name != feature.at.name),
+            feature.at.name,
+        ],
+        "at": feature.at.call(),
+        "unseen": book.unseen.tolist(),
+        "levels": dict(zip(book.keys, history.track.tolist(), strict=True)),
+        "history": settings | {"until": str(feature.moment(history.newest)), "tracks": tracks},
+    }
 
 
 def _rows(values: Matrix) -> list[Any]:

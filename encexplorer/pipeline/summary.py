@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from encexplorer.encoders.catalogue import SCHEMES
@@ -129,6 +130,8 @@ def _unseen_in_words(feature: Feature) -> str:
     values = feature.codebook.unseen
     if feature.codebook.function:
         return "Values from its text"
+    if np.isnan(values).all():
+        return "A missing value"
     if len(values) > 1 and (values == values[0]).all():
         return f"All {_rounded(values[0])}"
     return ", ".join(map(_rounded, values[:3])) + ", …" * (len(values) > 3)

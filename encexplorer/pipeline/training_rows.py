@@ -1,4 +1,4 @@
-"""Hashing a table's rows, to take a pipeline's fingerprint or to compare them with it."""
+"""Hashing a table's rows, to enter them in a pipeline's fingerprint and ledger, or compare them."""
 
 from collections.abc import Mapping
 from typing import TypeAlias
@@ -8,9 +8,12 @@ import numpy as np
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels
+from encexplorer.core.observations import Observations
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fingerprint import Fingerprint, count_rows
 from encexplorer.pipeline.fitted import FittedPipeline
+from encexplorer.pipeline.ledger import Hashes, Ledger, batch_hash, hash_rows, newest_rows
+from encexplorer.sources import Clean
 
 #: The rows' codes, and each code's position in the codebook.
 Lookup: TypeAlias = tuple[Ints, Ints]
@@ -50,6 +53,39 @@ def take_fingerprint(
     lookups = [look_up(fitted.features[at], levels[at]) for at in features]
     counts = count_rows(lookups, [tried[at] for at in numbers], Fingerprint.buckets(table.size))
     return Fingerprint(tuple(features), tuple(numbers), counts)
+
+
+def row_hashes(fitted: FittedPipeline, table: ColumnCache) -> tuple[Ints, Hashes, Hashes]:
+    """Each row's time, a hash of that with its histories' levels, and one of all that is read."""
+    timed = [one for one in fitted.features if one.at]
+    assert timed[0].at
+    times, own = timed[0].at.ticks(table), dict.fromkeys(one.source for one in timed)
+    others = list(dict.fromkeys(one.source for one in fitted.features if one.source not in own))
+    passed = (block.step for block in fitted.blocks if block.kind == "passed")
+    others += [Clean(one, trim=True) for one in passed if _is_label(fitted, one.name)]
+    places = hash_rows(times, [source.levels(table) for source in own])
+    numbers = [source.numbers(table) for source in fitted.numbers]
+    return times, places, hash_rows(places, [source.levels(table) for source in others], numbers)
+
+
+def _is_label(fitted: FittedPipeline, name: str) -> bool:
+    """A history's time may be text, and is hashed as the date that it spells."""
+    times = {one.at.name for one in fitted.features if one.at}
+    return fitted.schema.kinds[name] == "text" and name not in times
+
+
+def open_ledger(
+    fitted: FittedPipeline, table: ColumnCache, observations: Observations
+) -> Ledger | None:
+    """Of the training rows, where the pipeline has a history."""
+    if (at := next((one.at for one in fitted.features if one.at), None)) is None:
+        return None
+    kept, since = newest_rows(at.ticks(table))
+    times, _, rows = row_hashes(fitted, table.take(kept))
+    outcomes = np.full(len(kept), np.nan)
+    if any(history.kind == "mean" for history in fitted.histories):
+        outcomes[:] = observations.known_target.values[kept]
+    return Ledger(since, rows, times).with_batch(batch_hash(rows, outcomes))
 
 
 def hashed_columns(fitted: FittedPipeline) -> list[str]:

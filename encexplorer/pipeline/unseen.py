@@ -34,7 +34,7 @@ class UnseenWatch:
         unknown = np.flatnonzero(positions < 0)
         if len(unknown) and (words := self._too_many(feature, levels, unknown)):
             self._found[position] = feature.step.title, words
-        return feature.look_up(levels, self._as_sparse, positions)
+        return feature.look_up(levels, self._as_sparse, positions, self._table)
 
     def saw_training_rows(self) -> bool:
         mark, table = self._fitted.fingerprint, self._table

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from encexplorer.core.arrays import Floats
+from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.date_columns import read_dates, zone_of
 from encexplorer.core.date_formats import date_spelling
 from encexplorer.core.date_text import as_date, date_key
 from encexplorer.core.levels import Levels, factorize
 from encexplorer.core.observations import Observations
-from encexplorer.core.text_columns import UnreadableCell
+from encexplorer.core.text_columns import UnreadableCell, places_of
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.sources.base import Call, Column, ReadColumn, Source, as_source
 from encexplorer.sources.one_row import date_part, on_circle
@@ -79,6 +79,16 @@ class Date(ReadColumn):
         """Microseconds on a clock that never changes."""
         moments = self.moments(table)
         return (moments.tz_convert(None) if self.zone else moments).to_numpy("M8[us]")
+
+    def ticks(self, table: ColumnCache) -> Ints:
+        """``instants`` as whole numbers, for a history, which needs every row's time."""
+        instants = self.instants(table)
+        if (blank := np.isnat(instants)).any():
+            raise EncexplorerError(
+                f"Column {self.name!r} is blank in {places_of(table.column(self.name), blank)}, "
+                "but a history needs the time of every row. Fill it in, or drop those rows."
+            )
+        return instants.view(np.int64)
 
     def levels(self, table: ColumnCache) -> Levels:
         """Text that is no date is a level too, which training will not have seen."""
