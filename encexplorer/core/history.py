@@ -63,6 +63,17 @@ class History:
             return self.prior
         return np.array([0.0 if self.kind == "count" else np.nan])
 
+    @property
+    def changes_with_time(self) -> bool:
+        """Whether a value changes between steps too."""
+        fades = self.half_life is not None and (self.kind == "count" or self.smoothing > 0)
+        return fades or self.kind == "age"
+
+    def step_values(self) -> Floats:
+        """Steps × outputs, each at the time of its last row."""
+        size = len(self.steps.last)
+        return self.formula(self.steps.sums, np.zeros(size, np.int64), np.zeros(size, bool))
+
     def added(
         self, events: Events, newest: int, totals: Floats, rows: float | None = None
     ) -> "History":

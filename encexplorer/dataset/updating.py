@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,21 @@ from encexplorer.pipeline.training_rows import row_hashes
 _CHANCE = 0.01  # below which identical rows are taken for the same ones
 
 
+class Added(NamedTuple):
+    rows: int  # that are new
+    outcomes: int
+    late: int  # those of the outcomes whose rows were given before
+    waiting: int  # all rows that now wait for their outcome
+
+
 def update(
+    fitted: FittedPipeline, frame: pd.DataFrame, *given: Any, **named: Any
+) -> FittedPipeline:
+    """As ``added_to``, without the counts."""
+    return added_to(fitted, frame, *given, **named)[0]
+
+
+def added_to(
     fitted: FittedPipeline,
     frame: pd.DataFrame,
     y: Any = None,
@@ -38,7 +52,7 @@ def update(
     known_at: Any = None,
     times: Any = None,
     exposure: Any = None,
-) -> FittedPipeline:
+) -> tuple[FittedPipeline, Added]:
     """The pipeline with these rows in its histories. Nothing else in it changes.
 
     What is not given comes from the column of ``frame`` that training took it from. A row whose
@@ -51,7 +65,7 @@ def update(
         )
     fitted.require_columns(frame.columns)
     if not len(frame):
-        return fitted
+        return fitted, Added(0, 0, 0, len(fitted.ledger.waiting) if fitted.ledger else 0)
     batch = _Batch(fitted, frame)
     labelled, target = batch.outcomes(y, exposure)
     weights = batch.column("weight", "sample_weight", sample_weight)
@@ -82,7 +96,8 @@ def update(
         added = Rows.of(track[levels.codes[rows]], at[rows], about).added_to(history)
         return feature.with_history(added)
 
-    return replace(fitted, features=tuple(map(updated, fitted.features)), ledger=ledger)
+    counts = Added(len(new), len(labelled), len(frame) - len(new), len(ledger.waiting))
+    return replace(fitted, features=tuple(map(updated, fitted.features)), ledger=ledger), counts
 
 
 class _Batch:
