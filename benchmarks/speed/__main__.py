@@ -1,7 +1,7 @@
 import argparse
 import warnings
 
-from benchmarks.speed import comparing, encoding, pages, scaling, serving, whole_table
+from benchmarks.speed import comparing, encoding, history, pages, scaling, serving, whole_table
 from benchmarks.speed.measure import HEAD
 
 PARTS = {
@@ -9,6 +9,7 @@ PARTS = {
     "overheads": encoding.overheads,
     "compare": comparing.eight_encoders,
     "scaling": scaling.ten_times_the_rows,
+    "history": history.history,
     "pages": pages.widget_changes,
     "serving": serving.single_rows,
     "predicting": serving.single_predictions,

@@ -2,10 +2,11 @@
 
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import psutil
@@ -17,7 +18,7 @@ from encexplorer import TableEncoder
 MB = 1e6
 
 
-def _encode(path: Path) -> tuple[float, float, float]:
+def _encode(encoder: TableEncoder, path: Path) -> tuple[float, float, float]:
     """Seconds; the peak, with the input but not the interpreter; and input plus output."""
     process, done = psutil.Process(), threading.Event()
     before = peak = process.memory_info().rss
@@ -30,24 +31,27 @@ def _encode(path: Path) -> tuple[float, float, float]:
             peak = max(peak, process.memory_info().rss)
 
     threading.Thread(target=watch).start()
-    encoded = TableEncoder().fit_transform(X, y)
+    encoded = encoder.fit_transform(X, y)
     done.set()
     size = X.memory_usage(deep=True).sum() + y.nbytes + encoded.memory_usage().sum()
     del encoded
-    return seconds(lambda: TableEncoder().fit_transform(X, y), 3), (peak - before) / MB, size / MB
+    return seconds(lambda: encoder.fit_transform(X, y), 3), (peak - before) / MB, size / MB
 
 
-def _measure(rows: int) -> tuple[float, float, float]:
+def measure(
+    encoder: TableEncoder, table: Callable[[int], Any], rows: int
+) -> tuple[float, float, float]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.feather")
-        X, y = long_tailed(rows)
+        X, y = table(rows)
         X.assign(y=y).to_feather(path, compression="uncompressed")
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            return pool.submit(_encode, path).result()
+            return pool.submit(_encode, encoder, path).result()
 
 
 def ten_times_the_rows() -> Iterator[Line]:
-    (small_time, small_peak, _), (time, peak, size) = _measure(10**6), _measure(10**7)
+    sizes = (measure(TableEncoder(), long_tailed, rows) for rows in (10**6, 10**7))
+    (small_time, small_peak, _), (time, peak, size) = sizes
     work = "`target`, 10,000,000 rows"
     yield Line(work, time, "1,000,000 rows", small_time, within=13)
     yield Line("its peak memory", peak, "1,000,000 rows", small_peak, within=11, unit="MB")

@@ -11,6 +11,7 @@ EXAMPLES = {
     "numbers": [0.25, 0.75],
     "text": ";",
     "column": "income",
+    "duration": "12h",
     "order": ["a", "b"],
     "mapping": {"a": 1},
     "merges": {"a": "b"},
