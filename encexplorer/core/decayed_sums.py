@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.linalg.lapack import dtbtrs
 
-from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.arrays import Floats, Ints, gather
+
+_FEW = 0.2  # of the entries
 
 
 class Events(NamedTuple):
@@ -21,8 +23,14 @@ class Events(NamedTuple):
     time: Ints
     amounts: Floats  # events × sums, with the weight first
 
-    def take(self, chosen: np.ndarray) -> "Events":
-        return Events(*(part[chosen] for part in self))
+    def take(self, rows: Ints) -> "Events":
+        return Events(
+            self.track[rows], self.after[rows], self.time[rows], gather(self.amounts, rows)
+        )
+
+    def of_some_weight(self) -> "Events":
+        weights = self.amounts[:, 0]
+        return self if weights.all() else self.take(np.flatnonzero(weights))
 
     def joined(self, other: "Events") -> "Events":
         if not len(self.track):
@@ -46,7 +54,7 @@ class Sorted:
         self._times = time if by_time is None else time[by_time]
         # One integer holds the track and the place in time, which sorts far quicker than a pair.
         self._bits = len(time).bit_length()
-        self._keys = (track if by_time is None else track[by_time]).astype(np.int64) << self._bits
+        self._keys = (track if by_time is None else track[by_time]) << self._bits
         self._keys |= np.arange(len(time))
         self._keys.sort()
         place = self._keys & ((1 << self._bits) - 1)
@@ -58,18 +66,28 @@ class Sorted:
         earlier = np.searchsorted(self._times, times)
         return np.searchsorted(self._keys, (track << self._bits) | earlier) - 1
 
+    def last_older_by(self, delay: int) -> Ints:
+        """``last_before`` for the entries themselves, each at its own time less ``delay``."""
+        close = (np.diff(self.time) <= delay) & (self.track[1:] == self.track[:-1])
+        if close.mean() > _FEW:  # Searches in order are several times quicker.
+            earlier = np.searchsorted(self._times, self._times - delay)
+            places = earlier[self._keys & ((1 << self._bits) - 1)]
+            return np.searchsorted(self._keys, (self.track << self._bits) | places) - 1
+        found, others = np.arange(-1, len(self.time) - 1), np.flatnonzero(close) + 1
+        found[others] = self.last_before(self.track[others], self.time[others] - delay)
+        return found
 
-def running_sums(events: Events, half_life: float | None) -> tuple[Ints, Floats]:
+
+def running_sums(
+    track: Ints, time: Ints, amounts: Floats, half_life: float | None
+) -> tuple[Ints, Floats]:
     """For events in order within their tracks: the newest time so far, and the sums at it."""
-    track, time, amounts = events.track, events.time, np.array(events.amounts, order="F")
-    if not len(track):
-        return time, amounts
     goes_on = track[1:] == track[:-1]
     last = time
     if (goes_on & (time[1:] < time[:-1])).any():  # An outcome has overtaken an earlier row's.
         last = pd.Series(time).groupby(track).cummax().to_numpy()
-        amounts *= fading(last - time, half_life)[:, None]
+        amounts = amounts * fading(last - time, half_life)[:, None]
     # sums[i] − factor[i] × sums[i − 1] = amounts[i] is a banded system, solved in one pass.
     band = np.zeros((2, len(track)), order="F")
     band[1, :-1] = -fading(np.diff(last) * goes_on, half_life) * goes_on
-    return last, dtbtrs(band, amounts, uplo="L", diag="U", overwrite_b=True)[0]
+    return last, dtbtrs(band, amounts, uplo="L", diag="U")[0]

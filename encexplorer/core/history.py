@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from encexplorer.core.arrays import Bools, Floats, Ints, no_ints
+from encexplorer.core.arrays import Bools, Floats, Ints, gather, no_ints
 from encexplorer.core.caching import cached_property
 from encexplorer.core.decayed_sums import Events, Sorted, fading, running_sums
 from encexplorer.core.durations import DAY
@@ -84,20 +84,24 @@ class History:
             totals=self.totals + totals,
             rows=self.rows + float(totals[0] if rows is None else rows),
         )
-        if not events.amounts[:, 0].all():
-            events = events.take(events.amounts[:, 0] > 0)
-        return history._settled(self.pending.joined(events))
+        return history._settled(self.pending.joined(events.of_some_weight()))
 
     def _settled(self, events: Events) -> "History":
         size, width = int(self.track.max(initial=-1)) + 1, events.amounts.shape[1]
         last, sums = np.full(size, ALWAYS), np.zeros((size, width), order="F")
         old = slice(len(self.last))
         last[old], sums[old] = self.last, self.sums
-        waiting = events.after >= self.newest
-        track, _, time, amounts = events.take(~waiting)
-        np.maximum.at(last, track, time)
+        track, after, time, amounts = events
+        waiting = np.flatnonzero(after >= self.newest)
+        ages = time.copy()  # One scratch array, in which what waits counts for nothing.
+        ages[waiting] = ALWAYS
+        np.maximum.at(last, track, ages)
         sums[old] *= fading(last[old] - self.last, self.half_life)[:, None]
-        factors = fading(last[track] - time, self.half_life)
+        if self.half_life:
+            np.subtract(last.take(track, out=ages, mode="wrap"), time, out=ages)
+            ages[waiting] = 0
+        factors = fading(ages, self.half_life)
+        factors[waiting] = 0
         for column in range(width):
             sums[:, column] += np.bincount(track, amounts[:, column] * factors, size)
         pending = _merged(events.take(waiting), self.half_life)
@@ -115,7 +119,8 @@ class History:
     def steps(self) -> Steps:
         events = self._sorted[1]
         starts = np.searchsorted(events.track, np.arange(len(self.last) + 1))
-        return Steps(events.track, events.after, *running_sums(events, self.half_life), starts)
+        last, sums = running_sums(events.track, events.time, events.amounts, self.half_life)
+        return Steps(events.track, events.after, last, sums, starts)
 
     def values(self, track: Ints, times: Ints) -> Floats:
         """Rows × outputs, for rows no older than ``newest``. The track -1 is an unseen level."""
@@ -123,7 +128,7 @@ class History:
         step = steps.starts[known + 1] - 1
         early = np.flatnonzero(steps.after[step] >= times)
         step[early] = self._sorted[0].last_before(known[early], times[early])
-        return self.formula(steps.sums[step], times - steps.last[step], track < 0)
+        return self.formula(gather(steps.sums, step), times - steps.last[step], track < 0)
 
     def current(self) -> Floats:
         """Levels × outputs, at the first moment when the newest row is counted."""
@@ -144,7 +149,7 @@ class History:
                 values = (faded[:, 1:] + smoothing * self.prior) / (faded[:, :1] + smoothing)
             else:  # The fading cancels, and after a long gap it would leave 0 / 0.
                 values = sums[:, 1:] / sums[:, :1]
-        values[sees_none] = self.unseen
+        np.copyto(values, self.unseen, where=sees_none[:, None])
         return values
 
 

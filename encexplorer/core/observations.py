@@ -165,7 +165,14 @@ def read_weights(column: pd.Series) -> Floats:
 
 def rank_times(column: pd.Series) -> Ints:
     """0 for the earliest time, 1 for the next, and so on."""
-    return pd.factorize(in_time_order(column), sort=True)[0]
+    column = in_time_order(column)
+    if column.dtype.kind == "M" and len(column):  # Hashing is slow where nearly all times differ.
+        times = pd.DatetimeIndex(column).asi8
+        if (times[1:] >= times[:-1]).all():
+            return np.append(0, np.cumsum(times[1:] != times[:-1]))
+        if len(pd.unique(times[:2000])) > 1900:
+            return np.unique(times, return_inverse=True)[1]
+    return pd.factorize(column, sort=True)[0]
 
 
 def _name(column: Any) -> str:

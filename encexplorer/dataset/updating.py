@@ -1,6 +1,7 @@
 """Adding new rows, and outcomes that have arrived since, to a pipeline's histories."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -69,7 +70,7 @@ def added_to(
     batch = _Batch(fitted, frame)
     labelled, target = batch.outcomes(y, exposure)
     weights = batch.column("weight", "sample_weight", sample_weight)
-    weights = None if weights is None else read_weights(weights)
+    weights = None if weights is None else _or_zeros(read_weights, weights)
     if target and (own := exposed_weights(target, None)) is not None:
         weights = np.ones(len(frame)) if weights is None else weights.copy()
         weights[labelled] *= own
@@ -147,7 +148,9 @@ class _Batch:
             )
         if len(rows) and is_rate_task(fitted.task):
             given = self.column("exposure", "exposure", exposure)
-            exposure = np.ones(len(rows)) if given is None else read_exposure(given.iloc[rows])
+            exposure = (
+                np.ones(len(rows)) if given is None else _or_zeros(read_exposure, given.iloc[rows])
+            )
             totals = as_floats(column)[rows]
             target = Target.of_totals(fitted.setup.task, totals, exposure)
             check_totals(column.iloc[rows], totals, exposure, target.power)
@@ -167,6 +170,11 @@ class _Batch:
         if times is None:
             times = pd.Series(at.moments(self.table), self._frame.index, name=at.name)
         return read_timeline(times.iloc[rows], known_at)
+
+
+def _or_zeros(read: Callable[[pd.Series], Floats], column: pd.Series) -> Floats:
+    """Unlike a training table, a batch may count for nothing."""
+    return read(column) if as_floats(column).any() else np.zeros(len(column))
 
 
 def _entered(

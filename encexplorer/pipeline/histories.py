@@ -45,7 +45,8 @@ class Rows:
     def of(cls, track: Ints, times: Ints, observations: Observations) -> "Rows":
         known, timeline = times, observations.timeline
         if timeline and timeline.clock.holds.endswith("dates"):
-            known = np.maximum(times, timeline.known)
+            known = timeline.known
+            known = known if (known >= times).all() else np.maximum(times, known)
         elif timeline and timeline.is_delayed:
             raise EncexplorerError(
                 f"A history runs on dates, but the times are {timeline.clock.holds}. Give its "
@@ -57,9 +58,10 @@ class Rows:
         """A mean adds up the outcomes, and the other kinds the rows themselves."""
         if history.kind != "mean":
             weights = np.ones(len(self.times)) if self.weights is None else self.weights
-            return Events(self.track, self.times + history.lag, self.times, weights[:, None])
-        outcomes = self._outcomes() if len(self.times) else history.sums[:0]
-        return Events(self.track, self.known + history.lag, self.times, outcomes)
+            amounts, seen = weights[:, None], self.times
+        else:
+            amounts, seen = self._outcomes() if len(self.times) else history.sums[:0], self.known
+        return Events(self.track, seen + history.lag if history.lag else seen, self.times, amounts)
 
     def added_to(self, history: History) -> History:
         events = self.events(history)
