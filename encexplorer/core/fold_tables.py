@@ -36,7 +36,8 @@ class Tables:
 def kfold_tables(whole: LevelStats, folds: Folds) -> Tables:
     count, levels = len(folds.feeds), len(whole.weight)
     cells = _cells(folds.of_row, whole.codes, levels)
-    by_fold = cache(partial(_tally, cells, count, levels))
+    fed = cells if folds.of_outcome is None else _cells(folds.of_outcome, whole.codes, levels)
+    by_fold = cache(partial(_tally, fed, count, levels))
 
     def sums(fold: int, quantity: Quantity) -> Floats:
         # Adding the other folds, unlike subtracting this one, leaves no trace of its targets.
@@ -87,10 +88,10 @@ class NestedTables:
         return Tables(self.entries, map(holdout, range(len(self.own))))
 
     def _tables_of(self, fold: int, own_levels_only: bool) -> Iterator[LevelStats]:
-        if not any(len(self.own[other]) for other in np.flatnonzero(self.folds.feeds[fold])):
+        feeding = cache(partial(self.folds.feeding, fold))
+        if not feeding().any():
             return
         inner = self.inner_of(fold)
-        feeding = cache(partial(self.folds.feeding, fold))
 
         @cache
         def by_inner_fold(scope: str, quantity: Quantity) -> Floats:

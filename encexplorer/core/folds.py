@@ -1,6 +1,6 @@
 """Dealing rows into folds and into steps, honouring classes, groups and times."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,9 +19,11 @@ class Folds:
 
     of_row: Ints
     feeds: Bools
+    #: Where outcomes arrive late, a row feeds as one of the fold during which its own arrives.
+    of_outcome: Ints | None = None
 
     def feeding(self, fold: int) -> Bools:
-        return self.feeds[fold][self.of_row]
+        return self.feeds[fold][self.of_row if self.of_outcome is None else self.of_outcome]
 
 
 def make_folds(observations: Observations, count: int, shuffle: bool) -> Folds:
@@ -30,13 +32,24 @@ def make_folds(observations: Observations, count: int, shuffle: bool) -> Folds:
         return Folds(summed.fold, summed.feeds)
     if observations.times is None:
         return _exclusive_folds(observations, count, shuffle)
-    block = blocks_of_time(np.bincount(observations.times), count)[observations.times]
-    blocks = int(block.max()) + 1
-    if observations.groups is None:
-        return Folds(block, forward_feeds(blocks, None))
-    by_group = _exclusive_folds(observations, min(count, MOST_GROUP_FOLDS_PER_BLOCK), shuffle)
-    parts = len(by_group.feeds)
-    return Folds(block * parts + by_group.of_row, forward_feeds(blocks, parts))
+    block = blocks_of_time(np.bincount(observations.times), count)
+    parts, part = None, np.zeros(observations.size, dtype=np.intp)
+    if observations.groups is not None:
+        most = min(count, MOST_GROUP_FOLDS_PER_BLOCK)
+        by_group = _exclusive_folds(_blind_in_time(observations), most, shuffle)
+        parts, part = len(by_group.feeds), by_group.of_row
+
+    def fold_at(times: Ints) -> Ints:
+        return block[times] * (parts or 1) + part
+
+    of_row, late = fold_at(observations.times), observations.steps_until_seen()
+    feeds = forward_feeds(int(block[observations.times].max()) + 1, parts)
+    return Folds(of_row, feeds, None if late is None else fold_at(late))
+
+
+def _blind_in_time(observations: Observations) -> Observations:
+    """A dealing by class would let later outcomes decide which earlier rows feed a row."""
+    return observations if observations.times is None else replace(observations, target=None)
 
 
 def forward_feeds(blocks: int, group_folds: int | None) -> Bools:
@@ -47,6 +60,7 @@ def forward_feeds(blocks: int, group_folds: int | None) -> Bools:
 
 def shuffled_inner_folds(observations: Observations, outer: int, inner: int) -> Ints:
     """A second dealing of the same shuffle, evenly spread within and across the outer folds."""
+    observations = _blind_in_time(observations)
     laps, seat = np.divmod(_places(observations, shuffle=True), _fair_count(observations, outer))
     return (laps + seat) % inner
 

@@ -79,6 +79,22 @@ class Observations:
             return train
         return train[self.timeline.seen_at(self.timeline.at[valid].min())[train]]
 
+    def steps_until_seen(self, outcomes: bool = True) -> Ints | None:
+        """For each row, the rank of the last time that cannot see its outcome, or else count it.
+
+        It is None where every later time can.
+        """
+        timeline, times = self.timeline, self.times
+        if times is None or not (timeline and (timeline.is_delayed if outcomes else timeline.lag)):
+            return None
+
+        def compute() -> Ints:
+            order = np.argsort(times, kind="stable")
+            after = timeline.seen_after if outcomes else timeline.counted_after
+            return times[order][timeline.at[order].searchsorted(after, side="right") - 1]
+
+        return self.once(("steps until seen", outcomes), compute)
+
     def as_arguments(self) -> dict[str, Any]:
         """What another ``fit`` on these rows is to be given. An absent argument is None."""
         timeline, target = self.timeline, self.target

@@ -1,5 +1,6 @@
 """Sums that differ from row to row: over a level's other rows, or over its earlier rows."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -29,11 +30,18 @@ def sums_of_others(whole: LevelStats) -> Sums:
 
 
 class Arrivals:
-    """Rows in the order of their steps. Rows of one step do not feed each other."""
+    """Rows in the order of their steps. Rows of one step do not feed each other.
 
-    def __init__(self, steps: Ints, observations: Observations) -> None:
-        self.steps = steps
+    A row feeds only the steps after its entry in ``held_until``, which by default is its own step.
+    """
+
+    def __init__(
+        self, steps: Ints, observations: Observations, held_until: Ints | None = None
+    ) -> None:
+        self.steps, self.held_until = steps, steps if held_until is None else held_until
         self._tied = observations.groups is not None or observations.times is not None
+        # A row that is held back arrives twice: first to be fed, and later to feed.
+        self._visits = steps = steps if held_until is None else np.append(steps, held_until)
         self._order = np.argsort(steps, kind="stable") if self._tied else ranks(steps)
         self._places = ranks(self._order) if self._tied else steps
         # Without times a group arrives in one step, and so cannot feed itself.
@@ -55,9 +63,11 @@ class Arrivals:
 
     def _running_sums(self, codes: Ints) -> Sums:
         # A cell is the rows of one level in one step. Cells are numbered in order of arrival.
+        rows = len(codes)
+        codes = codes if len(self._visits) == rows else np.tile(codes, 2)
         level_of_cell, cell_of_row = codes[self._order], self._places
         if self._tied:
-            cells = _pairs(level_of_cell, self.steps[self._order])
+            cells = _pairs(level_of_cell, self._visits[self._order])
             cell_of_row = cells[self._places]
             level_of_cell = np.empty(int(cells.max()) + 1, dtype=np.intp)
             level_of_cell[cell_of_row] = codes
@@ -65,13 +75,38 @@ class Arrivals:
 
         def sums(quantity: Quantity) -> Floats:
             if self._tied:
-                own = quantity.tally(cell_of_row, len(levels))
+                own = quantity.tally(cell_of_row[-rows:], len(levels))
             else:
                 own = _by_row(self._in_order(quantity), len(levels))
             running = pd.DataFrame(own, copy=False).groupby(levels, observed=False).cumsum()
-            return (running.to_numpy() - own).take(cell_of_row, axis=0)
+            return (running.to_numpy() - own).take(cell_of_row[:rows], axis=0)
 
         return sums
+
+
+class EarlierRows:
+    """Weighted sums over the rows that each row may count, for a statistic without the target."""
+
+    def __init__(self, codes: Ints, observations: Observations) -> None:
+        def arrivals() -> Arrivals:
+            assert observations.times is not None
+            held_until = observations.steps_until_seen(outcomes=False)
+            return Arrivals(observations.times, replace(observations, groups=None), held_until)
+
+        self._arrivals, self._codes = observations.once("earlier rows", arrivals), codes
+        self._weights = observations.weights
+
+    def of_level(self, amounts: Floats | None = None) -> Floats:
+        """Rows × 1. Without ``amounts``, each row counts as 1."""
+        return self._arrivals.sums_before(self._codes)(self._weighted(amounts))
+
+    def of_all_levels(self) -> Floats:
+        return self._arrivals.sums_before(np.zeros_like(self._codes))(self._weighted(None))
+
+    def _weighted(self, amounts: Floats | None) -> Quantity:
+        if amounts is None or self._weights is None:
+            return Quantity(self._weights if amounts is None else amounts)
+        return Quantity(amounts * self._weights)
 
 
 def _pairs(first: Ints, second: Ints) -> Ints:

@@ -116,8 +116,8 @@ class Scheme:
             inner = self.inner_folds_of(observations, folds, fold)
             return (outer & (inner != left_out) for left_out in np.unique(inner[outer]))
         if self._arrives_in_steps(observations):
-            steps = [each.steps for each in self._arrivals(observations)]
-            return ((step < step[row]) & (units != units[row]) for step in steps)
+            arrivals = self._arrivals(observations)
+            return ((one.held_until < one.steps[row]) & (units != units[row]) for one in arrivals)
         return [units != units[row]]
 
     def inner_folds_of(self, observations: Observations, folds: Folds, fold: int) -> Ints:
@@ -141,7 +141,9 @@ class Scheme:
     def _arrivals(self, observations: Observations) -> list[Arrivals]:
         def compute() -> list[Arrivals]:
             shuffles = (make_steps(observations, self.shuffle, n) for n in range(count))
-            return [Arrivals(steps, observations) for steps in shuffles]
+            return [
+                Arrivals(steps, observations, observations.steps_until_seen()) for steps in shuffles
+            ]
 
         count = self.permutations if self.shuffle and observations.times is None else 1
         return observations.once(("arrivals", self.shuffle, count), compute)

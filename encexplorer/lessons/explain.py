@@ -197,6 +197,13 @@ def describe_feeding(fit: Fit) -> str:
     sentences = [
         f"It is fed by {rows}{'' if observations.groups is None else ', never by its own group'}."
     ]
+    if observations.steps_until_seen() is not None:
+        start = "its block began" if scheme.has_folds else "its own time"
+        lag = (
+            observations.timeline and observations.timeline.lag and observations.timeline.given_lag
+        )
+        margin = f"more than {lag} " if lag else ""
+        sentences.append(f"Only outcomes that were known {margin}before {start} count.")
     if fit.in_parts:
         sentences.append(
             "The rows are counts, so each is dealt out in parts, and gets the value of one of them."

@@ -252,9 +252,13 @@ def _latest_period(recipe: Recipe, table: ColumnCache, dataset: Dataset) -> Late
         return None
     split = by_time(dataset, periods)
     assert split.test_rows is not None and observations.times is not None
-    earlier, known = table.take(split.train_rows), observations.take(split.train_rows)
+    rows = observations.known_in_time(split.train_rows, split.test_rows)
+    if not len(rows):
+        raise EncexplorerError("No outcome was known before it began.")
+    earlier, known = table.take(rows), observations.take(rows)
     card, truth = trial_card(recipe, earlier, known), observations.take(split.test_rows)
-    before, points = (card.scores(earlier), known.weights), card.scores(table.take(split.test_rows))
+    before = card.scores(table.take(split.train_rows)), observations.take(split.train_rows).weights
+    points = card.scores(table.take(split.test_rows))
     scores = ScoreCounts.of(points, truth)
     found = _compared("Latest period", split, before, (points, truth.weights), scores)
     times, cells = observations.times[split.test_rows], dataset.levels[time]
