@@ -1,6 +1,6 @@
 import streamlit as st
 
-from encexplorer.ui.data import columns, extras, files, first_run, offers, target
+from encexplorer.ui.data import columns, extras, files, first_run, offers, target, timing
 from encexplorer.ui.state import workspace
 from encexplorer.ui.widgets import next_step, page_title
 
@@ -20,6 +20,7 @@ with opening:
 
 files.show_reading(space)
 offers.offer_mends(space, findings.actions)
+timing.choose_timing(space)
 columns.check_columns(space)
 extras.choose_helpers(space)
 files.choose_test_table(space)

@@ -38,7 +38,8 @@ _THE_TABLE = {
     "task": GlossaryEntry(
         "Task",
         "What kind of prediction it is. **Binary**: one of two classes. **Multiclass**: one of "
-        "several classes. **Regression**: a number.",
+        "several classes. **Regression**: a number. **Poisson**: a count, such as claims. "
+        "**Tweedie**: an amount that is often 0, such as their cost.",
     ),
     "event": GlossaryEntry(
         "Event",
@@ -60,6 +61,16 @@ _THE_TABLE = {
         "Time",
         "When each row happened. Rows are then encoded from earlier rows only, and models are "
         "scored on later rows.",
+    ),
+    "known_at": GlossaryEntry(
+        "Outcome known",
+        "When a row's target became known: a column of times, or a delay after the row. Until "
+        "then it feeds no encoding and no model, so the scores are those that service can match.",
+    ),
+    "lag": GlossaryEntry(
+        "Lag",
+        "How old the newest rows will be when the pipeline is used: a day, if it is updated every "
+        "night. The search tries encodings of a level's recent history only once this is set.",
     ),
     "weight": GlossaryEntry(
         "Weight", "How much each row counts, in the encodings, the model and the score."

@@ -56,6 +56,9 @@ def _summary(space: Workspace) -> str:
         "Event": target.event and event_name(shorten(setup.target), shorten(target.event)),
         "Group": setup.group and shorten(setup.group),
         "Time": setup.time and shorten(setup.time),
+        "Outcome known": setup.known_at and shorten(setup.known_at) + " later" * bool(setup.delay),
+        "Lag": setup.lag,
+        "Exposure": setup.exposure and shorten(setup.exposure),
         "Weight": setup.weight and shorten(setup.weight),
         "Encoding plan": shorten(space.cached(describe_plan, plan), 200)
         if plan

@@ -6,7 +6,10 @@ from dataclasses import replace
 
 import pandas as pd
 
+from encexplorer.core.levels import kind_of
 from encexplorer.core.lookalikes import MOST_LABELS, lookalike_labels
+from encexplorer.core.rates import suggested_rate_task
+from encexplorer.core.timeline import read_timeline
 from encexplorer.dataset.counts import is_counted
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.errors import EncexplorerError
@@ -24,6 +27,28 @@ def count_column(train: LoadedTable, dataset: Dataset) -> str | None:
             if is_counted(train.dataset(replace(dataset.setup, weight=name))):
                 return name
     return None
+
+
+def rate_task(dataset: Dataset) -> str | None:
+    """The task for a count or an amount, if the target looks like one and has another task."""
+    return None if dataset.target.is_rate else suggested_rate_task(dataset.y)
+
+
+def exposure_column(dataset: Dataset) -> str | None:
+    named = (name for name in dataset.numeric if "exposure" in name.casefold())
+    return next((name for name in named if (dataset.numbers(name) >= 0).all()), None)
+
+
+def later_columns(dataset: Dataset) -> list[str]:
+    """Those that could say when each outcome was known."""
+    frame, time, found = dataset.frame, dataset.setup.time, []
+    for name in dataset.roles:
+        if time and name != time and kind_of(frame[name]) == kind_of(frame[time]) != "text":
+            with suppress(EncexplorerError):
+                for rows in (frame.head(100), frame):  # Most are ruled out at once.
+                    read_timeline(rows[time], rows[name])
+                found.append(name)
+    return found
 
 
 def lookalikes(frame: pd.DataFrame) -> dict[str, list[str]]:

@@ -55,7 +55,7 @@ def _is_left_out_as_empty(space: Workspace, name: str) -> bool:
 
 
 def _change_roles(space: Workspace) -> None:
-    names = [name for name in space.train.frame if name != space.setup.weight]
+    names = [name for name in space.train.frame if name not in space.setup.never_features]
 
     def apply() -> None:
         space.apply(SetRole(draft(_COLUMNS, []), draft(_ROLE, "categorical", ROLES)))
@@ -94,8 +94,8 @@ def _role(dataset: Dataset, name: str) -> str:
     setup = dataset.setup
     if name == setup.target:
         return "Target"
-    uses = {"group": setup.group, "time": setup.time, "weight": setup.weight}
-    also = [f"{use} column" for use, column in uses.items() if column == name]
+    uses = (use for use, column in setup.columns.items() if column == name)
+    also = ["outcome's time" if use == "known_at" else f"{use} column" for use in uses]
     return ", ".join([ROLES[dataset.roles[name]], *also])
 
 

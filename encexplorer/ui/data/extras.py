@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from encexplorer.ui.data.target import setup_field
+from encexplorer.ui.data.target import number_columns, setup_field
 from encexplorer.workspace import Workspace, suggestions
 
 LARGEST_SEED = 2**31 - 1
@@ -10,7 +10,7 @@ LARGEST_SEED = 2**31 - 1
 
 def choose_helpers(space: Workspace) -> None:
     setup, roles = space.setup, space.dataset.roles
-    numbers = [name for name in roles if space.dataset.levels.column(name).dtype.kind in "iuf"]
+    numbers = number_columns(space)
     dates_first = sorted(
         suggestions.complete_columns(space, roles), key=lambda name: roles[name] != "date"
     )

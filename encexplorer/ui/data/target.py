@@ -12,17 +12,20 @@ from encexplorer.dataset.dataset import Dataset
 from encexplorer.reports.glossary import HELP
 from encexplorer.reports.report import Tone
 from encexplorer.ui import charts
-from encexplorer.ui.data.offers import offer_to_ignore_last_target
+from encexplorer.ui.data.offers import offer, offer_to_ignore_last_target
 from encexplorer.ui.findings import show_verdict
 from encexplorer.ui.state import editing, workspace
 from encexplorer.ui.text import bold, counted, escape, event_name
 from encexplorer.ui.widgets import notices
-from encexplorer.workspace import Workspace
+from encexplorer.workspace import Workspace, suggestions
 from encexplorer.workspace.edits import ChangeSetup, DescribeTarget
 from encexplorer.workspace.findings import Findings, open_findings
 from encexplorer.workspace.tables import LoadedTable
 
 MOST_BARS = 8
+_RATES = {"poisson": "count", "tweedie": "amount"}
+_HISTOGRAM_BARS = 30
+_DWARFING = 100  # A bar that is this many times another would hide it.
 
 
 def show_goal(space: Workspace) -> Findings:
@@ -35,7 +38,9 @@ def show_goal(space: Workspace) -> Findings:
 
 def _goal(space: Workspace) -> tuple[str, Tone]:
     dataset, target, name = space.dataset, space.dataset.target, space.setup.target
-    if target.task != "binary" and (strays := space.cached(_strays, space.train, dataset)):
+    if not (target.event or target.is_rate) and (
+        strays := space.cached(_strays, space.train, dataset)
+    ):
         return f"{escape(strays)} For now it is.", "caution"
     size = f"{bold(space.name)} has {counted(dataset.observations.size, 'row')}"
     if not dataset.categorical:
@@ -47,6 +52,9 @@ def _goal(space: Workspace) -> tuple[str, Tone]:
         goal = f"{bold(event_name(name, target.event))} ({percent} of rows)"
     elif target.task == "multiclass":
         goal = f"{bold(name)}, one of {len(target.classes)} classes"
+    elif target.is_rate:
+        per = f" per unit of {bold(exposure)}" if (exposure := space.setup.exposure) else ""
+        goal = f"the {_RATES[target.task]} {bold(name)}{per}"
     else:
         goal = f"the number {bold(name)}"
     columns = counted(len(dataset.categorical), "categorical column")
@@ -74,8 +82,35 @@ def choose_target(space: Workspace) -> None:
         if target.task == "binary":
             st.selectbox("Event", sorted(target.classes), **setup_field("positive", target.event))
         st.selectbox("Task", TASKS, format_func=str.capitalize, **setup_field("task", target.task))
+        if target.is_rate:
+            st.selectbox(
+                "Exposure",
+                number_columns(space),
+                index=None,  # Gives the box a button that clears it.
+                placeholder="1 for each row",
+                **setup_field("exposure", space.setup.exposure),
+            )
+    _offer_rate_task(space)
     offer_to_ignore_last_target(space)
     notices(space.dataset.notices)
+
+
+def number_columns(space: Workspace) -> list[str]:
+    dataset = space.dataset
+    return [name for name in dataset.roles if dataset.levels.column(name).dtype.kind in "iuf"]
+
+
+def _offer_rate_task(space: Workspace) -> None:
+    """Unless the user has chosen a task, other than to admit a few rare values."""
+    dataset, name = space.dataset, space.setup.target
+    task = space.cached(suggestions.rate_task, dataset)
+    if not task or (space.setup.task and not space.cached(_strays, space.train, dataset)):
+        return
+    exposure = space.cached(suggestions.exposure_column, dataset)
+    looks = "a count" if task == "poisson" else "an amount that is often 0"
+    over = f", over {bold(exposure)}" if exposure else ""
+    use = ChangeSetup(task=task, exposure=exposure)
+    offer(f"{bold(name)} looks like {looks}{over}.", "Predict its rate", "rate", use, HELP["task"])
 
 
 def show_distribution(space: Workspace) -> None:
@@ -90,17 +125,26 @@ def _distribution(dataset: Dataset) -> go.Figure:
 
 
 def _histogram(target: Target, name: str) -> go.Figure:
-    low, high = target.values.min(), target.values.max()
-    counts, edges = np.histogram((target.values - low) / (high - low), bins=30)
+    totals = target.totals
+    low, high = totals.min(), totals.max()
+    if is_count := target.task == "poisson" and high <= _HISTOGRAM_BARS:
+        middles, counts = np.unique(totals.round(), return_counts=True)
+    else:
+        width = high - low or 1
+        counts, edges = np.histogram((totals - low) / width, bins=_HISTOGRAM_BARS)
+        middles = low + (edges[:-1] + edges[1:]) / 2 * width
     bars = go.Bar(
-        x=low + (edges[:-1] + edges[1:]) / 2 * (high - low),
+        x=middles,
         y=counts,
         marker_color=charts.VALUE,
-        hovertemplate="About %{x:,.3~r}: %{y:,} rows<extra></extra>",
+        hovertemplate="About " * (not is_count) + "%{x:,.3~r}: %{y:,} rows<extra></extra>",
     )
-    return go.Figure(bars).update_layout(
+    figure = go.Figure(bars).update_layout(
         height=180, bargap=0.05, xaxis_title=charts.label(name), yaxis_title="Rows"
     )
+    if target.is_rate and counts.max() > _DWARFING * counts[counts > 0].min():
+        figure.update_yaxes(type="log", dtick=1, title="Rows (log scale)")
+    return figure.update_xaxes(dtick=1) if is_count and high <= MOST_BARS else figure
 
 
 def _class_bars(target: Target) -> go.Figure:
