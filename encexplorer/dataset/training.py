@@ -14,6 +14,7 @@ from encexplorer.models import Model
 from encexplorer.pipeline.copied_columns import with_kept
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.fitting import PlanFit, fit_plan
+from encexplorer.pipeline.later_rows import with_later_times
 from encexplorer.pipeline.modelling import with_model
 from encexplorer.pipeline.plan import Plan, parse_plan
 from encexplorer.pipeline.setup import Role
@@ -48,7 +49,8 @@ class Training:
     def first_rows(self, count: int) -> pd.DataFrame:
         """The top of the training table, without building the rest of a wide one."""
         if (fit := self.fit) is None:
-            return self.pipeline.encode(self.dataset.frame.head(count))
+            rows = with_later_times(self.pipeline, self.dataset.frame.head(count))
+            return self.pipeline.encode(rows)
         head = fit.table.take(np.arange(min(count, fit.table.size)))
 
         def values(at: int) -> Matrix:

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from encexplorer.core.arrays import to_dense
+from encexplorer.export.history_sheets import how_to_use, sums_of_tracks
 from encexplorer.export.workbook import (
     LONGEST_TEXT,
     MOST_COLUMNS,
@@ -49,6 +50,12 @@ def lookup_sheets(
         about = [feature.step.title, title_of(feature.encoding), len(feature.codebook.keys)]
         index.append([title, *about, len(names[at]), _others(feature)])
         sheets[title] = _rows(feature, names[at])
+        if feature.history:
+            sums = f"∑ {title}"  # No other sheet's name has that sign.
+            index.append(
+                [sums, about[0], "The sums of its history", None, None, how_to_use(feature)]
+            )
+            sheets[sums] = sums_of_tracks(feature)
     if len(computed := computed_table(fitted)):
         index.append([_COMPUTED, None, "Worked out from each row", None, len(computed)])
         sheets[_COMPUTED] = sheet_rows(computed)
@@ -67,6 +74,8 @@ def require_sheets_fit(fitted: FittedPipeline) -> None:
         rows, width = len(book.keys) + merged + 2, book.width
         if _as_list(feature):
             rows, width = rows + max(book.values.nnz - len(book.keys), 0), 2
+        if feature.history:
+            rows, width = max(rows, len(feature.history.steps.track) + 1), width + 4
         if rows > MOST_ROWS or width > MOST_COLUMNS - 100 or rows * width > _MOST_CELLS:
             raise too_large(feature.step.title)
         labels = (one for key in book.keys for one in (key if isinstance(key, tuple) else [key]))
@@ -82,6 +91,7 @@ def _as_list(feature: Feature) -> bool:
 
 def _others(feature: Feature) -> str:
     then = "computed from its text" if feature.codebook.function else "given the unseen row"
+    then = "given no track" if feature.history else then
     return f"{how_labels_match(feature)} Any other label is {then}.".lstrip()
 
 
@@ -101,6 +111,11 @@ def _rows(feature: Feature, names: Sequence[str]) -> Iterator[list[Any]]:
     labels, owners = spelled_out(feature, levels, choices)
     values, titles = feature.codebook.table_for(keys_of(levels))[owners], [p.title for p in parts]
     heads = [[*row, "missing" if None in row else "level"] for row in labels]
+    if feature.history:  # A value depends on the row's time too, so a level only names its track.
+        tracks = feature.history.track[feature.codebook.positions(keys_of(levels))][owners] + 1
+        yield [*titles, "Row", "Track"]
+        yield from ([*head, track] for head, track in zip(heads, tracks.tolist(), strict=True))
+        return
     if _as_list(feature):
         yield [*titles, "Row", "Output (all others are 0)", "Value"]
         listed = values.tolil()

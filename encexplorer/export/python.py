@@ -28,7 +28,7 @@ from encexplorer.predictors import evaluation
 from encexplorer.sources import one_row
 from encexplorer.version import __version__
 
-_CALLS = ("level", "number", "passed", "input", "function")
+_CALLS = ("level", "at", "number", "passed", "input", "function")
 
 _HEADER = '''"""A fitted encoding, written by encexplorer {version}.
 
@@ -57,6 +57,11 @@ _LEGEND = """# The outputs, in order. A step without "level" or "number" passes 
 # Any other level gets "function" of its text where there is one, and otherwise "unseen"."""
 
 
+_HISTORY_LEGEND = """
+# In a step with "history", "at" reads the row's time, and a level gives its place in "tracks".
+# Times are microseconds since 1970 in UTC. A row older than "until" is refused."""
+
+
 def to_python(
     fitted: FittedPipeline, header: str = _HEADER, functions: str = TRANSFORM, last: str = ""
 ) -> bytes:
@@ -69,9 +74,11 @@ def to_python(
         if fitted.model and block.kind == "passed":
             step["input"] = fitted.schema.number(block.step.name).call()
     wanted = [function.__name__ for step in steps for function in _functions(step)]
+    wanted += ["nan"] * bool(fitted.histories)
     imports, definitions = _source_of([*_names_in(functions + last), "prepare_rows", *wanted])
     lines = [line for step in steps for line in _step(step)]
-    data = "\n".join([_LEGEND, "STEPS = [", *(f"    {line}" for line in lines), "]"])
+    legend = _LEGEND + _HISTORY_LEGEND * bool(fitted.histories)
+    data = "\n".join([legend, "STEPS = [", *(f"    {line}" for line in lines), "]"])
     head = f"{header.format(version=__version__, libraries=libraries_of(fitted))}\n\n{imports}"
     columns = wrapped("COLUMNS = [", map(repr, fitted.known_names), "]")
     ending = (
@@ -106,6 +113,10 @@ def _step(step: dict[str, Any]) -> Iterator[str]:
     for name, value in step.items():
         if name in _CALLS:
             yield f"    {name!r}: {_call(value)},"
+        elif name == "history":
+            yield "    'history': {"
+            yield from (f"    {line}" for entry in value.items() for line in _entry(*entry))
+            yield "    },"
         else:
             yield from _entry(name, value)
     yield "},"
@@ -151,7 +162,7 @@ def _source_of(wanted: list[str]) -> tuple[str, list[str]]:
 @cache
 def _carried() -> tuple[dict[str, str], dict[str, str]]:
     """For each top-level name of the carried modules, the source that imports or defines it."""
-    imports: dict[str, str] = {}
+    imports = {"nan": "from math import nan"}  # which is how repr writes a missing value
     definitions: dict[str, str] = {}
     reading = (text, names, spelling, number_text, date_text)  # each after those that it imports
     for module in (*reading, embedding, text_functions, one_row, serving, evaluation, standalone):

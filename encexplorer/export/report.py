@@ -16,6 +16,7 @@ from encexplorer.export.commands import reproduce_commands
 from encexplorer.export.self_check import Check
 from encexplorer.pipeline.document import FORMAT
 from encexplorer.pipeline.encoding import encoder_of, settings_of, title_of
+from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.lookups import reading_order
 from encexplorer.pipeline.plan import Plan
@@ -166,10 +167,21 @@ def _codebooks(fitted: FittedPipeline) -> Iterator[Section]:
         parts: Parts = [
             Facts({"rule": encoder.formula} | {k: v for k, v in settings if v is not None}),
             Text(how_labels_match(feature), "quiet"),
+            Text(_about_history(feature), "quiet"),
             ReportTable(table, terms=None),
             Text("This is the first part. The JSON export holds it all." * is_cut, "quiet"),
         ]
         yield Section(f"{feature.step.title}: {title_of(feature.encoding)}", parts, "folded")
+
+
+def _about_history(feature: Feature) -> str:
+    if not (feature.history and feature.at):
+        return ""
+    return (
+        f"A row's value depends on its time in {feature.at.name!r}. The history runs until "
+        f"{feature.until}, and an older row is refused. The table shows the values at "
+        f"{feature.moment(feature.history.newest + feature.history.lag)}."
+    )
 
 
 def _settings(bundle: Bundle) -> dict[str, Any]:

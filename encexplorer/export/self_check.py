@@ -12,6 +12,7 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.export.bundle import Bundle
 from encexplorer.export.format import Format, RunnableFormat, Transform, outputs_of
 from encexplorer.pipeline.fitted import FittedPipeline
+from encexplorer.pipeline.later_rows import with_later_times
 from encexplorer.reading.table import read_table
 
 TOLERANCE = 1e-9
@@ -66,7 +67,8 @@ def _on_rows(fitted: FittedPipeline, loaders: Loaders, frame: pd.DataFrame) -> I
     """On rows spread over `frame`, one row of unseen levels and one of missing values."""
     count = _affordable(fitted, min(len(frame), _MOST_ROWS))
     known = frame.iloc[np.linspace(0, len(frame) - 1, count).astype(int)][fitted.required]
-    probe = _with_unseen_and_missing(fitted, known)
+    probe = with_later_times(fitted, _with_unseen_and_missing(fitted, known))
+    known = with_later_times(fitted, known)
     if fitted.model:  # A linear model without an imputer has no answer for a missing number.
         probe = probe[outputs_of(fitted, probe).notna().all(axis=1)]
     for one, load in loaders.items():
@@ -74,6 +76,7 @@ def _on_rows(fitted: FittedPipeline, loaders: Loaders, frame: pd.DataFrame) -> I
         if not one.encodes_unseen(fitted):
             rows, note = known, f"{note}, on known levels only"
         expected = outputs_of(fitted, rows)
+        note += ", at later times" * bool(fitted.histories)
         yield _check(Check(one.title, note=note), fitted, expected, load, rows.copy)
 
 
@@ -87,7 +90,7 @@ def _from_file(bundle: Bundle, loaders: Loaders, dataset: Dataset) -> Iterator[C
     known = frame[frame.index < count]  # The app leaves out some rows, as those with no target.
     if known.empty:
         return
-    expected = outputs_of(fitted, known)
+    expected = outputs_of(fitted, with_later_times(fitted, known))
     tops: dict[str, Callable[[], pd.DataFrame]] = {}  # so that each call reads the file once
     for one, load in loaders.items():
         if (call := one.read_call(bundle)) is None:
@@ -95,7 +98,8 @@ def _from_file(bundle: Bundle, loaders: Loaders, dataset: Dataset) -> Iterator[C
         top = tops.setdefault(repr(call), cache(partial(call.read, file, count)))
 
         def read(top: Callable[[], pd.DataFrame] = top) -> pd.DataFrame:
-            return top().iloc[known.index[known.index < len(top())]]
+            rows = top().iloc[known.index[known.index < len(top())]]
+            return with_later_times(fitted, fitted.named_rows(rows) if fitted.histories else rows)
 
         about = Check(one.title, note=f"Your file, read by {call.title}", from_file=True)
         yield _check(about, fitted, expected, load, read)

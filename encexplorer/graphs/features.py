@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from encexplorer.core.arrays import Matrix, to_dense
+from encexplorer.graphs.histories import history_values
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.lookups import Level, keys_of, listed_levels, needs_python, spellings
@@ -25,7 +26,7 @@ def feature_tensors(fitted: FittedPipeline, table: TensorTable) -> tuple[Tensor,
     features = fitted.features
     levels = [listed_levels(feature, table.kinds) for feature in features]
     codes = _level_codes(features, levels, table)
-    values, unknown = _values(features, levels, codes), []
+    values, unknown = _values(features, levels, codes, table), []
     for at, feature in enumerate(features):
         if needs_python(feature, table.kinds):
             unknown.append(codes[at] < 0)
@@ -88,12 +89,19 @@ def _numbered(items: Sequence[Any]) -> dict[Any, int]:
 
 
 def _values(
-    features: Sequence[Feature], levels: Sequence[list[Level]], codes: Sequence[Tensor]
+    features: Sequence[Feature],
+    levels: Sequence[list[Level]],
+    codes: Sequence[Tensor],
+    table: TensorTable,
 ) -> list[Tensor]:
     found, dense = {}, {}
     for at, feature in enumerate(features):
-        book = feature.codebook
-        values = book.table_for(keys_of(levels[at]))
+        book, keys = feature.codebook, keys_of(levels[at])
+        if feature.history:
+            tracks = np.append(feature.history.track, -1)[[*book.positions(keys), -1]]
+            found[at] = history_values(feature, codes[at].pick(tracks), table)
+            continue
+        values = book.table_for(keys)
         if sparse.issparse(values) and len(levels[at]) * book.width > _MOST_DENSE_CELLS:
             found[at] = _scattered(
                 sparse.vstack([values, sparse.csr_matrix(book.unseen)]), codes[at]

@@ -113,6 +113,8 @@ def _properties(fitted: FittedPipeline, partial: Iterable[str]) -> dict[str, str
         about["event"] = fitted.event
     elif fitted.predictor and fitted.classes:
         about["classes"] = fitted.predictor.labels.keys
+    if until := {f.at.name: f.until.isoformat() for f in fitted.features if f.at}:
+        about["history_until"] = until
     if partial := list(partial):
         about["known_levels_only"] = partial
     return {name: json.dumps(value) for name, value in about.items()}

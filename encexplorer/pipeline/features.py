@@ -82,15 +82,27 @@ class Feature:
         """A history needs the ``table`` too, for the rows' times."""
         if self.history is None:
             return _rows(self.codebook.table_for(levels.keys, positions), levels.codes, as_sparse)
-        assert table and self.at
-        times, name = self.at.ticks(table), self.at.name
-        if (early := times < self.history.newest).any():
-            where = places_of(table.column(name), early)
-            raise EncexplorerError(too_early(name, where, self.moment(self.history.newest)))
+        assert table
+        times = self.served_times(table)
         positions = self.codebook.positions(levels.keys) if positions is None else positions
         track = np.where(positions < 0, -1, self.history.track[positions])
         values = self.history.values(track[levels.codes], times)
         return sparse.csr_matrix(values) if as_sparse else values
+
+    def served_times(self, table: ColumnCache) -> Ints:
+        """It refuses a row that has no time, or is older than its history."""
+        assert self.history and self.at
+        times, name = self.at.ticks(table), self.at.name
+        if (early := times < self.history.newest).any():
+            where = places_of(table.column(name), early)
+            raise EncexplorerError(too_early(name, where, self.until))
+        return times
+
+    @property
+    def until(self) -> pd.Timestamp:
+        """The time of the newest row in its history."""
+        assert self.history
+        return self.moment(self.history.newest)
 
     def moment(self, time: int) -> pd.Timestamp:
         """A time of its history, on the clock of its column."""

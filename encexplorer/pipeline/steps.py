@@ -62,7 +62,7 @@ def _history(feature: Feature) -> dict[str, Any]:
         "at": feature.at.call(),
         "unseen": book.unseen.tolist(),
         "levels": dict(zip(book.keys, history.track.tolist(), strict=True)),
-        "history": settings | {"until": str(feature.moment(history.newest)), "tracks": tracks},
+        "history": settings | {"until": str(feature.until), "tracks": tracks},
     }
 
 

@@ -228,16 +228,21 @@ class FeatureSql:
                 keys.append([stand_in if one is None else one for one in values])
         self.lookup = keys + outputs
         columns = [column(name, f"column{at + 1}") for at in range(len(self.lookup))]
-        if stored:
-            table = self.table.beside(f"_{name}", name)
-        else:
-            cells = [[*map(literal, own)] for own in keys] + [
-                [*map(self.table.output, own)] for own in outputs
-            ]
-            table = values_table(name, list(zip(*cells, strict=True)))
+        table = lookup_table(self.table, name, keys, outputs, stored)
         on = all_of(one_of(left, [right]) for left, right in zip(columns, ours, strict=False))
         self.join = exp.Join(this=table, side="LEFT", on=on)
         return columns[len(ours) :]
+
+
+def lookup_table(
+    table: SqlTable, name: str, keys: list[list[Value]], outputs: list[list[float]], stored: bool
+) -> Sql:
+    """A table with these columns, to join."""
+    if stored:
+        return table.beside(f"_{name}", name)
+    cells = [[*map(table.literal, own)] for own in keys]
+    cells += [[*map(table.output, own)] for own in outputs]
+    return values_table(name, list(zip(*cells, strict=True)))
 
 
 def _remainder(digest: Sql, buckets: int) -> Sql:

@@ -7,6 +7,8 @@ text and not as sqlglot's trees.
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+import numpy as np
+
 from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_SPLITS
 from encexplorer.pipeline.fitted import FittedPipeline
@@ -79,7 +81,8 @@ class _ModelSql:
         assert model
         self.fitted, self.model, self.dialect = fitted, model, table.dialect
         blocks = [block for block in fitted.blocks for _ in block.names]
-        self._may_be_null = [block.kind != "encoded" for block in blocks]
+        gaps = {at for at, one in enumerate(fitted.features) if np.isnan(one.codebook.unseen).any()}
+        self._may_be_null = [block.kind != "encoded" or block.feature in gaps for block in blocks]
         self._in_sqlite = cache(lambda value: table.literal(value).sql("sqlite"))
 
     def stages(self) -> list[dict[str, str]]:
@@ -118,7 +121,7 @@ class _ModelSql:
             feature = None if block.feature is None else fitted.features[block.feature]
             if feature and needs_python(feature, fitted.schema.kinds, self.dialect):
                 yield f"0 * {_input_name(start)}"
-            elif feature is None or block.number or feature.source.readings:
+            elif feature is None or block.number or feature.readings:
                 yield f"0 * COALESCE({_input_name(start)}, 0)"
             start += len(block.names)
 

@@ -10,11 +10,13 @@ from encexplorer.core.text import key_text
 from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_OUTPUTS
 from encexplorer.pipeline.copied_columns import kept_names
+from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.lookups import unseen_refusal
 from encexplorer.pipeline.predictions import plain_model, prediction_names
 from encexplorer.predictors.card import TOTAL
 from encexplorer.queries.features import MOST_CASES, FeatureSql, needs_python
+from encexplorer.queries.histories import HistorySql
 from encexplorer.queries.loading import load_statement
 from encexplorer.queries.models import require_short, require_small, select_predictions
 from encexplorer.sql.dialects import SqlDialect, column_names, dialect_named
@@ -87,19 +89,13 @@ def select_outputs(
     stored: bool = False,
     keep: Collection[str] = (),
     as_floats: bool = False,
-) -> tuple[list[Sql], list[FeatureSql]]:
+) -> tuple[list[Sql], list[FeatureSql | HistorySql]]:
     """An expression for each output, and the features whose ``join`` they need.
 
     A column that passes through and is named in `keep` is copied as it is stored, unless all are
     wanted `as_floats`, as a model takes them.
     """
-    features = [FeatureSql(feature, table) for feature in fitted.features]
-    largest = sorted(features, key=lambda one: -len(one.rows))[:_MOST_JOINS]
-    joined = [one for one in features if one in largest and len(one.rows) > MOST_CASES]
-    values = [
-        one.outputs(f"lookup_{joined.index(one) + 1}" if one in joined else None, stored)
-        for one in features
-    ]
+    values, joined = _feature_values(fitted.features, table, stored)
     outputs = []
     for block in fitted.blocks:
         own = [] if block.feature is None else values[block.feature]
@@ -115,6 +111,26 @@ def select_outputs(
             is_read = passed and not passed.spelling.long and name not in keep
             outputs.append(passed.sql(table) if passed and is_read else table.cell(name))
     return outputs, joined
+
+
+def _feature_values(
+    features: Sequence[Feature], table: SqlTable, stored: bool
+) -> tuple[list[list[Sql]], list[FeatureSql | HistorySql]]:
+    histories = {at: HistorySql(one, table) for at, one in enumerate(features) if one.history}
+    levels = [
+        histories[at].levels if one.history else FeatureSql(one, table)
+        for at, one in enumerate(features)
+    ]
+    largest = sorted(levels, key=lambda one: -len(one.rows))[: max(_MOST_JOINS - len(histories), 0)]
+    joined: list[FeatureSql | HistorySql] = [
+        *(one for one in levels if one in largest and len(one.rows) > MOST_CASES),
+        *histories.values(),
+    ]
+    names = {one: f"lookup_{number}" for number, one in enumerate(joined, 1)}
+    values = [one.outputs(names.get(one), stored) for one in levels]
+    for at, history in histories.items():
+        values[at] = history.outputs(values[at], names[history], stored)
+    return values, joined
 
 
 def _script(
@@ -175,7 +191,7 @@ def _with_total(outputs: list[Sql], base: int, table: SqlTable) -> list[Sql]:
     return [*points, sum_of([table.literal(int(base)), *(one.copy() for one in points)])]
 
 
-def _frame(feature: FeatureSql) -> pd.DataFrame:
+def _frame(feature: FeatureSql | HistorySql) -> pd.DataFrame:
     """In upper case, which Snowflake needs and the others ignore."""
     return pd.DataFrame({f"COLUMN{at}": own for at, own in enumerate(feature.lookup, 1)})
 
@@ -209,6 +225,11 @@ def _comment(
         paragraphs.append(f"The probability is that of the event: {harmless(fitted.event)}")
     if fitted.model and dialect.name == "postgres":
         paragraphs.append("Run SET jit = off first, or it may spend long on compiling the model.")
+    paragraphs += [
+        f"The history runs until {until}. A row whose {harmless(name)} is older or missing ends "
+        "the query. Export it again after each update."
+        for name, until in {f.at.name: f.until for f in fitted.features if f.at}.items()
+    ]
     if partial:
         where = "as its prediction, if it is in" if fitted.model else "in the outputs of"
         paragraphs.append(

@@ -62,7 +62,7 @@ class TensorDates:
 
     def days_since(self, start: "TensorDates | None") -> Tensor:
         """Since 1970, if there is no other start."""
-        span = self._microseconds - start._microseconds if start else self._microseconds
+        span = self.microseconds - start.microseconds if start else self.microseconds
         is_missing = self.is_missing | start.is_missing if start else self.is_missing
         return (span.cast(FLOAT) / (_DAY * _MILLION)).mask(is_missing)
 
@@ -76,7 +76,7 @@ class TensorDates:
             moments = (one for one in read_label(label, pd.Timestamp) if not one.nanosecond)
             return [int(one.to_datetime64().astype("M8[us]").astype(INT)) for one in moments]
 
-        return TensorKey(self._microseconds.mask(self.is_missing, _MISSING), values_of, (_MISSING,))
+        return TensorKey(self.microseconds.mask(self.is_missing, _MISSING), values_of, (_MISSING,))
 
     def _total(self, weights: Mapping[str, int]) -> Tensor:
         """The weighted sum of these quantities, of which those that a text lacks are 0."""
@@ -99,7 +99,7 @@ class TensorDates:
         return is_day
 
     @cached_property
-    def _microseconds(self) -> Tensor:
+    def microseconds(self) -> Tensor:
         """Since 1970."""
         return (self._seconds - _UNIX_EPOCH) * _MILLION + self._total(_MICROSECONDS)
 

@@ -7,11 +7,13 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from encexplorer.core.columns import ColumnCache
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.refitting import saved_plan, saved_setup
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.fitting import fit_plan
+from encexplorer.pipeline.later_rows import with_later_times
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.setup import ROW_ARGUMENTS, UNNAMED, Setup
 from encexplorer.workspace.edits import ChangeSetting, ChangeSetup, OpenProject
@@ -98,6 +100,9 @@ def _in_values(dataset: Dataset, plan: Plan, fitted: FittedPipeline) -> list[str
     table = dataset.levels.select(fitted.required)
     again = fit_plan(plan.for_table(table.names, ()), table, dataset.observations).fitted
     some = table.take(np.arange(0, table.size, max(table.size // _ROWS_COMPARED, 1)))
+    if fitted.histories:
+        newer = max(again, fitted, key=lambda one: one.histories[0].newest)
+        some = ColumnCache(with_later_times(newer, some.frame))
     now = {(one.step, one.encoding): one for one in again.features}
     changed = []
     for old in fitted.features:

@@ -164,7 +164,7 @@ def drawn_case(seed):
         kind: make(draw, name, TRAINING_ROWS, BATCH_ROWS, decimal)
         for (kind, make), name in zip(KINDS.items(), names, strict=True)
     }
-    training, batch = (_rows(fields.values(), part) for part in ("training", "batch"))
+    training, batch = (rows_of(fields.values(), part) for part in ("training", "batch"))
     steps, is_card = possible_steps(draw, fields), seed % 6 in (2, 3)
     if is_card:
         steps = [steps[4], *draw.sample([one for one in steps[:4] if not one.encoding], 2)]
@@ -196,7 +196,7 @@ def drawn_case(seed):
     return Case(seed, bundle, separator, served, [spell(f.name) for f in served], expected, bad)
 
 
-def _rows(fields, part):
+def rows_of(fields, part):
     columns = {one.name: [cell.value for cell in getattr(one, part)] for one in fields}
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 

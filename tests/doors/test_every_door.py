@@ -6,6 +6,7 @@ Set ENCEXPLORER_TEST_SEEDS to try more cases than the usual few.
 import os
 import random
 import re
+from itertools import product
 
 import duckdb
 import numpy as np
@@ -18,6 +19,7 @@ from encexplorer.sources import Source
 from encexplorer.workspace import Workspace
 from tests.doors.cases import BATCH_ROWS, drawn_case
 from tests.doors.doors import AS_TEXT, DOCUMENTS, GUESSING, Doors, lost_by_reader, names_cell
+from tests.doors.histories import history_case
 
 SEEDS = range(int(os.environ.get("ENCEXPLORER_TEST_SEEDS", 4)))
 
@@ -48,7 +50,7 @@ def fault_of(door, case, rows):
             return f"did not name {column!r} and {text!r}: {error!r:.300}"
         if door.names_line and f"line {rows.index(row) + 2}" not in message:
             return f"did not name the line: {message}"
-        if door.names_row and f"in row {rows.index(row)}." not in message:
+        if door.names_row and not re.search(rf"in row {rows.index(row)}[.,]", message):
             return f"did not name the row: {message}"
         return None
     if row in rows and door.refuses_cells:
@@ -79,9 +81,12 @@ def space():
     return Workspace.of_sample()
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_all_doors_agree(seed, tmp_path, cli, space, postgres_url):
-    case = drawn_case(seed)
+@pytest.mark.parametrize(
+    ("draw", "seed"),
+    [*product([drawn_case], SEEDS), *product([history_case], SEEDS[: len(SEEDS) // 2])],
+)
+def test_all_doors_agree(draw, seed, tmp_path, cli, space, postgres_url):
+    case = draw(seed)
     doors, faults = Doors(case, tmp_path), []
     with duckdb.connect(config={"threads": 1}) as duck:
         for rows, readers in arrangements(case):

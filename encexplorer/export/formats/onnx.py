@@ -20,6 +20,7 @@ from encexplorer.graphs.graph import (
 )
 from encexplorer.graphs.running import inputs_for, open_session
 from encexplorer.pipeline.fitted import FittedPipeline
+from encexplorer.pipeline.later_rows import with_later_times
 from encexplorer.pipeline.predictions import prediction_names
 from encexplorer.predictors.card import TOTAL
 
@@ -85,7 +86,8 @@ def _example(bundle: Bundle) -> dict[str, Any]:
             row[name] = level_key(cell) or ""
         else:
             row[name] = float(cell) if isinstance(cell, Real) and math.isfinite(cell) else 0.0
-    return row
+    later = with_later_times(bundle.pipeline, pd.DataFrame(index=[0]))
+    return row | {str(name): str(times.iloc[0]) for name, times in later.items()}
 
 
 def _run(session: Any, pipeline: FittedPipeline, rows: pd.DataFrame) -> pd.DataFrame:

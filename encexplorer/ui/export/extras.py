@@ -47,6 +47,11 @@ def show_data(space: Workspace, bundle: Bundle) -> None:
             "may differ. The pipeline's values come from all training rows: on those same rows, "
             "each would hold a trace of its own target. Test rows are encoded as new rows."
         )
+    if bundle.pipeline.histories:
+        st.markdown(
+            "Each training row has the history of its own time. The pipeline itself refuses these "
+            "rows, which are older than its history. Test rows see that history with no update."
+        )
     if training.is_sample:
         st.markdown(
             f"The app holds only a sample of the {training.pipeline.rows:,} rows. To write them "
