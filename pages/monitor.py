@@ -25,8 +25,11 @@ if saved:
                 report = space.cached(CheckResult.report, result, rows.file.name)
                 checked.show_verdict(report)
             buttons = st.container(horizontal=True)
+            if pipeline.histories:
+                update = monitoring.update_job(space, pipeline, rows, target)
+                changes.show_update(update, saved.file.name, buttons)
             refresh = monitoring.refresh_job(space, pipeline, rows, target)
-            changes.show_refresh(refresh, saved.file.name, buttons)
+            changes.show_refresh(refresh, saved.file.name, buttons, not pipeline.histories)
             if result:
                 with buttons:
                     checked.report_button(report)

@@ -31,7 +31,10 @@ from encexplorer.errors import EncexplorerError, EncexplorerWarning
 from encexplorer.reports.phrases import one_line
 from encexplorer.version import __version__
 
-COMMANDS = ("encoders", "diagnose", "compare", "fit", "apply", "scorecard", "check", "diff")
+COMMANDS = (
+    *("encoders", "diagnose", "compare", "fit", "apply", "scorecard"),
+    *("check", "update", "diff"),
+)
 
 BAD_INPUT, INTERRUPTED, READER_LEFT = 2, 130, 141
 

@@ -36,13 +36,17 @@ class Added(NamedTuple):
     outcomes: int
     late: int  # those of the outcomes whose rows were given before
     waiting: int  # all rows that now wait for their outcome
+    notices: tuple[str, ...] = ()
 
 
 def update(
     fitted: FittedPipeline, frame: pd.DataFrame, *given: Any, **named: Any
 ) -> FittedPipeline:
-    """As ``added_to``, without the counts."""
-    return added_to(fitted, frame, *given, **named)[0]
+    """As ``added_to``, without the counts, and with its notices as warnings."""
+    updated, added = added_to(fitted, frame, *given, **named)
+    for text in added.notices:
+        warnings.warn(text, EncexplorerWarning, stacklevel=3)
+    return updated
 
 
 def added_to(
@@ -77,7 +81,7 @@ def added_to(
     outcomes = np.full(len(frame), np.nan)
     outcomes[labelled] = target.values if target else np.nan
     waits = np.isnan(outcomes) & batch.needs_outcomes
-    ledger, is_new = _entered(fitted, batch.table, outcomes, waits)
+    ledger, is_new, notices = _entered(fitted, batch.table, outcomes, waits)
 
     of_rows = Observations(len(frame), None, weights)
     timeline = batch.timeline(labelled, times, known_at) if target else None
@@ -97,7 +101,7 @@ def added_to(
         added = Rows.of(track[levels.codes[rows]], at[rows], about).added_to(history)
         return feature.with_history(added)
 
-    counts = Added(len(new), len(labelled), len(frame) - len(new), len(ledger.waiting))
+    counts = Added(len(new), len(labelled), len(frame) - len(new), len(ledger.waiting), notices)
     return replace(fitted, features=tuple(map(updated, fitted.features)), ledger=ledger), counts
 
 
@@ -179,8 +183,8 @@ def _or_zeros(read: Callable[[pd.Series], Floats], column: pd.Series) -> Floats:
 
 def _entered(
     fitted: FittedPipeline, table: ColumnCache, outcomes: Floats, waits: Bools
-) -> tuple[Ledger, Bools]:
-    """The ledger with a batch in it, and which of its rows do more than bring a late outcome."""
+) -> tuple[Ledger, Bools, tuple[str, ...]]:
+    """The ledger with a batch in it, its rows that bring more than a late outcome, and notices."""
     first, newest = next(one for one in fitted.features if one.at), fitted.histories[0].newest
     ledger = fitted.ledger or Ledger(since=newest + 1)
     times, places, rows = row_hashes(fitted, table)
@@ -211,18 +215,20 @@ def _entered(
             "that it was given. If outcomes come late, add each row when it happens, with a blank "
             "target, and again with its outcome."
         )
+    notices: tuple[str, ...] = ()
     if repeated.any():
         could_repeat = min(int((~late & (times <= newest)).sum()), len(held))
-        _judge_repeats(held, could_repeat, places_of(numbered, repeated), int(repeated.sum()))
+        where = places_of(numbered, repeated)
+        notices = (_judge_repeats(held, could_repeat, where, int(repeated.sum())),)
     ledger = replace(
         ledger,
         waiting=np.append(ledger.waiting[waiting], rows[waits]),
         waiting_places=np.append(ledger.waiting_places[waiting], places[waits]),
     )
-    return ledger.with_rows(rows[~waits], times[~waits]).with_batch(batch), ~late
+    return ledger.with_rows(rows[~waits], times[~waits]).with_batch(batch), ~late, notices
 
 
-def _judge_repeats(held: Hashes, could_repeat: int, where: str, repeats: int) -> None:
+def _judge_repeats(held: Hashes, could_repeat: int, where: str, repeats: int) -> str:
     """Two events can look the same, such as two sales on one day, but only as often as before."""
     twins = pd.Series(held).duplicated(keep=False).mean()
     if bdtrc(repeats - 1, could_repeat, twins) < _CHANCE:
@@ -230,9 +236,7 @@ def _judge_repeats(held: Hashes, could_repeat: int, where: str, repeats: int) ->
             f"The history holds {where} already. Give only new rows, and outcomes that have "
             "arrived since. Different events that look the same must come in one batch."
         )
-    warnings.warn(
+    return (
         f"The history holds rows that look just like {where}. Such twins are common in it, so "
-        "these were added as new events. Take care not to give a row twice.",
-        EncexplorerWarning,
-        stacklevel=5,
+        "these were added as new events. Take care not to give a row twice."
     )

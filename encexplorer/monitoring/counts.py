@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from encexplorer.dataset.targets import known_targets
 from encexplorer.diagnostics.rates import target_values
 from encexplorer.errors import EncexplorerError
 from encexplorer.monitoring.periods import Calendar
+from encexplorer.monitoring.staleness import Staleness
 from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.fitted import FittedPipeline, counted_source
 from encexplorer.pipeline.watched import computed_features
@@ -40,7 +42,7 @@ class BatchCounts:
         self.calendar = None if times is None else Calendar.of(map(self._spelled, times))
         self.periods = self.calendar.names if self.calendar else []
         sources = fitted.distributions or _levels_alone(fitted)
-        self.references: dict[Any, Distribution] = dict(sources)
+        self.references: dict[Any, Distribution] = _with_added_levels(fitted, sources)
         others = {TARGET: fitted.target_distribution, SCORE: fitted.score_distribution}
         self.references |= {key: one for key, one in others.items() if one}
         #: What gets a verdict. An input is judged by the first source that reads it as it is.
@@ -56,6 +58,7 @@ class BatchCounts:
         self._uncounted = [one for one in _readings(fitted) if one not in self.references]
         self.new: dict[tuple[Any, Hashable], Distribution] = {}
         self.problems: dict[str, Finding] = {}  # of the inputs that the pipeline refuses
+        self.staleness = {one.at.name: Staleness(one) for one in fitted.features if one.at}
         self._new_levels: Counter[Any] = Counter()
         self.cut_short: set[Any] = set()
         self.rows = self.unlabelled = 0
@@ -159,6 +162,11 @@ class BatchCounts:
                 blanks[reading.name] = np.isnan(_numbers(reading, table))
             except EncexplorerError as error:
                 self._refuse(reading.name, "refused", error=str(error))
+        for name in self.staleness.keys() - self.problems.keys():
+            try:
+                self.staleness[name].add(table)
+            except EncexplorerError as error:
+                self._refuse(name, "refused", error=str(error))
         for name in self.blank.keys() - self.problems.keys():
             blank = blanks[name] if name in blanks else table.column(name).isna().to_numpy()
             self.blank[name] += blank.sum() if weights is None else weights @ blank
@@ -183,6 +191,23 @@ def _levels_alone(fitted: FittedPipeline) -> dict[Source, Distribution]:
         source: Distribution("levels", np.ones(len(keys)), key_array(keys))
         for source, keys in known.items()
     }
+
+
+def _with_added_levels(
+    fitted: FittedPipeline, trained: Mapping[Source, Distribution]
+) -> dict[Any, Distribution]:
+    """Where only histories encode a source, a level that an update brought is no longer unseen.
+    It counts as one training row, so a large one still shows as a change of shares."""
+    references: dict[Any, Distribution] = dict(trained)
+    frozen = {counted_source(one) for one in fitted.features if not one.history}
+    for feature in fitted.features:
+        source, keys = counted_source(feature), feature.codebook.keys
+        if source in frozen or (old := references.get(source)) is None or old.keys is None:
+            continue
+        added = key_array([key for key in keys if key not in old.positions])
+        counts = np.append(old.counts, np.full(len(added), old.row_weight))
+        references[source] = replace(old, keys=np.concatenate([old.keys, added]), counts=counts)
+    return references
 
 
 def _readings(fitted: FittedPipeline) -> list[ReadColumn]:

@@ -61,6 +61,7 @@ def check_result(counts: BatchCounts, fail_on: str, notices: list[str]) -> Check
     records = {name: _measures(one) for name, one in drifts.items()}
     findings = [
         *counts.problems.values(),
+        *(found for one in counts.staleness.values() for found in one.findings(fitted.setup.lag)),
         *feature_findings(sound, counts.computed, WHERE, (fitted.setup.target or "y", target)),
         *_score_findings(score),
     ]
@@ -121,7 +122,11 @@ def _encoded(counts: BatchCounts) -> Iterator[tuple[str, str, float, float]]:
         source = counted_source(feature)
         if new := counts.new.get((source, ALL)):
             keys, table = levels_beside(counts.references[source], new)
-            unseen, shift = _encoded_drift(feature.codebook, keys, *table.T)
+            if feature.history:  # Its values move with time, which the counts do not hold.
+                lacking = feature.codebook.positions(keys) < 0
+                unseen, shift = table[lacking, 1].sum() / table[:, 1].sum(), np.nan
+            else:
+                unseen, shift = _encoded_drift(feature.codebook, keys, *table.T)
             shift = shift if counts.fitted.distributions else np.nan
             yield feature.step.title, str(feature.encoding), unseen, shift
 

@@ -16,6 +16,7 @@ Action = Literal[
     "use_scheme",  # encode them under the scheme in `value`
     "order_by_time",  # make the source the time column
     "refresh",  # learn the values again from newer rows
+    "update",  # add the newest rows to the history
 ]
 
 #: The severity of each verdict on drift, other than "none".

@@ -344,6 +344,19 @@ def new_levels(columns: Columns, share: float, levels: Sequence[str]) -> Words:
 # Fitted pipelines and scorecards
 
 
+@_kind("drift")
+def stale_history(
+    columns: Columns, until: str, lag: str | None, share: float, days: float
+) -> Words:
+    age = f"{days:,.1f} days" if days >= 2 else f"{24 * days:.3g} hours"
+    remedy = "Update it more often, or fit it again with a lag that says how often you do."
+    return (
+        f"The history is older than its lag of {lag or 0}.",
+        f"It runs until {until}, and {percent(share)} of the rows come later than the lag allows, "
+        f"the last after {age}. They lack recent rows that training rows saw. {remedy}",
+    )
+
+
 @_kind("encoding")
 def leaky_scheme(columns: Columns, titles: Columns) -> Words:
     return (

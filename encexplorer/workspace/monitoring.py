@@ -14,6 +14,7 @@ from encexplorer.monitoring.checking import check_file
 from encexplorer.monitoring.differences import differences
 from encexplorer.monitoring.refreshing import refresh_file
 from encexplorer.monitoring.result import CheckResult
+from encexplorer.monitoring.updating import Update, update_file
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.reading.table import read_table
 from encexplorer.workspace.jobs import Job, Run
@@ -29,6 +30,12 @@ class RefreshedFile:
     content: bytes
     changes: pd.DataFrame
     warnings: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class UpdatedFile:
+    content: bytes
+    update: Update
 
 
 def hold_example(space: Workspace) -> None:
@@ -61,6 +68,12 @@ def refresh_job(
     space: Workspace, pipeline: FittedPipeline, rows: Reading, target: str | None
 ) -> Job[RefreshedFile]:
     return space.job("monitor-refresh", _refresh, pipeline, rows, target, keep=1)
+
+
+def update_job(
+    space: Workspace, pipeline: FittedPipeline, rows: Reading, target: str | None
+) -> Job[UpdatedFile]:
+    return space.job("monitor-update", Run.queued, _update, pipeline, rows, target, keep=1)
 
 
 def changes_between(old: FittedPipeline, new: FittedPipeline) -> pd.DataFrame:
@@ -98,6 +111,11 @@ def _refresh(
     new, notices = run.queued(refresh_file, pipeline, rows.file.content, target, _options(rows))
     changes = run.queued(differences, pipeline, new)
     return RefreshedFile(to_json(TableEncoder.of(new)), changes, notices)
+
+
+def _update(pipeline: FittedPipeline, rows: Reading, target: str | None) -> UpdatedFile:
+    update = update_file(pipeline, rows.file.content, {"target": target}, _options(rows))
+    return UpdatedFile(to_json(TableEncoder.of(update.pipeline)), update)
 
 
 def _example() -> tuple[TableFile, TableFile]:

@@ -67,7 +67,7 @@ def _ask_how_to_check(
     kinds = {name: pipeline.schema.kinds.get(name) or table.levels.kind(name) for name in names}
     times = [name for name in names if kinds[name] in ("date", "number")]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        meaning = "With it, the check also compares each level's rate. A refresh needs it."
+        meaning = "With it, the check compares each level's rate. A refresh or update learns it."
         # The check finds training's target by itself, so there is no doing without it.
         options = [trained if trained in others else _NONE, *(n for n in others if n != trained)]
         target = pick("monitor.target", "Target", options, width=200, help=meaning)
