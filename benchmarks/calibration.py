@@ -1,6 +1,6 @@
 """How often the diagnostics cry wolf on noise, and how often they find what was planted.
 
-    python -m benchmarks.calibration [--seeds 200] [--part alarms|planted|designs]
+    python -m benchmarks.calibration [--seeds 200] [--part alarms|planted|designs|rates]
 
 It prints Markdown tables, and exits with 1 if a rate misses its target.
 """
@@ -58,6 +58,18 @@ GRID = [
 ]
 DESIGNS = ("2% events", "multiclass", "regression", "groups", "survey weights", "class weights")
 OTHER_DESIGNS = [Case(1_000, 500, "long-tailed", each) for each in DESIGNS]
+RATE_DESIGNS = {
+    "counts": "poisson",
+    "overdispersed counts": "poisson",
+    "grouped counts": "poisson",
+    "amounts": "tweedie",
+}
+RATES = [
+    Case(rows, levels, "long-tailed", design)
+    for design in RATE_DESIGNS
+    for rows, levels in ((1_000, 5), (1_000, 500), (20_000, 50))
+    if rows == 1_000 or design in ("overdispersed counts", "amounts")
+]
 
 
 def as_text(codes):
@@ -79,8 +91,37 @@ def noise_table(case, generator, rows, first_group=0):
     return table
 
 
+def policies(case, generator, rows, longest, first_group=0):
+    """The column tells how long a policy runs, and nothing of its rate."""
+    codes, group = case.codes(generator, rows), np.arange(rows)
+    if case.design == "grouped counts":
+        group = np.repeat(group, generator.geometric(0.2, rows))[:rows]
+    codes = codes[group]
+    years = generator.uniform(0.01, longest, rows) * (1 + codes % 2)
+    risk = 1 if case.design == "counts" else generator.gamma(0.3, 1 / 0.3, rows)[group]
+    y = generator.poisson(EVENT_RATE * years * risk)
+    if case.design == "amounts":
+        y = y * generator.lognormal(7, 1.2, rows)
+    return as_text(codes).assign(y=y, years=years, group=group + first_group)
+
+
+def rate_dataset(case, seed):
+    """The test table's policies run half as long."""
+    generator = case.generator(seed)
+    train = policies(case, generator, case.rows, 1)
+    test = policies(case, generator, case.rows // 2, 0.5, case.rows)
+    groups = train["group"] if case.design == "grouped counts" else None
+    arguments = {"task": RATE_DESIGNS[case.design], "groups": groups, "random_state": seed}
+    columns = ["x"] if groups is None else ["x", "group"]
+    return Dataset.from_arrays(
+        train[columns], train["y"], columns, test, exposure=train["years"], **arguments
+    )
+
+
 def noise_dataset(case, seed):
     """Its test table is half the size, and comes from the same population."""
+    if case.design in RATE_DESIGNS:
+        return rate_dataset(case, seed)
     generator = case.generator(seed)
     train = noise_table(case, generator, case.rows)
     test = noise_table(case, generator, case.rows // 2, first_group=case.rows)
@@ -110,7 +151,7 @@ def false_alarms(case, seed):
         "shared rows": drift.shared.beyond_chance,
         "adversary": adversary.drift != "none",
         "k-fold probe": any(probe.leaks for probe in probes.values()),
-        "textbook IV ≥ 0.02": profile.iv.textbook >= 0.02,
+        "textbook IV ≥ 0.02": np.nan if dataset.target.is_rate else profile.iv.textbook >= 0.02,
         "textbook PSI ≥ 0.1": drift.columns["x"].psi.textbook >= 0.1,
     }
 
@@ -193,6 +234,7 @@ def main():
         "alarms": (false_alarms, GRID),
         "planted": (planted, [case for case in GRID if case.rows == 20_000]),
         "designs": (false_alarms, OTHER_DESIGNS),
+        "rates": (false_alarms, RATES),
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=200)

@@ -76,3 +76,10 @@ def suggested_rate_task(column: pd.Series) -> str | None:
     if is_whole and distinct[1] == 1 and distinct[rows.argmax()] <= _COMMON_COUNTS:
         return "poisson" if 2 * rows[-1] <= rows[1] else None
     return "tweedie" if rows[0] >= _LEAST_ZEROS_OF_AN_AMOUNT * rows.sum() else None
+
+
+def rate_hint(column: pd.Series, how: str) -> str:
+    """A sentence for a target that looks like a count or an amount. ``how`` takes the task."""
+    task = suggested_rate_task(column)
+    what = "a count" if task == "poisson" else "an amount that is often 0"
+    return f"The target looks like {what}. If it is one, use {how.format(task)}." if task else ""

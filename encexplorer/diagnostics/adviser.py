@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from encexplorer.core.target import RATE_TASKS
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.plan import DEFAULT_ENCODER
 
@@ -47,6 +48,12 @@ def suggest_encoding(
         reason += " Joining levels of similar risk keeps the table short and steady"
         reason += "; it ignores their order, so check the groups." if order else "."
         return Advice(Encoding("woe_binned"), reason, Encoding("woe"), "woe")
+    if model != "trees" and task in RATE_TASKS and not open_vocabulary:
+        reason = (
+            "A relativity is on the log scale that a Poisson or Tweedie model adds up, and small "
+            "levels are shrunk as far as their exposure calls for."
+        )
+        return Advice(Encoding("relativity"), reason, one_hot, "shrinkage")
     if open_vocabulary and not trees:
         reason = (
             "Hashing needs no list of levels, so the columns stay the same as new ones arrive. "
@@ -69,7 +76,8 @@ def suggest_encoding(
         return Advice(Encoding("frequency"), reason, compact, "shrinkage")
     if supervised:
         reason = (
-            "The smoothed mean target puts any number of levels on one scale"
+            f"The smoothed {'rate' if task in RATE_TASKS else 'mean target'} puts any number of "
+            "levels on one scale"
             + " for each class" * (task == "multiclass")
             + ". K-fold keeps a row's own target out of its value, and a new level gets the prior."
             + " Refit it often, because the rates move." * rates_move

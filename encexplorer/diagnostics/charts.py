@@ -6,13 +6,17 @@ from dataclasses import replace
 import pandas as pd
 
 from encexplorer.core.plotting import BAD, CAUTION, HELD_OUT, MUTED, TRAIN, VALUE, faded
-from encexplorer.diagnostics.information import DRIFT_BANDS, STRENGTH_BANDS
+from encexplorer.diagnostics.information import DEVIANCE_BANDS, DRIFT_BANDS, STRENGTH_BANDS
 from encexplorer.reports.charts import Chart, Series, by_kind
-from encexplorer.reports.glossary import SHARE
+from encexplorer.reports.glossary import SHARE, TERMS
 
 MOST_BARS, _MOST_LEVELS = 15, 12
 WITHIN_CHANCE = "none (could be chance)"
-_MEASURES = {"iv": ("strength", STRENGTH_BANDS), "psi": ("drift", DRIFT_BANDS)}
+_MEASURES = {
+    "iv": ("strength", STRENGTH_BANDS, "IV"),
+    "d2": ("strength", DEVIANCE_BANDS, "deviance explained"),
+    "psi": ("drift", DRIFT_BANDS, "PSI"),
+}
 
 
 def explained(verdict: str, held_out: float, bands: Mapping[str, float]) -> str:
@@ -21,11 +25,12 @@ def explained(verdict: str, held_out: float, bands: Mapping[str, float]) -> str:
 
 
 def held_out_chart(table: pd.DataFrame, measure: str, most: int = MOST_BARS) -> Chart | None:
-    """Each column's held-out "iv" or "psi", which decides its verdict.
+    """Each column's held-out "iv", "d2" or "psi", which decides its verdict.
 
     The table's index names the columns, and its first rows are drawn.
     """
-    (verdict, bands), name = _MEASURES[measure], f"Held-out {measure.upper()}"
+    verdict, bands, words = _MEASURES[measure]
+    name = f"Held-out {words}"
     if measure not in table or (table := table.dropna(subset=measure)).empty:
         return None
     top = table.head(most)
@@ -41,8 +46,9 @@ def held_out_chart(table: pd.DataFrame, measure: str, most: int = MOST_BARS) -> 
         name,
         list(top.index),
         by_kind(values, [kinds.get(one, name) for one in verdicts], colours),
+        TERMS[f"{measure}_held_out"].style,
         guides=_guides(bands, values.max()),
-        caption=_caption(bands, len(table), most),
+        caption=_caption(bands, len(table), most, ".1%" if measure == "d2" else "g"),
     )
 
 
@@ -50,7 +56,7 @@ def against_chance(table: pd.DataFrame, measure: str) -> Chart | None:
     """The same, with each column's textbook value and the part of it that chance gives."""
     if (chart := held_out_chart(table, measure)) is None:
         return None
-    top, name = table.dropna(subset=measure).head(MOST_BARS), measure.upper()
+    top, name = table.dropna(subset=measure).head(MOST_BARS), _MEASURES[measure][2]
     textbook, noise, held_out = (top[measure + end] for end in ("", "_noise", "_held_out"))
     series = [
         Series(f"Textbook {name}", textbook, faded(MUTED, 0.4), "backdrop"),
@@ -59,7 +65,7 @@ def against_chance(table: pd.DataFrame, measure: str) -> Chart | None:
     ]
     guides = _guides(_MEASURES[measure][1], max(textbook.max(), noise.max(), held_out.max()))
     title = f"Textbook, chance and held-out {name} by column"
-    return replace(chart, name=title, axis=name, series=series, guides=guides)
+    return replace(chart, name=title, axis=name[0].upper() + name[1:], series=series, guides=guides)
 
 
 def leak_chart(
@@ -95,7 +101,9 @@ def _guides(bands: Mapping[str, float], longest: float) -> list[float]:
     return [at for at in bands.values() if reach / 14 <= at <= reach]
 
 
-def _caption(bands: Mapping[str, float], columns: int, most: int = MOST_BARS) -> str:
-    starts = ", ".join(f"{name} from {at:g}" for name, at in reversed(list(bands.items())))
+def _caption(
+    bands: Mapping[str, float], columns: int, most: int = MOST_BARS, style: str = "g"
+) -> str:
+    starts = ", ".join(f"{name} from {at:{style}}" for name, at in reversed(list(bands.items())))
     top = f" These are the top {most} of {columns:,} columns." * (columns > most)
     return f"Dotted lines mark the verdicts: {starts}.{top}"

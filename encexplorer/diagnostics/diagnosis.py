@@ -1,5 +1,6 @@
 """The whole diagnosis: running its parts, and putting their results together."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
+from encexplorer.core.rates import rate_hint
 from encexplorer.core.target import as_column
 from encexplorer.core.text import level_key
 from encexplorer.dataset.dataset import Dataset
@@ -26,7 +28,7 @@ from encexplorer.diagnostics.planned import PlanProbes
 from encexplorer.diagnostics.profile import Profile, profile_columns
 from encexplorer.diagnostics.report import diagnosis_report
 from encexplorer.diagnostics.splits import against_test, by_time
-from encexplorer.diagnostics.tables import column_woe
+from encexplorer.diagnostics.tables import column_rates, column_woe
 from encexplorer.diagnostics.views import MOST_CLASSES, target_classes, usual_event
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.pipeline.frames import column_name
@@ -38,7 +40,7 @@ from encexplorer.tasks import Progress, Runner, notebook_progress
 
 FEW_ROWS = 30  # of the rarest class
 _TEXTS = ("role", "levels", "strength", "leakage", "drift")
-_WOE_FIELDS = ["level", "rows", "events", "rate", "woe", "iv"]
+_WOE_FIELDS = ["level", "count", "events", "rate", "woe", "iv"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +50,7 @@ class Diagnosis(Reported):
     Attributes
     ----------
     task : str
-        ``"binary"``, ``"multiclass"`` or ``"regression"``.
+        ``"binary"``, ``"multiclass"``, ``"regression"``, ``"poisson"`` or ``"tweedie"``.
     rows : int
         The number of training rows.
     columns : DataFrame
@@ -82,7 +84,9 @@ class Diagnosis(Reported):
         -------
         DataFrame
             ``level``, ``rows``, ``events``, ``rate``, ``woe`` and ``iv``, with a row for each
-            level and the missing one last. A regression target adds ``mean``.
+            level and the missing one last. A regression target adds ``mean``. A count or an amount
+            has no weight of evidence, and gets ``level``, ``rows``, ``exposure``, ``observed``,
+            ``rate``, its interval from ``low`` to ``high``, and ``relativity``.
 
         Examples
         --------
@@ -99,11 +103,16 @@ class Diagnosis(Reported):
             if level_key(event) not in view.names:
                 raise not_found("target class", event, view.names)
             place = view.names.index(str(level_key(event)))
-        table = column_woe(self._dataset, name, place, special=self._profiles[name].special)
+        special = self._profiles[name].special
+        if self._dataset.target.is_rate:
+            table = column_rates(self._dataset, name, special=special)
+        else:
+            table = column_woe(self._dataset, name, place, special=special)
+            table = table[_WOE_FIELDS + ["mean"] * ("mean" in table)]
         table = table[table["count"] > 0].rename(columns={"count": "rows"})
         if view.outcome.weights is None:
-            table = table.astype({"rows": int, "events": int})
-        return table[_WOE_FIELDS + ["mean"] * ("mean" in table)].reset_index(drop=True)
+            table = table.astype({field: int for field in ("rows", "events") if field in table})
+        return table.reset_index(drop=True)
 
     def woe_tables(self) -> dict[str, pd.DataFrame]:
         """`woe` for every categorical and numeric column."""
@@ -191,7 +200,11 @@ def diagnose(
         dataset = replace(dataset, roles={**dataset.roles, **ids})
     times = None if times is None else as_column(times, "times")
     with notebook_progress("Diagnosing") as progress:
-        return diagnose_dataset(dataset, times, progress=progress, special=special)
+        found = diagnose_dataset(dataset, times, progress=progress, special=special)
+    is_guess = task is None and not dataset.target.is_rate
+    if is_guess and (hint := rate_hint(dataset.y, "task={!r}, with any exposure")):
+        return replace(found, notices=[*found.notices, hint])
+    return found
 
 
 def _special_codes(dataset: Dataset, special: Any) -> dict[str, Sequence[float]]:
@@ -265,6 +278,8 @@ def assemble(
     records = [_record(profile, drifts.get(name)) for name, profile in profiles.items()]
     table = pd.DataFrame(records, index=pd.Index(list(profiles), name="name"), columns=FIELDS)
     table = table.astype({name: float for name in FIELDS if name not in _TEXTS})
+    if dataset.target.is_rate:
+        table = table.rename(columns=lambda name: re.sub("^iv", "d2", name))
     notices = [*_notices(dataset), *(_drift_notices(drift) if drift else ())]
     return Diagnosis(
         dataset.target.task, len(dataset.frame), table, notices, findings, dataset, profiles
@@ -295,13 +310,13 @@ def _notices(dataset: Dataset) -> list[str]:
             "binary": f"The event is {target.event!r}; a positive WOE means that it is likelier.",
             "multiclass": "IV takes each class against the rest, averaged by the classes' sizes.",
             "regression": f"IV cuts the target at its median: the event is {view.names[1]}.",
-        }[target.task]
+        }.get(target.task, "Strength is the share of the deviance that a column explains.")
     ]
     if len(target.classes) > MOST_CLASSES:
         notices.append(f"All but the {MOST_CLASSES - 1} commonest classes are measured as one.")
     if outcome.counted:
         notices.append("The weights are taken as counts of independent rows.")
-    elif outcome.weights is not None:
+    elif outcome.weights is not None and "weight" in dataset.observations.names:
         notices.append("Weights enter every share, but each row is one piece of evidence.")
     if outcome.groups is not None:
         notices.append("Chance is measured by whole groups, and no group vouches for itself.")

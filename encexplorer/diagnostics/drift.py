@@ -13,12 +13,11 @@ from encexplorer.core.observations import Observations
 from encexplorer.core.target import Target
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.column_drift import ColumnDrift, drift, false_alarms, is_excess
-from encexplorer.diagnostics.information import measure
 from encexplorer.diagnostics.null_distribution import Outcome
 from encexplorer.diagnostics.periods import Periods
 from encexplorer.diagnostics.rates import TargetDrift, moved_rates, target_drift, target_values
 from encexplorer.diagnostics.splits import TrainTest, of_own_rows
-from encexplorer.diagnostics.views import column_levels, target_classes
+from encexplorer.diagnostics.views import column_levels, strength, target_classes
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.distributions import Distribution
 from encexplorer.pipeline.encoding import Encoding
@@ -88,18 +87,24 @@ def drift_across(
     return drift(reference, new, alarms, sides.seed, (codes, sides))
 
 
+def _observe_sides(
+    sides: Outcome, train_groups: Ints | None, target: Target | None
+) -> tuple[Observations, Observations]:
+    both = Observations(len(sides.classes), target, sides.weights, sides.groups)
+    before, after = (both.take(np.flatnonzero(sides.classes == side)) for side in (0, 1))
+    return before if train_groups is None else replace(before, groups=train_groups), after
+
+
 def _count_sides(
     values: Levels | Floats, sides: Outcome, train_groups: Ints | None, target: Target | None = None
 ) -> tuple[Distribution, Distribution]:
-    both = Observations(len(sides.classes), target, sides.weights, sides.groups)
     train, test = (np.flatnonzero(sides.classes == side) for side in (0, 1))
-    before = both.take(train)
-    before = before if train_groups is None else replace(before, groups=train_groups)
+    before, after = _observe_sides(sides, train_groups, target)
     if isinstance(values, Levels):
         reference = Distribution.of_levels(values.take(train), before, counted=sides.counted)
     else:
         reference = Distribution.of_numbers(values[train], before, sides.counted)
-    return reference, reference.count(values.take(test), both.take(test), sides.counted)
+    return reference, reference.count(values.take(test), after, sides.counted)
 
 
 def _expected_unseen(codes: Ints, sides: Outcome) -> float:
@@ -130,6 +135,11 @@ def _target(split: TrainTest) -> TargetDrift | None:
     values, sides = target_values(target), split.sides.take(rows)
     if not sides.totals.all():
         return None
+    if target.is_rate:
+        before, after = _observe_sides(sides, split.train_groups, target)
+        reference = Distribution.of_rates(before)
+        new = reference.count(after.known_target.values, after)
+        return target_drift(target.task, (), reference, new, drift(reference, new).psi)
     reference, new = _count_sides(values, sides, split.train_groups, target)
     if not target.classes:  # Counted again, even its small bins have their sums.
         train = np.arange(len(split.train_rows))
@@ -158,7 +168,7 @@ def _computed(
 
 
 def column_by_period(dataset: Dataset, name: str, periods: Periods) -> pd.DataFrame:
-    """IV within each period, and PSI against the earliest fifth of the rows."""
+    """Strength within each period, and PSI against the earliest fifth of the rows."""
     levels, outcome = column_levels(dataset, name), target_classes(dataset).outcome
     first_compared = periods.first_after(_BASELINE_SHARE, outcome.weights)
     baseline = (periods.codes >= 0) & (periods.codes < first_compared)
@@ -166,7 +176,7 @@ def column_by_period(dataset: Dataset, name: str, periods: Periods) -> pd.DataFr
     for period, label in enumerate(periods.names):
         split = of_own_rows(dataset, label, baseline, periods.codes == period)
         rows = np.flatnonzero(periods.codes == period)
-        iv = measure(levels.codes[rows], outcome.take(rows))
+        iv = strength(dataset, levels.codes, rows)
         record = {"period": label, "rows": len(rows), "iv": iv.textbook, "iv_noise": iv.noise}
         record |= {"iv_net": iv.net, "strength": iv.strength}
         if period >= first_compared:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.diagnostics.information import STRENGTH_BANDS
+from encexplorer.diagnostics.information import BANDS
 from encexplorer.diagnostics.leakage import Leak, leak_findings
 from encexplorer.diagnostics.probes import Pair, Probe
 from encexplorer.diagnostics.profile import Profile
@@ -37,11 +37,12 @@ def _strength_findings(features: Mapping[str, Profile], task: str) -> Iterator[F
     inflated = tuple(
         name
         for name, iv in sorted(ivs.items(), key=lambda item: item[1].real - item[1].textbook)
-        if iv.textbook >= STRENGTH_BANDS["medium"] and iv.noise >= iv.textbook / 2
+        if iv.textbook >= BANDS[iv.measure]["medium"] and iv.noise >= iv.textbook / 2
         if not features[name].id_like
     )
     if inflated:
-        yield Finding("inflated", "info", inflated, ivs[inflated[0]].fields("iv"))
+        top = ivs[inflated[0]]
+        yield Finding("inflated", "info", inflated, top.fields(top.measure))
 
 
 def _special_findings(features: Mapping[str, Profile]) -> Iterator[Finding]:

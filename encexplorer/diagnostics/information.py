@@ -19,10 +19,14 @@ import pandas as pd
 from scipy.stats import hypergeom
 
 from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.target import is_rate_task
 from encexplorer.diagnostics.null_distribution import Outcome, ceiling, random_tables, tally
 from encexplorer.encoders.woe_table import against_rest, iv_terms, shares_of, textbook_woe
 
 STRENGTH_BANDS = {"suspicious": 0.5, "strong": 0.3, "medium": 0.1, "weak": 0.02}
+# Most of the deviance of rare claims is luck that no column explains, so these are low.
+DEVIANCE_BANDS = {"strong": 0.05, "medium": 0.01, "weak": 0.001}
+BANDS = {"iv": STRENGTH_BANDS, "d2": DEVIANCE_BANDS}
 DRIFT_BANDS = {"severe": 0.25, "moderate": 0.1}
 # A late rate that goes from 20% to 30% has a PSI of only 0.05, so the target is held to less.
 TARGET_BANDS = {"severe": 0.25, "moderate": 0.02}
@@ -39,6 +43,7 @@ class Estimate:
     net: float  # the held-out value, at least 0
     significant: bool  # whether ``net`` is more than chance gives
     exclusive_significant: bool = False  # whether too much of class 1 is in levels that 0 lacks
+    measure: str = "iv"  # or "d2", where the values are shares of the deviance
 
     @property
     def real(self) -> float:
@@ -47,15 +52,19 @@ class Estimate:
 
     @property
     def strength(self) -> str:
-        return band(self.real, STRENGTH_BANDS)
+        return band(self.real, BANDS[self.measure])
 
     @property
     def drift(self) -> str:
         return band(self.real, DRIFT_BANDS)
 
     def fields(self, name: str) -> dict[str, float]:
-        """As a table's columns hold it, where `name` is "iv" or "psi"."""
+        """As a table's columns hold it, where `name` is "iv", "d2" or "psi"."""
         return {name: self.textbook, f"{name}_noise": self.noise, f"{name}_held_out": self.net}
+
+
+def strength_measure(task: str) -> str:
+    return "d2" if is_rate_task(task) else "iv"
 
 
 def band(value: float, bands: dict[str, float]) -> str:

@@ -13,11 +13,12 @@ from encexplorer.core.levels import Levels
 from encexplorer.core.observations import Observations
 from encexplorer.core.ranking import auc
 from encexplorer.core.rebasing import balancing_weights
-from encexplorer.core.target import Target, is_numeric_task
+from encexplorer.core.target import Target
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.information import band
 from encexplorer.diagnostics.null_distribution import tally
 from encexplorer.diagnostics.views import (
+    Classes,
     days_of,
     missing_rows,
     quantile_bins,
@@ -36,6 +37,7 @@ FOLDS = 5
 MOST_ROWS = 200_000
 _SIGMAS = 3.5  # a score must be this far from guessing, or a handful of rows would always leak
 _MOST_BINS = 64
+_COPY = 0.999
 # Levels that hold one class alone are suspicious once they cover this much of the rarer class.
 _PURE, _PURE_ROWS, _PURE_COVER = 0.99, 20, 0.25
 
@@ -117,11 +119,32 @@ def leaks_among(dataset: Dataset, sources: Iterable[Source]) -> list[Finding]:
 
 def values_leak(dataset: Dataset, values: Floats | Levels) -> Leak:
     """Probe any levels or numbers (NaN where missing) that have an entry for each row."""
-    probe = dataset.observations.once("leak probe", lambda: _LeakProbe(dataset))
-    if not isinstance(values, Levels):
-        return probe.numbers(np.where(np.isfinite(values), values, np.nan)[probe.rows])
-    levels = values.take(probe.rows)
-    return probe.levels(levels.codes, missing_rows(levels))
+    found, *others = (probe.of(values) for probe in _probes(dataset))
+    copies = (leak for leak in others if leak.verdict == "leak" and leak.power >= _COPY)
+    return next(copies, found)
+
+
+def leak_measure(dataset: Dataset) -> str:
+    """The glossary's term for a leak's ``power``."""
+    return "r2_alone" if _probes(dataset)[0].by_order else "auc_alone"
+
+
+def _probes(dataset: Dataset) -> list["_LeakProbe"]:
+    """The first gives the verdict. Any others look only for copies."""
+
+    def compute() -> list[_LeakProbe]:
+        view, target = target_classes(dataset), dataset.target
+        if not target.is_rate:
+            return [_LeakProbe(view, target.values if target.is_numeric else None)]
+        claimed = (target.values > 0).astype(np.intp)
+        claims = Classes(replace(view.outcome, classes=claimed), ("0", "above 0"))
+        any_claim = [] if claimed.all() else [_LeakProbe(claims, None, target.exposure)]
+        if claimed.mean() <= 0.5:  # The order of so many zeros says little.
+            return any_claim
+        totals = _LeakProbe(view, target.totals, target.exposure)
+        return [_LeakProbe(view, target.values), totals, *any_claim]
+
+    return dataset.observations.once("leak probes", compute)
 
 
 def can_be_time(dataset: Dataset, name: str) -> bool:
@@ -143,14 +166,20 @@ def auc_margin(classes: Ints, weights: Floats | None, groups: Ints | None) -> fl
 
 
 class _LeakProbe:
-    """What all columns share: the rows, their folds, and the target as classes and as ranks."""
+    """What all columns share: the rows, their folds, and the target as classes and as ranks.
 
-    def __init__(self, dataset: Dataset) -> None:
-        view = target_classes(dataset)
+    ``numbers`` are a numeric target's. What its ``exposure`` alone tells of it is no leak.
+    """
+
+    def __init__(
+        self, view: Classes, numbers: Floats | None, exposure: Floats | None = None
+    ) -> None:
         self.rows, weights = sample_rows(view.outcome, MOST_ROWS)
         self.weights = np.ones(len(self.rows)) if weights is None else weights / weights.mean()
         outcome = view.outcome.take(self.rows)
-        self.classes, self.names, self.task = outcome.classes, view.names, dataset.target.task
+        self.classes, self.names = outcome.classes, view.names
+        self.by_order, self.of_claims = numbers is not None, exposure is not None
+        self.is_binary = len(self.names) == 2 and not self.by_order
         target = Target("multiclass", self.classes, self.names)
         observations = Observations(
             len(self.rows), target, groups=outcome.groups, seed=outcome.seed
@@ -163,21 +192,31 @@ class _LeakProbe:
             auc_margin(1 * (self.classes == k), self.weights, outcome.groups) for k in self.events
         ]
         self.least_auc = 0.5 + self._mean(self.margins)
-        if is_numeric_task(self.task):
-            self.ranks = self._standardized(rankdata(dataset.target.values[self.rows]))
+        self.least_r2 = 0.0
+        if numbers is not None:
+            self.ranks = self._standardized(rankdata(numbers[self.rows]))
             units = len(self.rows) if outcome.groups is None else len(np.unique(outcome.groups))
             self.least_r2 = _SIGMAS**2 / units
+        if exposure is not None:  # A leak must go half of the way from there to certainty.
+            least = (1 + self.numbers(exposure[self.rows]).power) / 2
+            self.least_auc, self.least_r2 = max(self.least_auc, least), max(self.least_r2, least)
+
+    def of(self, values: Floats | Levels) -> Leak:
+        if not isinstance(values, Levels):
+            return self.numbers(np.where(np.isfinite(values), values, np.nan)[self.rows])
+        levels = values.take(self.rows)
+        return self.levels(levels.codes, missing_rows(levels))
 
     def numbers(self, values: Floats) -> Leak:
         bins = min(_MOST_BINS, int(np.sqrt(len(values))) + 1)
         missing = np.isnan(values)
         # Bins blur a threshold, which the bare order of the numbers shows with nothing fitted.
         ordered = np.where(missing, -np.inf, values)
-        if is_numeric_task(self.task):
+        if self.by_order:
             ranks = self._standardized(rankdata(ordered))
             monotone = float(np.average(ranks * self.ranks, weights=self.weights) ** 2)
         else:
-            monotone = self._either_way(ordered)[0] if self.task == "binary" else 0.0
+            monotone = self._either_way(ordered)[0] if self.is_binary else 0.0
         return self.levels(quantile_bins(values, bins).codes, missing, monotone)
 
     def levels(self, codes: Ints, missing: Bools, at_least: float = 0.0) -> Leak:
@@ -185,21 +224,23 @@ class _LeakProbe:
         cells = self.fold * levels + codes
         own = tally(cells, FOLDS * levels, self.classes, len(self.names), self.weights)
         fed = _other_folds(own)
-        if is_numeric_task(self.task):
+        if self.by_order:
             power = max(self._r2(cells, fed.sum(axis=1)), at_least)
             verdict = band(power, R2_BANDS) if power > self.least_r2 else "none"
             evidence = {"sign": "order", "score": power}
         else:
             power = max(self._auc(own, fed), at_least)
             verdict = band(power, AUC_BANDS) if power > self.least_auc else "none"
-            evidence = {"sign": "values", "score": power}
+            evidence = {"sign": "claims" if self.of_claims else "values", "score": power}
 
         blank, by_blanks, why = self._blanks(missing)
         if by_blanks == "leak" or (by_blanks == "suspicious" and verdict != "leak"):
             return Leak(by_blanks, power, blank, why, by_blanks=True)
         if verdict != "none":
             return Leak(verdict, power, blank, evidence, by_blanks != "none")
-        if self.task == "binary" and (evidence := self._pure_levels(own, fed)):
+        # Where claims are common, an honest level of high risk has one in every row.
+        may_be_pure = self.is_binary and not (self.of_claims and self.prior[1] > _PURE_COVER)
+        if may_be_pure and (evidence := self._pure_levels(own, fed)):
             return Leak("suspicious", power, blank, evidence)
         return Leak("ok", power, blank)
 
@@ -209,7 +250,7 @@ class _LeakProbe:
         by_class = self._either_way(missing)
         power = self._mean(by_class)
         verdict = band(power, MISSING_BANDS) if power > self.least_auc else "none"
-        if not is_numeric_task(self.task) and verdict != "none":
+        if not self.by_order and verdict != "none":
             return power, verdict, {"sign": "blanks", "score": power}
         # Short of the whole target, blanks may give away one class, or one half of a number.
         for event, score, margin in zip(self.events, by_class, self.margins, strict=True):

@@ -68,12 +68,20 @@ class Outcome:
     @cached_property
     def shuffles(self) -> list[np.ndarray]:
         """The classes dealt afresh, for rows that are weighted or grouped. Columns share them."""
-        draws = _draws(_ROWS_PER_COLUMN, len(self.classes) * (self.width - 1))
         classes = self.classes.astype(np.min_scalar_type(self.width))
+        return [classes[rows] for rows in self._deal()]
+
+    @cached_property
+    def dealt_rows(self) -> list[np.ndarray]:
+        """The same dealings, as the row whose target each row gets."""
+        return [rows.astype(np.int32) for rows in self._deal()]
+
+    def _deal(self) -> Iterator[Ints]:
+        draws = _draws(_ROWS_PER_COLUMN, len(self.classes) * (self.width - 1))
         generator = _generator(self.seed)
         if self.groups is None:
-            return [generator.permutation(classes) for _ in range(draws)]
-        return [classes[rows] for rows in _rows_of_other_groups(self.groups, draws, generator)]
+            return (generator.permutation(len(self.classes)) for _ in range(draws))
+        return _rows_of_other_groups(self.groups, draws, generator)
 
 
 def _generator(seed: int) -> np.random.Generator:

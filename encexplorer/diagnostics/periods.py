@@ -11,11 +11,18 @@ from encexplorer.core.observations import rank_times
 from encexplorer.core.text import level_key
 from encexplorer.core.timeline import read_times
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.diagnostics.information import TARGET_BANDS, Estimate, band, measure
-from encexplorer.diagnostics.views import quantile_bins, target_classes
+from encexplorer.diagnostics.deviance import level_rates
+from encexplorer.diagnostics.information import (
+    DEVIANCE_BANDS,
+    TARGET_BANDS,
+    Estimate,
+    band,
+)
+from encexplorer.diagnostics.views import quantile_bins, strength, target_classes
 
 MOST_PERIODS = 30
 _BINNED_PERIODS = 12
+_DEVIANCE_BANDS = {"severe": DEVIANCE_BANDS["strong"], "moderate": DEVIANCE_BANDS["weak"]}
 _CALENDAR = {
     "h": "%Y-%m-%d %H:00",
     "D": "%Y-%m-%d",
@@ -83,7 +90,7 @@ def _binned(distinct: pd.Series, ranks: Ints) -> tuple[Ints, list[str]]:
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """The target by period. ``rates`` has a column for each class, or the mean of a number."""
+    """The target by period. ``rates`` has a column for each class, or one for a mean or a rate."""
 
     periods: Periods
     sizes: Floats
@@ -92,7 +99,7 @@ class Timeline:
 
     @property
     def drift(self) -> str:
-        return band(self.iv.real, TARGET_BANDS)
+        return band(self.iv.real, TARGET_BANDS if self.iv.measure == "iv" else _DEVIANCE_BANDS)
 
 
 def target_timeline(dataset: Dataset, periods: Periods) -> Timeline:
@@ -101,11 +108,14 @@ def target_timeline(dataset: Dataset, periods: Periods) -> Timeline:
     codes, outcome = periods.codes[rows], view.outcome.take(rows)
     table = outcome.table(codes)
     sizes = table.sum(axis=1)
-    if dataset.target.is_numeric:
+    if dataset.target.is_rate:
+        found = level_rates(codes, len(sizes), dataset.observations.take(rows))
+        sums = pd.DataFrame({"mean": found["rate"] * sizes})
+    elif dataset.target.is_numeric:
         weighted = outcome.row_weights * dataset.target.values[rows]
         sums = pd.DataFrame({"mean": np.bincount(codes, weighted)})
     else:
         sums = pd.DataFrame(table, columns=list(view.names))
         sums = sums.iloc[:, 1:] if dataset.target.task == "binary" else sums
     rates = sums.div(sizes, axis=0).set_axis(periods.names)
-    return Timeline(periods, sizes, rates, measure(codes, outcome))
+    return Timeline(periods, sizes, rates, strength(dataset, periods.codes, rows))

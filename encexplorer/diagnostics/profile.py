@@ -12,7 +12,7 @@ from encexplorer.core.levels import kind_of
 from encexplorer.core.lookalikes import MOST_LABELS, lookalike_labels
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.roles import ENOUGH_ROWS
-from encexplorer.diagnostics.information import Estimate, measure
+from encexplorer.diagnostics.information import Estimate
 from encexplorer.diagnostics.leakage import Leak, column_leak
 from encexplorer.diagnostics.special import likely_special_codes
 from encexplorer.diagnostics.views import (
@@ -21,6 +21,7 @@ from encexplorer.diagnostics.views import (
     level_names,
     measured_columns,
     missing_rows,
+    strength,
     target_classes,
 )
 from encexplorer.tasks import INLINE, Runner
@@ -30,7 +31,10 @@ ID_LIKE = 0.9  # of the filled rows have a level to themselves
 
 @dataclass(frozen=True)
 class Profile:
-    """Shares are of the rows' weight. Dates have no ``iv``, and ignored columns no ``leak``."""
+    """Shares are of the rows' weight. Dates have no ``iv``, and ignored columns no ``leak``.
+
+    For a count or an amount, ``iv`` holds shares of the deviance.
+    """
 
     role: str
     levels: int  # distinct values, missing included
@@ -67,7 +71,7 @@ def profile_columns(
             found = replace(found, special=codes, likely_special=unnamed)
         if name in measured:
             levels = column_levels(dataset, name, found.special)
-            found = replace(found, iv=measure(levels.codes, target_classes(dataset).outcome))
+            found = replace(found, iv=strength(dataset, levels.codes))
         return found if found.role == "ignored" else replace(found, leak=column_leak(dataset, name))
 
     profiles = runner.each("measuring each column", work, dataset.roles)

@@ -10,16 +10,18 @@ from scipy.special import logit, ndtri
 from encexplorer.core.arrays import Floats
 from encexplorer.core.intervals import Intervals
 from encexplorer.core.levels import Levels, key_array
-from encexplorer.core.target import Target, is_numeric_task
+from encexplorer.core.target import Target, is_numeric_task, is_rate_task
 from encexplorer.diagnostics.information import TARGET_BANDS, Estimate, band
 from encexplorer.diagnostics.views import level_names, levels_beside
 from encexplorer.pipeline.distributions import FEWEST_RATED_ROWS, Distribution
 
 _LOG_ODDS_RATIO = np.log(1.25)  # A rare event can double without moving PSI.
 _FALSE_ALARMS = 0.001  # for a column, over all of its levels and classes
-_LEAST_MOVE = 0.2  # in standard deviations of the target
+_LEAST_MOVE = 0.2  # in standard deviations of the target, or as a share of a level's rate
 _FEWEST_INDEPENDENT = 10  # rows that each side of a level is worth, for it to have moved
 _MOST_LISTED = 200
+RATIO_BANDS = {"severe": 1.5, "moderate": 1.1}  # of the higher rate of claims to the lower
+_SURE = -ndtri(0.01 / 2)  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +29,17 @@ class TargetDrift:
     task: str
     psi: Estimate
     rates: pd.DataFrame  # train and test: a row for each class, for the event, or the row "mean"
-    deviation: Floats  # of each of those, over both sides
+    deviation: Floats  # of each of those, over both sides; a rate has none
     group_size: float  # the most rows of a group that may be worth only one, for any of those
+    beyond_chance: bool = False  # of a count or an amount, whose PSI says nothing
 
     @property
     def drift(self) -> str:
+        if is_rate_task(self.task):
+            low, high = np.sort(self.rates.iloc[0])
+            return (
+                band(high / low if low else np.inf, RATIO_BANDS) if self.beyond_chance else "none"
+            )
         verdict = band(self.psi.real, TARGET_BANDS)
         if self.task == "binary" and verdict == "none" and self.psi.significant:
             return "moderate" if np.ptp(logit(self.rates.iloc[0])) >= _LOG_ODDS_RATIO else "none"
@@ -45,6 +53,8 @@ def target_drift(
     totals = np.array([reference.counts.sum(), new.counts.sum()])
     if not totals.all():
         return None
+    if is_rate_task(task):
+        return _drift_of_a_rate(task, reference, new, psi)
     if is_numeric_task(task):
         names, moments = ["mean"], np.column_stack([_powers(reference), _powers(new)]) / totals
         means, squares = moments[:1], moments[1:]
@@ -59,6 +69,47 @@ def target_drift(
     group_size = 1 + (reference.group_size - 1) * max(int((reference.counts > 0).sum()) - 1, 1)
     rates = pd.DataFrame(means, names, ["train", "test"])
     return TargetDrift(task, psi, rates, deviation, float(group_size))
+
+
+def _drift_of_a_rate(
+    task: str, reference: Distribution, new: Distribution, psi: Estimate
+) -> TargetDrift | None:
+    both = reference.sums_beside(new)
+    if both is None or not len(both[0]):
+        return None
+    sums = both[1].sum(axis=0, keepdims=True)
+    if not sums[0, 1].all():
+        return None
+    row_weights = np.array([reference.row_weight, new.row_weight]) * reference.group_size
+    means, variance = _rates_and_variance(sums, row_weights)
+    sure = np.diff(means).item() ** 2 > _SURE**2 * variance.item()
+    rates = pd.DataFrame(means[0], ["mean"], ["train", "test"])
+    return TargetDrift(task, psi, rates, np.zeros(1), reference.group_size, bool(sure))
+
+
+def _rates_and_variance(sums: Floats, row_weights: Floats) -> tuple[Floats, Floats]:
+    """From levels × a rate's five sums × sides."""
+    totals, exposure, squares, crossed, exposure_squares = np.split(sums, 5, axis=1)
+    rate = totals.sum(axis=2, keepdims=True) / exposure.sum(axis=2, keepdims=True)
+    errors = squares - 2 * rate * crossed + rate**2 * exposure_squares
+    return totals / exposure, _variance(np.maximum(errors, 1e-14 * squares), exposure, row_weights)
+
+
+def _means_and_variance(
+    sums: Floats, squares: Floats, sizes: Floats, row_weights: Floats
+) -> tuple[Floats, Floats]:
+    mean = sums.sum(axis=2, keepdims=True) / sizes.sum(axis=2, keepdims=True)
+    # Far from zero, the spread is lost in the rounding of the squares.
+    errors = np.maximum(squares - 2 * mean * sums + mean**2 * sizes, 1e-14 * squares)
+    return sums / sizes, _variance(errors, sizes, row_weights)
+
+
+def _variance(errors: Floats, sizes: Floats, row_weights: Floats) -> Floats:
+    """Of the difference between the sides. ``row_weights`` are those of an independent row."""
+    # Each side's own spread allows for one wild row; the pooled one for a side that happens to be
+    # all alike. The larger is right more often than either.
+    pooled = errors.sum(axis=2) / sizes.sum(axis=2) * (row_weights / sizes).sum(axis=2)
+    return np.maximum(pooled, (errors * row_weights / sizes**2).sum(axis=2))
 
 
 def target_values(target: Target) -> Levels | Floats:
@@ -89,28 +140,32 @@ def moved_rates(
     (rated, sums), (keys, table) = both, levels_beside(reference, new)
     rows = table[rated] / [reference.row_weight, new.row_weight]
     kept = rows.min(axis=1) >= FEWEST_RATED_ROWS
+    if is_rate_task(target.task) and kept.any():
+        kept &= sums[:, 1].all(axis=1)  # Both sides need some exposure.
     # A group weakens the evidence only as far as its rows share both their level and their target.
     group_size = min(reference.group_size, target.group_size)
     # From here on, arrays are levels × classes × sides.
     sizes, effective = table[rated[kept], None], rows[kept, None] / group_size
-    if is_numeric_task(target.task):
-        sums, squares = sums[kept, :1], sums[kept, 1:]
+    sums, overall = sums[kept], target.rates.to_numpy()
+    row_weights = np.array([reference.row_weight, new.row_weight]) * group_size
+    if is_rate_task(target.task):
+        means, variance = _rates_and_variance(sums, row_weights)
+        # Rates change by a factor, so the whole table's change is more in a riskier level.
+        shared = means[..., 0] * (overall[0, 1] / (overall[0, 0] or np.inf) - 1)
+        scale = means[..., 0]
     else:
-        sums = squares = sums[kept, -len(target.rates) :]
+        if is_numeric_task(target.task):
+            sums, squares = sums[:, :1], sums[:, 1:]
+        else:
+            sums = squares = sums[:, -len(target.rates) :]
+        means, variance = _means_and_variance(sums, squares, sizes, row_weights)
+        shared, scale = np.diff(overall).ravel(), target.deviation
 
-    mean = sums.sum(axis=2, keepdims=True) / sizes.sum(axis=2, keepdims=True)
-    # Far from zero, the spread is lost in the rounding of the squares.
-    errors = np.maximum(squares - 2 * mean * sums + mean**2 * sizes, 1e-14 * squares)
-    # Each side's own spread allows for one wild row; the pooled one for a side that happens to be
-    # all alike. The larger is right more often than either.
-    pooled = errors.sum(axis=2) / sizes.sum(axis=2) * (1 / effective).sum(axis=2)
-    variance = np.maximum(pooled, (errors / sizes / effective).sum(axis=2))
-    means = sums / sizes
-    change, overall = np.diff(means)[..., 0], np.diff(target.rates.to_numpy()).ravel()
-    own = np.minimum(np.abs(change), np.abs(change - overall))
+    change = np.diff(means)[..., 0]
+    own = np.minimum(np.abs(change), np.abs(change - shared))
     z = own / np.sqrt(np.where(variance > 0, variance, np.inf))
     moved = z > -ndtri(min(alarms, _FALSE_ALARMS) / (2 * max(z.size, 1)))
-    moved &= own >= _LEAST_MOVE * target.deviation
+    moved &= own >= _LEAST_MOVE * scale
     moved &= effective.min(axis=2) >= _FEWEST_INDEPENDENT
 
     surest = np.arange(len(z)), np.lexsort((-z, ~moved))[:, 0]

@@ -95,8 +95,10 @@ class TrainTest:
         if self.dataset.test_labels is None:
             return None
         rows, target = self.dataset.test_labels
-        values = np.concatenate([own.values, target.values])
-        return np.concatenate([np.arange(size), size + rows]), replace(own, values=values)
+        joined = replace(own, values=np.concatenate([own.values, target.values]))
+        if own.exposure is not None and target.exposure is not None:
+            joined = replace(joined, exposure=np.concatenate([own.exposure, target.exposure]))
+        return np.concatenate([np.arange(size), size + rows]), joined
 
 
 def weights_of_test(dataset: Dataset, rows: Ints | slice = _ALL) -> Floats | None:

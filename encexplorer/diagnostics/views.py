@@ -14,6 +14,8 @@ from encexplorer.core.levels import Keys, Levels, key_array
 from encexplorer.core.target import Target
 from encexplorer.core.text import key_text
 from encexplorer.dataset.dataset import Dataset
+from encexplorer.diagnostics.deviance import deviance_explained
+from encexplorer.diagnostics.information import Estimate, measure
 from encexplorer.diagnostics.null_distribution import Outcome
 from encexplorer.diagnostics.special import likely_special_codes
 from encexplorer.errors import EncexplorerError
@@ -141,6 +143,16 @@ def target_classes(dataset: Dataset) -> Classes:
     return dataset.observations.once("target classes", compute)
 
 
+def strength(dataset: Dataset, codes: Ints, rows: Ints | None = None) -> Estimate:
+    """What some levels say of the target, in all rows or in these. ``codes`` covers all rows."""
+    outcome, observations = target_classes(dataset).outcome, dataset.observations
+    if rows is not None:
+        codes, outcome, observations = codes[rows], outcome.take(rows), observations.take(rows)
+    if dataset.target.is_rate:
+        return deviance_explained(codes, observations, outcome)
+    return measure(codes, outcome)
+
+
 def usual_event(dataset: Dataset) -> int:
     """The event, or the commonest of several classes, as a place in ``target_classes``."""
     outcome = target_classes(dataset).outcome
@@ -148,7 +160,7 @@ def usual_event(dataset: Dataset) -> int:
 
 
 def as_classes(target: Target, weights: Floats | None) -> tuple[Ints, tuple[str, ...]]:
-    """A regression target becomes two classes, either side of its median."""
+    """A numeric target becomes two classes, either side of its median."""
     values = target.values
     if target.is_numeric:
         order = np.argsort(values)

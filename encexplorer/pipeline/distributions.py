@@ -69,7 +69,8 @@ class Distribution:
     """``counts`` is the weight of each of ``keys``, or of each bin of ``intervals``.
 
     ``sums`` has a row for each position in ``rated``: the weight of each class, or for a number
-    the weighted sums of the target and of its square.
+    the weighted sums of the target and of its square. For a total y over an exposure e, they are
+    those of y, e, y², y·e and e², which give the scatter around any rate.
     """
 
     form: Form
@@ -115,6 +116,20 @@ class Distribution:
         """Later rows have later dates, so only whether a date is there is worth comparing."""
         found = _of_codes(Intervals(), missing.astype(np.intp), observations, counted)
         return replace(found, form="dates")
+
+    @classmethod
+    def of_rates(cls, observations: Observations) -> "Distribution":
+        """A count or an amount in one bin, since how its values spread depends on the exposures."""
+        codes, target = np.zeros(observations.size, dtype=np.intp), observations.known_target
+        found = _of_codes(Intervals(), codes, observations, False)
+        if observations.groups is None or target.exposure is None:
+            return found
+        weights = 1.0 if observations.weights is None else observations.weights
+        totals, exposure = weights * target.totals, weights * target.exposure
+        residuals = totals - exposure * totals.sum() / exposure.sum()
+        by_group = np.bincount(observations.groups, residuals)
+        design_effect = (by_group @ by_group) / (residuals @ residuals or 1.0)
+        return replace(found, group_size=max(float(design_effect), 1.0))
 
     @classmethod
     def from_sums(
@@ -280,7 +295,7 @@ def _plain(values: Floats) -> list[Any]:
 
 
 def target_sums(codes: Ints, size: int, observations: Observations) -> Floats:
-    """Levels × classes, or for a number levels × (sum, sum of squares). Rows are weighted."""
+    """Levels × classes, or for a number levels × the sums that `Distribution` lists."""
     target, weights = observations.known_target, observations.weights
     if not target.is_numeric:
         width = len(target.classes)
@@ -288,7 +303,10 @@ def target_sums(codes: Ints, size: int, observations: Observations) -> Floats:
         cells += target.values
         return np.bincount(cells, weights, size * width).reshape(size, width).astype(float)
 
-    def powers() -> tuple[Floats, Floats]:
+    def powers() -> tuple[Floats, ...]:
+        if target.exposure is not None:
+            y, e, w = target.totals, target.exposure, 1.0 if weights is None else weights
+            return w * y, w * e, w * y * y, w * y * e, w * e * e
         first = target.values if weights is None else weights * target.values
         return first, first * target.values
 

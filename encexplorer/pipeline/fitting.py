@@ -286,6 +286,8 @@ def _target_distribution(observations: Observations) -> Distribution | None:
     target = observations.target
     if target is None:
         return None
+    if target.is_rate:
+        return Distribution.of_rates(observations)
     if target.is_numeric:
         return Distribution.of_numbers(target.values, observations)
     levels = Levels(target.values, key_array(target.classes))

@@ -20,6 +20,7 @@ _HELD_OUT = (
     "nothing. It is about 0 for noise at any number of levels, and it decides the verdict."
 )
 _NOISE = "The textbook value that chance alone gives a column with these level sizes."
+_INTERVAL = "the rate's 95% interval, which is wider where the rows scatter more than Poisson's."
 _LEVEL = "One distinct value of a categorical column. Missing counts as a level."
 _AUC = (
     "The chance that a random event is ranked above a random non-event: 0.5 is guessing and 1 is "
@@ -150,7 +151,33 @@ _STRENGTH_AND_LEAKS = {
     "iv_noise": GlossaryEntry("IV by chance", _NOISE, SCORE),
     "iv_held_out": GlossaryEntry("Held-out IV", _HELD_OUT, SCORE),
     "strength": GlossaryEntry(
-        "Strength", "The band of the held-out IV, or none if chance could give it."
+        "Strength",
+        "The band of the held-out IV or deviance explained, or none if chance could give it.",
+    ),
+    "d2": GlossaryEntry(
+        "Deviance explained",
+        "How much better than the overall rate the levels' own rates fit the rows that gave them. "
+        "Deviance is the misfit of counts and amounts.",
+        ".2%",
+    ),
+    "d2_noise": GlossaryEntry(
+        "Explained by chance", "What chance alone gives a column with these level sizes.", ".2%"
+    ),
+    "d2_held_out": GlossaryEntry(
+        "Held-out deviance explained",
+        "Each row is predicted by the relativity of its level's other rows, so memorising earns "
+        "nothing. From 0.1% it is weak, from 1% medium and from 5% strong.",
+        ".2%",
+    ),
+    "level_exposure": GlossaryEntry("Exposure", "The level's total exposure, such as its years."),
+    "level_total": GlossaryEntry(
+        "Observed", "The level's total of the target, such as its claims."
+    ),
+    "level_rate": GlossaryEntry("Rate", "The observed total per unit of exposure."),
+    "rate_low": GlossaryEntry("Rate from", f"The lower end of {_INTERVAL}"),
+    "rate_high": GlossaryEntry("Rate to", f"The upper end of {_INTERVAL}"),
+    "level_relativity": GlossaryEntry(
+        "Relativity", "The level's rate over the overall rate, with no smoothing.", SCORE
     ),
     "count": GlossaryEntry("Count", "The level's rows, or their weight."),
     "share": GlossaryEntry("Share", "Of all rows.", SHARE),

@@ -7,6 +7,7 @@ its arguments are the list of the facts that such a finding holds.
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from encexplorer.core.target import is_numeric_task, is_rate_task
 from encexplorer.core.text import level_key
 from encexplorer.reports.phrases import event_name, names, percent, quoted
 
@@ -43,6 +44,7 @@ def leak_reason(sign: str, score: float, label: str | None = None) -> str:
     return {
         "order": f"Alone it explains {score:.1%} of the target's order in held-out rows.",
         "values": f"Alone it predicts the target of held-out rows with AUC {score:.3f}.",
+        "claims": f"Alone it tells which held-out targets are above 0, with AUC {score:.3f}.",
         "blanks": f"Whether it is blank predicts the target with AUC {score:.3f}.",
         "blanks_of_class": (
             f"Whether it is blank tells whether the target is {label!r}, with AUC {score:.3f}."
@@ -155,11 +157,18 @@ def unusually_strong(columns: Columns, iv: float) -> Words:
 
 
 @_kind("strength")
-def inflated(columns: Columns, iv: float, iv_noise: float, iv_held_out: float) -> Words:
+def inflated(columns: Columns, **values: float) -> Words:
+    """`values` are the textbook, chance and held-out ones, of IV or of the deviance explained."""
+    if "iv" in values:
+        own, noise, held_out = (f"{values['iv' + end]:.2f}" for end in ("", "_noise", "_held_out"))
+        claim = f"has a textbook IV of {own}"
+    else:
+        own, noise, held_out = (f"{values['d2' + end]:.1%}" for end in ("", "_noise", "_held_out"))
+        claim = f"explains {own} of the deviance of its own rows"
     return (
         _about(columns, "looks stronger than it is", "look stronger than they are"),
-        f"{quoted(columns[0])} has a textbook IV of {iv:.2f}, but chance alone gives "
-        f"{iv_noise:.2f}; on held-out rows it is {iv_held_out:.2f}.",
+        f"{quoted(columns[0])} {claim}, but chance alone gives {noise}; on held-out rows it is "
+        f"{held_out}.",
     )
 
 
@@ -216,13 +225,15 @@ def near_constant(columns: Columns, share: float) -> Words:
 def _quantity(target: str, task: str, label: object) -> str:
     if task == "regression":
         return f"mean of {quoted(target)}"
+    if is_rate_task(task):
+        return f"rate of {quoted(target)} per unit of exposure"
     if task == "binary":
         return f"rate of {quoted(event_name(target, label))}"
     return f"share of {quoted(label)}"
 
 
 def _amount(task: str, value: float) -> str:
-    if task != "regression":
+    if not is_numeric_task(task):
         return percent(value)
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 

@@ -9,6 +9,11 @@ def test_noise_raises_few_alarms_where_the_textbook_always_does():
     assert (table["textbook IV ≥ 0.02"] == 1).all()
 
 
+def test_counts_and_amounts_raise_few_alarms_however_they_scatter():
+    cases = [Case(1_000, 20, "long-tailed", one) for one in ("overdispersed counts", "amounts")]
+    assert misses(run(false_alarms, cases, 20)) == []
+
+
 def test_planted_effects_are_found():
     table = run(planted, [Case(20_000, 500, "long-tailed"), Case(20_000, 5, "uniform")], 10)
     assert misses(table) == []
