@@ -68,7 +68,8 @@ class Sorted:
 
     def last_older_by(self, delay: int) -> Ints:
         """``last_before`` for the entries themselves, each at its own time less ``delay``."""
-        close = (np.diff(self.time) <= delay) & (self.track[1:] == self.track[:-1])
+        close = (self.time[:-1] + delay if delay else self.time[:-1]) >= self.time[1:]
+        close &= self.track[1:] == self.track[:-1]
         if close.mean() > _FEW:  # Searches in order are several times quicker.
             earlier = np.searchsorted(self._times, self._times - delay)
             places = earlier[self._keys & ((1 << self._bits) - 1)]

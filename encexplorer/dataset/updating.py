@@ -98,8 +98,8 @@ def added_to(
         rows, about = (
             (labelled, of_outcomes) if history.kind == "mean" else (new, of_rows.take(new))
         )
-        added = Rows.of(track[levels.codes[rows]], at[rows], about).added_to(history)
-        return feature.with_history(added)
+        added = Rows.of(track[levels.codes[rows]], at[rows], about)
+        return feature.with_history(added.added_to(history, added.events(history)))
 
     counts = Added(len(new), len(labelled), len(frame) - len(new), len(ledger.waiting), notices)
     return replace(fitted, features=tuple(map(updated, fitted.features)), ledger=ledger), counts
@@ -237,6 +237,6 @@ def _judge_repeats(held: Hashes, could_repeat: int, where: str, repeats: int) ->
             "arrived since. Different events that look the same must come in one batch."
         )
     return (
-        f"The history holds rows that look just like {where}. Such twins are common in it, so "
+        f"The history holds rows that look just like {where}. It had such twins before, so "
         "these were added as new events. Take care not to give a row twice."
     )

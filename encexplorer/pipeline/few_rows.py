@@ -23,6 +23,8 @@ def encode_few_rows(fitted: FittedPipeline, frame: pd.DataFrame) -> pd.DataFrame
         return None
     if fitted.needs_model:  # The usual way loads it only for an unseen label.
         return None
+    if fitted.histories:  # Their steps would be listed anew after each update.
+        return None
     steps = [fitted.row_steps[at] for at in computed]
     columns = frame_cells.columns.tolist()
     cells = frame_cells.to_numpy(dtype=object).tolist()

@@ -1,6 +1,5 @@
 """Fitting the encodings of a level's own history."""
 
-import threading
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,7 +45,7 @@ class Rows:
         known, timeline = times, observations.timeline
         if timeline and timeline.clock.holds.endswith("dates"):
             known = timeline.known
-            known = known if (known >= times).all() else np.maximum(times, known)
+            known = times if (known <= times).all() else np.maximum(times, known)
         elif timeline and timeline.is_delayed:
             raise EncexplorerError(
                 f"A history runs on dates, but the times are {timeline.clock.holds}. Give its "
@@ -63,8 +62,7 @@ class Rows:
             amounts, seen = self._outcomes() if len(self.times) else history.sums[:0], self.known
         return Events(self.track, seen + history.lag if history.lag else seen, self.times, amounts)
 
-    def added_to(self, history: History) -> History:
-        events = self.events(history)
+    def added_to(self, history: History, events: Events) -> History:
         rows = len(self.times) if self.weights is None else self.weights.sum()
         newest = int(self.times.max(initial=history.newest))
         return history.added(events, newest, events.amounts.sum(axis=0), rows)
@@ -98,14 +96,11 @@ class _Tracks:
             self.track = tracks.codes
             self.pooled = Levels(self.track[self.levels.codes], tracks.keys)
         self.rows = Rows.of(self.pooled.codes, at.ticks(table), of)
-        self._hindsight: Hindsight | None = None
-        self._lock = threading.Lock()
+        self._once = Observations(of.size).once  # Other threads wait for the sort, and share it.
 
     @property
     def hindsight(self) -> Hindsight:
-        with self._lock:
-            self._hindsight = self._hindsight or Hindsight(self.rows.track, self.rows.times)
-            return self._hindsight
+        return self._once("sorted", lambda: Hindsight(self.rows.track, self.rows.times))
 
 
 class HistoryFit(Fit):
@@ -142,15 +137,16 @@ class HistoryFit(Fit):
         self.source_levels, self.levels = found.levels, found.pooled
         self.stats = LevelStats.of_all_rows(self.levels.codes, len(self.levels.keys), observations)
         lag = observations.timeline.lag if observations.timeline else 0
-        history = found.rows.added_to(replace(empty_history(encoding), lag=lag, track=found.track))
+        empty = replace(empty_history(encoding), lag=lag, track=found.track)
+        self._events = found.rows.events(empty)
+        history = found.rows.added_to(empty, self._events)
         classes = observations.target.classes if observations.target else ()
         keys = found.levels.keys
         self.feature = history_feature(step, found.source, encoding, at, keys, history, classes)
 
     def training_values(self, as_sparse: bool = False) -> Matrix:
-        history = self.feature.history
-        assert history
-        values = self._tracks.hindsight.values(history, self._tracks.rows.events(history))
+        assert self.feature.history
+        values = self._tracks.hindsight.values(self.feature.history, self._events)
         return sparse.csr_matrix(values) if as_sparse else values
 
 

@@ -88,10 +88,10 @@ def paired(mine: Hashes, theirs: Hashes) -> tuple[Bools, Bools]:
     """Which of each have a partner among the others. No hash is the partner of two."""
 
     def has_partner(own: Hashes, others: Hashes) -> Bools:
-        found = pd.Series(own)[pd.Series(own).isin(others)]
-        partners = found.map(pd.Series(others)[pd.Series(others).isin(found)].value_counts())
-        marked = np.zeros(len(own), bool)
-        marked[found.index[found.groupby(found).cumcount() < partners]] = True
+        order, others = np.argsort(own), np.sort(others)
+        own, marked = own[order], np.empty(len(own), bool)
+        partners = np.searchsorted(others, own, "right") - np.searchsorted(others, own)
+        marked[order] = np.arange(len(own)) - np.searchsorted(own, own) < partners
         return marked
 
     return has_partner(mine, theirs), has_partner(theirs, mine)

@@ -44,7 +44,7 @@ def level_values(step: dict[str, Any], key: Any) -> Sequence[float]:
 
 
 def history_values(step: dict[str, Any], key: Any, moment: Any) -> Sequence[float]:
-    """A track lists the times after which its sums change, and each one's last row and sums."""
+    """A track is a stretch of the history's lists, which hold each change of a level's sums."""
     history, column = step["history"], step["columns"][-1]
     if moment is None:
         raise ValueError(f"Column {column!r} is blank, but a history needs the row's time.")
@@ -53,8 +53,9 @@ def history_values(step: dict[str, Any], key: Any, moment: Any) -> Sequence[floa
         raise ValueError(too_early(column, f"this row ({moment})", history["until"]))
     if key not in step["levels"]:
         return step["unseen"]
-    changes, states = history["tracks"][step["levels"][key]]
-    last, weight, *sums = states[bisect.bisect_left(changes, time) - 1]
+    track = step["levels"][key]
+    change = bisect.bisect_left(history["after"], time, *history["tracks"][track : track + 2]) - 1
+    last, (weight, *sums) = history["last"][change], [one[change] for one in history["sums"]]
     if not weight:
         return step["unseen"]
     if history["kind"] == "age":

@@ -4,14 +4,19 @@ import ast
 import re
 from typing import Any
 
+from encexplorer.core.durations import is_duration
 from encexplorer.errors import EncexplorerError
+
+# Text in quotes, which stays as it is, or a value such as 12h that Python cannot parse.
+_WITH_A_UNIT = re.compile(r"""("[^"]*"|'[^']*')|(?<==) *([\d.][\w. ]*[A-Za-z]) *(?=[,)])""")
 
 
 def read_call(text: str) -> tuple[str, dict[str, Any]]:
-    """A name and its settings. Values are literals or bare words; nothing is evaluated."""
+    """A name and its settings. Values are literals, words or durations; nothing is evaluated."""
     name, bracket, rest = text.strip().partition("(")
     if not bracket:
         return name, {}
+    rest = _WITH_A_UNIT.sub(lambda m: repr(m[2]) if m[2] and is_duration(m[2]) else m[0], rest)
     try:
         match ast.parse(f"call({rest}", mode="eval").body:
             case ast.Call(func=ast.Name(), args=[], keywords=given) if all(k.arg for k in given):

@@ -1,7 +1,6 @@
 """A fitted plan as the plain data that `one_row` works from, to encode rows one at a time."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 from scipy import sparse
@@ -48,21 +47,16 @@ def _history(feature: Feature) -> dict[str, Any]:
     history, book = feature.history, feature.codebook
     assert history and feature.at
     steps = history.steps
-    changes = steps.after.tolist()
-    states = list(zip(steps.last.tolist(), *steps.sums.T.tolist(), strict=True))
-    tracks = [(changes[start:end], states[start:end]) for start, end in pairwise(steps.starts)]
-    settings = {
-        name: getattr(history, name) for name in ("kind", "half_life", "smoothing", "newest")
-    }
+    lists = {"tracks": steps.starts, "after": steps.after, "last": steps.last, "sums": steps.sums.T}
+    plain = {name: getattr(history, name) for name in ("kind", "half_life", "smoothing", "newest")}
+    plain["until"] = str(feature.until)
+    time = feature.at.name
     return {
-        "columns": [
-            *(name for name in feature.step.columns if name != feature.at.name),
-            feature.at.name,
-        ],
+        "columns": [*(name for name in feature.step.columns if name != time), time],
         "at": feature.at.call(),
         "unseen": book.unseen.tolist(),
         "levels": dict(zip(book.keys, history.track.tolist(), strict=True)),
-        "history": settings | {"until": str(feature.until), "tracks": tracks},
+        "history": plain | {name: one.tolist() for name, one in lists.items()},
     }
 
 

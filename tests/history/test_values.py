@@ -154,6 +154,11 @@ def test_a_fit_that_cannot_be_says_why(plan, table, words):
         TableEncoder(plan).fit(table, Y)
 
 
+def test_a_half_life_needs_no_quotes():
+    spelled = Encoding("recent_count(half_life= 1.5 days, at='a=1h,')")
+    assert spelled == Encoding("recent_count", at="a=1h,", half_life="1.5 days")
+
+
 @pytest.mark.parametrize("half_life", ["soon", "0h", "-1D", 30, "3m"])
 def test_a_half_life_is_a_positive_duration(half_life):
     with pytest.raises(EncexplorerError, match="half_life must be a duration above 0"):
