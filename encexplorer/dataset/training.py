@@ -55,7 +55,7 @@ class Training:
 
         def values(at: int) -> Matrix:
             feature = fit.fitted.features[at]
-            if feature.encoding.scheme or feature.history:
+            if feature.encoding.scheme or feature.history or fit.fitted.reads_earlier_rows(feature):
                 return fit.training_values(at)[:count].copy()
             return feature.encode(head)
 

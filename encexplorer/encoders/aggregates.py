@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from encexplorer.core.arrays import Floats
+from encexplorer.core.columns import ColumnCache
+from encexplorer.core.row_sums import EarlierRows
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.encoders.registry import Coding, TrainingData, Vocabulary, encoder
 from encexplorer.errors import EncexplorerError
@@ -29,6 +32,13 @@ def _means(data: TrainingData, of: str | None, distance: bool) -> dict[str, Any]
     return {"coding": Coding(means[seen, None], overall, keys=levels.keys[seen])}
 
 
+def _mean_so_far(earlier: EarlierRows, table: ColumnCache, of: str, distance: bool) -> Floats:
+    numbers = table.numbers(of)
+    known = np.isfinite(numbers)
+    sizes, sums = earlier.of_level(known * 1.0), earlier.of_level(np.where(known, numbers, 0))
+    return np.divide(sums, sizes, out=np.full_like(sums, np.nan), where=sizes > 0)
+
+
 @encoder(
     "Group mean",
     FAMILY,
@@ -37,6 +47,7 @@ def _means(data: TrainingData, of: str | None, distance: bool) -> dict[str, Any]
     Parameter("distance", False, "flag", "Add the row's own number minus that mean."),
     neutral="the overall mean",
     prepare=_means,
+    from_earlier=_mean_so_far,
     needs_setup=True,
 )
 def group_mean(levels: Vocabulary, coding: Coding) -> Coding:

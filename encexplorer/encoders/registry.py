@@ -87,6 +87,9 @@ class Encoder:
     moments: int = 2  # the highest power of the target whose sums it reads
     # Its outputs at the default settings, where the search needs more than one for each class.
     width: int | Literal["levels"] | None = None
+    # For a statistic of rows without the target. With times, it gives the training rows' values,
+    # from their EarlierRows, the training table and the parameters. NaN is the neutral value.
+    from_earlier: Callable[..., Floats] | None = None
     # Called once with the TrainingData and the parameters; its result replaces the parameters.
     prepare: Callable[..., dict[str, Any]] | None = None
 

@@ -20,6 +20,7 @@ from encexplorer.core.history import History
 from encexplorer.core.levels import Key, Keys, Levels
 from encexplorer.core.observations import Observations
 from encexplorer.core.pooling import Pool, order_to_keep
+from encexplorer.core.row_sums import EarlierRows
 from encexplorer.core.statistics import LevelStats
 from encexplorer.core.text_columns import places_of
 from encexplorer.encoders.registry import Coding, TrainingData, Vocabulary
@@ -211,6 +212,12 @@ class Fit:
 
     def training_values(self, as_sparse: bool = False) -> Matrix:
         """Rows × outputs for the rows that were fitted on."""
+        if self.encoder.from_earlier and self.observations.times is not None:
+            own = {spec.name: self.settings[spec.name] for spec in self.encoder.parameters}
+            earlier = EarlierRows(self.levels.codes, self.observations)
+            values = self.encoder.from_earlier(earlier, self._table, **own)
+            values = np.where(np.isnan(values), self._codebook.unseen, values)
+            return sparse.csr_matrix(values) if as_sparse else values
         if not self.encoder.supervised:
             book, keys = self._codebook, self.levels.keys
             table = book.values if book.keys is keys else book.table_for(keys)

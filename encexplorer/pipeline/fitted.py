@@ -24,6 +24,7 @@ from encexplorer.core.names import match_names
 from encexplorer.core.target import Task, parse_task
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.distributions import Distribution
+from encexplorer.pipeline.encoding import encoder_of
 from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fingerprint import Fingerprint
 from encexplorer.pipeline.layout import Block, lay_out
@@ -181,6 +182,10 @@ class FittedPipeline:
         names = frame.columns.tolist()
         matched = self.match_columns(names)
         return frame if matched == names else frame.set_axis(matched, axis=1)
+
+    def reads_earlier_rows(self, feature: Feature) -> bool:
+        """Whether times keep later rows out of its training values, though it has no scheme."""
+        return bool(encoder_of(feature.encoding).from_earlier) and self.setup.time is not None
 
     def require_columns(self, names: Iterable[str]) -> None:
         present = dict.fromkeys(names.tolist() if isinstance(names, pd.Index) else names)

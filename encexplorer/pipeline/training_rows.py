@@ -19,9 +19,9 @@ from encexplorer.sources import Clean
 Lookup: TypeAlias = tuple[Ints, Ints]
 
 TRAINING_ROWS = (
-    "These are rows that the encoder was fitted on, so their own targets leak into their values. "
-    "Train a model on the cross-fitted table instead, which fit_transform gives and "
-    "'encexplorer fit --encoded' writes."
+    "These are rows that the encoder was fitted on, so their own targets or later rows leak into "
+    "their values. Train a model on the cross-fitted table instead, which fit_transform gives "
+    "and 'encexplorer fit --encoded' writes."
 )
 _MOST_FEATURES, _MOST_NUMBERS, _NUMBERS_TRIED, _ROWS_TRIED = 3, 2, 20, 200
 
@@ -29,7 +29,8 @@ _MOST_FEATURES, _MOST_NUMBERS, _NUMBERS_TRIED, _ROWS_TRIED = 3, 2, 20, 200
 def telling_features(fitted: FittedPipeline) -> list[int]:
     """Those with most levels. None if training rows get the values that new rows get."""
     features = fitted.features
-    if all(one.encoding.scheme in (None, "in_sample") for one in features):
+    has_scheme = any(one.encoding.scheme not in (None, "in_sample") for one in features)
+    if not (has_scheme or any(map(fitted.reads_earlier_rows, features))):
         return []
     by_step = {one.step: at for at, one in enumerate(features)}.values()
     return sorted(by_step, key=lambda at: -len(features[at].codebook.keys))[:_MOST_FEATURES]

@@ -73,6 +73,11 @@ _THE_TABLE = {
         "How old the newest rows will be when the pipeline is used: a day, if it is updated every "
         "night. The search tries encodings of a level's recent history only once this is set.",
     ),
+    "exposure": GlossaryEntry(
+        "Exposure",
+        "What a count or an amount was observed over, such as the years that a policy ran. Rates "
+        "and predictions are for one unit of it.",
+    ),
     "weight": GlossaryEntry(
         "Weight", "How much each row counts, in the encodings, the model and the score."
     ),

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from encexplorer import Encoding, TableEncoder
+from encexplorer import EncexplorerWarning, Encoding, TableEncoder
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import read_observations
-from encexplorer.encoders import ENCODERS
+from encexplorer.encoders import ALL_ENCODERS, ENCODERS
 from encexplorer.encoders.catalogue import schemes_for
 from encexplorer.lessons.explain import describe_feeding, explain_row
 from encexplorer.pipeline.features import Fit
 from encexplorer.sources import Column
-from tests.encoders.helpers import assert_close, raw_mean
+from tests.encoders.helpers import assert_close, raw_mean, trained
 
 SIZE, NOW, LAG = 120, 24, 2
 SCHEMES = ("kfold", "nested", "ordered", "loo")
@@ -134,3 +134,65 @@ def test_no_encoder_sees_which_late_row_had_which_outcome(name):
         )
         before, after = (fit.training_values() for fit in fits)
         assert_close(after[present], before[present], 1e-6)
+
+
+def test_counts_and_means_are_of_earlier_rows():
+    times = [1, 2, 3, 4]
+    assert_close(trained("count", "aaab", times=times), [0, 1, 2, 0])
+    assert_close(trained("frequency", "abab", times=times), [0, 0, 1 / 2, 1 / 3])
+    X = pd.DataFrame({"x": list("aaaab"), "area": [10, np.nan, 20, 60, 30]})
+    encoder = TableEncoder("group_mean(of=area, distance=true)")
+    found = encoder.fit_transform(X, times=[1, 2, 3, 4, 5]).drop(columns="area")
+    np.testing.assert_array_equal(found.T, [[30, 10, 10, 15, 30], [-20, np.nan, 10, 45, 0]])
+
+
+def test_counts_honour_weights_ties_and_the_lag_but_not_groups_or_known_at():
+    rows = events(2)
+    given = {"times": rows["at"], "known_at": rows["known"], "groups": rows["group"]}
+    encoder = TableEncoder(["count", "frequency"], lag=LAG)
+    found = encoder.fit_transform(rows[["x", "number"]], sample_weight=rows["weight"], **given)
+    for row in rows.itertuples():
+        earlier = rows[rows["at"] + LAG < row.at]
+        count = earlier["weight"][earlier["x"] == row.x].sum()
+        assert_close(
+            found.drop(columns="number").loc[row.Index],
+            [count, count / (earlier["weight"].sum() or 1)],
+            1e-12,
+        )
+    with pytest.warns(EncexplorerWarning, match="later rows leak"):
+        encoder.transform(rows[["x", "number"]])
+
+
+def test_the_future_changes_no_statistic_of_rows_and_no_history():
+    statistics = {
+        "count": {},
+        "frequency": {},
+        "group_mean": {"of": "number"},
+        "recent_target": {"at": "day", "half_life": "3D", "smoothing": 0},
+        "recent_count": {"at": "day", "half_life": "3D"},
+        "time_since": {"at": "day"},
+    }
+    of_rows = {
+        name
+        for name, one in ALL_ENCODERS.items()
+        if one.history or (one.reads == "levels" and not one.supervised)
+        if one.gives not in ("codes", "serials")
+    }
+    assert of_rows == set(statistics)
+    plan = {"x": [Encoding(name, **settings) for name, settings in statistics.items()]}
+
+    def values(rows):
+        day, known = (pd.to_datetime(rows[name], unit="D") for name in ("at", "known"))
+        X = rows[["x", "number"]].assign(day=day)
+        encoder = TableEncoder(plan, remainder="drop", lag=f"{LAG}D")
+        found = encoder.fit_transform(X, rows["y"], rows["weight"], times=day, known_at=known)
+        # A level with nothing to show gets the whole table's mean.
+        overall = [np.average(rows[name], weights=rows["weight"]) for name in ("number", "y")]
+        return found.mask(np.isclose(found, overall[0]) | np.isclose(found, overall[1]))
+
+    for seed in range(10):
+        rows = events(seed)
+        before, after = values(rows), values(with_another_future(rows, events(seed + 100)))
+        present = rows["at"] <= NOW
+        assert_close(after[present], before[present], 1e-12)
+        assert (after[~present].fillna(0) != before[~present].fillna(0)).any().all()

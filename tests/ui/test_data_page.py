@@ -30,6 +30,31 @@ def test_a_first_visit_opens_on_german_credit(app):
         assert fact in text_of(app.sidebar)
 
 
+def test_a_time_column_brings_the_questions_of_delay_and_lag(app):
+    rows = "".join(f"2024-01-{n:02},2024-02-{n:02},{'abc'[n % 3]},{n % 2}\n" for n in range(1, 29))
+    upload(app, "day,closed,city,bad\n" + rows)
+    assert "When is the outcome known?" not in [box.label for box in app.selectbox]
+    find(app.button, "Use it as the time column").click().run()
+    find(app.selectbox, "When is the outcome known?").set_value("closed").run()
+    find(app.selectbox, "How often will the pipeline be updated?").set_value("1D").run()
+    dataset = space_of(app).dataset
+    assert (dataset.setup.known_at, dataset.setup.lag, dataset.dates) == ("closed", "1D", ["day"])
+    find(app.selectbox, "Time column").set_value(None).run()
+    assert (space_of(app).setup.known_at, space_of(app).setup.lag) == (None, None)
+
+
+def test_a_count_is_offered_its_task_with_the_exposure(app):
+    claims = [1] + [0] * 30 + [1] * 9 + [2] * 3
+    rows = "".join(f"{'abc'[n % 3]},{min(n, 4) / 4},{y}\n" for n, y in enumerate(claims))
+    upload(app, "city,exposure,claims\n" + rows)
+    find(app.button, "Predict its rate").click().run()
+    assert "predict the count claims per unit of exposure" in text_of(app.main)
+    assert "1 row with a target above 0 and no exposure was left out" in text_of(app.main)
+    assert find(app.selectbox, "Exposure").value == "exposure"
+    find(app.selectbox, "Task").set_value("regression").run()
+    assert space_of(app).setup.exposure is None and "Predict its rate" not in text_of(app.main)
+
+
 def test_a_sample_opens_with_its_preset_and_credit(app):
     find(app.selectbox, "Pick a sample").set_value("portal_rodents").run()
     assert find(app.selectbox, "Target").value == "species_name"

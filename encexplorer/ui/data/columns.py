@@ -94,8 +94,10 @@ def _role(dataset: Dataset, name: str) -> str:
     setup = dataset.setup
     if name == setup.target:
         return "Target"
-    uses = (use for use, column in setup.columns.items() if column == name)
-    also = ["outcome's time" if use == "known_at" else f"{use} column" for use in uses]
+    uses = [use for use, column in setup.columns.items() if column == name]
+    if name in setup.never_features and name != setup.weight:
+        return "Exposure" if "exposure" in uses else "Outcome's time"
+    also = [f"{use} column" for use in uses if use != "known_at"]
     return ", ".join([ROLES[dataset.roles[name]], *also])
 
 
