@@ -16,10 +16,12 @@ from encexplorer.export.formats import SUFFIX_LIST, all_formats, format_of
 
 if TYPE_CHECKING:
     from encexplorer.dataset.dataset import Dataset
+    from encexplorer.estimators.table_encoder import TableEncoder
     from encexplorer.export.bundle import Bundle
     from encexplorer.export.format import Format
     from encexplorer.pipeline.fitted import FittedPipeline
 
+_USUAL_ENCODER = "target"
 _SWITCHES = {
     "--keep-codes": "with --plan, keep that pipeline's outputs, its levels' codes and its model",
     "--keep-leaks": "let --encoder auto build on a column that copies the target",
@@ -39,12 +41,21 @@ def add_parser(subparsers: Any) -> None:
     add("--encoded", metavar="FILE", help="also write the cross-fitted rows, as .parquet or .csv")
     choose(
         "--encoder",
-        default="target",
         metavar="NAME",
-        help="such as woe or target:ordered; auto searches for a plan (default: target)",
+        help="such as woe or target:ordered; auto searches for a plan (default: target, or for a "
+        "rating table auto)",
     )
     choose("--plan", metavar="PIPELINE", help="refit a saved pipeline; flags change its setup")
-    add("--model", action=argparse.BooleanOptionalAction, help="add a model that sizes itself")
+    add(
+        "--model",
+        nargs="?",
+        const=True,
+        type=_model_name,
+        metavar="NAME",
+        help="add a model that sizes itself, or one such as linear, which for a count or an "
+        "amount is a rating table",
+    )
+    add("--no-model", dest="model", action="store_const", const=False, help="leave out --plan's")
     add(
         "--whole-table",
         action=argparse.BooleanOptionalAction,
@@ -57,20 +68,25 @@ def add_parser(subparsers: Any) -> None:
     engine.add_engine_flags(parser)
 
 
+def _model_name(text: str) -> str:
+    if Path(text).suffix and Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"{text!r} is a file. Give FILE before --model")
+    return text
+
+
 def run(args: argparse.Namespace) -> None:
     from encexplorer.export.files import by_suffix, whole_file
     from encexplorer.export.tables import CHUNK_WRITERS
 
     if args.encoded and Path(args.encoded).resolve() == Path(args.out).resolve():
         raise EncexplorerError("--out and --encoded name the same file. Give each its own.")
-    old = _saved_pipeline(args.plan) if args.plan else None
+    saved = _saved(args.plan) if args.plan else None
+    old = saved and saved.pipeline_
     if engine.uses_engine(args):
+        args.encoder = args.encoder or _USUAL_ENCODER
         _summarise(args, engine.fit(args, old))
         return
     format = format_of(args.out)
-    if args.model and not format.holds_model:
-        holders = ", ".join(one.suffixes[0] for one in all_formats() if one.holds_model)
-        raise EncexplorerError(f"Only these formats can hold the model of --model: {holders}.")
     steered = args.whole_table is not None or args.sql_only or args.keep_leaks
     if steered and args.encoder != "auto":
         raise EncexplorerError(
@@ -85,7 +101,7 @@ def run(args: argparse.Namespace) -> None:
     with ExitStack() as stack:  # The files come first, so that a bad path wastes no work.
         file = stack.enter_context(whole_file(args.out))
         encoded = stack.enter_context(whole_file(args.encoded)) if args.encoded else None
-        bundle = _fit(args, old, format)
+        bundle = _fit(args, saved, format)
         file.write(format.write(bundle))
         if write_rows and encoded and bundle.training:
             write_rows([bundle.training.training_table(bundle.sql.keep)], encoded)
@@ -93,37 +109,59 @@ def run(args: argparse.Namespace) -> None:
     _summarise(args, bundle.pipeline)
 
 
-def _saved_pipeline(path: str) -> FittedPipeline:
+def _saved(path: str) -> TableEncoder:
     from encexplorer.estimators.loading import load
 
-    if (found := load(path).pipeline_).card:
+    if (found := load(path)).pipeline_.card:
         raise EncexplorerError(f"{path!r} is a scorecard. Refit it with 'scorecard --plan'.")
     return found
 
 
-def _fit(args: argparse.Namespace, old: FittedPipeline | None, format: Format) -> Bundle:
+def _model_asked(args: argparse.Namespace, saved: TableEncoder | None) -> str | None:
+    """A refit keeps the saved kind of model, if that is one of ours."""
+    from encexplorer.models import MODELS
+
+    if isinstance(args.model, str):
+        return args.model
+    kind = getattr(saved, "model", "")
+    if not (kind if args.model is None else args.model):
+        return None
+    return kind if kind.partition("(")[0].strip() in MODELS else "auto"
+
+
+def _fit(args: argparse.Namespace, saved: TableEncoder | None, format: Format) -> Bundle:
     from encexplorer.cli.inputs import dataset_and_file, refit_notices
+    from encexplorer.comparison.settings import read_model
     from encexplorer.core.names import match_column
     from encexplorer.dataset.refitting import refit
     from encexplorer.dataset.training import fit_dataset
     from encexplorer.estimators.table_encoder import TableEncoder
     from encexplorer.export.bundle import Bundle
-    from encexplorer.models import Auto
+    from encexplorer.pipeline.modelling import makes_rating_table
     from encexplorer.pipeline.plan import AUTO, as_encodings
+    from encexplorer.scorecard.rating import plan_without_leaks
     from encexplorer.sql.options import SqlOptions
 
     sql = SqlOptions(args.dialect, args.table, known_levels=args.known_levels)
-    plan = args.encoder
+    plan, old = args.encoder or _USUAL_ENCODER, saved.pipeline_ if saved else None
     results: dict[str, Any] = {}
     if plan != AUTO:
         as_encodings(plan)  # a misspelt name is refused before the file is read
+    model = read_model(asked) if (asked := _model_asked(args, saved)) else None
     dataset, file = dataset_and_file(args, old)
-    if not (old or args.whole_table):
+    is_rating = makes_rating_table(model, dataset.observations)
+    if not (format.holds_model or is_rating):
+        if args.model:
+            holders = ", ".join(one.suffixes[0] for one in all_formats() if one.holds_model)
+            raise EncexplorerError(f"Only these formats can hold the model of --model: {holders}.")
+        model = None
+    if not (old or args.whole_table or is_rating):
         dataset.require_categorical()
     keep = tuple(match_column(name, dataset.frame.columns) for name in args.keep)
-    had_model = old and old.model and format.holds_model
-    model = Auto() if (had_model if args.model is None else args.model) else None
-    if plan == AUTO:
+    if is_rating and not old and args.encoder in (None, AUTO):
+        plan, notices = plan_without_leaks(dataset, args.keep_leaks)
+        notice(*notices)
+    elif plan == AUTO:
         results["recommendation"] = _search(dataset, args, args.sql_only or format.within_sql)
         plan = results["recommendation"].plan
     if old:
@@ -135,6 +173,8 @@ def _fit(args: argparse.Namespace, old: FittedPipeline | None, format: Format) -
     if format.shows_findings:
         results["diagnosis"] = _diagnose(dataset)
     encoder = TableEncoder.of(training.pipeline)
+    if training.pipeline.model and asked:
+        encoder.set_params(model=asked)
     return Bundle(encoder, replace(sql, keep=keep), file, training, results)
 
 

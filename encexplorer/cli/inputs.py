@@ -75,7 +75,7 @@ def refit_notices(path: str, old: FittedPipeline, new: FittedPipeline) -> Iterat
     if old.model and not new.model:
         yield f"The model of {path} is left out."
     elif old.model and new.model and old.model is not new.model:
-        yield f"The model of {path} ({old.model.title}) gives way to a new default model."
+        yield f"The model of {path} ({old.model.title}) gives way to a new one."
 
 
 def _read_test(path: str, options: dict[str, Any], train: Table) -> Table:

@@ -8,19 +8,26 @@ from typing import TYPE_CHECKING, Any
 
 from encexplorer.cli.flags import add_dataset_flags, add_special_flag, add_sql_flags
 from encexplorer.cli.output import notice, print_json, print_lines, print_report, progress_bar
+from encexplorer.errors import EncexplorerError
 from encexplorer.export.formats import SUFFIX_LIST, format_of
 
 if TYPE_CHECKING:
+    from encexplorer.dataset.dataset import Dataset
     from encexplorer.export.bundle import Bundle
+    from encexplorer.pipeline.plan import Plan
     from encexplorer.scorecard.validation import Validation
+    from encexplorer.tasks import Runner
+
+_SCALE = ("points", "odds", "pdo")
 
 
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "scorecard",
-        help="build a points scorecard for a binary target",
+        help="build a points scorecard, or for a count or an amount a rating table",
         description="Bin and select the columns of FILE, give each bin whole points, and validate "
-        "the card. It is also scored on --test, or with --time on the latest quarter of the rows.",
+        "the card. It is also scored on --test, or with --time on the latest quarter of the rows. "
+        "With --exposure, or the task poisson or tweedie, it builds a rating table instead.",
     )
     add_dataset_flags(parser, refits=True)
     add = parser.add_argument_group("the card").add_argument
@@ -43,11 +50,13 @@ def run(args: argparse.Namespace) -> None:
             file.write(format.write(bundle))
     else:
         bundle, notices = _build(args)
-    assert bundle.validation
     if args.json:
-        print_json({"out": args.out, **_as_json(bundle.validation, notices)})
+        found = (
+            _as_json(bundle.validation, notices) if bundle.validation else _rating(bundle, notices)
+        )
+        print_json({"out": args.out, **found})
     else:
-        _print(bundle.validation, args.out)
+        _print(bundle, args.out)
 
 
 def _build(args: argparse.Namespace) -> tuple[Bundle, list[str]]:
@@ -67,7 +76,7 @@ def _build(args: argparse.Namespace) -> tuple[Bundle, list[str]]:
     old = load(args.plan) if args.plan else None
     saved = old.pipeline_ if old else None
     recipe = old.recipe() if isinstance(old, Scorecard) else Recipe(saved.plan if saved else Plan())
-    given = {name: getattr(args, name) for name in ("points", "odds", "pdo")}
+    given = {name: getattr(args, name) for name in _SCALE}
     scale = replace(recipe.scale, **{k: value for k, value in given.items() if value is not None})
     special: Any = None if args.special is None else special_codes(args.special)
     sql = SqlOptions(args.dialect, args.table, known_levels=args.known_levels)
@@ -79,12 +88,53 @@ def _build(args: argparse.Namespace) -> tuple[Bundle, list[str]]:
     with progress_bar("Building the card") as progress:
         runner = Runner(progress=progress)
         plan = recipe.plan.for_table(usable, ())
+        if dataset.target.is_rate:
+            bundle, notices = _build_rating(args, dataset, plan, special, runner, old)
+            return replace(bundle, sql=replace(sql, keep=keep), file=file), notices
         built = develop(dataset, plan, scale, special, runner, recipe.forced)
     warnings = warnings_of(built.validation)
     notice(*warnings)
     card = Scorecard.of(built.validation.pipeline, built.recipe)
     bundle = Bundle(card, replace(sql, keep=keep), file, validation=built.validation)
     return bundle, [*dataset.notices, *warnings]
+
+
+def _build_rating(
+    args: argparse.Namespace, dataset: Dataset, plan: Plan, special: Any, runner: Runner, old: Any
+) -> tuple[Bundle, list[str]]:
+    from encexplorer.comparison.settings import read_model
+    from encexplorer.estimators.table_encoder import TableEncoder
+    from encexplorer.export.bundle import Bundle
+    from encexplorer.models import Linear
+    from encexplorer.pipeline.rating import is_rating
+    from encexplorer.scorecard.rating import fit_rating, plan_without_leaks, validate_rating
+
+    if unused := [f"--{name}" for name in _SCALE if getattr(args, name) is not None]:
+        raise EncexplorerError(f"A rating table has no points. Leave out {', '.join(unused)}.")
+    spelling = old.model if old and is_rating(old.pipeline_) else Linear.name
+    model = read_model(spelling)
+    assert isinstance(model, Linear)
+    plan, notices = plan_without_leaks(dataset, bool(old), plan, special)
+    notice(*notices)
+    training = fit_rating(dataset, plan, model)
+    validation = validate_rating(training, model, runner)
+    estimator = TableEncoder.of(training.pipeline).set_params(model=spelling)
+    bundle = Bundle(estimator, training=training, rating_validation=validation)
+    return bundle, [*dataset.notices, *notices]
+
+
+def _rating(bundle: Bundle, notices: list[str]) -> dict[str, Any]:
+    from encexplorer.pipeline.rating import Tariff
+
+    tariff, validation = Tariff.of(bundle.pipeline), bundle.rating_validation
+    return {
+        "task": bundle.pipeline.setup.task,
+        "notices": notices,
+        "base_rate": tariff.base_rate,
+        "deviance_explained": validation and validation.deviance_explained,
+        "table": tariff.table,
+        "tenths": validation and validation.tenths,
+    }
 
 
 def _as_json(validation: Validation, notices: list[str]) -> dict[str, Any]:
@@ -104,9 +154,13 @@ def _as_json(validation: Validation, notices: list[str]) -> dict[str, Any]:
     }
 
 
-def _print(validation: Validation, out: str | None) -> None:
+def _print(bundle: Bundle, out: str | None) -> None:
+    from encexplorer.scorecard.rating_report import rating_report
     from encexplorer.scorecard.report import card_report
 
-    print_report(replace(card_report(validation), findings=()))  # They were among the notices.
+    if bundle.validation:  # Its findings were among the notices.
+        print_report(replace(card_report(bundle.validation), findings=()))
+    else:
+        print_report(rating_report(bundle.pipeline, bundle.rating_validation))
     if out:
         print_lines([f"Wrote {out}."])

@@ -1,6 +1,7 @@
 """The scores. All are weighted, and all are undefined on some rows, which `obstacle` detects.
 
-Predictions are the event's probability, rows × classes probabilities, or numbers, by task.
+Predictions are the event's probability, rows × classes probabilities, or numbers, by task. For a
+count or an amount they are rates, for one unit of exposure.
 """
 
 from collections.abc import Callable
@@ -14,8 +15,9 @@ from sklearn import metrics
 from encexplorer.core import ranking
 from encexplorer.core.arrays import Floats
 from encexplorer.core.observations import Observations
-from encexplorer.core.target import Task, is_numeric_task
+from encexplorer.core.target import Task, is_numeric_task, is_rate_task
 from encexplorer.errors import EncexplorerError, listing, not_found
+from encexplorer.models.losses import deviance_explained, mean_deviance
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,13 @@ class Metric:
     def score(self, observations: Observations, predictions: Floats) -> float:
         if obstacle := self.obstacle(observations):
             raise EncexplorerError(f"{self.title} is undefined on these rows: {obstacle}.")
-        truth, weights = observations.known_target.values, observations.weights
+        return self._score(observations, predictions)
+
+    def _score(self, observations: Observations, predictions: Floats) -> float:
+        target, weights = observations.known_target, observations.weights
+        truth = target.totals
+        if target.exposure is not None:
+            predictions = predictions * target.exposure
         if weights is not None:
             truth, predictions, weights = (v[weights > 0] for v in (truth, predictions, weights))
         return float(self.rule(truth, predictions, sample_weight=weights))
@@ -53,6 +61,13 @@ class Metric:
     def obstacle(self, observations: Observations) -> str | None:
         """Why these rows cannot be scored, whatever the model. None if they can."""
         return lack_in(observations, self.needs_variety)
+
+
+class RateMetric(Metric):
+    """Only for a count or an amount. `rule` takes the observations and the predicted rates."""
+
+    def _score(self, observations: Observations, predictions: Floats) -> float:
+        return self.rule(observations, predictions)
 
 
 def counted_targets(observations: Observations) -> np.ndarray:
@@ -128,6 +143,26 @@ _METRICS = (
         "The share of rows whose likeliest class is the true one.",
         _accuracy,
     ),
+    RateMetric(
+        "deviance",
+        "Deviance",
+        "How far the predicted counts or amounts are from the observed ones, for an average row, "
+        "allowing for larger ones varying more. Lower is better.",
+        mean_deviance,
+        for_regression=True,
+        higher_is_better=False,
+        bounds=(0, np.inf),
+    ),
+    RateMetric(
+        "d2",
+        "Deviance explained",
+        "The share of the deviance that the model saves: 0 is no better than one rate for all. "
+        "With rare claims, a few percent is a useful model.",
+        deviance_explained,
+        for_regression=True,
+        needs_variety=True,
+        bounds=(-np.inf, 1),
+    ),
     Metric(
         "r2",
         "R²",
@@ -161,7 +196,8 @@ METRICS = {metric.name: metric for metric in _METRICS}
 
 
 def metrics_for(task: Task) -> list[Metric]:
-    return [metric for metric in _METRICS if metric.for_regression == (is_numeric_task(task))]
+    found = (metric for metric in _METRICS if metric.for_regression == is_numeric_task(task))
+    return [metric for metric in found if is_rate_task(task) or not isinstance(metric, RateMetric)]
 
 
 def find_metric(name: Metric | str | None, task: Task) -> Metric:

@@ -16,6 +16,7 @@ from encexplorer.core.observations import Observations
 from encexplorer.core.target import Target
 from encexplorer.errors import EncexplorerError, not_found
 from encexplorer.models import Trained
+from encexplorer.models.base import exposures_differ, model_weights
 from encexplorer.models.user_model import as_given, takes
 
 # The scorers that look at one class of two. That is the event, and not always the label 1.
@@ -40,11 +41,21 @@ class Scorer(Metric):
     def score_model(
         self, trained: Trained, raw: Any, observations: Observations, encode: Callable[[Any], Any]
     ) -> float:
-        """In place of `score`. The scorer gets a pipeline and the raw rows, as is usual."""
+        """In place of `score`. The scorer gets a pipeline and the raw rows, as is usual.
+
+        With an exposure it gets the rates, under the weights that stand for an offset.
+        """
         model = trained.model if trained.is_users else self._stand_in(trained.predict)
         pipeline = Pipeline([("encode", FunctionTransformer(encode)), ("model", model)])
-        weighted = observations.weights is not None and self.takes_weights
-        weights = {"sample_weight": observations.weights} if weighted else {}
+        given = observations.weights
+        if exposures_differ(observations):
+            if not self.takes_weights:
+                raise EncexplorerError(
+                    f"The scorer {self.name!r} takes no sample_weight, so it cannot allow for an "
+                    "exposure. Give it that argument, or use metric='deviance'."
+                )
+            given = model_weights(observations)
+        weights = {"sample_weight": given} if given is not None and self.takes_weights else {}
         return float(self.rule(pipeline, raw, as_given(observations, self.labels, raw), **weights))
 
     @property

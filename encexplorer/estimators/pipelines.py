@@ -71,7 +71,7 @@ def _with_task_of(
             keys, event = target.classes, target.event
         setup = replace(fitted.setup, task=task, positive=event)
         return replace(fitted, setup=setup, classes=keys or ())
-    if fitted.task != task:
+    if fitted.task != task and (classes is not None or fitted.classes):
         raise unsupported(
             f"A TableEncoder for a {fitted.task} target before a {model} for a {task} one",
             f"Give the encoder task={task!r}, and fit the pipeline again.",

@@ -24,6 +24,7 @@ from encexplorer.pipeline.frames import as_frame, categorical_columns, has_names
 from encexplorer.pipeline.interchange import engine_of, is_arrow_backed
 from encexplorer.pipeline.one_row import encode_named_row
 from encexplorer.pipeline.plan import AUTO, DROP, Plan, parse_plan
+from encexplorer.pipeline.rating import is_rating
 from encexplorer.pipeline.row_columns import (
     outcome_columns,
     with_true_names,
@@ -146,6 +147,7 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
             "random_state": setup.seed,
             "safe_names": pipeline.safe_names,
             "lag": setup.lag,
+            "model": "linear" if is_rating(pipeline) else AUTO,
         }
         face = cls
         if pipeline.model:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -12,15 +12,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from encexplorer.core.arrays import Floats
 from encexplorer.core.columns import ColumnCache
-from encexplorer.core.observations import read_observations
-from encexplorer.core.target import is_numeric_task
+from encexplorer.core.observations import Observations, read_observations
+from encexplorer.core.target import is_numeric_task, is_rate_task
 from encexplorer.errors import EncexplorerError
 from encexplorer.estimators.base import required_target, warn
 from encexplorer.estimators.table_encoder import TableEncoder, row_arguments
 from encexplorer.pipeline.fitting import PlanFit, fit_plan
 from encexplorer.pipeline.frames import as_frame, has_names
 from encexplorer.pipeline.plan import Plan
-from encexplorer.pipeline.row_columns import with_true_names
+from encexplorer.pipeline.rating import Tariff
+from encexplorer.pipeline.row_columns import outcome_columns, with_true_names
 from encexplorer.pipeline.unseen import UnseenWatch
 from encexplorer.predictors import ClassLabels, Predictor
 from encexplorer.predictors.unsaved import UnsavedModel
@@ -88,7 +89,7 @@ class TableModel(TableEncoder):
     def _fit(self, X: Any, y: Any, **metadata: Any) -> PlanFit:
         # A service that only predicts loads none of these.
         from encexplorer.comparison.settings import model_for
-        from encexplorer.pipeline.modelling import with_model
+        from encexplorer.pipeline.modelling import makes_rating_table, with_model
 
         frame = as_frame(X)
         y = required_target(y, len(frame), type(self).__name__)
@@ -96,11 +97,30 @@ class TableModel(TableEncoder):
         observations = read_observations(len(frame), y, **with_true_names(frame, about_rows))
         table = ColumnCache(frame)
         model = model_for(self.model, observations, y)
-        plan = _with_dates(self._plan(frame, y, about_rows | {"model": self.model}), table)
+        if self._searches and makes_rating_table(model, observations):
+            plan = self._rating_plan(frame, y, observations, outcome_columns(frame, about_rows))
+        else:
+            plan = _with_dates(self._plan(frame, y, about_rows | {"model": self.model}), table)
         fit = fit_plan(plan, table, observations).completed()
         fit = with_model(fit, model, ClassLabels.of(observations.known_target, y))
         self.adopt(replace(fit.fitted, named=has_names(X)))
         return fit
+
+    def _rating_plan(
+        self, frame: pd.DataFrame, y: pd.Series, observations: Observations, apart: list[str]
+    ) -> Plan:
+        from encexplorer.dataset.dataset import Dataset
+        from encexplorer.scorecard.rating import plan_without_leaks
+        from encexplorer.search.scope import with_guessed_roles
+
+        dataset = Dataset.from_arrays(frame, y, self.columns, task="regression")
+        dataset = with_guessed_roles(dataset, () if self.columns is None else dataset.categorical)
+        roles = {name: role for name, role in dataset.roles.items() if name not in apart}
+        dataset = replace(dataset, roles=roles, observations=observations)
+        plan, notices = plan_without_leaks(dataset, self.keep_leaks)
+        for notice in notices:
+            warn(notice)
+        return plan.without(*(name for name in frame.columns if name not in plan.columns))
 
     def _fit_in_engine(self, X: Any, *_: Any, **__: Any) -> Any:
         return as_frame(X)  # which explains that a model needs the rows in memory
@@ -253,7 +273,8 @@ class TableRegressor(RegressorMixin, TableModel):
         As for ``TableEncoder``. A column of dates that it does not name gets ``"date_parts"``.
     model : str or estimator, default="auto"
         ``"auto"`` blends trees and an additive model, sized on inner folds. Or what ``compare``
-        takes: a name such as ``"lightgbm(trees=300)"``, or a regressor.
+        takes: a name such as ``"lightgbm(trees=300)"``, or a regressor. For a count or an amount,
+        ``"linear"`` is a rating table, and ``"linear(penalty=0)"`` one that shrinks nothing.
     columns, random_state, keep_leaks, lag
         As for ``TableEncoder``.
     task : {"regression", "poisson", "tweedie"}, optional
@@ -264,7 +285,13 @@ class TableRegressor(RegressorMixin, TableModel):
     encoder_, model_
         As for ``TableClassifier``.
     held_out_ : dict
-        R² on training rows that were held out, where the table is large enough.
+        R², or the deviance explained, on training rows that were held out, where the table is
+        large enough.
+    table_ : DataFrame
+        Of a rating table: each level's ``column``, ``level``, ``exposure``, ``observed`` total and
+        ``relativity``.
+    base_rate_ : float
+        Of a rating table: what a row's relativities are multiplied by.
 
     Examples
     --------
@@ -275,6 +302,7 @@ class TableRegressor(RegressorMixin, TableModel):
     """
 
     __module__ = "encexplorer"
+    __metadata_request__score: ClassVar = {"exposure": True}
     positive = None
     _settings = ("plan", "model", "columns", "random_state", "keep_leaks", "task", "lag")
 
@@ -297,12 +325,50 @@ class TableRegressor(RegressorMixin, TableModel):
         self.lag = lag
 
     def predict(self, X: Any) -> Floats:
-        """Each raw row's number."""
+        """Each raw row's number. A count or an amount is for one unit of exposure."""
         return self._predictions(X)
 
     def predict_one(self, row: Mapping[str, Any]) -> float:
         """The same for one row, given as a dict, and far quicker."""
         return self._predictions_of_row(row)[0]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
+        """R², or for a count or an amount the share of the deviance that is explained.
+
+        If the model was fitted with an exposure, give one, or leave its column in ``X``.
+        """
+        from encexplorer.models.losses import deviance_explained
+
+        check_is_fitted(self)
+        setup = self.pipeline_.setup
+        if exposure is None and not is_rate_task(setup.task):
+            return super().score(X, y, sample_weight)
+        if exposure is None and setup.exposure is not None:
+            if setup.exposure not in (frame := as_frame(X)):
+                raise EncexplorerError(
+                    "The model was fitted with an exposure, so a score needs one too. Pass "
+                    "exposure=, or keep its column in X."
+                )
+            exposure = frame[setup.exposure]
+        rates = self.predict(X)
+        given = {"task": setup.task, "sample_weight": sample_weight, "exposure": exposure}
+        return deviance_explained(read_observations(len(rates), y, **given), rates)
+
+    @property
+    def table_(self) -> pd.DataFrame:
+        return self._tariff.table
+
+    @property
+    def base_rate_(self) -> float:
+        return self._tariff.base_rate
+
+    @property
+    def _tariff(self) -> Tariff:
+        check_is_fitted(self)
+        try:
+            return Tariff.of(self.pipeline_)
+        except EncexplorerError as error:
+            raise AttributeError(str(error)) from None
 
     def _task_of(self, y: pd.Series, exposure: Any) -> str:
         task = self.task or ("regression" if exposure is None else "poisson")

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from encexplorer.estimators.base import PipelineEstimator
     from encexplorer.pipeline.fitted import FittedPipeline
     from encexplorer.reading.options import Dialect
+    from encexplorer.scorecard.rating import RatingValidation
     from encexplorer.scorecard.validation import Validation
 
 
@@ -61,6 +62,7 @@ class Bundle:
     training: Training | None = None  # of an encoder
     results: Mapping[str, Any] = field(default_factory=dict)  # "comparison", "diagnosis", ...
     validation: Validation | None = None  # of a scorecard
+    rating_validation: RatingValidation | None = None
 
     def __post_init__(self) -> None:
         """New rows are expected to be laid out as the training file was."""

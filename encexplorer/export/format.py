@@ -10,6 +10,7 @@ from encexplorer.export.bundle import Bundle
 from encexplorer.export.read_calls import ReadCall
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.predictions import prediction_frame
+from encexplorer.pipeline.rating import is_rating
 
 Files = dict[str, bytes]
 #: From raw rows to what `outputs_of` gives.
@@ -54,9 +55,13 @@ class Format:
         """The code and the commands that use it."""
         return []
 
+    def holds(self, pipeline: FittedPipeline) -> bool:
+        """Whether it has all of the pipeline. Any format can show a rating table."""
+        return pipeline.model is None or self.holds_model or is_rating(pipeline)
+
     def leaves_out(self, bundle: Bundle) -> str | None:
         """Whoever hands out the file must say this."""
-        if bundle.pipeline.model is None or self.holds_model:
+        if self.holds(bundle.pipeline):
             return None
         return f"The {self.noun} holds the encoding without its model."
 

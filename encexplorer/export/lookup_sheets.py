@@ -39,11 +39,14 @@ _INDEX, _COMPUTED, _WOE = "Plan", "Computed columns", "WOE tables"
 
 
 def lookup_sheets(
-    fitted: FittedPipeline, woe_tables: Mapping[str, pd.DataFrame] | None = None
+    fitted: FittedPipeline,
+    woe_tables: Mapping[str, pd.DataFrame] | None = None,
+    taken: Iterable[str] = (),
 ) -> Sheets:
+    """`taken` names the other sheets of the workbook."""
     require_sheets_fit(fitted)
     names = {block.feature: block.names for block in fitted.blocks if block.kind == "encoded"}
-    titles = list(_sheet_names(feature.step.title for feature in fitted.features))
+    titles = list(_sheet_names((feature.step.title for feature in fitted.features), taken))
     index: list[list[Any]] = [["Sheet", "Column", "Encoding", "Levels", "Outputs", "Other levels"]]
     sheets: Sheets = {_INDEX: index}
     for at, (title, feature) in enumerate(zip(titles, fitted.features, strict=True)):
@@ -135,8 +138,9 @@ def _rows(feature: Feature, names: Sequence[str]) -> Iterator[list[Any]]:
         yield [*blank, "missing", *unseen]
 
 
-def _sheet_names(titles: Iterable[str]) -> Iterator[str]:
-    taken = {_INDEX.lower(), _COMPUTED.lower(), _WOE.lower(), "history"}  # Excel reserves the last
+def _sheet_names(titles: Iterable[str], others: Iterable[str]) -> Iterator[str]:
+    reserved = "History"  # by Excel
+    taken = {name.lower() for name in (_INDEX, _COMPUTED, _WOE, reserved, *others)}
     for title in titles:
         stem = re.sub(r"[^\w ×.-]", "_", title).strip()[:26] or "Column"
         candidates = (f"{stem} {number}" if number > 1 else stem for number in count(1))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import to_dense
+from encexplorer.core.statistics import target_weights
 from encexplorer.core.text import key_text
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.report import WOE_TERMS
@@ -20,10 +21,12 @@ from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.lookups import reading_order
 from encexplorer.pipeline.plan import Plan
+from encexplorer.pipeline.rating import is_rating
 from encexplorer.pipeline.summary import how_labels_match, pipeline_report
 from encexplorer.reports.html import to_html
 from encexplorer.reports.report import Facts, Part, Parts, Report, Section, Text
 from encexplorer.reports.tables import ReportTable, cell_text
+from encexplorer.scorecard.rating_report import rating_report
 from encexplorer.version import library_versions
 
 _LEVELS_SHOWN, _OUTPUTS_SHOWN = 30, 8
@@ -36,11 +39,12 @@ _HOW_CHECKED = (
 
 def to_report(bundle: Bundle, checks: list[Check]) -> bytes:
     dataset = bundle.training.dataset if bundle.training else None
-    pipeline = pipeline_report(bundle.pipeline)
-    lookups = Section("Lookup tables", list(_codebooks(bundle.pipeline)))
+    fitted = bundle.pipeline
+    pipeline, lookups = pipeline_report(fitted), Section("Lookup tables", list(_codebooks(fitted)))
     checked: Parts = [Text(_HOW_CHECKED), checks_table(checks)] if checks else []
     parts = [
         _data(bundle, dataset),
+        rating_report(fitted, bundle.rating_validation) if is_rating(fitted) else None,
         _diagnosis(bundle),
         *_comparisons(bundle),
         Section("Plan", [*pipeline.parts, lookups]),
@@ -124,7 +128,10 @@ def _facts(bundle: Bundle, dataset: Dataset | None) -> dict[str, str]:
         setup, target, weights = dataset.setup, dataset.target, dataset.observations.weights
         facts = {"Rows": fitted.rows, "Target": setup.target, **facts}
         weighted = "" if weights is None else ", weighted"
-        if target.task != "multiclass":
+        if target.is_rate:
+            rate = np.average(target.values, weights=target_weights(dataset.observations))
+            facts["Rate for one unit of exposure" + weighted] = float(rate)
+        elif target.task != "multiclass":
             what = "Event rate" if target.task == "binary" else "Mean of the target"
             facts[what + weighted] = float(np.average(target.values, weights=weights))
         facts |= {"Group": setup.group, "Time": setup.time, "Weight": setup.weight}

@@ -34,7 +34,8 @@ def save(
         XGBoost, CatBoost, a random forest, or a linear or logistic regression.
     path : str or path
         It ends in .json, .pkl, .py, .sql, .onnx, .xlsx (lookup tables), .html (a report) or .zip.
-        A workbook or a report holds no model. For a model's features alone, save its ``encoder_``.
+        A workbook or a report holds no model but a rating table. For a model's features alone,
+        save its ``encoder_``.
     dialect : str, default="duckdb"
         For SQL: "duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake", or
         "snowflake_quoted" for a table whose names were created in quotes.
@@ -64,7 +65,7 @@ def save(
         raise EncexplorerError(f"This {what} is not fitted yet. Call fit, then save it.")
     format, kept = format_of(path), (keep,) if isinstance(keep, str) else tuple(map(str, keep))
     bundle = Bundle(encoder, SqlOptions(dialect, table, kept, known_levels))
-    if plain_model(bundle.pipeline) and not format.holds_model:
+    if plain_model(bundle.pipeline) and not format.holds(bundle.pipeline):
         raise EncexplorerError(
             f"A {format.noun} cannot hold a model. For the encoding alone, save the model's "
             "encoder_, or the first step of a Pipeline."

@@ -1,6 +1,6 @@
 """The default model: trees and an additive model, sized and blended on inner folds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ class Auto(Model):
     def fit_to_keep(
         self, rows: Encoded, observations: Observations, encode: Encode, cancel: Signal | None
     ) -> Trained:
-        X, (loss, centre, scale) = rows.matrix, _standardised(Loss.of(observations))
+        X, (loss, centre, scale) = rows.matrix, Loss.of(observations).standardised()
         inner, held = _inner_folds(observations, loss, encode)
         held_out = None
         if inner:
@@ -50,7 +50,7 @@ class Auto(Model):
             parts.append(size_additive(inner, cancel))
             # A rate that moved between past periods says little about the next one.
             chosen = blend(parts, inner.loss, loss.prior, may_shift=observations.times is None)
-            predicted = inner.loss.expected(chosen.margins) * scale + centre
+            predicted = inner.loss.expected(chosen.margins * scale + centre)
             held_out = HeldOut(held, predicted if predicted.shape[1] > 1 else predicted[:, 0])
         else:
             chosen = Blend([unsized_additive()], np.ones(1), np.zeros(len(loss.prior)))
@@ -71,15 +71,6 @@ class Auto(Model):
             plain=lambda: model,
             held_out=held_out,
         )
-
-
-def _standardised(loss: Loss) -> tuple[Loss, float, float]:
-    """Amounts as standard scores, since trees round 1,000,000,000.5 to a whole number."""
-    if loss.link != "identity":
-        return loss, 0.0, 1.0
-    centre = float(loss.prior[0])
-    scale = float(np.average((loss.truth - centre) ** 2, weights=loss.weights) ** 0.5) or 1.0
-    return replace(loss, truth=(loss.truth - centre) / scale), centre, scale
 
 
 def _inner_folds(

@@ -20,9 +20,17 @@ LOWEST = -1e30
 FEWEST_SCORED_ROWS = 100  # of a table, for a held-out score
 
 
+class Factor(NamedTuple):
+    """The columns of a matrix that one encoding gives."""
+
+    outputs: Sequence[int]
+    ranges: Sequence[int] = ()  # those that each mark one range of a number, from the lowest
+
+
 class Encoded(NamedTuple):
     matrix: Matrix
     names: Sequence[str]
+    factors: Sequence[Factor] = ()
 
 
 class HeldOut(NamedTuple):
@@ -51,7 +59,9 @@ class Trained:
     held_out: HeldOut | None = None
 
 
-def setting(default: float, kind: ParameterKind, low: float, high: float, meaning: str) -> Any:
+def setting(
+    default: float | str, kind: ParameterKind, low: float, high: float, meaning: str
+) -> Any:
     return field(default=default, metadata={"spec": (kind, meaning, low, high)})
 
 
@@ -91,17 +101,23 @@ class Model:
         """The form of these rows on which its plain form predicts as it does."""
         return rows.matrix
 
+    def fit_encoded(
+        self, rows: Encoded, observations: Observations, cancel: Signal | None = None
+    ) -> Trained:
+        """Its `predict` takes what `input_of` gives."""
+        return self.fit(self.input_of(rows), observations, cancel)
+
     def fit_to_keep(
         self, rows: Encoded, observations: Observations, encode: Encode, cancel: Signal | None
     ) -> Trained:
         """With held-out predictions for a fifth of the rows, where the table allows that."""
-        trained = self.fit(self.input_of(rows), observations, cancel)
+        trained = self.fit_encoded(rows, observations, cancel)
         splits = deal_splits(observations, 5) if observations.size >= FEWEST_SCORED_ROWS else []
         for split in splits[-1:]:
             own = observations.take(split.train)
             if can_learn_from(own) and len(split.valid) and (encoded := encode(split)):
-                train, valid = map(self.input_of, encoded)
-                predictions = self.fit(train, own, cancel).predict(valid)
+                train, valid = encoded
+                predictions = self.fit_encoded(train, own, cancel).predict(self.input_of(valid))
                 return replace(trained, held_out=HeldOut(split.valid, predictions))
         return trained
 
@@ -125,6 +141,31 @@ def unit_weights(observations: Observations) -> Floats | None:
     return None if weights is None else weights / weights.mean()
 
 
+def exposures_differ(observations: Observations) -> bool:
+    exposure = observations.known_target.exposure
+    return exposure is not None and bool((exposure != exposure[:1]).any())
+
+
+def model_weights(observations: Observations) -> Floats | None:
+    """As `unit_weights`, with the exposure.
+
+    Fitting rates under these is the same as fitting totals with log(exposure) as the offset.
+    """
+    target, weights = observations.known_target, unit_weights(observations)
+    if target.exposure is None:
+        return weights
+    exposed = np.where(target.exposure > 0, target.exposure ** (2 - target.power), 0)
+    weights = exposed if weights is None else exposed * weights
+    return weights / weights.mean()
+
+
+def graded_columns(X: Matrix) -> Ints:
+    """Those that are no indicators or contrasts."""
+    if sparse.issparse(X):
+        return np.unique(X.indices[~np.isin(X.data, (-1, 0, 1))])
+    return np.flatnonzero(~np.isin(X, (-1, 0, 1)).all(axis=0))
+
+
 def for_every_class(shares: Floats, seen: Any, observations: Observations) -> Floats:
     """A class that training never saw has probability 0."""
     target = observations.known_target
@@ -138,12 +179,3 @@ def missing_as_lowest(X: Matrix) -> Matrix:
     X = X.copy()
     np.nan_to_num(X if isinstance(X, np.ndarray) else X.data, copy=False, nan=LOWEST)
     return X
-
-
-def centred(observations: Observations) -> tuple[np.ndarray, float]:
-    """The labels less their centre, since trees round 1,000,000,000.5 to a whole number."""
-    target = observations.known_target
-    if target.classes:
-        return target.values, 0.0
-    centre = float(np.median(target.values))
-    return target.values - centre, centre

@@ -11,19 +11,21 @@ from scipy import sparse
 
 from encexplorer.core.arrays import Floats, Matrix, to_dense
 from encexplorer.core.observations import Observations
+from encexplorer.core.rates import GAMMA_POWER, POISSON_POWER
 from encexplorer.core.statistics import LevelStats
+from encexplorer.core.target import Target
 from encexplorer.encoders.means import smoothing_rows
+from encexplorer.errors import EncexplorerError
 from encexplorer.models.base import (
     Encoded,
     Model,
     Trained,
-    centred,
     dense_inputs,
     for_every_class,
     missing_as_lowest,
     setting,
-    unit_weights,
 )
+from encexplorer.models.labels import RATE_SHRINKAGE, Labels, lightgbm_rate_objective
 from encexplorer.predictors import PlainModel, Sum
 from encexplorer.predictors.conversion.lightgbm import from_text
 from encexplorer.predictors.conversion.preparation import Preparation
@@ -80,9 +82,12 @@ class LightGBM(Model):
         parameters["feature_fraction"] = min(max(self.feature_fraction, 4 / X.shape[1]), 1)
         if categorical:
             parameters |= _native_parameters(X, categorical, observations)
-        labels, centre = centred(observations)
+        labels = Labels.of(observations)
+        if labels.is_rate:
+            parameters |= lightgbm_rate_objective(observations.known_target.power)
+            parameters |= {"lambda_l2": RATE_SHRINKAGE, "min_child_weight": labels.leaf_evidence}
         data = lightgbm.Dataset(
-            X, labels, weight=unit_weights(observations), categorical_feature=list(categorical)
+            X, labels.values, weight=labels.weights, categorical_feature=list(categorical)
         )
         booster = lightgbm.train(
             parameters, data, callbacks=[lambda _: stop_if(cancel)], keep_training_booster=True
@@ -91,11 +96,11 @@ class LightGBM(Model):
         seen: list[Floats] = []
 
         def keep(predictions: Floats, _: Any) -> tuple[str, float, bool]:
-            seen.append(predictions + centre)
+            seen.append(labels.restored(predictions))
             return "kept", 0.0, True
 
         booster.eval_train(keep)
-        if centre:
+        if centre := labels.centre:
             first_tree = booster.dump_model(num_iteration=1)["tree_info"][0]
             for leaf in range(first_tree["num_leaves"]):
                 booster.set_leaf_output(0, leaf, booster.get_leaf_output(0, leaf) + centre)
@@ -161,11 +166,10 @@ class CatBoost(Model):
             frame = pd.DataFrame(to_dense(rows)).astype(dict.fromkeys(categorical, int))
             return catboost.Pool(frame, cat_features=list(categorical), thread_count=1, **more)
 
-        task = observations.known_target.task
-        losses = {"binary": "Logloss", "multiclass": "MultiClass", "regression": "RMSE"}
+        target, labels = observations.known_target, Labels.of(observations)
         model = catboost.CatBoost(
             {
-                "loss_function": losses[task],
+                **_catboost_loss(target, labels),
                 "iterations": self.trees,
                 "learning_rate": self.learning_rate,
                 "max_ctr_complexity": self.cross_size,
@@ -176,15 +180,15 @@ class CatBoost(Model):
                 "logging_level": "Silent",
             }
         )
-        labels, centre = centred(observations)
-        data = pool(X, label=labels, weight=unit_weights(observations))
+        data = pool(X, label=labels.values, weight=labels.weights)
         go_on = SimpleNamespace(after_iteration=lambda _: not (cancel and cancel.is_set()))
         model.fit(data, callbacks=[go_on])
         stop_if(cancel)  # CatBoost returns a stopped model as if it were whole.
 
         def predict(rows: Any) -> Floats:
-            if task == "regression":
-                return model.predict(rows, "RawFormulaVal", thread_count=1) + centre
+            if target.is_numeric:
+                margins = model.predict(rows, "RawFormulaVal", thread_count=1)
+                return labels.restored(np.exp(margins) if target.is_rate else margins)
             shares = model.predict(rows, "Probability", thread_count=1)
             return for_every_class(shares, model.classes_, observations)
 
@@ -194,6 +198,20 @@ class CatBoost(Model):
             lambda: predict(data),
             lambda: model.get_feature_importance(thread_count=1),
         )
+
+
+def _catboost_loss(target: Target, labels: Labels) -> dict[str, Any]:
+    if not target.is_rate:
+        losses = {"binary": "Logloss", "multiclass": "MultiClass", "regression": "RMSE"}
+        return {"loss_function": losses[target.task]}
+    if target.power == GAMMA_POWER:
+        raise EncexplorerError("CatBoost has no gamma loss. Choose a power below 2, or LightGBM.")
+    assert labels.weights is not None
+    tweedie = f"Tweedie:variance_power={target.power}"
+    return {
+        "loss_function": "Poisson" if target.power == POISSON_POWER else tweedie,
+        "l2_leaf_reg": RATE_SHRINKAGE / labels.weights.mean(),  # It counts this in rows.
+    }
 
 
 @dataclass(frozen=True)
@@ -222,16 +240,22 @@ class XGBoost(Model):
             "binary": {"objective": "binary:logistic"},
             "multiclass": {"objective": "multi:softprob", "num_class": len(target.classes)},
             "regression": {"objective": "reg:squarederror"},
+            "poisson": {"objective": "count:poisson"},
+            "tweedie": {"objective": "reg:gamma"}
+            if target.power == GAMMA_POWER
+            else {"objective": "reg:tweedie", "tweedie_variance_power": target.power},
         }
         parameters = {"eta": self.learning_rate, "max_depth": self.depth, "nthread": 1}
-        labels, centre = centred(observations)
-        data = matrix(X, label=labels, weight=unit_weights(observations))
+        labels = Labels.of(observations)
+        if labels.is_rate:
+            parameters |= {"lambda": RATE_SHRINKAGE, "min_child_weight": labels.leaf_evidence}
+        data = matrix(X, label=labels.values, weight=labels.weights)
         booster = xgboost.train(
             parameters | objective[target.task], data, self.trees, callbacks=[Watch()]
         )
 
         def predict(rows: Any) -> Floats:
-            values = booster.predict(rows).astype(float) + centre
+            values = labels.restored(booster.predict(rows).astype(float))
             return values / values.sum(axis=1, keepdims=True) if values.ndim == 2 else values
 
         def importance() -> Floats:
@@ -240,7 +264,7 @@ class XGBoost(Model):
 
         def plain() -> PlainModel:
             sums, link = from_booster(booster, Preparation.of(X.shape[1]))
-            moved = tuple(one + Sum(centre) for one in sums)
+            moved = tuple(one + Sum(labels.centre) for one in sums)
             return PlainModel(moved, link, f"{self.title} {xgboost.__version__}")
 
         return Trained(

@@ -1,6 +1,6 @@
-"""The linear model and the random forest, both from scikit-learn."""
+"""The linear model and the random forest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
@@ -13,14 +13,18 @@ from encexplorer.core.arrays import Floats, Matrix, to_dense
 from encexplorer.core.observations import Observations
 from encexplorer.models.base import (
     LOWEST,
+    Encoded,
+    Factor,
     Model,
     Trained,
-    centred,
     for_every_class,
+    graded_columns,
     missing_as_lowest,
     setting,
     unit_weights,
 )
+from encexplorer.models.glm import fit_glm
+from encexplorer.models.labels import Labels
 from encexplorer.predictors import PlainModel, Sum
 from encexplorer.predictors.conversion.preparation import Preparation
 from encexplorer.predictors.conversion.scikit_learn import from_forest, from_linear
@@ -31,27 +35,48 @@ _TREES_AT_A_TIME = 20
 
 @dataclass(frozen=True)
 class Linear(Model):
-    """Logistic or ridge regression."""
+    """Logistic or ridge regression, or for a rate a GLM with a log link."""
 
     name = "linear"
     title = "Linear model"
     slowness = 0.3
 
-    penalty: float = setting(1.0, "number", 0.001, 1e6, "How hard large coefficients are shrunk.")
+    penalty: float | str = setting(
+        "auto",
+        "number",
+        0,
+        1e6,
+        "How hard large coefficients are shrunk. For a count or an amount with an exposure, auto "
+        "estimates it for each column; otherwise it is 1.",
+    )
 
     def load(self) -> Any:
         return import_module("sklearn.linear_model")
 
-    def fit(self, X: Matrix, observations: Observations, cancel: Signal | None = None) -> Trained:
-        linear = self.load()
+    def fit_encoded(
+        self, rows: Encoded, observations: Observations, cancel: Signal | None = None
+    ) -> Trained:
+        return self.fit(rows.matrix, observations, cancel, rows.factors)
+
+    def fit(
+        self,
+        X: Matrix,
+        observations: Observations,
+        cancel: Signal | None = None,
+        factors: Sequence[Factor] = (),
+    ) -> Trained:
         target, weights = observations.known_target, unit_weights(observations)
+        given = None if isinstance(self.penalty, str) else self.penalty
+        if target.is_rate:
+            return fit_glm(X, observations, factors, given, cancel)
+        linear, penalty = self.load(), 1.0 if given is None else given
         scale, preparation = _scaler(X, weights)
         scaled = scale(X)
         stop_if(cancel)
         if target.classes:
-            model = linear.LogisticRegression(C=1 / self.penalty, max_iter=1_000)
+            model = linear.LogisticRegression(C=1 / penalty if penalty else np.inf, max_iter=1_000)
         else:
-            model = linear.Ridge(alpha=self.penalty, solver="lsqr", tol=1e-8)
+            model = linear.Ridge(alpha=penalty, solver="lsqr", tol=1e-8)
         model.fit(scaled, target.values, sample_weight=weights)
 
         def predict(rows: Matrix) -> Floats:
@@ -84,10 +109,7 @@ def _scaler(X: Matrix, weights: Floats | None) -> tuple[Callable[[Matrix], Matri
 
     Indicators stay as they are: scaling a rare one up would free it from the penalty.
     """
-    if sparse.issparse(X):
-        graded = np.unique(X.indices[~np.isin(X.data, (-1, 0, 1))])
-    else:
-        graded = np.flatnonzero(~np.isin(X, (-1, 0, 1)).all(axis=0))
+    graded = graded_columns(X)
     indicators = np.setdiff1d(np.arange(X.shape[1]), graded)
     numbers = to_dense(X[:, graded])
     known = ~np.isnan(numbers if weights is None else numbers[weights > 0]).all(axis=0)
@@ -134,22 +156,28 @@ class RandomForest(Model):
             random_state=observations.seed,
             warm_start=True,  # The same trees, grown in steps so that a cancel is heard.
         )
-        labels, centre = centred(observations)
+        labels = Labels.of(observations)
+        if labels.is_rate:
+            assert labels.weights is not None
+            share = labels.leaf_evidence / labels.weights.sum()
+            model.set_params(criterion="poisson", min_weight_fraction_leaf=share)
         filled = missing_as_lowest(X)
         for trees in [*range(_TREES_AT_A_TIME, self.trees, _TREES_AT_A_TIME), self.trees]:
             stop_if(cancel)
-            model.set_params(n_estimators=trees).fit(filled, labels, unit_weights(observations))
+            model.set_params(n_estimators=trees).fit(filled, labels.values, labels.weights)
 
         def predict(rows: Matrix) -> Floats:
             rows = missing_as_lowest(rows)
             if not target.classes:
-                return model.predict(rows) + centre
+                return labels.restored(model.predict(rows))
             return for_every_class(model.predict_proba(rows), model.classes_, observations)
 
         def plain() -> PlainModel:
             filled = replace(Preparation.of(X.shape[1]), missing=np.full(X.shape[1], LOWEST))
             sums, link = from_forest(model, filled)
-            return PlainModel(tuple(one + Sum(centre) for one in sums), link, self.title)
+            if labels.is_rate:
+                return PlainModel(tuple(sums), link, self.title).times(np.exp(labels.centre))
+            return PlainModel(tuple(one + Sum(labels.centre) for one in sums), link, self.title)
 
         return Trained(
             model, predict, lambda: predict(X), lambda: model.feature_importances_, plain=plain

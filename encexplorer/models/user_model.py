@@ -14,9 +14,17 @@ from sklearn.pipeline import Pipeline
 
 from encexplorer.core.arrays import Floats, Matrix, to_dense
 from encexplorer.core.observations import Observations
+from encexplorer.core.statistics import mean_exposure, target_weights
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.errors import EncexplorerError
-from encexplorer.models.base import Encoded, Model, Trained, dense_inputs, for_every_class
+from encexplorer.models.base import (
+    Encoded,
+    Model,
+    Trained,
+    dense_inputs,
+    exposures_differ,
+    for_every_class,
+)
 from encexplorer.predictors import Predictor
 from encexplorer.predictors.conversion.steps import for_classes, from_steps, steps_of
 from encexplorer.predictors.unsaved import UnsavedModel
@@ -28,7 +36,8 @@ class UserModel(Model):
     """It gets what it would get in a pipeline: the user's own labels, and the weights as given.
 
     `labels` holds the user's value for each of the target's classes, and is empty for regression.
-    `fit` and `predict` take a DataFrame as well as a matrix.
+    `fit` and `predict` take a DataFrame as well as a matrix. With an exposure it is fitted to the
+    rate for each mean exposure, weighted by exposure, so that the exposure's unit drops out.
     """
 
     estimator: Any
@@ -60,20 +69,25 @@ class UserModel(Model):
     def fit(self, X: Matrix, observations: Observations, cancel: Signal | None = None) -> Trained:
         stop_if(cancel)
         model, y = clone(self.estimator), as_given(observations, self.labels, X)
-        weights = {}
-        if observations.weights is not None:
-            weights[_path_to_last_step(model) + "sample_weight"] = observations.weights
+        weights, unit = {}, mean_exposure(observations)
+        if observations.known_target.is_rate:
+            y = y * unit
+        if (given := self._weights(observations)) is not None:
+            weights[_path_to_last_step(model) + "sample_weight"] = given
         model.fit(X if self.keeps_sparse else to_dense(X), y, **weights)
 
         names = list(X.columns) if isinstance(X, pd.DataFrame) else None
         target = observations.known_target.take(np.arange(0))
-        predict = _Predicting(model, self.labels, Observations(0, target), self.keeps_sparse, names)
+        empty = Observations(0, target)
+        predict = _Predicting(model, self.labels, empty, self.keeps_sparse, names, unit)
 
         def plain() -> Predictor:
             try:
                 found = from_steps(list(steps_of(model)), X.shape[1])
                 if len(self.labels):
                     found = for_classes(found, pd.Series(model.classes_), target.classes)
+                elif unit != 1:
+                    found = found.times(1 / unit)
             except EncexplorerError as refusal:
                 return UnsavedModel(predict, str(refusal), estimator=model)
             return replace(found, estimator=model)
@@ -82,7 +96,18 @@ class UserModel(Model):
         def importance() -> Floats:
             return np.asarray(getattr(model, "feature_importances_", np.zeros(X.shape[1])))
 
-        return Trained(model, predict, lambda: predict(X), importance, is_users=True, plain=plain)
+        is_users = unit == 1  # Otherwise it does not predict for one unit of exposure.
+        return Trained(model, predict, lambda: predict(X), importance, is_users, plain)
+
+    def _weights(self, observations: Observations) -> Floats | None:
+        if not exposures_differ(observations):
+            return observations.weights
+        if not self.takes_weights:
+            raise EncexplorerError(
+                f"{self.title} takes no sample_weight, so it cannot allow for an exposure. "
+                "Choose another model."
+            )
+        return target_weights(observations)
 
     def input_of(self, rows: Encoded) -> Matrix:
         matrix = dense_inputs(rows)
@@ -98,13 +123,14 @@ class _Predicting:
     target: Observations
     keeps_sparse: bool
     names: list[str] | None  # of the columns that it was fitted on
+    unit: float = 1.0  # the exposure that the model predicts for
 
     def __call__(self, rows: Matrix) -> Floats:
         rows = rows if self.keeps_sparse else to_dense(rows)
         if self.names and isinstance(rows, np.ndarray):
             rows = pd.DataFrame(rows, columns=self.names)
         if not len(self.labels):
-            return np.asarray(self.model.predict(rows), dtype=float).ravel()
+            return np.asarray(self.model.predict(rows), dtype=float).ravel() / self.unit
         seen = pd.Index(self.labels).get_indexer(self.model.classes_)
         return for_every_class(_shares(self.model, rows), seen, self.target)
 

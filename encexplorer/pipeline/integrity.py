@@ -61,6 +61,8 @@ def check_pipeline(fitted: FittedPipeline) -> None:
         same = fitted.task and sorted(predictor.labels.keys) == sorted(fitted.classes)
         _require(same, "its predictor has other classes")
         predictor.require_whole(len(fitted.output_names))
+    if fitted.model and (experience := fitted.model.experience) is not None:
+        _require(len(experience) == len(fitted.features), "its rating table lacks a column")
     computed = [f.source for f in fitted.features] + [b.number for b in fitted.blocks if b.number]
     for source in [*fitted.plan, *computed, *(block.step for block in fitted.blocks)]:
         _require(source.columns and set(source.columns) <= set(names), "it lacks an input column")

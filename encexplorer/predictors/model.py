@@ -5,7 +5,7 @@ export needs to know nothing of them.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ from encexplorer.core.arrays import Floats, Matrix, finite_or_missing, to_dense
 from encexplorer.core.caching import cached_property
 from encexplorer.predictors.base import ClassLabels, Predictor
 from encexplorer.predictors.evaluation import prepare_model
+from encexplorer.predictors.experience import Experience
 from encexplorer.predictors.terms import NO_TERMS, Terms
 from encexplorer.predictors.trees import Tree
 
@@ -71,6 +72,8 @@ class PlainModel(Predictor):
     sums: tuple[Sum, ...]
     link: Link
     name: str  # for a reader, such as "LightGBM 4.7.0"
+    #: Only of a rating table, which is straight lines under the link "exp": one for each feature.
+    experience: tuple[Experience, ...] | None = None
 
     @property
     def title(self) -> str:
@@ -106,6 +109,13 @@ class PlainModel(Predictor):
             predicted[start : start + step] = self._evaluate(to_dense(inputs[start : start + step]))
         return predicted if len(self.sums) > 1 else predicted[:, 0]
 
+    def times(self, factor: float) -> "PlainModel":
+        """A model of a number, with every prediction multiplied."""
+        (own,) = self.sums
+        return replace(
+            self, sums=(own + Sum(np.log(factor)) if self.link == "exp" else own.scaled(factor),)
+        )
+
     @cached_property
     def never_missing(self) -> list[int]:
         """The inputs without which a row has no prediction."""
@@ -118,6 +128,10 @@ class PlainModel(Predictor):
         counted = len(self.sums) == classes if several else self.sums and classes in (0, 2)
         if not (counted and self.link in links and isinstance(self.name, str)):
             raise ValueError("its model does not match its target")
+        if self.experience is not None:
+            (own,) = self.sums
+            if own.trees or self.link != "exp" or own.terms.input.tolist() != list(range(outputs)):
+                raise ValueError("its model is no rating table")
         for one in self.sums:
             if not np.isfinite(one.intercept):
                 raise ValueError("the intercept of its model is not a number")
@@ -126,15 +140,21 @@ class PlainModel(Predictor):
                 tree.require_whole(outputs)
 
     def _own_json(self) -> dict[str, Any]:
-        return {
+        data = {
             "name": self.name,
             "held_out": dict(self.held_out),
             "link": self.link,
             "sums": [one.to_json() for one in self.sums],
         }
+        if self.experience is None:
+            return data
+        return data | {"experience": [one.to_json() for one in self.experience]}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], labels: ClassLabels) -> "PlainModel":
         sums = tuple(map(Sum.from_json, data["sums"]))
         held_out = {metric: float(score) for metric, score in data["held_out"].items()}
-        return cls(sums, data["link"], data["name"], labels=labels, held_out=held_out)
+        found = (
+            tuple(map(Experience.from_json, data["experience"])) if "experience" in data else None
+        )
+        return cls(sums, data["link"], data["name"], found, labels=labels, held_out=held_out)

@@ -160,7 +160,8 @@ def require_binary(target: Target) -> None:
     if target.task != "binary":
         raise EncexplorerError(
             f"A scorecard needs a target with two classes, and this one is {target.task}. Recode "
-            "the target as event and non-event."
+            "the target as event and non-event. A count or an amount gets a rating table instead: "
+            "give --exposure or --task poisson, or in Python use TableRegressor(model='linear')."
         )
 
 

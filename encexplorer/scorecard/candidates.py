@@ -1,6 +1,6 @@
 """How each column would enter a scorecard: numbers in bins, and categories by their levels."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,11 +25,17 @@ _GROUPING: dict[str, Any] = {"bins": 8, "min_share": 0.01}
 _WOE_ENCODERS = ("woe", "woe_binned")
 
 
+def card_bins(number: Source) -> Bins:
+    """The bins of a number for which the plan has none."""
+    return Bins(number, monotonic="cautious")
+
+
 def candidate_steps(
     plan: Plan,
     categorical: Collection[str],
     special: Mapping[str, tuple[float, ...]],
     table: ColumnCache,
+    usual_bins: Callable[[Source], Bins] = card_bins,
 ) -> tuple[list[Source], dict[str, str]]:
     """The sources that may get points, and the reason for each column that gives none.
 
@@ -50,19 +56,14 @@ def candidate_steps(
         elif table.kind(name) == "date":
             left_out[name] = "It is a date. Add a part of it, or a difference, to the plan."
         elif table.holds_numbers(name):
-            steps.append(card_bins(column))
+            steps.append(usual_bins(column))
         else:
             left_out[name] = "It holds text, and is not among the categorical columns."
     for step in planned:
         if not step.is_raw:
             as_number = step.is_amount or plan[step][0].name == "number"
-            steps.append(card_bins(step) if as_number and not step.is_binned else step)
+            steps.append(usual_bins(step) if as_number and not step.is_binned else step)
     return list(dict.fromkeys(_with_special(step, special) for step in steps)), left_out
-
-
-def card_bins(number: Source) -> Bins:
-    """The bins of a number for which the plan has none."""
-    return Bins(number, monotonic="cautious")
 
 
 def woe_encoding(

@@ -32,7 +32,7 @@ def develop(
     forced: Mapping[str, bool] | None = None,
 ) -> ValidatedCard:
     require_binary(dataset.target)
-    table = _offered(dataset, plan)
+    table = offered_columns(dataset, plan)
     read = set(table.names)
     unread = [(name, _NO_FEATURE[role]) for name, role in dataset.roles.items() if name not in read]
     recipe = Recipe.of(plan, table.names, dataset.categorical, special, scale)
@@ -45,9 +45,9 @@ def develop(
 
 def steps_on_offer(dataset: Dataset, plan: Plan) -> list[Source]:
     """Those that `develop` chooses among."""
-    return candidate_steps(plan, dataset.categorical, {}, _offered(dataset, plan))[0]
+    return candidate_steps(plan, dataset.categorical, {}, offered_columns(dataset, plan))[0]
 
 
-def _offered(dataset: Dataset, plan: Plan) -> ColumnCache:
+def offered_columns(dataset: Dataset, plan: Plan) -> ColumnCache:
     read = {*dataset.categorical, *dataset.numeric, *plan.columns, *plan.dropped}
     return dataset.levels.select([name for name in dataset.roles if name in read])

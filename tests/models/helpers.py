@@ -84,3 +84,19 @@ def answers(model, rows):
 def tolerance(kind):
     """XGBoost adds in single precision."""
     return 1e-6 if kind == "xgboost" else 1e-9
+
+
+def policies(rows=1_500, seed=0):
+    """A table, its claims, their cost and the years insured. `age` has blanks."""
+    random = np.random.default_rng(seed)
+    area, age = random.integers(4, size=rows), random.integers(18, 80, size=rows).astype(float)
+    X = pd.DataFrame(
+        {
+            "area": np.array(["north", "east", "south", None])[area],
+            "fuel": random.choice(["diesel", "petrol"], rows),
+            "age": np.where(random.random(rows) < 0.05, np.nan, age),
+        }
+    )
+    years = random.uniform(0.05, 1, rows)
+    claims = random.poisson(years * np.exp(0.5 * area - age / 40))
+    return X, claims, random.gamma(2 * claims, 500), years

@@ -5,6 +5,7 @@ from encexplorer.export.format import Format
 from encexplorer.export.formats import all_formats
 from encexplorer.export.report import to_report
 from encexplorer.export.self_check import self_check
+from encexplorer.pipeline.rating import is_rating
 from encexplorer.reports.html import to_html
 from encexplorer.scorecard.report import card_report
 from encexplorer.scorecard.validation import Validation
@@ -18,6 +19,8 @@ class Html(Format):
 
     def about(self, bundle: Bundle) -> str:
         holds = "the data, findings, comparison, plan and settings"
+        if is_rating(bundle.pipeline):
+            holds = f"the rating table, {holds}"
         if bundle.pipeline.card:
             holds = "the model document, with the card, its validation and its method"
         return (

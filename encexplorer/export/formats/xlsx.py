@@ -10,6 +10,8 @@ from encexplorer.export.format import Format
 from encexplorer.export.lookup_sheets import lookup_sheets, require_sheets_fit
 from encexplorer.export.workbook import Sheets, sheet_rows, workbook_of
 from encexplorer.pipeline.fitted import FittedPipeline
+from encexplorer.pipeline.rating import Tariff, is_rating
+from encexplorer.scorecard.rating_report import HOW_TO_READ, rating_facts, rating_frame
 from encexplorer.scorecard.report import card_table
 from encexplorer.scorecard.validation import Validation
 from encexplorer.scorecard.wording import about_sample, conclusions, facts, warnings_of
@@ -23,22 +25,42 @@ class Workbook(Format):
     def about(self, bundle: Bundle) -> str:
         if bundle.pipeline.card:
             return "An Excel workbook of the card, its validation and the points of every level."
+        if is_rating(bundle.pipeline):
+            return "An Excel workbook of the base rate and the relativity of every level."
         return (
             "An Excel workbook with a sheet for each encoding: every level's values, and those of "
             "missing and unseen levels. After a diagnosis, it also has every WOE table."
         )
 
     def file_name(self, bundle: Bundle) -> str:
+        if is_rating(bundle.pipeline):
+            return "rating_table.xlsx"
         return super().file_name(bundle) if bundle.pipeline.card else "lookups.xlsx"
 
     def require_fits(self, pipeline: FittedPipeline) -> None:
-        require_sheets_fit(pipeline)
+        require_sheets_fit(Tariff.of(pipeline).pipeline if is_rating(pipeline) else pipeline)
 
     def write(self, bundle: Bundle) -> bytes:
+        if is_rating(bundle.pipeline):
+            return workbook_of(_rating_sheets(bundle))
         if not bundle.pipeline.card:
             return workbook_of(lookup_sheets(bundle.pipeline, bundle.woe_tables))
         validation = bundle.validation or Validation(bundle.pipeline)
         return workbook_of(_card_sheets(validation, bundle.file.title or None))
+
+
+def _rating_sheets(bundle: Bundle) -> Sheets:
+    """After the table come the lookups, which also list the labels that were merged."""
+    tariff, validation = Tariff.of(bundle.pipeline), bundle.rating_validation
+    heading, *levels = sheet_rows(rating_frame(tariff.table).headed)
+    facts = rating_facts(bundle.pipeline) | {"How to read it": HOW_TO_READ}
+    sheets: Sheets = {
+        "Rating table": [heading, ["Base rate", None, None, None, tariff.base_rate], *levels],
+        "About": [["Fact", "Value"], *facts.items()],
+    }
+    if validation:
+        sheets["Actual against expected"] = sheet_rows(rating_frame(validation.tenths).headed)
+    return sheets | lookup_sheets(tariff.pipeline, taken=sheets)
 
 
 def _card_sheets(validation: Validation, table_name: str | None) -> Sheets:
