@@ -11,7 +11,7 @@ import numpy as np
 from encexplorer.core.arrays import Bools, Floats, Ints
 from encexplorer.core.observations import Observations
 from encexplorer.core.rates import deviance
-from encexplorer.core.statistics import target_power
+from encexplorer.core.statistics import rate_sums
 from encexplorer.core.target import NUMERIC_TASKS, RATE_TASKS
 
 Trend: TypeAlias = Literal["ascending", "descending", "peak", "valley"]
@@ -75,18 +75,16 @@ class Criterion:
 
     @classmethod
     def _of_rates(cls, observations: Observations, weights: Floats | None) -> "Criterion":
-        """Totals are scaled to a Pearson statistic of 1, so that worth is in units of their own
-        spread, as it is for regression."""
+        """Totals are scaled so that worth is a share of their own scatter, as for regression."""
         target = observations.known_target
         assert target.exposure is not None
-        exposure, totals, squares = (
-            np.asarray(target_power(observations, power).amounts) for power in range(3)
-        )
+        totals, exposure, *products = (np.asarray(one.amounts) for one in rate_sums(observations))
+        squares, crossed, exposure_squares = (one.sum() for one in products)
         rate = totals.sum() / (exposure.sum() or 1.0) or 1.0
-        pearson = squares.sum() / rate**2 - exposure.sum()
-        scale = pearson if pearson > DUST * exposure.sum() else 1.0
+        scatter = squares - 2 * rate * crossed + rate**2 * exposure_squares
         rows = (target.exposure > 0) * (1.0 if weights is None else weights)
-        amounts = np.stack([rows, totals / rate / scale, exposure / scale])
+        scale = scatter / totals.sum() * rows.sum() if scatter > DUST * squares > 0 else 1.0
+        amounts = np.stack([rows, totals / scale, rate * exposure / scale])
         return cls(target.task, amounts, amounts.sum(axis=1), target.power)
 
     @property

@@ -18,7 +18,6 @@ from encexplorer.core.statistics import (
     LevelStats,
     Quantity,
     Sums,
-    counted_rows,
     minus,
     target_power,
 )
@@ -62,8 +61,6 @@ class Rebasing:
     def sums(self, raw: Sums, quantity: Quantity) -> Floats:
         """What ``raw`` would give for the restated rows."""
         has_classes = bool(self.whole.target.classes)
-        if quantity is counted_rows(self.whole.observations) and self.whole.target.is_rate:
-            return raw(quantity)
         if quantity.power is None:  # Counts by any other sorting of the target, such as its bins.
             shares = _shares(self.feeding(quantity)), _shares(self._of_whole(quantity))
             counts = _reweighted(raw(quantity), balancing_weights(*shares), *shares)

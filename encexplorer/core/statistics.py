@@ -72,6 +72,23 @@ def target_weights(observations: Observations) -> Floats | None:
     )
 
 
+def rate_sums(observations: Observations) -> tuple[Quantity, ...]:
+    """Weight × (y, e, y², y·e, e²), for a total y over an exposure e in the user's unit.
+
+    They give the scatter of the totals around any rate.
+    """
+
+    def compute() -> tuple[Quantity, ...]:
+        if observations.summed and observations.summed.powers is not None:
+            return tuple(map(Quantity, observations.summed.powers.T))
+        y, e = observations.known_target.totals, observations.known_target.exposure
+        assert e is not None
+        weights = 1.0 if observations.weights is None else observations.weights
+        return tuple(Quantity(weights * one) for one in (y, e, y * y, y * e, e * e))
+
+    return observations.once("rate sums", compute)
+
+
 def target_centre(observations: Observations) -> float:
     """Taken off a regression target before summing, or powers near 1e9 lose all precision."""
     target = observations.known_target
@@ -85,7 +102,10 @@ def target_centre(observations: Observations) -> float:
 
 
 def target_power(observations: Observations, power: int) -> Quantity:
-    """Weight × (centred target) ** power. A multiclass target is one indicator per class."""
+    """Weight × (centred target) ** power. A multiclass target is one indicator per class.
+
+    A rate has the powers 0 and 1, and `rate_sums` for the rest.
+    """
     target = observations.known_target
     if not target.is_numeric:
         power = min(power, 1)

@@ -5,7 +5,8 @@ from scipy.special import expit
 from scipy.stats import rankdata
 
 from encexplorer.core.arrays import Floats
-from encexplorer.core.statistics import LevelStats, counted_rows, mean_exposure
+from encexplorer.core.credibility import credibility
+from encexplorer.core.statistics import LevelStats, mean_exposure
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.encoders.registry import ANY_TASK, BUT_RATES, Coding, encoder, per_class
 from encexplorer.encoders.terms import Term, worked
@@ -60,34 +61,13 @@ def squares_within(stats: LevelStats, explained: float | None = None) -> tuple[f
     return max(float(stats.power_total(2).sum()) - explained, 0.0), explained - overall
 
 
-def noise_of_a_rate(stats: LevelStats) -> float:
-    """The variance of a rate within a level, on one row of mean exposure."""
-    rows = float(stats.total(counted_rows(stats.observations))[0])
-    levels, _, explained = stats.over_levels(_spread_of_levels).tolist()
-    within, between = squares_within(stats, explained)
-    if rows > levels and within > 1e-9 * between:
-        return within / (rows - levels)
-    # No level has rows that differ, as in a table with one row for each.
-    if stats.target.task == "poisson":
-        return float(stats.prior[0]) / mean_exposure(stats.observations)
-    return max(between, 0.0) / max(rows - 1, 1)
-
-
 def _credibility_rows(stats: LevelStats) -> float:
-    """Bühlmann and Straub's estimate. The bounds are on claims, since a row may hold very few."""
+    """The bounds are on claims here, since a row may hold very few."""
     least, most = AUTO_SMOOTHING_BOUNDS
-    raw = stats.raw
-    rows, rate, noise = raw.total_weight, float(raw.prior[0]), noise_of_a_rate(raw)
-    if rate <= 0 or noise <= 0:
-        return most
-    levels, squared_sizes, explained = raw.over_levels(_spread_of_levels).tolist()
-    beyond_noise = squares_within(raw, explained)[1] - (levels - 1) * noise
-    claims = most
-    if levels > 1 and beyond_noise > 0:
-        signal = beyond_noise / (rows - squared_sizes / rows)
-        claims = float(np.clip(rate**2 / signal, least, most))
-    # A rebasing restates the exposure, so the rows are those of the restated prior.
-    return claims * noise / rate / float(stats.prior[0])
+    dispersion, spread = credibility(stats)
+    claims = float(np.clip(1 / spread, least, most)) if spread else most
+    per_row = float(stats.prior[0]) * mean_exposure(stats.observations)
+    return claims * dispersion / per_row if per_row > 0 else most
 
 
 def smoothing_rows(stats: LevelStats, smoothing: float | str) -> float:

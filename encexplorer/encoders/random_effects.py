@@ -7,8 +7,9 @@ from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit
 
 from encexplorer.core.arrays import Floats
-from encexplorer.core.statistics import LevelStats
-from encexplorer.encoders.means import FAMILY, noise_of_a_rate, squares_within
+from encexplorer.core.credibility import credibility
+from encexplorer.core.statistics import LevelStats, mean_exposure
+from encexplorer.encoders.means import FAMILY, squares_within
 from encexplorer.encoders.odds import ODDS_RATIO_TERMS, log_odds_ratio
 from encexplorer.encoders.registry import ANY_TASK, BUT_RATES, Coding, encoder, per_class
 from encexplorer.encoders.terms import Term, worked
@@ -73,7 +74,8 @@ def _estimates(stats: LevelStats) -> tuple[Floats, Floats]:
     if not stats.target.is_numeric:
         return log_odds_ratio(stats)
     if stats.target.is_rate:
-        variance = noise_of_a_rate(stats.reference) + 1e-100
+        per_row = stats.prior[0] / mean_exposure(stats.observations)
+        variance = credibility(stats).dispersion * per_row + 1e-100
         return stats.power_sum(1) / stats.weight, variance / stats.weight
     within, between = squares_within(stats.reference)
     spare_rows = stats.total_weight - np.count_nonzero(stats.reference.weight)

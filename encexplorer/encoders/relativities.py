@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from encexplorer.core.credibility import credibility
 from encexplorer.core.statistics import LevelStats, mean_exposure
 from encexplorer.core.target import RATE_TASKS
-from encexplorer.encoders.means import FAMILY, noise_of_a_rate, smoothing_rows
+from encexplorer.encoders.means import FAMILY, smoothing_rows
 from encexplorer.encoders.parameters import Parameter
 from encexplorer.encoders.registry import Coding, encoder
 from encexplorer.encoders.terms import Term, worked
@@ -36,7 +37,8 @@ def relativity(stats: LevelStats, smoothing: float | str) -> Coding:
     if smoothing == "auto":
         k *= unit * rate
     elif not smoothing:
-        k[observed == 0] = _one_claim(stats) / 2
+        claim = 1.0 if stats.target.task == "poisson" else credibility(stats).dispersion
+        k[observed == 0] = claim / 2
 
     def derivation(entry: int, output: int) -> list[Term]:
         meaning = "added to both totals"
@@ -55,11 +57,3 @@ def relativity(stats: LevelStats, smoothing: float | str) -> Coding:
 
     values = np.log((observed + k) / (expected + k)) if rate else np.zeros_like(k)
     return Coding(values, derivation=derivation)
-
-
-def _one_claim(stats: LevelStats) -> float:
-    """For amounts, the size of claim that would give the totals their variance."""
-    raw = stats.raw
-    if raw.target.task == "poisson" or not raw.prior[0]:
-        return 1.0
-    return noise_of_a_rate(raw) * mean_exposure(raw.observations) / float(raw.prior[0])

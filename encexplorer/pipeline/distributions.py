@@ -19,6 +19,7 @@ from encexplorer.core.caching import cached_property
 from encexplorer.core.intervals import Intervals, intervals_for_drift
 from encexplorer.core.levels import Key, Keys, Levels
 from encexplorer.core.observations import Observations
+from encexplorer.core.statistics import rate_sums
 from encexplorer.core.text import key_text
 from encexplorer.pipeline.json_values import read_keys, write_keys
 
@@ -69,8 +70,7 @@ class Distribution:
     """``counts`` is the weight of each of ``keys``, or of each bin of ``intervals``.
 
     ``sums`` has a row for each position in ``rated``: the weight of each class, or for a number
-    the weighted sums of the target and of its square. For a total y over an exposure e, they are
-    those of y, e, y², y·e and e², which give the scatter around any rate.
+    the weighted sums of the target and of its square. For a rate, they are its `rate_sums`.
     """
 
     form: Form
@@ -303,10 +303,10 @@ def target_sums(codes: Ints, size: int, observations: Observations) -> Floats:
         cells += target.values
         return np.bincount(cells, weights, size * width).reshape(size, width).astype(float)
 
-    def powers() -> tuple[Floats, ...]:
-        if target.exposure is not None:
-            y, e, w = target.totals, target.exposure, 1.0 if weights is None else weights
-            return w * y, w * e, w * y * y, w * y * e, w * e * e
+    if target.is_rate:
+        return np.hstack([quantity.tally(codes, size) for quantity in rate_sums(observations)])
+
+    def powers() -> tuple[Floats, Floats]:
         first = target.values if weights is None else weights * target.values
         return first, first * target.values
 

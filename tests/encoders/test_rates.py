@@ -95,6 +95,13 @@ def test_the_estimated_smoothing_is_about_as_good_as_the_best(task, shape):
     assert error("auto") < 1.1 * min(error(k * scale) for k in (3, 10, 20, 40, 80))
 
 
+def test_one_claim_on_a_policy_of_an_hour_does_not_flatten_every_level():
+    level, claims, years, _ = policies(4_000, 40)
+    usual = served("relativity", level, claims, range(40), exposure=years)
+    more = np.r_[level, 0], np.r_[claims, 1]
+    assert_close(served("relativity", *more, range(40), exposure=np.r_[years, 1e-4]), usual, 0.04)
+
+
 @pytest.mark.parametrize("name", ["target", "relativity", "count"])
 def test_rows_without_exposure_count_for_nothing(name):
     level, claims, years, _ = policies()
