@@ -9,6 +9,7 @@ from encexplorer.cli.flags import reader_options
 from encexplorer.cli.output import notice
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.names import match_column
+from encexplorer.core.rates import rate_hint
 from encexplorer.core.target import parse_task
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.refitting import saved_setup
@@ -109,7 +110,9 @@ def _assumptions(
     if getattr(args, "whole_table", False):
         settled.update(dataset.dates)
     unsettled = {n: s for n, s in levels.once(suggest_roles).items() if n not in settled}
-    lines = [task_in_words(target.task, target.event)]
+    lines = [task_in_words(target.full_task, target.event)]
+    if setup.task is None and not target.is_rate:
+        lines[0] = f"{lines[0]} {rate_hint(dataset.y, '--task {}, or --exposure')}".rstrip()
     for kind, flag in {"number": "--numeric", "date": "--date"}.items():
         if names := [
             n for n, offer in table.offers.items() if offer.kind == kind and n in unsettled

@@ -36,6 +36,7 @@ from encexplorer.sources import Source
 _MOST_CELLS = 10_000_000
 _WIDEST_GRID_OF_ZEROS = 100
 _INDEX, _COMPUTED, _WOE = "Plan", "Computed columns", "WOE tables"
+_RATES = "Rates by level"  # in place of the WOE tables, for a count or an amount
 
 
 def lookup_sheets(
@@ -63,8 +64,9 @@ def lookup_sheets(
         index.append([_COMPUTED, None, "Worked out from each row", None, len(computed)])
         sheets[_COMPUTED] = sheet_rows(computed)
     if woe_tables:
-        index.append([_WOE, None, "Every column's counts in the training rows"])
-        sheets[_WOE] = sheet_rows(
+        title = _WOE if "woe" in next(iter(woe_tables.values())) else _RATES
+        index.append([title, None, "Every column's counts in the training rows"])
+        sheets[title] = sheet_rows(
             pd.concat(woe_tables, names=["column", None]).reset_index("column")
         )
     return sheets
@@ -140,7 +142,7 @@ def _rows(feature: Feature, names: Sequence[str]) -> Iterator[list[Any]]:
 
 def _sheet_names(titles: Iterable[str], others: Iterable[str]) -> Iterator[str]:
     reserved = "History"  # by Excel
-    taken = {name.lower() for name in (_INDEX, _COMPUTED, _WOE, reserved, *others)}
+    taken = {name.lower() for name in (_INDEX, _COMPUTED, _WOE, _RATES, reserved, *others)}
     for title in titles:
         stem = re.sub(r"[^\w ×.-]", "_", title).strip()[:26] or "Column"
         candidates = (f"{stem} {number}" if number > 1 else stem for number in count(1))

@@ -9,9 +9,10 @@ import pandas as pd
 
 from encexplorer.core.arrays import to_dense
 from encexplorer.core.statistics import target_weights
+from encexplorer.core.target import is_rate_task
 from encexplorer.core.text import key_text
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.diagnostics.report import WOE_TERMS
+from encexplorer.diagnostics.report import RATE_TERMS, WOE_TERMS
 from encexplorer.export.bundle import Bundle
 from encexplorer.export.commands import reproduce_commands
 from encexplorer.export.self_check import Check
@@ -83,11 +84,13 @@ def _diagnosis(bundle: Bundle) -> Section:
     if (diagnosis := bundle.results.get("diagnosis")) is None:
         unchecked = Text("The columns were not checked for leakage or drift before this export.")
         return Section("Findings", [unchecked])
+    is_rate = is_rate_task(diagnosis.task)
+    title, terms = ("Rates by level", RATE_TERMS) if is_rate else ("WOE tables", WOE_TERMS)
     tables = [
-        Section(name, [ReportTable(table, terms=WOE_TERMS)], "folded")
+        Section(name, [ReportTable(table, terms=terms)], "folded")
         for name, table in bundle.woe_tables.items()
     ]
-    return Section("Findings", [*diagnosis.report().body, Section("WOE tables", tables)])
+    return Section("Findings", [*diagnosis.report().body, Section(title, tables)])
 
 
 def _comparisons(bundle: Bundle) -> Iterator[Section]:
@@ -123,7 +126,7 @@ def _data_notices(bundle: Bundle) -> list[str]:
 
 def _facts(bundle: Bundle, dataset: Dataset | None) -> dict[str, str]:
     fitted = bundle.pipeline
-    facts: dict[str, Any] = {"Task": fitted.task, "Event": fitted.event}
+    facts: dict[str, Any] = {"Task": fitted.setup.task, "Event": fitted.event}
     if dataset:
         setup, target, weights = dataset.setup, dataset.target, dataset.observations.weights
         facts = {"Rows": fitted.rows, "Target": setup.target, **facts}
@@ -133,7 +136,9 @@ def _facts(bundle: Bundle, dataset: Dataset | None) -> dict[str, str]:
             facts["Rate for one unit of exposure" + weighted] = float(rate)
         elif target.task != "multiclass":
             what = "Event rate" if target.task == "binary" else "Mean of the target"
-            facts[what + weighted] = float(np.average(target.values, weights=weights))
+            what = "Rate per unit of exposure" if target.is_rate else what
+            mean = np.average(target.values, weights=target_weights(dataset.observations))
+            facts[what + weighted] = float(mean)
         facts |= {"Group": setup.group, "Time": setup.time, "Weight": setup.weight}
         facts |= {"Outcome known": setup.known_at, "Lag": setup.lag, "Exposure": setup.exposure}
         facts["Test rows"] = None if dataset.test is None else len(dataset.test)

@@ -120,3 +120,14 @@ def test_a_refresh_learns_the_new_rates():
     sums = new.groupby("area")[["cost", "years"]].sum()
     assert list(fresh.codebook("area")["area"]) == pytest.approx(list(sums["cost"] / sums["years"]))
     assert not check(fresh, new, new["cost"], exposure=new["years"]).findings
+
+
+def test_the_commands_suggest_poisson_and_report_the_rates(cli, tmp_path):
+    table, file = policies(600)[["area", "years", "claims"]], tmp_path / "policies.csv"
+    table.to_csv(file, index=False)
+    assert "use --task poisson" in cli("diagnose", file, "--target", "claims").err
+    for name in ("report.html", "book.xlsx"):
+        cli("fit", file, "--target", "claims", "--exposure", "years", "--out", tmp_path / name)
+    assert "Rates by level" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    sheet = pd.read_excel(tmp_path / "book.xlsx", "Rates by level").set_index("level")
+    assert sheet["observed"].to_dict() == table.groupby("area")["claims"].sum().to_dict()
