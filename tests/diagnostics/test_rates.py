@@ -1,5 +1,7 @@
 """`diagnose`, `check` and `refresh` on a count or an amount over an exposure."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,8 @@ from scipy.stats import chi2
 from sklearn.metrics import d2_tweedie_score
 
 from encexplorer import TableEncoder, check, diagnose, load, refresh, save
+from encexplorer.export.lookup_sheets import lookup_sheets
+from encexplorer.export.workbook import workbook_of
 
 RATES = {"north": 0.2, "south": 0.4, "west": 0.3}
 
@@ -126,8 +130,13 @@ def test_the_commands_suggest_poisson_and_report_the_rates(cli, tmp_path):
     table, file = policies(600)[["area", "years", "claims"]], tmp_path / "policies.csv"
     table.to_csv(file, index=False)
     assert "use --task poisson" in cli("diagnose", file, "--target", "claims").err
-    for name in ("report.html", "book.xlsx"):
-        cli("fit", file, "--target", "claims", "--exposure", "years", "--out", tmp_path / name)
+    cli("fit", file, "--target", "claims", "--exposure", "years", "--out", tmp_path / "report.html")
     assert "Rates by level" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    sheet = pd.read_excel(tmp_path / "book.xlsx", "Rates by level").set_index("level")
-    assert sheet["observed"].to_dict() == table.groupby("area")["claims"].sum().to_dict()
+
+
+def test_the_workbook_holds_each_levels_rate():
+    table = policies(600)
+    fitted, found = TableEncoder("count").fit(table[["area"]]), diagnosed(table, ["area"])
+    content = workbook_of(lookup_sheets(fitted.pipeline_, found.woe_tables()))
+    sheet = pd.read_excel(io.BytesIO(content), "Rates by level", engine="openpyxl")
+    assert list(sheet["observed"]) == list(table.groupby("area")["claims"].sum())
