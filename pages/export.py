@@ -8,7 +8,7 @@ from encexplorer.workspace.exporting import bundle_of, check_job, pipeline_job, 
 
 space = workspace()
 
-page_title("Export", "Take the pipeline with you")
+page_title("Export", "Take the pipeline with you.")
 headline = st.container()
 fit = None
 with headline, boundary():

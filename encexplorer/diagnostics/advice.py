@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from encexplorer.core.ordering import known_order
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.adviser import Advice, suggest_encoding
 from encexplorer.diagnostics.drift import Drift
@@ -30,7 +31,8 @@ def advise(
         elif profile.role == "categorical" and (reason := _useless(dataset, name, profile)):
             advice[name] = Advice(None, reason)
         elif profile.role == "categorical":
-            order = (orders or {}).get(name) or dataset.column(name).order or ()
+            levels = dataset.column(name)
+            order = (orders or {}).get(name) or levels.order or known_order(levels.keys) or ()
             moved = drift.columns.get(name) if drift and name != drift.split.by else None
             found = suggest_encoding(
                 profile.levels,

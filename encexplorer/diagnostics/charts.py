@@ -77,13 +77,15 @@ def leak_chart(
     kinds = verdicts.head(MOST_BARS).map(
         dict(zip(("ok", "suspicious", "leak"), colours, strict=True))
     )
+    is_trend = ((verdicts.to_numpy() == "suspicious") & (scores >= bands["leak"])).any()
+    trend = " A date is at most suspicious, since a target may honestly follow the calendar."
     return Chart(
         f"{name} by column",
-        f"{name}, on held-out rows ({guess:g} is guessing)",
+        f"{name} ({guess:g} is guessing)",
         list(top.index),
         by_kind(top, kinds, colours, low=guess),
         guides=list(bands.values()),
-        caption=_caption(bands, len(scores)),
+        caption=_caption(bands, len(scores)) + trend * bool(is_trend),
     )
 
 
@@ -106,4 +108,4 @@ def _caption(
 ) -> str:
     starts = ", ".join(f"{name} from {at:{style}}" for name, at in reversed(list(bands.items())))
     top = f" These are the top {most} of {columns:,} columns." * (columns > most)
-    return f"Dotted lines mark the verdicts: {starts}.{top}"
+    return f"The verdicts are {starts}.{top}"

@@ -117,7 +117,9 @@ def _shape(dataset: Dataset, name: str) -> Profile:
 
 
 def _spelled(key: object) -> str:
-    return f"{key:.10g}" if isinstance(key, float) else level_names([key])[0]
+    if isinstance(key, float):
+        return f"{key:.10g}"
+    return level_names([key])[0].removesuffix(" 00:00:00")
 
 
 def _fingerprint(dataset: Dataset, name: str, codes: Ints, weights: np.ndarray) -> bytes | None:

@@ -227,22 +227,30 @@ def describe_plan(plan: Any) -> str:
         return f"{describe_choice(plan)} for every categorical column"
     titles_of: dict[str, list[str]] = {}
     crosses = derived = 0
+    dropped = []
     for source, encodings in Plan.of(plan).steps:
-        if source.is_raw:
+        if source.is_raw and not encodings:
+            dropped.append(source.title)
+        elif source.is_raw:
             titles_of.setdefault(describe_choice(encodings), []).append(source.title)
         crosses += source.is_cross
         derived += not (source.is_raw or source.is_cross)
     parts = [
-        f"{choice} for {titles[0] if len(titles) == 1 else f'{len(titles):,} columns'}"
+        f"{choice} for {_one_or_many(titles)}"
         for choice, titles in sorted(titles_of.items(), key=lambda item: -len(item[1]))
     ]
     parts += [f"{crosses} cross{'es' * (crosses > 1)}"] * bool(crosses)
     parts += [f"{derived} derived column{'s' * (derived > 1)}"] * bool(derived)
+    parts += [f"{_one_or_many(dropped)} dropped"] * bool(dropped)
     return "; ".join(parts) or "No categorical columns"
 
 
 def _time_columns(encodings: Iterable[Encoding]) -> list[str]:
     return [name for one in encodings if encoder_of(one).history for name in columns_read(one)]
+
+
+def _one_or_many(titles: list[str]) -> str:
+    return titles[0] if len(titles) == 1 else f"{len(titles):,} columns"
 
 
 def _cleaned(encoding: Encoding, cleaning: Mapping[str, Any]) -> Encoding:

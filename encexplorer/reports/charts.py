@@ -93,7 +93,7 @@ class Chart:
 
     @property
     def has_legend(self) -> bool:
-        return any(series.name for series in self.series)
+        return any(series.name not in ("", self.axis) for series in self.series)
 
     def describe(self, series: Series, mark: Mark) -> str:
         value, low, high = (cell_text(one, self.style) for one in mark[1:])

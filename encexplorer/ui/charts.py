@@ -42,6 +42,13 @@ SEQUENTIAL = [[0.0, _QUIET], [1.0, faded(VALUE, _FULLEST)]]
 DIVERGING = [[0.0, faded(VALUE, _FULLEST)], [0.5, _QUIET], [1.0, faded(EVENT, _FULLEST)]]
 ALARM = [[0.0, _QUIET], [1.0, faded(BAD, _FULLEST)]]
 
+_INKS = {"light": "rgb(49, 51, 63)", "dark": "rgb(250, 250, 250)"}
+# The server does not hear when the theme is switched, so the browser recolours what is in ink.
+_FOLLOWING_THE_THEME = "".join(
+    f'.stPlotlyChart [style*="{part}: {colour}"] {{ {part}: currentColor !important; }}'
+    for colour in _INKS.values()
+    for part in ("fill", "stroke")
+)
 # Columns that hold a chart wrap before they get too narrow, and the toolbar has its own strip.
 # On a touch screen that has a mouse too, Plotly's .dragcover would swallow a swipe.
 _STYLE = f"""<style>
@@ -50,6 +57,7 @@ _STYLE = f"""<style>
 .stPlotlyChart .js-plotly-plot {{ overflow: visible !important; }}
 .stPlotlyChart .modebar-container {{ top: -24px !important; }}
 .dragcover {{ pointer-events: none; }}
+{_FOLLOWING_THE_THEME}
 </style>"""
 _CONFIG = {
     "displaylogo": False,
@@ -87,7 +95,7 @@ def heat_map(table: pd.DataFrame, hover: str, **more: Any) -> go.Figure:
 
 def ink() -> str:
     """The theme's text colour, for a mark that must stand out from every other colour."""
-    return "#FAFAFA" if st.context.theme.type == "dark" else "#31333F"
+    return _INKS[st.context.theme.type or "light"]
 
 
 def show_chart(

@@ -16,7 +16,7 @@ from encexplorer.workspace.edits.findings import acceptance, remedy_edits
 from encexplorer.workspace.exploring import titles
 from encexplorer.workspace.findings import Findings, finding_key, open_findings
 
-_MOST_SHOWN, _MOST_FOLDED = 2, 30
+_MOST_SHOWN, _MOST_EXPLAINED, _MOST_FOLDED = 1, 2, 30
 _MARKS = {
     "bad": ":red[:material/error:]",
     "caution": ":orange[:material/warning:]",
@@ -54,7 +54,8 @@ def show_verdict(
 ) -> None:
     """The page's own sentence, in no better a tone than the findings allow, and then those."""
     verdict(f"{_count(findings.open)} {markdown}".strip(), findings.tone(tone))
-    shown = _MOST_SHOWN + (len(findings.open) == _MOST_SHOWN + 1)  # A fold is as tall as one.
+    shown = _MOST_EXPLAINED if explained else _MOST_SHOWN
+    shown += len(findings.open) == shown + 1  # A fold is as tall as one.
     for finding in findings.open[:shown]:
         show_finding(space, finding, explained)
     if rest := findings.open[shown:]:

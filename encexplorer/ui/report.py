@@ -87,8 +87,8 @@ def show_grid(grid: Grid) -> None:
         show_terms(grid.table)
 
 
-def show_terms(table: ReportTable, visible_rows: float = 10, **more: Any) -> None:
-    """The download keeps shares as fractions.
+def show_terms(table: ReportTable, visible_rows: float = 10.5, **more: Any) -> None:
+    """The download keeps shares as fractions. Half a visible row shows that there are more.
 
     Other arguments go to `show_table`.
     """

@@ -22,11 +22,14 @@ from encexplorer.workspace.jobs import EXPECTED, explain
 
 MAX_SHOWN_ROWS = 1_000
 _ROW_PIXELS, _WRAPPED_ROW_PIXELS = 35, 66  # The grid wraps text only in rows so high.
-_LONGEST_ON_ONE_LINE = 28
+_LONGEST_ON_ONE_LINE, _LONGEST_REASON = 28, 75
 _MOST_NOTICES = 4
 WORKSPACE, TAB = "workspace", "tab"  # in the session's state
 _REFUSAL, _REMARK, _SHOWN_ON = "refusal", "remark", "outcome shown on"
-_COUNTS = ("rows", "events", "levels", "distinct", "width", "count", "outputs", "columns", "weight")
+_COUNTS = (
+    *("rows", "events", "levels", "distinct", "count", "weight"),
+    *("width", "inputs", "outputs", "columns"),
+)
 
 
 def page_title(title: str, markdown: str) -> DeltaGenerator:
@@ -97,11 +100,14 @@ def show_table(
 def sized(frame: pd.DataFrame, most_rows: float, pixels: int = _ROW_PIXELS) -> dict[str, Any]:
     """The arguments for a table that scrolls beyond `most_rows`.
 
-    All rows have one height, so level names wrap only where most of them are long.
+    All rows have one height, so level names wrap only where most of them are long. Reasons wrap
+    where any is, since half a sentence is of no use.
     """
     levels = frame.filter(["level", "Level"]).to_numpy().ravel()
     long = sum(len(str(level)) > _LONGEST_ON_ONE_LINE for level in levels)
-    wraps = long > max(len(levels) / 2, 1)
+    wraps = long > max(len(levels) / 2, 1) or any(
+        len(str(reason)) > _LONGEST_REASON for reason in frame.get("reason", ())
+    )
     row = _WRAPPED_ROW_PIXELS if wraps else pixels
     return {"row_height": row, "height": 38 + int(min(row * len(frame), pixels * most_rows))}
 

@@ -44,4 +44,5 @@ def test_no_title_holds_a_python_name_or_value(name):
 
 def test_the_encoder_the_column_and_the_event_are_told_apart():
     assert describe_plan({"a": "target", "b": "target"}) == "Target encoding for 2 columns"
+    assert describe_plan({"a": "drop", "b": "target"}) == "Target encoding for b; a dropped"
     assert (event_name("default", 1), event_name(None, "bad")) == ("default = 1", "target = bad")

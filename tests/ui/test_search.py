@@ -34,7 +34,8 @@ def test_the_found_plan_is_shown_adopted_and_forgotten_with_its_setup():
     space = space_of(app)
     found = search_job(space).result
     assert found.verdict in text_of(app)
-    assert "Add shop × item: +0." in text_of(app)
+    steps = app.dataframe[-1].value.set_index("step")
+    assert steps.at["Add shop × item", "outcome"] == "Kept"
     assert ("shop", "item") not in space.plan
 
     find(app.button, "Use this plan").click().run()

@@ -6,7 +6,7 @@ import streamlit as st
 from encexplorer.comparison.metrics import find_metric
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.plan import describe_choice, describe_plan
-from encexplorer.reports.report import Tone
+from encexplorer.reports.report import Section, Tone
 from encexplorer.search import Recommendation
 from encexplorer.ui.findings import checked_findings, show_verdict
 from encexplorer.ui.jobs import result_of, start_button
@@ -104,5 +104,7 @@ def _show_result(space: Workspace, found: Recommendation) -> None:
     with st.expander(f"**The plan:** {escape(shorten(describe_plan(found.plan), 300))}"):
         rows = [(source.title, describe_choice(how)) for source, how in found.plan.steps]
         show_table(pd.DataFrame(rows, columns=["Column", "Encodings"]), "recommended plan")
-    show_parts(report.parts)
+    for part in report.parts:  # The chart shows the gains that a document lists before it.
+        if isinstance(part, Section) and part.rank == "detail":
+            show_parts(part.body)
     notices(report.notices)

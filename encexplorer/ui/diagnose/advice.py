@@ -56,7 +56,8 @@ def show_advice(parts: DiagnosisParts) -> None:
     on_click = partial(attempt, apply_clicked)
     clicks = st.column_config.ButtonColumn("", on_click=on_click, key=key, width="small")
     advised = ReportTable(table.drop(columns="apply")).headed
-    show_terms(ReportTable(table, "advice"), 16, column_config={"apply": clicks}, download=advised)
+    config = {"apply": clicks, "reason": st.column_config.Column("Reason", width=520)}
+    show_terms(ReportTable(table, "advice"), 16, column_config=config, download=advised)
 
 
 def _title(encoding: Encoding | None) -> str:

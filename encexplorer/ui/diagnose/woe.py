@@ -41,8 +41,8 @@ def show_woe(parts: DiagnosisParts) -> None:
     target, label = dataset.setup.target, view.names[event]
     named = f"{target} {label}" if "mean" in table else event_name(target, label)
     st.markdown(
-        f"The event is {bold(named)}, in {percent(rate)} of rows. A positive weight of evidence "
-        f"(WOE) means that it is likelier. The column's strength is **{strength_of(iv)}**.",
+        f"The event is {bold(named)}, in {percent(rate)} of rows. A positive WOE means that it is "
+        f"likelier. The column's strength is **{strength_of(iv)}**.",
         help=f"{HELP['woe']}\n\nThe held-out IV is {iv.net:.3f}. The textbook IV is "
         f"{iv.textbook:.3f}, of which chance alone gives {iv.noise:.3f}.",
     )
@@ -70,13 +70,9 @@ def _show_levels(table: pd.DataFrame, overall: float, joined: bool) -> None:
         x=x,
         y=drawn["rate"],
         name="Event rate",
-        mode="lines+markers",
-        line={
-            "color": charts.ink(),
-            "width": 2 if joined else 1,
-            "dash": None if joined else "dot",
-        },
-        marker={"size": 8},
+        mode="lines+markers" if joined else "markers",
+        line={"color": charts.ink()},
+        marker={"size": 8, "color": charts.ink()},
         hovertemplate="%{y:.1%}",
         secondary_y=True,
     )
@@ -94,6 +90,6 @@ def _show_levels(table: pd.DataFrame, overall: float, joined: bool) -> None:
     figure.update_yaxes(title="Rows", secondary_y=False)
     rates = {"tickformat": ".1~%", "rangemode": "tozero", "showgrid": False, "tickmode": "auto"}
     figure.update_yaxes(title="Event rate", secondary_y=True, **rates)
-    charts.show_chart(figure, key="woe-levels", height=340, alt="Rows and event rate by level")
+    charts.show_chart(figure, key="woe-levels", height=280, alt="Rows and event rate by level")
     if len(filled) > len(drawn):
         st.caption(f"The {len(drawn)} largest of {len(filled):,} levels.")

@@ -1,7 +1,5 @@
 """Whether the pipeline is ready, its plan, a preview, and the check of its exports."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from encexplorer.export.bundle import Bundle
@@ -59,10 +57,8 @@ def _misread(checks: list[Check]) -> list[str]:
 
 
 def show_plan(fit: ExportFit) -> None:
-    """Its other columns follow to the right."""
-    first = ["column", "encoding", "width"]
-    frame = fit.plan.frame[[*first, *fit.plan.frame.columns.drop(first)]]
-    show_terms(replace(fit.plan, frame=frame), 6.5)  # Half a row shows that there are more.
+    """There is room for three columns. The download has them all."""
+    show_terms(fit.plan, 6.5, column_order=["column", "encoding", "width"])
     page_link("encode", "Change the plan")
 
 

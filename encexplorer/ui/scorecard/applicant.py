@@ -93,8 +93,8 @@ def _show_score(space: Workspace, pipeline: FittedPipeline, row: ColumnCache, wh
     if known:
         who += f" ({escape(', '.join(map(shorten, known)))})"
     words = (
-        f"{who} scores **{scored.points:,} points**, which stands for a "
-        f"{scored.probability:.1%} chance of {bold(event_name(target, pipeline.event))}."
+        f"{who} scores **{scored.points:,} points**. The chance of "
+        f"{bold(event_name(target, pipeline.event))} is then {scored.probability:.1%}."
     )
     if scored.reasons:
         words += f" It loses most points on {bold_list(scored.reasons)}."

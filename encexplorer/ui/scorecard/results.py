@@ -40,22 +40,22 @@ def show_points(space: Workspace, built: ValidatedCard) -> None:
         return
     show_rows(space.cached(figures.points_by_column, card))
     first = ["column", "level", "points"]
-    show_terms(card_table(card.table[[*first, *card.table.columns.drop(first)]], "scorecard"), 20)
+    show_terms(card_table(card.table[[*first, *card.table.columns.drop(first)]], "scorecard"), 20.5)
 
 
 def show_performance(space: Workspace, built: ValidatedCard) -> None:
     validation = built.validation
     if sentence := wording.against_lightgbm(validation):
         st.write(escape(sentence))
-    show_terms(card_table(validation.performance(), "performance"))
-    notices(validation.notices)
     bands = _chosen_sample(built).calibration(validation.card.scale.probability)
     shares = validation.distribution()
     left, right = st.columns(2)
     with left:
-        show_chart(figures.calibration(bands), key="card-calibration")
+        show_chart(figures.calibration(bands), key="card-calibration", height=300)
     with right:
-        show_chart(figures.distribution(shares), key="card-distribution")
+        show_chart(figures.distribution(shares), key="card-distribution", height=300)
+    show_terms(card_table(validation.performance(), "performance"))
+    notices(validation.notices)
     with st.expander("The numbers behind these charts"):
         show_terms(card_table(bands, "calibration"))
         show_terms(card_table(shares, "score distribution"))
