@@ -138,7 +138,7 @@ def _fit(args: argparse.Namespace, saved: TableEncoder | None, format: Format) -
     from encexplorer.estimators.table_encoder import TableEncoder
     from encexplorer.export.bundle import Bundle
     from encexplorer.pipeline.modelling import makes_rating_table
-    from encexplorer.pipeline.plan import AUTO, as_encodings
+    from encexplorer.pipeline.plan import AUTO, history_time_of
     from encexplorer.scorecard.rating import plan_without_leaks
     from encexplorer.sql.options import SqlOptions
 
@@ -146,7 +146,8 @@ def _fit(args: argparse.Namespace, saved: TableEncoder | None, format: Format) -
     plan, old = args.encoder or _USUAL_ENCODER, saved.pipeline_ if saved else None
     results: dict[str, Any] = {}
     if plan != AUTO:
-        as_encodings(plan)  # a misspelt name is refused before the file is read
+        at = history_time_of(plan)  # A misspelt name is refused here, before the file is read.
+        args.time = args.time or at
     model = read_model(asked) if (asked := _model_asked(args, saved)) else None
     dataset, file = dataset_and_file(args, old)
     is_rating = makes_rating_table(model, dataset.observations)

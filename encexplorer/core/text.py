@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 NO_AND_YES = (("false", "f", "no", "n", "0", "0.0"), ("true", "t", "yes", "y", "1", "1.0"))
+BOOLEANS = {word: float(truth) for truth, words in enumerate(NO_AND_YES) for word in words}
 PADDING = [code for code in range(0x3001) if chr(code).isspace()]  # what `str.strip` removes
 _ONE_TYPE = ("string", "integer", "boolean", "decimal", "date")
 

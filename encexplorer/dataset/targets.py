@@ -19,9 +19,8 @@ from encexplorer.core.target import (
     parse_task,
     word_for_yes,
 )
-from encexplorer.core.text import tidy_label
+from encexplorer.core.text import BOOLEANS, tidy_label
 from encexplorer.errors import listing
-from encexplorer.reading.spellings import BOOLEANS
 
 # As a class of damage, of a parcel or of a test result. Beside yes and no they are blanks.
 MAY_BE_CLASSES = frozenset({"none", "missing", "-", "--", "–", "—"})

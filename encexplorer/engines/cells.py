@@ -19,13 +19,13 @@ from encexplorer.core.caching import cached_property
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Kind
 from encexplorer.core.names import match_names
+from encexplorer.core.text import BOOLEANS
 from encexplorer.engines.backends.base import explaining, new_name
 from encexplorer.engines.backends.duckdb import DuckDb
 from encexplorer.engines.sampling import random_rows, with_odd_cells, would_be_parsed
 from encexplorer.engines.stored import StoredRows
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.reading.options import Dialect, Options
-from encexplorer.reading.spellings import BOOLEANS
 from encexplorer.reading.table import Table, read_table
 from encexplorer.sources import Column, Date, Number
 from encexplorer.sql import cells

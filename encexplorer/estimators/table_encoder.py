@@ -20,10 +20,10 @@ from encexplorer.pipeline.encoding import Encoding, with_parameters
 from encexplorer.pipeline.few_rows import encode_few_rows
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.fitting import PlanFit, Remainder, fit_plan
-from encexplorer.pipeline.frames import as_frame, categorical_columns, has_names
+from encexplorer.pipeline.frames import as_frame, categorical_columns, column_name, has_names
 from encexplorer.pipeline.interchange import engine_of, is_arrow_backed
 from encexplorer.pipeline.one_row import encode_named_row
-from encexplorer.pipeline.plan import AUTO, DROP, Plan, parse_plan
+from encexplorer.pipeline.plan import AUTO, DROP, Plan, history_time_of, parse_plan
 from encexplorer.pipeline.rating import is_rating
 from encexplorer.pipeline.row_columns import (
     outcome_columns,
@@ -179,7 +179,7 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
         groups : one label for each row, optional
             No row is encoded from its own group.
         times : one date or number for each row, optional
-            A row is encoded only from earlier rows.
+            A row is encoded only from earlier rows. By default, a history's column ``at``.
         known_at : a duration, or one time for each row, optional
             When each outcome became known, such as ``"28D"`` after its row. A row is encoded only
             from outcomes that were known before it.
@@ -346,7 +346,8 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
             raise EncexplorerError("Pass the row as a dict from column name to cell.") from None
 
     def _fit(self, X: Any, y: Any, **metadata: Any) -> PlanFit:
-        frame, about_rows = as_frame(X), self._about_rows(self.task, metadata)
+        frame = as_frame(X)
+        about_rows = self._about_rows(frame, self.task, metadata)
         plan = self._plan(frame, y, about_rows)
         y = y if plan.uses_target else None
         observations = read_observations(len(frame), y, **with_true_names(frame, about_rows))
@@ -355,7 +356,11 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
         self._adopt_new(replace(fit.fitted, named=has_names(X)))
         return fit
 
-    def _about_rows(self, task: str | None, metadata: dict[str, Any]) -> dict[str, Any]:
+    def _about_rows(
+        self, frame: pd.DataFrame, task: str | None, metadata: dict[str, Any]
+    ) -> dict[str, Any]:
+        if metadata["times"] is None and (at := history_time_of(self.plan)):
+            metadata = metadata | {"times": frame[column_name(at, list(frame.columns))]}
         return metadata | {
             "task": task,
             "positive": self.positive,

@@ -93,7 +93,7 @@ class TableModel(TableEncoder):
 
         frame = as_frame(X)
         y = required_target(y, len(frame), type(self).__name__)
-        about_rows = self._about_rows(self._task_of(y, metadata["exposure"]), metadata)
+        about_rows = self._about_rows(frame, self._task_of(y, metadata["exposure"]), metadata)
         observations = read_observations(len(frame), y, **with_true_names(frame, about_rows))
         table = ColumnCache(frame)
         model = model_for(self.model, observations, y)

@@ -80,7 +80,7 @@ class Plan(Mapping[Source, Encodings]):
     @property
     def history_time(self) -> str | None:
         """The column that says when each row happened, if any encoding is of a history."""
-        return next(iter(_time_columns(one for _, one in self.pairs)), None)
+        return history_time_of(self)
 
     def with_step(self, source: Any, choice: Any) -> "Plan":
         """Give a source these encodings, exactly as they are spelled."""
@@ -243,6 +243,14 @@ def describe_plan(plan: Any) -> str:
     parts += [f"{derived} derived column{'s' * (derived > 1)}"] * bool(derived)
     parts += [f"{_one_or_many(dropped)} dropped"] * bool(dropped)
     return "; ".join(parts) or "No categorical columns"
+
+
+def history_time_of(spelling: Any) -> str | None:
+    """For any spelling of a plan, before there is a table to parse it with."""
+    if isinstance(spelling, str) and spelling == AUTO:
+        return None
+    choices = spelling.values() if isinstance(spelling, Mapping) else [spelling]
+    return next(iter(_time_columns(one for c in choices for one in as_encodings(c))), None)
 
 
 def _time_columns(encodings: Iterable[Encoding]) -> list[str]:

@@ -13,7 +13,7 @@ from encexplorer.core.date_formats import DATE
 from encexplorer.core.number_columns import plain_numbers
 from encexplorer.core.number_text import EXACT_INTEGERS, PLAIN_NUMBER, with_decimal
 from encexplorer.core.spelling import FULL_WIDTH, PLAIN, Spelling
-from encexplorer.core.text import level_key
+from encexplorer.core.text import BOOLEANS, level_key
 from encexplorer.reading import dates, spellings
 from encexplorer.reading.spellings import MISSING, TEXT, matches
 
@@ -159,7 +159,7 @@ class Cells:
     def parsed(self, kind: str, reading: Any) -> pd.Series:
         """`filled` as values of `kind`, missing where one is not. Numbers stay exact, as text."""
         if kind == "boolean":
-            return self.filled.str.lower().map(spellings.BOOLEANS)
+            return self.filled.str.lower().map(BOOLEANS)
         if (kind, reading) not in self._parsed:
             parse = self._numbers if kind == "number" else self._dates
             self._parsed[kind, reading] = parse(reading)

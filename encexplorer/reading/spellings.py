@@ -12,10 +12,9 @@ import pyarrow.compute as pc
 from encexplorer.core.date_formats import DATE
 from encexplorer.core.number_text import CURRENCIES, EXACT_INTEGERS, plain_number, with_decimal
 from encexplorer.core.spelling import BLANK_WORDS, FULL_WIDTH, PLAIN
-from encexplorer.core.text import NO_AND_YES, level_key
+from encexplorer.core.text import level_key
 
 MISSING = f"(?i:{'|'.join(map(re.escape, BLANK_WORDS))})"
-BOOLEANS = {word: float(truth) for truth, words in enumerate(NO_AND_YES) for word in words}
 CURRENCY = f"[{CURRENCIES}]"
 MEASURE = r"^-?\d[\d.,]* ?(?P<unit>[\pL\p{So}][\pL\p{So}/²³]{0,7})$"
 ODD_MINUS = r"\d+-|\(\d+\)|[▲△].*"  # may as well be a grade, a footnote or a rise

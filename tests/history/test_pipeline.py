@@ -120,3 +120,11 @@ def test_a_damaged_history_is_refused(entry, tmp_path):
     path.write_text(json.dumps(document))
     with pytest.raises(EncexplorerError, match="damaged"):
         load(path)
+
+
+def test_the_command_takes_the_time_from_the_encoding(cli, tmp_path):
+    EVENTS.to_csv(rows := tmp_path / "rows.csv", index=False)
+    encoding, out = "recent_target(at=at, half_life=5h, smoothing=2)", tmp_path / "pipeline.json"
+    ran = cli("fit", rows, "--target", "y", "--encoder", encoding, "--lag", "2h", "--out", out)
+    assert ran.status == 0, ran.err
+    assert_close(load(out).transform(LATER)["shop"], by_loops(LATER, EVENTS, lag="2h")[:, 0])

@@ -29,7 +29,7 @@ def test_the_worked_example():
     third = fit(X, [1, 0, 1]).iloc[2]
     assert third["shop_recent_target"] == pytest.approx(1 / 3)
     assert (third["shop_recent_count"], third["shop_time_since"]) == (0.75, 1)
-    assert fit(X, [1, 0, 1], times=X["at"], known_at="36h")["shop_recent_target"][2] == 1
+    assert fit(X, [1, 0, 1], known_at="36h")["shop_recent_target"][2] == 1
 
 
 @pytest.mark.parametrize(
