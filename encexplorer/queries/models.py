@@ -4,6 +4,7 @@ They hold only numbers and our own names, and there can be many thousands, so th
 text and not as sqlglot's trees.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -13,6 +14,7 @@ from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_SPLITS
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.predictions import class_order, plain_model
+from encexplorer.pipeline.rating import Tariff, is_rating
 from encexplorer.predictors import PlainModel, Sum, Terms, Tree
 from encexplorer.predictors.evaluation import LARGEST
 from encexplorer.queries.features import needs_python
@@ -22,6 +24,7 @@ from encexplorer.sql.syntax import Sql, number, verbatim
 
 _LEAST_BYTES_OF_A_SPLIT = len("WHEN x1 > 0 THEN 0 ")
 _LARGEST_EXPONENT = 700  # PostgreSQL ends a query in which EXP overflows or underflows.
+_LONGEST_NAME = 40
 _WAYS_OUT = "Use fewer or smaller trees, export to ONNX or Python, or export the encoding alone"
 
 
@@ -58,21 +61,18 @@ def select_predictions(
     names: Sequence[str],
 ) -> str:
     """The query whose columns are the `kept` cells and then the predictions, under these names."""
+    model = _RatingSql(fitted, table) if is_rating(fitted) else _ModelSql(fitted, table)
     copies = {f"k{at + 1}": cell for at, cell in enumerate(kept)}
     *stages, answers = (
         {name: verbatim(code) for name, code in ({one: one for one in copies} | stage).items()}
-        for stage in _ModelSql(fitted, table).stages()
+        for stage in model.stages()
     )
-    first = copies | {_input_name(at): value for at, value in enumerate(inputs)}
+    first = copies | dict(zip(model.inputs, inputs, strict=True))
     return table.select(first, joins, [*stages, dict(zip(names, answers.values(), strict=True))])
 
 
 def _splits(model: PlainModel) -> int:
     return sum(len(tree.input) for one in model.sums for tree in one.trees)
-
-
-def _input_name(position: int) -> str:
-    return f"x{position + 1}"
 
 
 class _ModelSql:
@@ -81,6 +81,7 @@ class _ModelSql:
         assert model
         self.fitted, self.model, self.dialect = fitted, model, table.dialect
         blocks = [block for block in fitted.blocks for _ in block.names]
+        self.inputs = [f"x{at + 1}" for at in range(len(blocks))]
         gaps = {at for at, one in enumerate(fitted.features) if np.isnan(one.codebook.unseen).any()}
         self._may_be_null = [block.kind != "encoded" or block.feature in gaps for block in blocks]
         self._in_sqlite = cache(lambda value: table.literal(value).sql("sqlite"))
@@ -110,7 +111,7 @@ class _ModelSql:
     def _sum(self, total: Sum) -> str:
         parts = [f"CAST({self._float(total.intercept)} AS {self.dialect.float_type})"]
         parts += [*self._guards(), *self._terms(total.terms), *map(self._tree, total.trees)]
-        return _added(parts)
+        return _joined(parts, "+")
 
     def _guards(self) -> Iterator[str]:
         """They add nothing. A level that SQL cannot encode makes the sum NULL. And the database
@@ -120,9 +121,9 @@ class _ModelSql:
         for block in fitted.blocks:
             feature = None if block.feature is None else fitted.features[block.feature]
             if feature and needs_python(feature, fitted.schema.kinds, self.dialect):
-                yield f"0 * {_input_name(start)}"
+                yield f"0 * {self.inputs[start]}"
             elif feature is None or block.number or feature.readings:
-                yield f"0 * COALESCE({_input_name(start)}, 0)"
+                yield f"0 * COALESCE({self.inputs[start]}, 0)"
             start += len(block.names)
 
     def _terms(self, terms: Terms) -> Iterator[str]:
@@ -130,7 +131,7 @@ class _ModelSql:
         for at, low, high, centre, slope, missing in zip(
             *(c.tolist() for c in columns), strict=True
         ):
-            x, branches = _input_name(at), []
+            x, branches = self.inputs[at], []
             if self._may_be_null[at] and missing == missing:
                 branches.append(f"WHEN {x} IS NULL THEN {self._float(missing)}")
             for sign, bound in (("<", low), (">", high)):
@@ -155,9 +156,9 @@ class _ModelSql:
             sides = side(left), side(right)
             tests_left = sides[0][1] <= sides[1][1]
             (inner, depth), (rest, rest_depth) = sides if tests_left else sides[::-1]
-            test = f"{_input_name(at)} {'<=' if tests_left else '>'} {self._threshold(threshold)}"
+            test = f"{self.inputs[at]} {'<=' if tests_left else '>'} {self._threshold(threshold)}"
             if self._may_be_null[at] and missing_left == tests_left:
-                test += f" OR {_input_name(at)} IS NULL"
+                test += f" OR {self.inputs[at]} IS NULL"
             then = f"CASE {inner} END" if depth else inner.removeprefix("ELSE ")
             written[split] = f"WHEN {test} THEN {then} {rest}", max(depth + 1, rest_depth)
         return f"CASE {written[0][0]} END"
@@ -167,6 +168,28 @@ class _ModelSql:
 
     def _float(self, value: float) -> str:
         return self.dialect.float_literal.format(number(value).name)
+
+
+class _RatingSql(_ModelSql):
+    """Its inputs are those of the tariff, so that a reader finds each relativity in the query."""
+
+    def __init__(self, fitted: FittedPipeline, table: QueryBuilder) -> None:
+        self.tariff = Tariff.of(fitted)
+        super().__init__(self.tariff.pipeline, table)
+        titles = self.tariff.titles
+        for at in self.tariff.relativities:
+            words = re.findall("[a-z0-9]+", titles[at].lower())
+            self.inputs[at] = "_".join([f"relativity{at + 1}", *words])[:_LONGEST_NAME]
+
+    def stages(self) -> list[dict[str, str]]:
+        tariff = self.tariff
+        base = f"CAST({self._float(tariff.base_rate)} AS {self.dialect.float_type})"
+        factors = [f"{base} /* base rate */", *(self.inputs[at] for at in tariff.relativities)]
+        if not len(tariff.terms):
+            return [{"rate": _joined(factors, "*")}]
+        numbers = _joined([*self._guards(), *self._terms(tariff.terms)], "+")
+        first = {"levels": _joined(factors, "*"), "numbers": numbers}
+        return [first, {"rate": f"levels * {_exp('numbers')}"}]
 
 
 def _exp(value: str) -> str:
@@ -180,9 +203,9 @@ def _within(value: str, low: int, high: int) -> str:
     )
 
 
-def _added(parts: Sequence[str]) -> str:
+def _joined(parts: Sequence[str], sign: str) -> str:
     """In brackets, since a flat sum of many is slow to plan and too deep for some parsers."""
     if len(parts) <= 8:
-        return " +\n".join(parts)
+        return f" {sign}\n".join(parts)
     half = len(parts) // 2
-    return f"({_added(parts[:half])}) +\n({_added(parts[half:])})"
+    return f"({_joined(parts[:half], sign)}) {sign}\n({_joined(parts[half:], sign)})"

@@ -14,6 +14,7 @@ from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.lookups import unseen_refusal
 from encexplorer.pipeline.predictions import plain_model, prediction_names
+from encexplorer.pipeline.rating import Tariff, is_rating
 from encexplorer.predictors.card import TOTAL
 from encexplorer.queries.features import MOST_CASES, FeatureSql, needs_python
 from encexplorer.queries.histories import HistorySql
@@ -137,18 +138,19 @@ def _script(
     fitted: FittedPipeline, options: SqlOptions, stored: bool
 ) -> tuple[bytes, list[pd.DataFrame]]:
     require_narrow(fitted)
+    served = Tariff.of(fitted).pipeline if is_rating(fitted) else fitted.served
     dialect, partial = dialect_named(options.dialect), beyond_sql(fitted, options.dialect)
     if partial and not options.known_levels:
         raise unseen_refusal(dialect.title, partial, "query", "NULL")
     if model := plain_model(fitted):
         require_small(model, dialect)
     kept, wanted = _columns(fitted, options.keep)
-    dialect.require_width(max(len(wanted), len(kept) + len(fitted.output_names)))
+    dialect.require_width(max(len(wanted), len(kept) + len(served.output_names)))
     try:
         names = column_names(wanted, dialect)
         table = SqlTable(options.table, fitted.schema.kinds, dialect)
         table.feeds_trees = model is not None and any(one.trees for one in model.sums)
-        outputs, joined = select_outputs(fitted.served, table, stored, options.keep, bool(model))
+        outputs, joined = select_outputs(served, table, stored, options.keep, bool(model))
         dialect.require_width(max((len(feature.lookup) for feature in joined), default=0))
         cells, joins = list(map(table.cell, kept)), [feature.join for feature in joined]
         if card := fitted.card:
@@ -223,7 +225,12 @@ def _comment(
     ]
     if fitted.model and fitted.event is not None:
         paragraphs.append(f"The probability is that of the event: {harmless(fitted.event)}")
-    if fitted.model and dialect.name == "postgres":
+    if is_rating(fitted):
+        paragraphs.append(
+            "It is a rating table. The prediction is for one unit of exposure: the base rate "
+            "times each column's relativity."
+        )
+    elif fitted.model and dialect.name == "postgres":
         paragraphs.append("Run SET jit = off first, or it may spend long on compiling the model.")
     paragraphs += [
         f"The history runs until {until}. A row whose {harmless(name)} is older or missing ends "

@@ -16,9 +16,9 @@ from encexplorer.scorecard.rating import RatingValidation
 
 _MOST_LEVELS_SHOWN, _RATE = 100, ".4g"
 RATING_TERMS: dict[str, str | GlossaryEntry] = {
-    "exposure": GlossaryEntry("Exposure", "The total exposure of these rows."),
-    "observed": GlossaryEntry("Observed", "The total count or amount of these rows."),
-    "expected": GlossaryEntry("Expected", "Their predicted rates times their exposures, added up."),
+    "exposure": "level_exposure",
+    "observed": "level_total",
+    "expected": GlossaryEntry("Expected", "The total of each row's prediction times its exposure."),
     "relativity": GlossaryEntry(
         "Relativity", "What the level multiplies the rate by, beside the other columns.", SCORE
     ),

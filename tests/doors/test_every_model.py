@@ -7,6 +7,7 @@ import math
 import runpy
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 
 import duckdb
@@ -25,12 +26,16 @@ from encexplorer import (
     TableClassifier,
     TableEncoder,
     TableRegressor,
+    read_table,
     save,
 )
+from encexplorer.dataset.dataset import Dataset
+from encexplorer.dataset.training import fit_dataset
 from encexplorer.estimators.pipelines import from_pipeline
 from encexplorer.export.bundle import Bundle
 from encexplorer.export.format import RunnableFormat
 from encexplorer.export.formats import all_formats, format_named
+from encexplorer.models import Linear
 from encexplorer.queries import DIALECTS, SqlOptions
 from tests.doors.cases import drawn_case
 from tests.doors.doors import loaded
@@ -41,12 +46,14 @@ from tests.models.helpers import (
     TASKS,
     answers,
     awkward_rows,
+    policies,
     table,
     tolerance,
     user_pipeline,
 )
 
 NUMBERS = dict.fromkeys(["age", "income"], "DOUBLE PRECISION")
+AGE = {"age": NUMBERS["age"]}
 NAMES = {
     "binary": ["probability"],
     "multiclass": ["probability_0", "probability_1", "probability_2"],
@@ -106,6 +113,57 @@ def test_the_default_model(task, tmp_path, postgres_url):
         np.testing.assert_allclose(one.to_numpy(float), expected, rtol=1e-9, atol=1e-9)
 
 
+RATE_MODELS = {
+    "rating table": ("auto", "linear", "poisson"),
+    "with numbers": (
+        {"area": "relativity", "fuel": "count", ("area", "fuel"): "one_hot"},
+        "linear",
+        "tweedie",
+    ),
+    "blend": ("relativity", "auto", "poisson"),
+    "own": ("target", LGBMRegressor(objective="gamma", **QUIET_LIGHTGBM), "tweedie(power=2)"),
+}
+
+
+@cache
+def rate_case(name):
+    """The rows lie on every edge, and have no exposure."""
+    (plan, model, task), (X, claims, cost, years) = RATE_MODELS[name], policies(400)
+    fitted = TableRegressor(plan, model, task=task)
+    fitted.fit(X, claims if task == "poisson" else cost + 1, exposure=years * 365)
+    rows = X[:70].assign(age=[np.nan, -5, *range(15, 83)])
+    rows.loc[:4, "area"] = "Atlantis"
+    return fitted, rows, fitted.predict(rows)
+
+
+@pytest.mark.parametrize("name", RATE_MODELS)
+def test_a_count_or_an_amount(name, tmp_path, postgres_url):
+    model, rows, expected = rate_case(name)
+    found = [format.load(Bundle(model))(rows)["prediction"] for format in RUNNABLE]
+    found.append(list(map(model.predict_one, rows.to_dict("records"))))
+    for database in (Database("duckdb", tmp_path), Database("postgres", tmp_path, postgres_url)):
+        found.append(in_database(database, model, rows, AGE)["prediction"])
+    for one in found:
+        np.testing.assert_allclose(np.array(one, float), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_reader_finds_the_rating_table_in_its_query(dialect, tmp_path):
+    model = rate_case("rating table")[0]
+    query = query_of(model, tmp_path, dialect=dialect)
+    assert sqlglot.parse_one(query, DIALECTS[dialect].name)
+    assert "relativity1_area" in query
+    for value in (model.base_rate_, *model.table_["relativity"]):
+        assert value == 1 or repr(value)[:9] in query
+
+
+@pytest.mark.xdist_group("spark")
+def test_a_rating_table_in_spark(tmp_path, spark):
+    model, rows, expected = rate_case("with numbers")
+    found = in_database(Database("spark", tmp_path, spark), model, rows, AGE)["prediction"]
+    np.testing.assert_allclose(found.astype(float), expected, rtol=1e-9)
+
+
 @pytest.mark.xdist_group("spark")
 @pytest.mark.parametrize(
     ("kind", "task"), [("lightgbm", "binary"), ("xgboost", "multiclass"), ("linear", "regression")]
@@ -136,19 +194,40 @@ def test_the_python_file_answers_as_the_model_does(task, tmp_path):
 def test_a_model_on_messy_text(seed, tmp_path):
     """Its trees split on every kind of source, and a bad cell is refused even if they do not."""
     drawn = drawn_case(seed)
-    encoder, rows = drawn.bundle.estimator, list(range(len(drawn.expected)))
-    texts = pd.DataFrame({one.name: [cell.text for cell in one.batch] for one in drawn.fields})
-    good = [row for row in rows if not drawn.bad or row != drawn.bad[0]]
+    encoder, (texts, good) = drawn.bundle.estimator, messy_text(drawn)
     inputs = np.tile(drawn.expected[good], (4, 1))
     settings = QUIET_LIGHTGBM | {"min_child_samples": 1, "min_data_in_bin": 1, "num_leaves": 8}
     trees = LGBMClassifier(**settings, colsample_bytree=0.3).fit(inputs, np.tile(good, 4) % 2)
     model = from_pipeline(make_pipeline(encoder, trees))
     chances = trees.predict_proba(encoder.transform(texts.iloc[good]).to_numpy(float))
     expected = chances[:, int(model.positive_)]
+    assert_scores_messy_text(model, drawn, expected)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_rating_table_on_messy_text(seed):
+    """With an exposure of 1, a count of 0 or 1 is encoded as the drawn case expects."""
+    drawn = drawn_case(seed)
+    encoder = drawn.bundle.pipeline
+    setup = replace(encoder.setup, task="poisson", positive=None)
+    dataset = Dataset.from_table(read_table(drawn.bundle.file.content), setup)
+    fitted = fit_dataset(dataset, encoder.plan, Linear(penalty=10)).pipeline
+    expected = fitted.model.predict(drawn.expected[messy_text(drawn)[1]])
+    assert_scores_messy_text(TableEncoder.of(fitted), drawn, expected)
+
+
+def messy_text(drawn):
+    """The batch, and its rows that can be read."""
+    texts = pd.DataFrame({one.name: [cell.text for cell in one.batch] for one in drawn.fields})
+    return texts, [row for row in texts.index if not drawn.bad or row != drawn.bad[0]]
+
+
+def assert_scores_messy_text(model, drawn, expected):
+    texts, good = messy_text(drawn)
     assert len(set(expected)) > 2
     for format in RUNNABLE:
         run = loaded(format, Bundle(model))
-        found = run(texts.iloc[good])["probability"].to_numpy(float)
+        found = run(texts.iloc[good]).squeeze().to_numpy(float)
         gave_up = np.isnan(found) & [drawn.is_odd(row) and not format.refuses_cells for row in good]
         np.testing.assert_allclose(found[~gave_up], expected[~gave_up], atol=1e-9)
         if drawn.bad and format.refuses_cells:
