@@ -25,7 +25,7 @@ from encexplorer.models.base import (
     missing_as_lowest,
     setting,
 )
-from encexplorer.models.labels import RATE_SHRINKAGE, Labels, lightgbm_rate_objective
+from encexplorer.models.labels import Labels, lightgbm_rate_objective, rate_shrinkage
 from encexplorer.predictors import PlainModel, Sum
 from encexplorer.predictors.conversion.lightgbm import from_text
 from encexplorer.predictors.conversion.preparation import Preparation
@@ -85,7 +85,7 @@ class LightGBM(Model):
         labels = Labels.of(observations)
         if labels.is_rate:
             parameters |= lightgbm_rate_objective(observations.known_target.power)
-            parameters |= {"lambda_l2": RATE_SHRINKAGE, "min_child_weight": labels.leaf_evidence}
+            parameters |= _guards_of_a_rate(labels)
         data = lightgbm.Dataset(
             X, labels.values, weight=labels.weights, categorical_feature=list(categorical)
         )
@@ -116,6 +116,12 @@ class LightGBM(Model):
             lambda: booster.feature_importance("gain"),
             plain=plain,
         )
+
+
+def _guards_of_a_rate(labels: Labels) -> dict[str, float]:
+    """In words that both LightGBM and XGBoost know."""
+    shrinkage = rate_shrinkage(len(labels.values))
+    return {"reg_lambda": shrinkage, "min_child_weight": labels.leaf_evidence}
 
 
 def _native_parameters(
@@ -210,7 +216,7 @@ def _catboost_loss(target: Target, labels: Labels) -> dict[str, Any]:
     tweedie = f"Tweedie:variance_power={target.power}"
     return {
         "loss_function": "Poisson" if target.power == POISSON_POWER else tweedie,
-        "l2_leaf_reg": RATE_SHRINKAGE / labels.weights.mean(),  # It counts this in rows.
+        "l2_leaf_reg": rate_shrinkage(len(labels.weights)) / labels.weights.mean(),  # in rows
     }
 
 
@@ -248,7 +254,7 @@ class XGBoost(Model):
         parameters = {"eta": self.learning_rate, "max_depth": self.depth, "nthread": 1}
         labels = Labels.of(observations)
         if labels.is_rate:
-            parameters |= {"lambda": RATE_SHRINKAGE, "min_child_weight": labels.leaf_evidence}
+            parameters |= _guards_of_a_rate(labels)
         data = matrix(X, label=labels.values, weight=labels.weights)
         booster = xgboost.train(
             parameters | objective[target.task], data, self.trees, callbacks=[Watch()]

@@ -13,7 +13,7 @@ from encexplorer.models.losses import Loss
 
 # Rows say little of a rare event, so for a rate the trees count evidence, which for Poisson is
 # claims. These are the least that a leaf holds, and the amount that draws it towards no change.
-_LEAF_EVIDENCE, RATE_SHRINKAGE = 20.0, 100.0
+_LEAF_EVIDENCE, _SHRINKAGE = 20.0, 300.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,11 @@ class Labels:
     def leaf_evidence(self) -> float:
         assert self.weights is not None
         return min(_LEAF_EVIDENCE, float(self.weights.sum()) / 10)
+
+
+def rate_shrinkage(rows: int) -> float:
+    """Less in a small table, or its trees could not follow a strong signal."""
+    return min(_SHRINKAGE, rows / 4)
 
 
 def lightgbm_rate_objective(power: float) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from encexplorer.core.arrays import Floats, Matrix
 from encexplorer.core.libraries import load_library
-from encexplorer.models.labels import RATE_SHRINKAGE, lightgbm_rate_objective
+from encexplorer.models.labels import lightgbm_rate_objective, rate_shrinkage
 from encexplorer.models.losses import Loss
 from encexplorer.models.parts import Grown, InnerFolds, Sized
 from encexplorer.predictors import Sum
@@ -82,14 +82,13 @@ def _step(booster: Any, rows: Matrix) -> Floats:
 
 def _objective(loss: Loss) -> dict[str, Any]:
     if loss.link == "exp":
-        return lightgbm_rate_objective(loss.power)
+        return lightgbm_rate_objective(loss.power) | {"lambda_l2": rate_shrinkage(len(loss.truth))}
     return {"objective": _OBJECTIVES[loss.link]}
 
 
 def _booster(shape: Shape, X: Matrix, loss: Loss, seed: int) -> Any:
     lightgbm, (rows, sums) = load_library("lightgbm"), loss.truth.shape
     parameters = {
-        **_objective(loss),
         "num_class": sums,
         "num_leaves": shape.leaves,
         "learning_rate": shape.learning_rate,
@@ -99,13 +98,14 @@ def _booster(shape: Shape, X: Matrix, loss: Loss, seed: int) -> Any:
         "feature_fraction": min(max(shape.column_share, 4 / X.shape[1]), 1),
         "bagging_fraction": 0.8,
         "bagging_freq": 1,
-        "lambda_l2": RATE_SHRINKAGE if loss.link == "exp" else 3 if shape.random_splits else 1,
+        "lambda_l2": 3 if shape.random_splits else 1,
         "max_bin": 127 if rows < 30_000 else 255,
         "seed": seed % 2**31,
         "num_threads": 1,
         "force_row_wise": True,  # Otherwise a timing test decides, and can change the sums.
         "metric": "none",
         "verbosity": -1,
+        **_objective(loss),
     }
     data = lightgbm.Dataset(
         X,

@@ -16,7 +16,7 @@ from encexplorer import EncexplorerError, TableEncoder, TableRegressor, compare,
 from encexplorer.comparison.metrics import find_metric
 from encexplorer.core.observations import read_observations
 from encexplorer.models import Auto, CatBoost, LightGBM, Linear, RandomForest, UserModel, XGBoost
-from encexplorer.models.labels import RATE_SHRINKAGE, Labels
+from encexplorer.models.labels import Labels
 from tests.models.helpers import QUIET_LIGHTGBM, policies
 
 X, CLAIMS, COST, YEARS = policies(900)
@@ -62,7 +62,7 @@ def test_lightgbm_is_fitted_as_with_an_offset(task):
     labels, power = Labels.of(rows), rows.target.power
     offset = np.log(YEARS) + labels.centre
     evidence = labels.weights[0] / np.exp((2 - power) * offset[0])
-    parameters = model.parameters(rows) | {"lambda_l2": RATE_SHRINKAGE, "min_child_weight": 20}
+    parameters = model.parameters(rows) | {"lambda_l2": len(X) / 4, "min_child_weight": 20}
     data = lightgbm.Dataset(NUMBERS, TARGETS[task], weight=np.full(len(X), evidence))
     start = np.log(np.average(labels.values, weights=labels.weights))
     booster = lightgbm.train(parameters, data.set_init_score(offset + start))
