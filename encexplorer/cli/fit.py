@@ -145,8 +145,7 @@ def _fit(args: argparse.Namespace, saved: TableEncoder | None, format: Format) -
     sql = SqlOptions(args.dialect, args.table, known_levels=args.known_levels)
     plan, old = args.encoder or _USUAL_ENCODER, saved.pipeline_ if saved else None
     results: dict[str, Any] = {}
-    if plan != AUTO:
-        at = history_time_of(plan)  # A misspelt name is refused here, before the file is read.
+    if at := history_time_of(plan):  # A misspelt name is refused here, before the file is read.
         args.time = args.time or at
     model = read_model(asked) if (asked := _model_asked(args, saved)) else None
     dataset, file = dataset_and_file(args, old)
