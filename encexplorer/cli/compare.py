@@ -27,7 +27,7 @@ def add_parser(subparsers: Any) -> None:
         "--metric",
         metavar="NAME",
         help="auc (default), log_loss, average_precision, ks or accuracy; for regression r2 "
-        "(default), rmse or mae",
+        "(default), rmse or mae; for poisson and tweedie also deviance (default) or d2",
     )
     add(
         "--model",
@@ -42,6 +42,7 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from encexplorer.cli.inputs import dataset_from_args
+    from encexplorer.comparison.backtest import history_time
     from encexplorer.comparison.contenders import make_contenders
     from encexplorer.comparison.running import run_comparison
     from encexplorer.comparison.settings import ComparisonSettings, read_model
@@ -51,6 +52,7 @@ def run(args: argparse.Namespace) -> None:
     settings = ComparisonSettings(
         args.metric, read_model(args.model), args.folds, args.repeats, args.max_rows
     )
+    args.time = args.time or history_time(args.encoders)
     dataset = dataset_from_args(args)
     dataset.require_categorical()
     beforehand: list[str] = []

@@ -33,7 +33,7 @@ BASELINES = {
     DROPPED: "No categorical columns",
 }
 _MANY_CLASSES = 20
-_USUAL_ENCODERS = ("label", "count", "one_hot", "target", "woe", "catboost")
+_USUAL_ENCODERS = ("label", "count", "one_hot", "target", "woe", "relativity", "catboost")
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,11 @@ def name_fits_task(name: str, task: str) -> bool:
     return fits_task(Encoding(name), task)
 
 
-def default_names(task: str, model: Model) -> list[str]:
+def default_names(dataset: Dataset, model: Model) -> list[str]:
     """Native handling belongs to its boosters, so it does not stand beside another model."""
-    encoders = [name for name in _USUAL_ENCODERS if name_fits_task(name, task)]
+    encoders = [name for name in _USUAL_ENCODERS if name_fits_task(name, dataset.target.task)]
+    if dataset.observations.times is not None:  # A count grows in training, and not in service.
+        encoders[encoders.index("count")] = "frequency"
     return [*encoders, *(BASELINES if isinstance(model, LightGBM) else [DROPPED])]
 
 
@@ -113,7 +115,7 @@ def make_contenders(
     """
     notices = [] if notices is None else notices
     if asked is None:
-        asked = default_names(dataset.target.task, model)
+        asked = default_names(dataset, model)
     if isinstance(asked, Mapping) and not _is_one_plan(asked, dataset):
         named: list[tuple[str | None, Any]] = [(str(name), one) for name, one in asked.items()]
     elif (

@@ -120,9 +120,9 @@ class Comparison(Standings, Reported):
         Returns
         -------
         pandas.Series or pandas.DataFrame
-            With the index of X: the predicted number, the probability of the event, or for a
-            multiclass target a column of probabilities for each class. A row that several splits
-            score gets their mean, and one that none scores gets NaN.
+            With the index of X: the predicted number, the rate for one unit of exposure, the
+            probability of the event, or for a multiclass target a column of probabilities for each
+            class. A row that several splits score gets their mean, and one that none scores NaN.
         """
         ran = {one.contender.name: one for one in self.ranked}
         name = self.table.index[0] if name is None else name
@@ -180,10 +180,14 @@ class Comparison(Standings, Reported):
         used = self.settings
         repeated = f", dealt {used['repeats']} times" * (used["repeats"] > 1)
         model = MODELS[used["model"]].title if used["model"] in MODELS else used["model"]
+        waits = " Each fold trains on the outcomes known at its start." * (
+            "known_at" in used and used["split"].startswith("forward")
+        )
+        lag = f" The lag is {used['lag']}." if "lag" in used else ""
         return (
             f"{self.metric.title} ({'higher' if self.metric.higher_is_better else 'lower'} is "
             f"better) on {used['rows']:,}{' weighted' * used['weighted']} rows in {used['folds']} "
-            f"{used['split']} fold{'s' * (used['folds'] > 1)}{repeated}. "
+            f"{used['split']} fold{'s' * (used['folds'] > 1)}{repeated}.{waits}{lag} "
             f"{model}, seed {used['seed']}."
         )
 

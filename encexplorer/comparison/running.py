@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from encexplorer.comparison.backtest import LabelledRows, timeline_of_test
 from encexplorer.comparison.contenders import Contender
 from encexplorer.comparison.metrics import Metric, find_metric
 from encexplorer.comparison.result import Comparison, ScoredRows
 from encexplorer.comparison.scorers import Scorer
-from encexplorer.comparison.scoring import FoldScore, FoldTask, LabelledRows, SharedData, score_task
+from encexplorer.comparison.scoring import FoldScore, FoldTask, SharedData, score_task
 from encexplorer.comparison.settings import ComparisonSettings, class_labels
 from encexplorer.core.arrays import Ints
 from encexplorer.core.columns import ColumnCache
@@ -101,10 +102,9 @@ def _prepare(
         read = frozenset(dataset.roles)  # A scorer may look at any column.
     scored, positions = _rows_to_score(dataset, settings, notices)
     table = scored.levels.select([name for name in dataset.roles if name in read])
-    rows, y, sample = LabelledRows(table, scored.observations), scored.y, None
+    rows, sample = LabelledRows(table, scored.observations), None
     if settings.max_rows and settings.max_rows < table.size:
         positions = sample = sample_rows(rows.observations, settings.max_rows)
-        rows, y = rows.take(positions), y.iloc[positions]
         whole = ", in whole groups" * (rows.observations.groups is not None)
         notices.append(
             f"The scores come from a random {len(positions):,} of {table.size:,} rows{whole}. "
@@ -113,7 +113,9 @@ def _prepare(
     splits = settings.splits(scored.observations, sample)
     notices += splits.notices
     test = _test_rows(dataset, table.names, metric, notices) if with_test else None
-    return SharedData(rows, y, dataset.setup, numeric, splits, test, metric), positions, notices
+    sample = np.arange(table.size) if sample is None else sample
+    data = SharedData(rows, sample, scored.y, dataset.setup, numeric, splits, test, metric)
+    return data, positions, notices
 
 
 def _rows_to_score(
@@ -145,12 +147,18 @@ def _test_rows(
     frame, setup = dataset.test, dataset.setup
     if frame is None:
         return None
+    exposure = dataset.observations.names.get("exposure")
+    if exposure is not None and exposure not in frame:
+        notices.append("There is no test score: the test rows have no column of exposures.")
+        return None
     if dataset.test_labels is None:
         notices.append(f"There is no test score: no test row has a usable {setup.target!r}.")
         return None
     kept, target = dataset.test_labels
     weights = weights_of_test(dataset, kept)
-    observations = Observations(len(kept), target, weights)
+    observations = Observations(
+        len(kept), target, weights, timeline=timeline_of_test(dataset, kept)
+    )
     if obstacle := metric.obstacle(observations):
         notices.append(f"{metric.title} is undefined on the test rows, as {obstacle}.")
         return None
@@ -172,7 +180,7 @@ def _test_rows(
 
 def _rough_seconds(contender: Contender, data: SharedData) -> float:
     """Of one fold, well enough to start the quick ones first."""
-    table, classes = data.rows.table, len(data.rows.observations.known_target.classes)
+    table, classes = data.whole.table, len(data.whole.observations.known_target.classes)
     width = float(len(table.names) if contender.transformer else len(data.numeric))
     for source, encoding in contender.plan.pairs:
         encoder = encoder_of(encoding)
@@ -182,20 +190,27 @@ def _rough_seconds(contender: Contender, data: SharedData) -> float:
         else:
             width += classes if encoder.supervised and classes > 2 else 1
     fits = _FITS_IN_A_SEARCH if contender.transformer and contender.is_plan else 1
-    return fits * contender.model.rough_seconds(table.size, width, classes)
+    return fits * contender.model.rough_seconds(len(data.sample), width, classes)
+
+
+def _given(observations: Observations, use: str) -> str | None:
+    return observations.names[use] or "given" if use in observations.names else None
 
 
 def _settings_used(data: SharedData, model: Model) -> dict[str, Any]:
-    observations = data.rows.observations
+    observations, timeline = data.whole.observations, data.whole.observations.timeline
     used = {
-        "task": observations.known_target.task,
+        "task": observations.known_target.full_task,
         "event": observations.known_target.event,
         "metric": data.metric.name,
-        "rows": observations.size,
+        "rows": len(data.sample),
         "split": data.splits.kind,
         "folds": data.splits.folds,
         "repeats": data.splits.repeats,
-        "weighted": observations.weights is not None,
+        "weighted": "weight" in observations.names and observations.weights is not None,
+        "exposure": _given(observations, "exposure"),
+        "known_at": (timeline and timeline.given_delay) or _given(observations, "known_at"),
+        "lag": timeline and timeline.given_lag,
         "seed": observations.seed,
         "model": model.name,
         **{spec.name: getattr(model, spec.name) for spec in model.specs()},

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context, get_config
 
+from encexplorer.comparison.backtest import Backtest, LabelledRows
 from encexplorer.comparison.contenders import Contender
-from encexplorer.comparison.inputs import ModelInputs, by_plan, by_transformer
+from encexplorer.comparison.inputs import ModelInputs, by_plan, by_transformer, spelled_out
 from encexplorer.comparison.metrics import Metric
 from encexplorer.comparison.scorers import Scorer
 from encexplorer.comparison.settings import require_probabilities
@@ -35,20 +36,12 @@ FoldTask = tuple[Contender, int | None]
 
 
 @dataclass(frozen=True, eq=False)
-class LabelledRows:
-    table: ColumnCache
-    observations: Observations
-
-    def take(self, rows: Ints) -> "LabelledRows":
-        return LabelledRows(self.table.take(rows), self.observations.take(rows))
-
-
-@dataclass(frozen=True, eq=False)
 class SharedData:
     """What all tasks read."""
 
-    rows: LabelledRows
-    y: pd.Series  # as the user gave it
+    whole: LabelledRows  # from which histories come
+    sample: Ints  # the rows of `whole` that are trained on or scored, as `splits` counts them
+    y: pd.Series  # of `whole`, as the user gave it
     setup: Setup
     numeric: frozenset[str]  # the columns that pass through a plan
     splits: Splits
@@ -101,21 +94,17 @@ def _score(data: SharedData, contender: Contender, fold: int | None, stop: Signa
     contender.model.load()
     require_probabilities(contender.model, data.metric)
     started = time.thread_time()
-    rows = data.rows
-    if fold is None:
-        assert data.test is not None
-        train, y, valid = rows, data.y, data.test
-    else:
-        split = data.splits[fold]
-        train, y, valid = rows.take(split.train), data.y.iloc[split.train], rows.take(split.valid)
+    backtest = _backtest(data, fold)
+    train, valid = data.whole.take(backtest.train), backtest.validation_rows()
 
     with _failing_as("It could not encode the rows"):
         if contender.before_split:
-            inputs = _fit_inputs(data, contender, rows, data.y)
+            everything = replace(backtest, train=data.sample)
+            inputs = _fit_inputs(data, contender, everything, data.whole.take(data.sample))
             inputs = replace(inputs, training=inputs.encode(train.table))
         else:
-            inputs = _fit_inputs(data, contender, train, y)
-        X_valid = inputs.encode(valid.table)
+            inputs = _fit_inputs(data, contender, backtest, train)
+        X_valid = inputs.validation
 
     with _failing_as(f"{contender.model.title} could not use it"):
         native = {"categorical": _label_codes(inputs, contender.plan)} if contender.native else {}
@@ -166,17 +155,34 @@ def _score_of_guessing(metric: Metric, train: Observations, valid: LabelledRows)
         return np.nan
 
 
+def _backtest(data: SharedData, fold: int | None) -> Backtest:
+    if fold is not None:
+        split = data.splits[fold]
+        return Backtest(data.whole, data.sample[split.train], data.sample[split.valid])
+    assert data.test is not None
+    train, ours, theirs = (
+        data.sample,
+        data.whole.observations.timeline,
+        data.test.observations.timeline,
+    )
+    if ours and theirs and ours.is_delayed and ours.at.max() <= theirs.at.min():
+        train = train[ours.seen_at(theirs.at.min())[train]]
+    return Backtest(data.whole, train, data.test)
+
+
 def _fit_inputs(
-    data: SharedData, contender: Contender, train: LabelledRows, y: pd.Series
+    data: SharedData, contender: Contender, backtest: Backtest, train: LabelledRows
 ) -> ModelInputs:
-    observations, is_users = train.observations, isinstance(contender.model, UserModel)
+    observations, model, y = train.observations, contender.model, data.y.iloc[backtest.train]
     if contender.transformer:
-        return by_transformer(contender.transformer, train.table, y, observations, is_users)
-    if is_users and contender.plan.uses_target:
+        return by_transformer(contender.transformer, model, train, y, backtest)
+    is_rate = observations.known_target.is_rate
+    if isinstance(model, UserModel) and contender.plan.uses_target and not is_rate:
         # In the user's pipeline, TableEncoder would find the task and the event from these rows.
         target = read_target(y, data.setup.task, data.setup.positive, observations.weights)
-        observations = replace(observations, target=target)
-    return by_plan(contender, train.table, observations, data.numeric)
+        train = LabelledRows(train.table, replace(observations, target=target))
+    others = (name for name in train.table.names if name not in data.numeric)
+    return by_plan(spelled_out(contender.plan, others), model, train, backtest)
 
 
 def _label_codes(inputs: ModelInputs, plan: Plan) -> list[int]:

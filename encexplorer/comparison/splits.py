@@ -47,7 +47,7 @@ def kind_of_folds(observations: Observations) -> str:
         return "forward" if observations.groups is None else "forward group"
     if observations.groups is not None:
         return "group"
-    return "stratified" if observations.known_target.classes else "plain"
+    return "plain" if observations.known_target.strata is None else "stratified"
 
 
 def make_splits(
@@ -100,9 +100,28 @@ def read_cv(cv: Any, X: Any, y: Any, groups: Any, has_classes: bool) -> tuple[Sp
 def given_splits(observations: Observations, metric: Metric, given: Sequence[Split]) -> Splits:
     """The user's splits as they are, with notices on what they may hide."""
     notices: list[str] = []
-    usable = _usable(observations, given, metric, 1, notices)
+    known = [_known_in_time(observations, split) for split in given]
+    if left_out := max(len(a.train) - len(b.train) for a, b in zip(given, known, strict=True)):
+        notices.append(
+            f"Each of your splits trains without the rows, up to {left_out:,}, whose outcome was "
+            "not yet known when its validation rows began."
+        )
+    usable = _usable(observations, known, metric, 1, notices)
     notices += _shared_knowledge(observations, usable) + _assumptions(usable)
     return Splits(usable, GIVEN, len(given), 1, tuple(notices))
+
+
+def _known_in_time(observations: Observations, split: Split) -> Split:
+    """A split that is not forward has no start. It stays as it is, and gets a notice."""
+    if observations.times is None or not is_forward(observations.times, split):
+        return split
+    return Split(observations.known_in_time(split.train, split.valid), split.valid)
+
+
+def is_forward(times: Ints, split: Split) -> bool:
+    """Whether no training row is later than a validation row."""
+    earlier, later = times[split.train], times[split.valid]
+    return not (len(earlier) and len(later) and earlier.max() > later.min())
 
 
 def _usable(
@@ -139,7 +158,7 @@ def _shared_knowledge(observations: Observations, splits: Sequence[Split]) -> li
         np.isin(groups[s.valid], groups[s.train]).any() for s in splits
     ):
         fault = "put rows of one group on both sides"
-    elif times is not None and any(times[s.train].max() > times[s.valid].min() for s in splits):
+    elif times is not None and not all(is_forward(times, split) for split in splits):
         fault = "train on rows that are later than some which they score"
     else:
         return []
@@ -182,6 +201,9 @@ def _most_folds(observations: Observations, metric: Metric) -> tuple[int, str]:
         rows = f"{sizes[second]:,} row{'s' * int(sizes[second] != 1)}"
         why = f"{metric.title} needs two classes in each fold and {classes[second]!r} has {rows}"
         bounds.append((int(sizes[second]), why))
+    if observations.known_target.is_rate:
+        count = np.count_nonzero(counted_targets(observations))
+        bounds.append((count, f"the target is above 0 in only {count:,} of its rows"))
     if classes and observations.groups is not None and observations.times is None:
         holders = holders_of_classes(observations)
         rarest = int(np.where(holders > 0, holders, np.inf).argmin())
@@ -192,6 +214,8 @@ def _most_folds(observations: Observations, metric: Metric) -> tuple[int, str]:
 
 
 def _obstacle(observations: Observations, split: Split, metric: Metric) -> str | None:
+    if not len(split.train) and observations.timeline and observations.timeline.is_delayed:
+        return "no outcome is known when the validation rows begin, given known_at and lag"
     if lack := lack_in(observations.take(split.train), needs_variety=True):
         return f"nothing can be learnt from the training rows, as {lack}"
     if lack := metric.obstacle(observations.take(split.valid)):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from encexplorer.comparison.backtest import history_time
 from encexplorer.comparison.contenders import Transformer, make_contenders
 from encexplorer.comparison.result import Comparison
 from encexplorer.comparison.running import run_comparison
@@ -69,7 +70,8 @@ def compare(
         How many folds there are, and how often the rows are dealt into them afresh.
     metric : str, optional
         ``"auc"`` (the default), ``"log_loss"``, ``"average_precision"``, ``"ks"`` or
-        ``"accuracy"``; for regression ``"r2"`` (the default), ``"rmse"`` or ``"mae"``.
+        ``"accuracy"``; for regression ``"r2"`` (the default), ``"rmse"`` or ``"mae"``. A count or
+        an amount also has ``"deviance"`` (its default) and ``"d2"``.
     model : str or estimator, default="lightgbm"
         Any scikit-learn estimator, or ``"lightgbm"``, ``"linear"``, ``"random_forest"`` or
         ``"xgboost"`` with any settings in brackets: ``"lightgbm(trees=300)"``.
@@ -87,7 +89,8 @@ def compare(
     executor : concurrent.futures.Executor or distributed.Client, optional
         Where the fits run, in place of those threads.
     known_at, lag, exposure : optional
-        As in `TableEncoder`. A forward fold trains only on outcomes known at its start.
+        As in `TableEncoder`. A forward fold trains only on outcomes known at its start. Under a
+        history encoding, a scored row sees all earlier rows as far as the first two allow.
 
     Returns
     -------
@@ -109,6 +112,8 @@ def compare(
     test_frame = None
     if test is not None:
         X, y, test_frame = _with_test_target(X, y, test)
+    if times is None and (at := history_time(encoders)):
+        times = as_frame(X).get(at)  # A name that is no column is refused with its plan.
     as_read = Dataset.from_arrays(
         X,
         y,
@@ -124,6 +129,11 @@ def compare(
         exposure=exposure,
         random_state=random_state,
     )
+    if test is not None and exposure is not None and as_read.test_labels is None:
+        raise EncexplorerError(
+            "The test rows need their exposure too. Pass a named column as exposure=, and give "
+            "the test table a column of that name, in the same unit."
+        )
     dataset = suit_task(as_read, model, task)
     dataset = replace(dataset, setup=replace(dataset.setup, task=task, positive=positive))
     scored_by = read_metric(dataset, metric, scoring)

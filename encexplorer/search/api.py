@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from encexplorer.comparison.backtest import LabelledRows
 from encexplorer.comparison.metrics import Metric, find_metric
 from encexplorer.comparison.scorers import Scorer
 from encexplorer.comparison.settings import (
@@ -32,7 +33,7 @@ from encexplorer.search.budget import SEARCHED_ROWS, SearchBudget
 from encexplorer.search.evidence import deal_blocks
 from encexplorer.search.leaks import HOW_TO_KEEP
 from encexplorer.search.recommendation import Recommendation, final_verdict, steps_table
-from encexplorer.search.scope import Scope, with_guessed_roles
+from encexplorer.search.scope import NO_TIME_COLUMN, Scope, with_guessed_roles
 from encexplorer.search.strategy import STAGES, Search
 from encexplorer.search.validation import (
     CoarseLightGBM,
@@ -92,9 +93,10 @@ def recommend(
     keep_leaks : bool, default False
         Build even on a column that copies the target, which is otherwise dropped.
     task, positive, groups, times, sample_weight, random_state, known_at, lag, exposure
-        Those that the encoder will be fitted with. Groups and times also shape the folds.
+        Those that the encoder will be fitted with. Groups and times also shape the folds. With
+        a ``lag``, which may be 0, the search also tries each level's own history.
     model, metric, scoring, cv, n_jobs, executor
-        As in `compare`. The defaults are LightGBM, AUC or R², and the search's own folds.
+        As in `compare`. The defaults are LightGBM, the task's metric and the search's own folds.
 
     Returns
     -------
@@ -196,9 +198,7 @@ def search_plan(
     sizes_itself = isinstance(model, Auto)
     model = _FOR_AUTO if sizes_itself else model
     # A scorer may look at any column.
-    table = dataset.levels.select(
-        list(dataset.roles if isinstance(metric, Scorer) else scope.columns)
-    )
+    table = dataset.levels.select(list(dataset.roles if isinstance(metric, Scorer) else scope.read))
     observations = dataset.observations
     warned: list[Finding] = []
     for copy in scope.copies:
@@ -218,6 +218,8 @@ def search_plan(
         if progress:
             progress(stage, STAGES + 1, text)
 
+    if scope.lacks_time:
+        warn(NO_TIME_COLUMN)
     for name in scope.columns:
         probe(Column(name))
     plain = scope.with_dates(scope.plain_plan(table))
@@ -237,12 +239,19 @@ def search_plan(
         return Recommendation(plan, steps, verdict, (), metric.title, leaks_of(plain))
 
     blocks = deal_blocks(searched[1])
-    folds = [EncodedFold(*searched, split, blocks[split.valid]) for split in splits]
+    whole, earlier = LabelledRows(table, observations), _up_to(rows, observations)
+    past, sample = whole.take(earlier), earlier.searchsorted(rows)
+    folds = [
+        EncodedFold(past, Split(sample[one.train], sample[one.valid]), blocks[one.valid])
+        for one in splits
+    ]
     if final:
         aside = deal_blocks(observations.take(final.valid))
-        folds.append(EncodedFold(table, observations, final, aside))
+        folds.append(EncodedFold(whole, final, aside))
     quick = CoarseLightGBM(**asdict(model)) if type(model) is LightGBM else model
-    data = SearchData(*searched, folds, quick, metric, observations.size, sizes_itself)
+    data = SearchData(
+        *searched, folds, quick, metric, observations.size, past, sample, sizes_itself
+    )
     with Runner(data, executor, cancel, n_jobs=n_jobs) as runner:
         search = Search(data, splits.splits, blocks, scope, runner, report, probe)
         search.run()
@@ -265,6 +274,9 @@ def search_plan(
         f"The search compared plans by {model.title} and {metric.title} on {len(splits)} "
         f"{splits.kind} folds of {len(rows):,} of the {observations.size:,} rows."
     ]
+    if names := scope.expiring_columns:
+        notices.append(f"Later rows do not have the levels of {listing(names)}, which got no code.")
+    notices += [NO_TIME_COLUMN] * scope.lacks_time
     if search.unaffordable:
         notices.append(f"The search's budget did not reach: {listing(search.unaffordable)}.")
     return Recommendation(
@@ -315,6 +327,12 @@ def _split(
     is_small = len(split.train) < min(_SMALL_TABLE, most / 2)
     folds = 5 if is_small and not isinstance(settings.model, Auto) else 3
     return rows, make_splits(observations.take(rows), metric, folds), Split(rows, valid)
+
+
+def _up_to(rows: Ints, observations: Observations) -> Ints:
+    """With times, these rows and all others that are no later, since a sample thins a history."""
+    times = observations.times
+    return rows if times is None else np.flatnonzero(times <= times[rows].max())
 
 
 def _at_most(most: int, positions: Ints, observations: Observations) -> Ints:

@@ -16,6 +16,7 @@ SEARCHED_ROWS = (1_000, 40_000)  # the bounds of a sample
 _PLAIN_PLANS = 40  # A sample leaves room for this many scores of the first plan.
 _OVERHEAD_ROWS = 1_000  # A tree's histograms cost about as much as this many more rows.
 _SCREENED_CELLS, _SCREENED = 10_000_000, (30, 1_000)
+_HISTORIES = (50, 500)
 
 
 class SearchBudget:
@@ -34,6 +35,10 @@ class SearchBudget:
         return int(
             np.clip(_SCREENED_CELLS // (self._table.size * min(self.outputs, 3)), *_SCREENED)
         )
+
+    def histories(self, rows: int) -> int:
+        """How many may be screened, if each takes a pass over this many rows."""
+        return int(np.clip(_SCREENED_CELLS // (rows * self.outputs), *_HISTORIES))
 
     def rows_for(self, plan: Plan, passes: float) -> int:
         """The size of a sample, if each score of `plan` trains on every row `passes` times."""

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from itertools import combinations, product
 from math import comb
 
 import numpy as np
 
-from encexplorer.core.arrays import Floats, Ints
+from encexplorer.core.arrays import Floats, Ints, to_dense
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.counted import row_codes
 from encexplorer.core.observations import Observations
 from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.encoding import Encoding, encoder_of
+from encexplorer.pipeline.histories import fit_feature
 from encexplorer.search.screening import binned, rank
 from encexplorer.search.validation import SearchData
 from encexplorer.sources import Bins, Column, DatePart, Difference, Ratio, Source, as_source
@@ -49,6 +51,19 @@ class Period(Addition):
     def title(self) -> str:
         end, start = self.source.columns
         return f"the days from {start} to {end}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recent(Addition):
+    """One encoding of the history of a source's levels."""
+
+    encoding: Encoding
+
+    @property
+    def title(self) -> str:
+        life = self.encoding.parameters.get("half_life")
+        what = encoder_of(self.encoding).title.lower()
+        return f"the {what} of {self.source.title}" + (f" (half-life {life})" if life else "")
 
 
 def date_categories(date: str, table: ColumnCache) -> list[Source]:
@@ -134,7 +149,22 @@ def coder(data: SearchData) -> Callable[[Addition], Ints]:
     def levels(source: Source) -> Ints:
         return source.fit(table, observations).levels(table).codes
 
+    @cache
+    def history(recent: Recent) -> np.ndarray:
+        past = data.past
+        shared = of_source(recent.source)
+        fit = fit_feature(recent.source, recent.encoding, past.table, shared, shared=shared)
+        values = to_dense(fit.training_values())[data.sample]
+        return binned(values[:, np.nan_to_num(values).var(axis=0).argmax()]).astype(np.int8)
+
+    @lru_cache(maxsize=1)
+    def of_source(source: Source) -> Observations:
+        """A copy, which holds the sorted rows of one source for all of its encodings."""
+        return replace(data.past.observations)
+
     def codes_of(addition: Addition) -> Ints:
+        if isinstance(addition, Recent):
+            return history(addition).astype(np.intp)
         if addition.as_number:
             return binned(addition.source.fit(table, observations).numbers(table))
         # Numbered as they first occur, so two crosses that part the rows alike get equal codes.

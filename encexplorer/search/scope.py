@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from encexplorer.comparison.backtest import time_column
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels
 from encexplorer.dataset.dataset import Dataset
@@ -21,6 +22,10 @@ from encexplorer.sources import Column, Date, Source, replaced_columns
 
 TARGET, LABEL = Encoding("target", folds=10), Encoding("label")
 NUMBER, DATE_PARTS = Encoding("number"), Encoding("date_parts")
+NO_TIME_COLUMN = (
+    "The search tried no history, although a lag was given, because no column of dates holds the "
+    "rows' times. Keep that column among the features."
+)
 _MANY_LEVELS = 50
 
 
@@ -31,6 +36,7 @@ class Scope:
     `present` is the user's plan. Its dropped columns stay out, and its merged labels stay merged.
     `copies` names the columns that were dropped here, because they copy the target.
     `expiring` has the sources whose levels later rows lack. Its columns are not in `categorical`.
+    `at` is the column of times, where histories are to be tried.
     """
 
     categorical: tuple[str, ...]
@@ -41,6 +47,8 @@ class Scope:
     present: Plan
     copies: tuple[Finding, ...] = ()
     expiring: tuple[Source, ...] = ()
+    at: str | None = None
+    lacks_time: bool = False  # a lag asks for histories, and there is no such column
 
     @classmethod
     def of(
@@ -91,8 +99,13 @@ class Scope:
     def in_time(self, dataset: Dataset) -> "Scope":
         """With what the rows' times tell about the columns."""
         table, observations = dataset.levels, dataset.observations
-        if observations.times is None:
+        if observations.timeline is None:
             return self
+        scope = self
+        if observations.timeline.given_lag is not None:
+            date = time_column(dataset)
+            at = date.name if date and date.name not in self.present.dropped else None
+            scope = replace(self, at=at, lacks_time=at is None)
         # A phrase's words outlive it, and a column of two levels is only a number.
         varied = [n for n in self.categorical if len(table[n].keys) > 2]
         sources: list[Source] = [Column(n) for n in varied if not has_phrases(table[n])]
@@ -103,8 +116,8 @@ class Scope:
         expiring = expiring_among(sources, table, observations)
         lasting = tuple(name for name in self.categorical if Column(name) not in expiring)
         if not (lasting or self.numeric or self.dates):
-            return self
-        return replace(self, categorical=lasting, expiring=expiring)
+            return scope
+        return replace(scope, categorical=lasting, expiring=expiring)
 
     @property
     def expiring_columns(self) -> tuple[str, ...]:
@@ -114,6 +127,10 @@ class Scope:
     @property
     def columns(self) -> tuple[str, ...]:
         return (*self.categorical, *self.expiring_columns, *self.numeric, *self.dates)
+
+    @property
+    def read(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.columns, *filter(None, [self.at])]))
 
     def allows(self, source: Source) -> bool:
         """Not what repeats a derived step that `present` gives no encodings."""

@@ -16,12 +16,14 @@ from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.splits import Split
 from encexplorer.errors import EncexplorerError
 from encexplorer.models import LightGBM, Model
+from encexplorer.models.base import model_weights
 from encexplorer.pipeline.encoding import Encoding, reads_levels, title_of, within_sql
 from encexplorer.pipeline.plan import Plan
 from encexplorer.search import candidates
 from encexplorer.search.budget import SearchBudget
 from encexplorer.search.candidates import Addition
 from encexplorer.search.evidence import Gain, Score
+from encexplorer.search.histories import history_encodings, recurring
 from encexplorer.search.scope import LABEL, NUMBER, TARGET, Scope, has_phrases
 from encexplorer.search.screening import LEAST_AGREEMENT, agreement, errors_seen
 from encexplorer.search.validation import (
@@ -36,8 +38,8 @@ from encexplorer.sources import Bins, Column, Source
 from encexplorer.tasks import Runner
 
 COUNT, ONE_HOT, MINHASH = Encoding("count"), Encoding("one_hot"), Encoding("minhash")
-RANK = Encoding("ordinal")
-STAGES = 8
+RANK, FREQUENCY = Encoding("ordinal"), Encoding("frequency")
+STAGES = 9
 
 _FEW_LEVELS, _MOST_SPELT, _MOST_ADJUSTED = 8, 3, 4
 # What a step must gain, in standard errors. One that simplifies need only do no harm.
@@ -92,6 +94,8 @@ class Search:
         self._levels = {name: len(self.table[name].keys) for name in scope.categorical}
         self._levels |= {name: candidates.distinct(name, self.table) for name in scope.numeric}
         groups, times = self.observations.groups, self.observations.times
+        # With times a count grows from row to row in training, and stands still in service.
+        self._count = COUNT if times is None else FREQUENCY
         self._units = groups if groups is not None or times is None else blocks
 
     @property
@@ -99,7 +103,7 @@ class Search:
         return next(attempt for attempt in reversed(self.attempts) if attempt.kept)
 
     def run(self) -> None:
-        stages = [self._start, self._encoders, self._spelling, self._numbers]
+        stages = [self._start, self._histories, self._encoders, self._spelling, self._numbers]
         stages += [partial(self._crosses, 2, (1, 4, 12, 30)), partial(self._crosses, 3, (3, 12))]
         for stage in [*stages, self._adjusted, self._simplify]:
             stage()
@@ -120,6 +124,20 @@ class Search:
             title = "Give dates as sine and cosine"
             self._try(title, dates, lambda plan, _: with_dates(plan, cyclic), _SIMPLER)
 
+    def _histories(self) -> None:
+        at, timeline = self.scope.at, self.data.past.observations.timeline
+        if at is None or timeline is None:
+            return
+        names = [*self._by_importance(self.scope.categorical), *self.scope.expiring_columns]
+        encodings = history_encodings(at, timeline)
+        most = self.budget.histories(self.data.past.table.size) // len(encodings)
+        found = [
+            candidates.Recent(source, encoding=self.scope.cleaned(source.name, one))
+            for source in recurring(names, self.data.past.table, most)
+            for one in encodings
+        ]
+        self._add(found, (2, 6, 15, 30), "histories")
+
     def _encoders(self) -> None:
         varied = [name for name in self.scope.categorical if self._levels[name] > 2]
         few = [name for name in varied if self._levels[name] <= _FEW_LEVELS]
@@ -127,7 +145,7 @@ class Search:
             self._recode("Label codes where levels are few", few, LABEL, _SIMPLER)
         self._recode("One-hot where levels are few", few, ONE_HOT, _MUCH_WIDER)
         many = [name for name in varied if name not in few]
-        self._extend("Add counts and label codes", many, COUNT, LABEL)
+        self._extend("Add counts and label codes", many, self._count, LABEL)
 
     def _spelling(self) -> None:
         names = self._by_importance(self.scope.categorical)
@@ -281,12 +299,14 @@ class Search:
 
     def _pairs(self, addition: Addition) -> list[Pair]:
         source = addition.source
+        if isinstance(addition, candidates.Recent):
+            return [(source, addition.encoding)]
         if addition.as_number:
             return [(source, NUMBER)]
         if addition.mean_of:
             mean = Encoding("group_mean", of=addition.mean_of, distance=addition.distance)
             return [(source, self.scope.cleaned(source.name, mean))]
-        return [(source, TARGET), (source, COUNT)][: 1 + source.is_cross]
+        return [(source, TARGET), (source, self._count)][: 1 + source.is_cross]
 
     def _try(
         self,
@@ -383,7 +403,7 @@ class Search:
         held_out = np.zeros((self.table.size, len(self.splits) + 1), bool)
         for at, split in enumerate(self.splits):
             held_out[split.valid, at] = True
-        weights = self.observations.weights
+        weights = model_weights(self.observations)
         weights = np.ones(self.table.size) if weights is None else weights
         return errors_seen(residuals, weights, held_out.any(axis=1, keepdims=True) & ~held_out)
 

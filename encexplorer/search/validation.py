@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from encexplorer.comparison.backtest import Backtest, LabelledRows
 from encexplorer.comparison.metrics import Metric
 from encexplorer.comparison.scorers import Scorer
 from encexplorer.comparison.scoring import guesser
@@ -24,6 +25,7 @@ from encexplorer.sources import Source
 from encexplorer.tasks import Signal, stop_if
 
 Pair: TypeAlias = tuple[Source, Encoding]
+_LEAST_RELATIVITY = 0.01
 
 
 class CoarseLightGBM(LightGBM):
@@ -39,9 +41,9 @@ class EncodedFold:
     `blocks` holds each validation row's block, for the standard errors.
     """
 
-    def __init__(
-        self, table: ColumnCache, observations: Observations, split: Split, blocks: Ints
-    ) -> None:
+    def __init__(self, rows: LabelledRows, split: Split, blocks: Ints) -> None:
+        table, observations = rows.table, rows.observations
+        self._backtest = Backtest(rows, split.train, split.valid)
         self.train_table, self.valid_table = table.take(split.train), table.take(split.valid)
         self.train, self.valid = observations.take(split.train), observations.take(split.valid)
         self.blocks = blocks
@@ -52,7 +54,8 @@ class EncodedFold:
         if pair not in self._outputs:
             alone = Plan.of(dict([pair]))
             fit = fit_plan(alone, self.train_table, self.train, "drop", within=plan)
-            both = fit.training_matrix(), fit.fitted.matrix(self.valid_table)
+            tables = self.train_table, self.valid_table
+            both = list(map(fit.fitted.matrix, tables, self._backtest.values(fit)))
             self._fitted[pair] = fit.fitted
             self._outputs[pair] = to_dense(both[0]), to_dense(both[1])
         return self._outputs[pair]
@@ -100,6 +103,8 @@ class SearchData:
     model: Model
     metric: Metric
     all_rows: int  # that the plan will be fitted on
+    past: LabelledRows  # the rows that a history may see, of which `table` can be a sample
+    sample: Ints  # the place of each of `table`'s rows in `past`
     sizes_itself: bool = False  # whether `model` stands in for one that guards against overfitting
 
 
@@ -142,12 +147,17 @@ def truth_of(observations: Observations) -> Floats:
 def residuals_of(
     observations: Observations, splits: Sequence[Split], outcomes: Sequence[FoldOutcome]
 ) -> Floats:
-    """Rows × outputs: the truth less its mean out-of-fold prediction; 0 for a row never scored."""
-    truth = truth_of(observations)
+    """Rows × outputs: the truth less its mean out-of-fold prediction; 0 for a row never scored.
+
+    For a rate, that times `model_weights` is the slope of the row's deviance on the log scale.
+    """
+    truth, target = truth_of(observations), observations.known_target
     missed, times_scored = np.zeros(truth.shape), np.zeros((len(truth), 1))
     for split, outcome in zip(splits, outcomes, strict=True):
-        missed[split.valid] += truth[split.valid] - outcome.predictions.reshape(
-            len(split.valid), -1
-        )
+        predicted = outcome.predictions.reshape(len(split.valid), -1)
+        errors = truth[split.valid] - predicted
+        if target.task == "tweedie":
+            errors *= (predicted / predicted.mean()).clip(_LEAST_RELATIVITY) ** (1 - target.power)
+        missed[split.valid] += errors
         times_scored[split.valid] += 1
     return missed / times_scored.clip(1)

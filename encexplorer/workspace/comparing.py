@@ -59,7 +59,9 @@ def chosen_encoders(space: Workspace) -> list[str | Encoding]:
 
     chosen = space.settings.contenders
     return list(
-        filter(suits, default_names(task, _chosen_model(space)) if chosen is None else chosen)
+        filter(
+            suits, default_names(space.dataset, _chosen_model(space)) if chosen is None else chosen
+        )
     )
 
 
