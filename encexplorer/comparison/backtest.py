@@ -84,7 +84,7 @@ def time_column(dataset: Dataset) -> Date | None:
     table, timeline = dataset.levels, dataset.observations.timeline
     if timeline is None or not timeline.clock.holds.endswith("dates"):
         return None
-    named = dataset.observations.names.get("time")
+    named = dataset.observations.names.get("time", "")
     for name in dict.fromkeys([*[named] * (named in dataset.roles), *dataset.dates]):
         try:
             date = Date.of(Column(name), table)

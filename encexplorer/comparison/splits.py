@@ -202,7 +202,7 @@ def _most_folds(observations: Observations, metric: Metric) -> tuple[int, str]:
         why = f"{metric.title} needs two classes in each fold and {classes[second]!r} has {rows}"
         bounds.append((int(sizes[second]), why))
     if observations.known_target.is_rate:
-        count = np.count_nonzero(counted_targets(observations))
+        count = int(np.count_nonzero(counted_targets(observations)))
         bounds.append((count, f"the target is above 0 in only {count:,} of its rows"))
     if classes and observations.groups is not None and observations.times is None:
         holders = holders_of_classes(observations)

@@ -16,6 +16,7 @@ from encexplorer.core.observations import Observations
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import Encoding, encoder_of
 from encexplorer.pipeline.histories import fit_feature
+from encexplorer.search.expiry import expires
 from encexplorer.search.screening import binned, rank
 from encexplorer.search.validation import SearchData
 from encexplorer.sources import Bins, Column, DatePart, Difference, Ratio, Source, as_source
@@ -155,7 +156,9 @@ def coder(data: SearchData) -> Callable[[Addition], Ints]:
         shared = of_source(recent.source)
         fit = fit_feature(recent.source, recent.encoding, past.table, shared, shared=shared)
         values = to_dense(fit.training_values())[data.sample]
-        return binned(values[:, np.nan_to_num(values).var(axis=0).argmax()]).astype(np.int8)
+        codes = binned(values[:, np.nan_to_num(values).var(axis=0).argmax()]).astype(np.int8)
+        # A value that only grows with time, as a large level's count does, says nothing new.
+        return codes * (not expires(codes[np.argsort(past.observations.times[data.sample])]))
 
     @lru_cache(maxsize=1)
     def of_source(source: Source) -> Observations:

@@ -29,11 +29,14 @@ def expiring_among(
     rows = shuffled[np.argsort(observations.times[shuffled], kind="stable")]
     table, observations = table.take(rows), observations.take(rows)
 
-    def expires(source: Source) -> bool:
-        codes = source.fit(table, observations).levels(table).codes
-        return _is_new_later(codes) or _is_clock(codes)
+    return tuple(
+        one for one in sources if expires(one.fit(table, observations).levels(table).codes)
+    )
 
-    return tuple(filter(expires, sources))
+
+def expires(codes: Ints) -> bool:
+    """For rows in the order of time."""
+    return _is_new_later(codes) or _is_clock(codes)
 
 
 def _is_new_later(codes: Ints) -> bool:

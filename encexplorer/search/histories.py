@@ -11,13 +11,14 @@ from encexplorer.core.counted import row_codes
 from encexplorer.core.durations import read_duration
 from encexplorer.core.timeline import Timeline
 from encexplorer.pipeline.encoding import Encoding
-from encexplorer.sources import Column, Source, as_source
+from encexplorer.sources import Column, DatePart, Source, as_source
 
 _ROUND = "1s 10s 1min 5min 15min 1h 3h 6h 12h 1D 3D 7D 14D 30D 90D 180D 365D 1825D"
 _DURATIONS = {text: float(read_duration(text, "half_life").amount) for text in _ROUND.split()}
-_FEWEST_ROWS = 50  # that the whole table gains in the shortest half-life
+_FEWEST_ROWS = 20  # that the whole table gains in the shortest half-life
 _LONGEST = 1 / 8  # of the table's span, so that most rows have a full history
 _HALF_LIVES = 3
+_WEEKLY = ("weekday", "hour", "minute_of_day")
 _LEAST_REPEATS = 0.02  # of the rows, which are not the first of their level
 
 
@@ -40,10 +41,17 @@ def recurring(names: Sequence[str], table: ColumnCache, most: int) -> list[Sourc
     return list(found.values())
 
 
+def weekly_parts(date: str, table: ColumnCache) -> list[tuple[Source, Encoding]]:
+    """The parts of a date that cannot tell one week from another, if any of them varies."""
+    parts = [one for one in _WEEKLY if len(DatePart(date, one).levels(table).keys) > 1]
+    return [(Column(date), Encoding("date_parts", parts=parts))] if parts else []
+
+
 def half_lives(timeline: Timeline, wait: float) -> list[str]:
-    """From the table's pace to its span. None is below `wait`, the age of the newest row seen."""
+    """From the table's pace to its span. `wait` is the age of the newest rows that are seen, and
+    they must not have faded away by then."""
     span = float(np.diff(np.quantile(timeline.at, [0.01, 0.99]))[0])
-    shortest = max(span * _FEWEST_ROWS / len(timeline.at), wait, 1)
+    shortest = max(span * _FEWEST_ROWS / len(timeline.at), wait / 2, 1)
     wanted = np.geomspace(shortest, max(span * _LONGEST, shortest), _HALF_LIVES)
     texts, sizes = list(_DURATIONS), np.array(list(_DURATIONS.values()))
     nearest = np.abs(np.log(wanted[:, None] / sizes)).argmin(axis=1)

@@ -14,16 +14,16 @@ import numpy as np
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.splits import Split
+from encexplorer.core.statistics import target_weights
 from encexplorer.errors import EncexplorerError
 from encexplorer.models import LightGBM, Model
-from encexplorer.models.base import model_weights
 from encexplorer.pipeline.encoding import Encoding, reads_levels, title_of, within_sql
 from encexplorer.pipeline.plan import Plan
 from encexplorer.search import candidates
 from encexplorer.search.budget import SearchBudget
 from encexplorer.search.candidates import Addition
 from encexplorer.search.evidence import Gain, Score
-from encexplorer.search.histories import history_encodings, recurring
+from encexplorer.search.histories import history_encodings, recurring, weekly_parts
 from encexplorer.search.scope import LABEL, NUMBER, TARGET, Scope, has_phrases
 from encexplorer.search.screening import LEAST_AGREEMENT, agreement, errors_seen
 from encexplorer.search.validation import (
@@ -39,7 +39,7 @@ from encexplorer.tasks import Runner
 
 COUNT, ONE_HOT, MINHASH = Encoding("count"), Encoding("one_hot"), Encoding("minhash")
 RANK, FREQUENCY = Encoding("ordinal"), Encoding("frequency")
-STAGES = 9
+STAGES = 10
 
 _FEW_LEVELS, _MOST_SPELT, _MOST_ADJUSTED = 8, 3, 4
 # What a step must gain, in standard errors. One that simplifies need only do no harm.
@@ -103,7 +103,8 @@ class Search:
         return next(attempt for attempt in reversed(self.attempts) if attempt.kept)
 
     def run(self) -> None:
-        stages = [self._start, self._histories, self._encoders, self._spelling, self._numbers]
+        stages = [self._start, self._histories, self._dates, self._encoders]
+        stages += [self._spelling, self._numbers]
         stages += [partial(self._crosses, 2, (1, 4, 12, 30)), partial(self._crosses, 3, (3, 12))]
         for stage in [*stages, self._adjusted, self._simplify]:
             stage()
@@ -112,22 +113,30 @@ class Search:
     # The stages
 
     def _start(self) -> None:
-        plain, dates = self.scope.plain_plan(self.table), self.scope.dates
+        plain = self.scope.plain_plan(self.table)
         title = "Target encoding" if self.scope.categorical else "The numbers as they are"
         details = ["A column of two levels needs only a label code"]
         self._try(title, details, lambda *_: plain, _SIMPLER)
-        with_dates = self.scope.with_dates
+
+    def _dates(self) -> None:
+        dates, with_dates = self.scope.dates, self.scope.with_dates
+        needs = _DERIVED if self.best.plan.history_time else _ASKED_FOR
         title = f"Add the parts of {_named(dates, 'dates', most=3)}"
-        self._try(title, dates, lambda plan, _: with_dates(plan), _ASKED_FOR, needs_signal=False)
+        self._try(title, dates, lambda plan, _: with_dates(plan), needs, needs_signal=False)
         if not isinstance(self.data.model, LightGBM):
             cyclic = Encoding("date_parts", cyclic=True)
             title = "Give dates as sine and cosine"
             self._try(title, dates, lambda plan, _: with_dates(plan, cyclic), _SIMPLER)
 
     def _histories(self) -> None:
+        """Before the calendar: a model that can tell the days apart learns each day's rate by
+        heart, and then has no use for the history that would tell it on a new day."""
         at, timeline = self.scope.at, self.data.past.observations.timeline
         if at is None or timeline is None:
             return
+        weekly = [pair for name in self.scope.dates for pair in weekly_parts(name, self.table)]
+        title = f"Add the weekday and time of {_named(self.scope.dates, 'dates', most=3)}"
+        self._try(title, self.scope.dates, lambda plan, _: _with(plan, weekly), _ASKED_FOR, False)
         names = [*self._by_importance(self.scope.categorical), *self.scope.expiring_columns]
         encodings = history_encodings(at, timeline)
         most = self.budget.histories(self.data.past.table.size) // len(encodings)
@@ -136,7 +145,7 @@ class Search:
             for source in recurring(names, self.data.past.table, most)
             for one in encodings
         ]
-        self._add(found, (2, 6, 15, 30), "histories")
+        self._add(found, (3, 8, 20), "histories")
 
     def _encoders(self) -> None:
         varied = [name for name in self.scope.categorical if self._levels[name] > 2]
@@ -403,7 +412,7 @@ class Search:
         held_out = np.zeros((self.table.size, len(self.splits) + 1), bool)
         for at, split in enumerate(self.splits):
             held_out[split.valid, at] = True
-        weights = model_weights(self.observations)
+        weights = target_weights(self.observations)
         weights = np.ones(self.table.size) if weights is None else weights
         return errors_seen(residuals, weights, held_out.any(axis=1, keepdims=True) & ~held_out)
 
