@@ -1,6 +1,6 @@
 """A contender's part in a fold: from raw rows to what its model takes."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,10 +15,12 @@ from encexplorer.core.arrays import Matrix, finite_or_missing
 from encexplorer.core.columns import ColumnCache
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.models import Model, UserModel
+from encexplorer.models.base import Factor
 from encexplorer.models.user_model import fit_arguments
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.fitting import fit_plan
 from encexplorer.pipeline.frames import as_frame
+from encexplorer.pipeline.modelling import factors_of
 from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Column, Source, replaced_columns
 
@@ -31,6 +33,7 @@ class ModelInputs:
     validation: Any
     encode: Callable[[ColumnCache], Any]  # other rows
     sources: list[Source]  # of each column
+    factors: Sequence[Factor] = ()
 
 
 def spelled_out(plan: Plan, not_numeric: Iterable[str]) -> Plan:
@@ -52,7 +55,8 @@ def by_plan(plan: Plan, model: Model, train: LabelledRows, backtest: Backtest) -
         return ModelInputs(_zeros(table), _zeros(valid), _zeros, [])
     encode = fitted.frame if named else fitted.matrix
     training, later = backtest.values(fit)
-    return ModelInputs(encode(table, training), encode(valid, later), encode, fitted.output_steps)
+    both = encode(table, training), encode(valid, later)
+    return ModelInputs(*both, encode, fitted.output_steps, factors_of(fitted))
 
 
 def _zeros(rows: ColumnCache) -> Matrix:

@@ -25,7 +25,7 @@ from encexplorer.core.observations import Observations
 from encexplorer.core.statistics import LevelStats
 from encexplorer.core.target import read_target
 from encexplorer.errors import EncexplorerError
-from encexplorer.models import Trained, UserModel
+from encexplorer.models import Linear, Trained, UserModel
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.setup import Setup
 from encexplorer.sources import Source
@@ -107,8 +107,12 @@ def _score(data: SharedData, contender: Contender, fold: int | None, stop: Signa
         X_valid = inputs.validation
 
     with _failing_as(f"{contender.model.title} could not use it"):
-        native = {"categorical": _label_codes(inputs, contender.plan)} if contender.native else {}
-        trained = contender.model.fit(inputs.training, train.observations, stop, **native)
+        hints: dict[str, Any] = {}
+        if contender.native:
+            hints["categorical"] = _label_codes(inputs, contender.plan)
+        elif isinstance(contender.model, Linear):
+            hints["factors"] = inputs.factors
+        trained = contender.model.fit(inputs.training, train.observations, stop, **hints)
         predictions = trained.predict(X_valid)
         if not np.isfinite(predictions).all():
             raise EncexplorerError(
@@ -176,8 +180,8 @@ def _fit_inputs(
     observations, model, y = train.observations, contender.model, data.y.iloc[backtest.train]
     if contender.transformer:
         return by_transformer(contender.transformer, model, train, y, backtest)
-    is_rate = observations.known_target.is_rate
-    if isinstance(model, UserModel) and contender.plan.uses_target and not is_rate:
+    is_settled = observations.known_target.is_rate or contender.plan.history_time
+    if isinstance(model, UserModel) and contender.plan.uses_target and not is_settled:
         # In the user's pipeline, TableEncoder would find the task and the event from these rows.
         target = read_target(y, data.setup.task, data.setup.positive, observations.weights)
         train = LabelledRows(train.table, replace(observations, target=target))

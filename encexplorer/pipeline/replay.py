@@ -1,7 +1,6 @@
 """The values that the rows of a fold would get in service, where histories are kept up to date."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache, partial, reduce
 
 import numpy as np
@@ -11,9 +10,8 @@ from encexplorer.core.columns import ColumnCache
 from encexplorer.core.decayed_sums import Events
 from encexplorer.core.hindsight import Hindsight
 from encexplorer.core.observations import Observations
-from encexplorer.core.target import Target
 from encexplorer.pipeline.features import Feature
-from encexplorer.pipeline.fitted import FittedPipeline, Values
+from encexplorer.pipeline.fitted import Values
 from encexplorer.pipeline.fitting import PlanFit
 from encexplorer.pipeline.histories import Rows
 
@@ -38,7 +36,7 @@ def fold_values(
         later, valid = valid[0], np.arange(valid[0].size) + table.size
     else:
         later = table.take(valid)
-    replay = _Replay(parts, fit.fitted)
+    replay = _Replay(parts)
     replayed = cache(lambda at: replay.values(features[at]))
 
     def training(at: int) -> Matrix:
@@ -51,8 +49,8 @@ def fold_values(
 
 
 class _Replay:
-    def __init__(self, parts: Sequence[Labelled], fitted: FittedPipeline) -> None:
-        self._parts = [(table, _in_classes(own, fitted)) for table, own in parts]
+    def __init__(self, parts: Sequence[Labelled]) -> None:
+        self._parts = parts
         self._sorted: dict[object, tuple[list[Rows], Hindsight]] = {}
 
     def values(self, feature: Feature) -> Floats:
@@ -74,13 +72,3 @@ class _Replay:
             rows.append(Rows.of(track[levels.codes], feature.at.ticks(table), observations))
         tracks, times = zip(*((one.track, one.times) for one in rows), strict=True)
         return rows, Hindsight(np.concatenate(tracks), np.concatenate(times))
-
-
-def _in_classes(observations: Observations, fitted: FittedPipeline) -> Observations:
-    """A fold may have read its own target, and found another event or fewer classes."""
-    target, classes = observations.target, fitted.classes
-    if target is None or not (fitted.task and classes) or target.classes == classes:
-        return observations
-    place = np.array([classes.index(one) if one in classes else -1 for one in target.classes])
-    place = place.clip(0) if fitted.task == "binary" else place
-    return replace(observations, target=Target(fitted.task, place[target.values], classes))

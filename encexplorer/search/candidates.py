@@ -156,9 +156,11 @@ def coder(data: SearchData) -> Callable[[Addition], Ints]:
         shared = of_source(recent.source)
         fit = fit_feature(recent.source, recent.encoding, past.table, shared, shared=shared)
         values = to_dense(fit.training_values())[data.sample]
-        codes = binned(values[:, np.nan_to_num(values).var(axis=0).argmax()]).astype(np.int8)
+        codes = binned(values[:, np.nan_to_num(values).var(axis=0).argmax()])
+        times = past.observations.times
+        assert times is not None
         # A value that only grows with time, as a large level's count does, says nothing new.
-        return codes * (not expires(codes[np.argsort(past.observations.times[data.sample])]))
+        return codes.astype(np.int8) * (not expires(codes[np.argsort(times[data.sample])]))
 
     @lru_cache(maxsize=1)
     def of_source(source: Source) -> Observations:

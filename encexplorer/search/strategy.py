@@ -14,9 +14,9 @@ import numpy as np
 
 from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.splits import Split
-from encexplorer.core.statistics import target_weights
 from encexplorer.errors import EncexplorerError
 from encexplorer.models import LightGBM, Model
+from encexplorer.models.base import model_weights
 from encexplorer.pipeline.encoding import Encoding, reads_levels, title_of, within_sql
 from encexplorer.pipeline.plan import Plan
 from encexplorer.search import candidates
@@ -412,7 +412,7 @@ class Search:
         held_out = np.zeros((self.table.size, len(self.splits) + 1), bool)
         for at, split in enumerate(self.splits):
             held_out[split.valid, at] = True
-        weights = target_weights(self.observations)
+        weights = model_weights(self.observations)
         weights = np.ones(self.table.size) if weights is None else weights
         return errors_seen(residuals, weights, held_out.any(axis=1, keepdims=True) & ~held_out)
 

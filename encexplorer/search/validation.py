@@ -15,10 +15,12 @@ from encexplorer.core.arrays import Floats, Ints, to_dense
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import Observations
 from encexplorer.core.splits import Split
-from encexplorer.models import LightGBM, Model, Trained
+from encexplorer.models import LightGBM, Linear, Model, Trained
+from encexplorer.models.base import Factor
 from encexplorer.pipeline.encoding import Encoding
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.fitting import fit_plan
+from encexplorer.pipeline.modelling import factors_of
 from encexplorer.pipeline.plan import Plan
 from encexplorer.search.evidence import Score, jackknife, score_rows
 from encexplorer.sources import Source
@@ -59,6 +61,16 @@ class EncodedFold:
             self._fitted[pair] = fit.fitted
             self._outputs[pair] = to_dense(both[0]), to_dense(both[1])
         return self._outputs[pair]
+
+    def factors(self, plan: Plan) -> list[Factor]:
+        """Of pairs whose `outputs` were taken, as they stand side by side."""
+        found, start = [], 0
+        for fitted in (self._fitted[pair] for pair in plan.pairs):
+            found += [
+                Factor(*([start + at for at in own] for own in one)) for one in factors_of(fitted)
+            ]
+            start += len(fitted.output_names)
+        return found
 
     def encode(self, plan: Plan, frame: pd.DataFrame) -> Floats:
         """Rows that a scorer has changed, by pairs whose `outputs` were taken."""
@@ -124,7 +136,8 @@ def score_fold(data: SearchData, task: tuple[int, Plan, Model], stop: Signal | N
         outputs.append(fold.outputs(pair, plan))
     train = _stacked([one for one, _ in outputs], fold.train.size)
     valid = _stacked([one for _, one in outputs], fold.valid.size)
-    trained = model.fit(train, fold.train, cancel=stop)
+    hints = {"factors": fold.factors(plan)} if isinstance(model, Linear) else {}
+    trained = model.fit(train, fold.train, cancel=stop, **hints)
     predictions = trained.predict(valid)
     widths = [one.shape[1] for one, _ in outputs]
     owner = np.repeat(np.arange(len(outputs)), widths).astype(int)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import PoissonRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 from encexplorer import EncexplorerError, compare, recommend
 from encexplorer.comparison.metrics import find_metric
@@ -10,6 +10,7 @@ from encexplorer.core.observations import read_observations
 from encexplorer.errors import EncexplorerWarning
 
 MODEL = "lightgbm(trees=20, learning_rate=0.2, leaves=4)"
+TREE = DecisionTreeRegressor(criterion="poisson", min_samples_leaf=60, random_state=0)
 
 
 def policies(task="poisson", rows=2_000):
@@ -23,7 +24,7 @@ def policies(task="poisson", rows=2_000):
 
 
 @pytest.mark.parametrize("task", ["poisson", "tweedie"])
-@pytest.mark.parametrize("model", [MODEL, "linear", PoissonRegressor(alpha=0.01)])
+@pytest.mark.parametrize("model", [MODEL, "linear", TREE])
 def test_days_and_years_give_the_same_ranking(task, model):
     X, y = policies(task, rows=600)
     years = X.pop("years")
