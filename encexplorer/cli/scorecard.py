@@ -132,6 +132,7 @@ def _rating(bundle: Bundle, notices: list[str]) -> dict[str, Any]:
         "notices": notices,
         "base_rate": tariff.base_rate,
         "deviance_explained": validation and validation.deviance_explained,
+        "deviance_explained_in_test": validation and validation.explained_in_test,
         "table": tariff.table,
         "tenths": validation and validation.tenths,
     }

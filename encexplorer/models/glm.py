@@ -15,7 +15,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 from encexplorer.core.arrays import Floats, Ints, Matrix, to_dense
 from encexplorer.core.observations import Observations
 from encexplorer.core.statistics import target_weights
-from encexplorer.models.base import Factor, Trained, graded_columns
+from encexplorer.models.base import Factor, Trained, graded_columns, unit_weights
 from encexplorer.models.losses import LEAST_RATE, Loss
 from encexplorer.predictors import PlainModel, Sum, Terms
 from encexplorer.tasks import Signal, stop_if
@@ -48,7 +48,7 @@ def fit_glm(
     design = design[:, np.argsort(np.concatenate([numbers, marks]))]
     if not factors:
         factors = [Factor(marks.tolist()), *(Factor([at]) for at in numbers)]
-    coefficients = _coefficients(design, loss, factors, penalty, cancel)
+    coefficients = _coefficients(design, loss, _noise(observations, loss), factors, penalty, cancel)
     for outputs, _ in factors:
         coefficients[outputs] -= _average_level(
             design[:, outputs], coefficients[outputs], observations
@@ -97,25 +97,45 @@ def _numbers(X: Matrix, weights: Floats) -> tuple[Ints, Floats, Floats]:
     return numbers, centre, spread
 
 
+def _noise(observations: Observations, loss: Loss) -> float:
+    """The dispersion that Poisson counts would have under these weights. An amount's is unknown."""
+    target, weights = observations.known_target, unit_weights(observations)
+    claims = target.totals.sum() if weights is None else target.totals @ weights
+    return float(loss.weights.sum() / claims) if target.task == "poisson" and claims else 0.0
+
+
 def _coefficients(
-    X: Matrix, loss: Loss, factors: Sequence[Factor], penalty: float | None, cancel: Signal | None
+    X: Matrix,
+    loss: Loss,
+    noise: float,
+    factors: Sequence[Factor],
+    penalty: float | None,
+    cancel: Signal | None,
 ) -> Floats:
-    """Without the intercept, by Newton's method. `loss` is standardised."""
+    """Without the intercept, by Newton's method. `loss` is standardised.
+
+    Tuning starts from a loose fit. From a tight one, a table that has a row for each combination
+    of levels would have all its signal taken for dispersion.
+    """
     design = sparse.hstack([np.ones((X.shape[0], 1)), X], format="csr")
-    transposed, is_tuning = design.T.tocsr(), penalty is None
-    groups = factors if is_tuning else [Factor(range(X.shape[1]))]
+    transposed, rows = design.T.tocsr(), np.count_nonzero(loss.weights)
+    stages = ["loose", "tuning"] if penalty is None else []
+    groups = factors if stages else [Factor(range(X.shape[1]))]
     basis, group = _basis(X.T @ loss.weights[:, 0], groups)
     effects, margins = np.zeros(basis.shape[1]), np.zeros_like(loss.truth)
-    penalties = np.where(group > 0, _USUAL_EFFECT**-2 if penalty is None else penalty, 0.0)
+    penalties = np.where(group > 0, penalty or 0.0, 0.0)
     freedom = np.ones(1)
     for _ in range(_MOST_STEPS):
         stop_if(cancel)
         slopes = basis.T @ (transposed @ loss.gradient(margins)[:, 0])
         weighted = sparse.diags(loss.second_derivative(margins)[:, 0]) @ design
         curvature = basis.T @ (transposed @ weighted) @ basis
-        dispersion = loss.dispersion(margins, freedom.sum())
+        # Where the coefficients use up the rows, the usual noise is all that is known.
+        dispersion = (rows * loss.dispersion(margins) + noise) / (max(rows - freedom.sum(), 0) + 1)
+        if stages[:1] == ["loose"]:
+            penalties = np.where(group > 0, dispersion, 0)
         step, freedom = _solved(curvature, slopes, effects, penalties)
-        for _ in range(_UPDATES_OF_A_STEP if is_tuning else 0):
+        for _ in range(_UPDATES_OF_A_STEP if stages == ["tuning"] else 0):
             squares = np.bincount(group, (effects + step) ** 2) + _TRUST * _USUAL_EFFECT**2
             variances = squares / (np.bincount(group, freedom) + _TRUST)
             penalties = np.where(group > 0, dispersion / variances[group], 0)
@@ -124,9 +144,10 @@ def _coefficients(
         moved = (design @ (basis @ step))[:, None]
         share = _share_of_step(loss, margins, moved, effects, step, penalties)
         effects, margins = effects + share * step, margins + share * moved
-        if gain < _CONVERGED or not share:
+        if not stages and (gain < _CONVERGED or not share):
             break
-        is_tuning &= gain > _SETTLED * dispersion
+        if gain < _SETTLED * dispersion + _CONVERGED:
+            stages = stages[1:]
     return (basis @ effects)[1:]
 
 

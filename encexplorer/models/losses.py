@@ -87,15 +87,13 @@ class Loss:
         own = (2 - self.power) * np.exp(margins) + (self.power - 1) * self.truth
         return self.weights * own * np.exp((1 - self.power) * margins)
 
-    def dispersion(self, margins: Floats, coefficients: float = 1) -> float:
-        """How much more rates vary than their weights say, after fitting so many coefficients.
+    def dispersion(self, margins: Floats) -> float:
+        """How much more rates vary around these margins than their weights say.
 
         It is a ratio of sums. In Pearson's mean of ratios, one claim on a day's cover can decide.
         """
-        rows = np.count_nonzero(self.weights)
         expected = (self.weights * np.exp((2 - self.power) * margins)).sum()
-        seen = (self.gradient(margins) ** 2).sum()
-        return float(seen / expected * rows / max(rows - coefficients, 1))
+        return float((self.gradient(margins) ** 2).sum() / expected)
 
     @property
     def prior(self) -> Floats:

@@ -10,12 +10,14 @@ import pandas as pd
 
 from encexplorer.core.arrays import Floats
 from encexplorer.core.binning import quantile_edges, roundest
+from encexplorer.core.columns import ColumnCache
 from encexplorer.core.intervals import quantile_positions
 from encexplorer.core.observations import Observations
 from encexplorer.core.splits import Split, deal_splits
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.training import Training, fit_dataset
 from encexplorer.diagnostics.leakage import leaks_among
+from encexplorer.diagnostics.splits import weights_of_test
 from encexplorer.errors import EncexplorerError
 from encexplorer.models import Linear
 from encexplorer.models.base import can_learn_from
@@ -109,6 +111,7 @@ class RatingValidation:
 
     observations: Observations
     rates: Floats
+    explained_in_test: float | None = None  # by the final table, where there is a test table
 
     @property
     def deviance_explained(self) -> float:
@@ -156,7 +159,17 @@ def validate_rating(
         return None
     work = partial(_held_out_rates, training.fit, model)
     rates = runner.each("scoring held-out rows", work, splits)
-    return RatingValidation(held, np.concatenate(list(rates.values())))
+    return RatingValidation(held, np.concatenate(list(rates.values())), _in_test(training))
+
+
+def _in_test(training: Training) -> float | None:
+    dataset = training.dataset
+    if dataset.test is None or not dataset.test_labels:
+        return None
+    rows, target = dataset.test_labels
+    truth = Observations(len(rows), target, weights_of_test(dataset, rows))
+    rates = training.pipeline.scores(ColumnCache(dataset.test))[rows]
+    return deviance_explained(truth, rates) if can_learn_from(truth) else None
 
 
 def _held_out_rates(whole: PlanFit, model: Linear, split: Split) -> Floats:

@@ -53,6 +53,8 @@ def rating_report(fitted: FittedPipeline, validation: RatingValidation | None = 
         verdict += f" On held-out rows the table explains {percent(explained, 2)} of the deviance."
     elif explained is not None:
         verdict += " On held-out rows the table does no better than one rate for all."
+    if validation and validation.explained_in_test is not None:
+        verdict += f" In the test table it explains {percent(validation.explained_in_test, 2)}."
     columns = tariff.table.groupby("column", sort=False)
     relativities = [Section(str(title), [_relativities(own)]) for title, own in columns]
     parts: list[Part] = [

@@ -109,6 +109,17 @@ def test_each_column_is_shrunk_as_far_as_it_needs():
         assert np.average(own["relativity"], weights=own["exposure"]) == pytest.approx(1)
 
 
+@pytest.mark.parametrize("task", ["poisson", "tweedie"])
+@pytest.mark.parametrize("columns", [["area"], ["area", "fuel"]])
+def test_a_row_for_each_combination_keeps_its_signal(columns, task):
+    cells = pd.DataFrame({"area": list("xyzxyz"), "fuel": list("pppqqq")})[
+        columns
+    ].drop_duplicates()
+    claims = np.array([300, 100, 200, 610, 190, 405])[: len(cells)]
+    model = rating(y=claims, exposure=np.full(len(cells), 100), table=cells, task=task)
+    np.testing.assert_allclose(model.predict(cells), claims / 100, rtol=0.06)
+
+
 def test_the_usual_plan_of_a_raw_table():
     random = np.random.default_rng(0)
     table = X.assign(
@@ -176,7 +187,9 @@ def test_the_commands(cli, tmp_path):
     out, flags = tmp_path / "rates.json", (file, "--target", "claims", "--exposure", "years")
     assert cli("fit", *flags, "--model", "linear", "--out", out).status == 0
     np.testing.assert_allclose(load(out).predict(X), usual().predict(X), 1e-6)
-    printed = json.loads(cli("scorecard", *flags, "--json").out)
+    printed = json.loads(cli("scorecard", *flags, "--test", file, "--json").out)
+    on_own_rows = usual().score(X, CLAIMS, exposure=YEARS)
+    assert printed["deviance_explained_in_test"] == pytest.approx(on_own_rows)
     assert printed["base_rate"] == pytest.approx(usual().base_rate_)
     assert "Actual against expected" in cli("scorecard", *flags, "--out", tmp_path / "r.xlsx").out
     assert "--exposure" in cli("scorecard", file, "--target", "claims").err
