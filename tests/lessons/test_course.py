@@ -8,8 +8,9 @@ from itertools import product
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
-from encexplorer.lessons.course import LESSONS
+from encexplorer.lessons.course import LESSONS, delays
 
 
 def everywhere(name):
@@ -177,3 +178,21 @@ def test_a_linear_model_needs_a_circle_or_one_hot_and_no_model_can_use_a_timesta
         elif days <= 2:
             assert circle > one_hot + 0.03
         assert result.table["Tree R²"][0] < 0.01 and result.table["Tree R²"][1] > 0.6
+
+
+def test_service_falls_away_from_a_backtest_as_the_delay_grows():
+    rows = delays.payments("days")
+    frauds = rows.pivot_table("fraud", "day", "shop", "sum").to_numpy()
+    age = np.subtract.outer(np.arange(delays.DAYS), np.arange(delays.DAYS))
+    weights = np.where(age > 7, 0.5 ** (age / 2), 0)
+    sizes = delays.PAYMENTS_A_DAY * weights.sum(axis=1, keepdims=True)
+    values = (weights @ frauds + 2 * rows["fraud"].mean()) / (sizes + 2)
+    scored = rows[rows["day"] >= delays.FIRST_SCORED_DAY]
+    auc = roc_auc_score(scored["fraud"], values[scored["day"], scored["shop"]])
+    assert f"gets **{auc:.2f}**" in LESSONS["delays"].run().finding
+    gaps = {
+        pace: result.table[delays.BACKTEST] - result.table[delays.SERVICE]
+        for _, pace, result in everywhere("delays")
+    }
+    assert all(gap[0] == 0 and (np.diff(gap) > 0).all() for gap in gaps.values())
+    assert (gaps["days"][1:] > 2 * gaps["months"][1:]).all()

@@ -4,6 +4,7 @@ from encexplorer.lessons.course import (
     boosters,
     contrasts,
     cycles,
+    delays,
     drift,
     hashing,
     leakage,
@@ -13,5 +14,17 @@ from encexplorer.lessons.course import (
     woe,
 )
 
-_IN_ORDER = (order, one_hot, hashing, contrasts, shrinkage, leakage, woe, drift, boosters, cycles)
+_IN_ORDER = (
+    order,
+    one_hot,
+    hashing,
+    contrasts,
+    shrinkage,
+    leakage,
+    woe,
+    drift,
+    boosters,
+    cycles,
+    delays,
+)
 LESSONS = {module.LESSON.name: module.LESSON for module in _IN_ORDER}

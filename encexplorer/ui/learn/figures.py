@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from encexplorer.diagnostics.information import STRENGTH_BANDS
-from encexplorer.lessons.course import boosters, one_hot, shrinkage
+from encexplorer.lessons.course import boosters, delays, one_hot, shrinkage
 from encexplorer.lessons.lesson import Result
 from encexplorer.ui import charts
 from encexplorer.ui.charts import BAD, EVENT, GOOD, HELD_OUT, MUTED, NON_EVENT, TRAIN, VALUE
@@ -294,6 +294,33 @@ def _boosters(result: Result, smoothing: int, city: str) -> Figures:
     return [keys, paths]
 
 
+def _delays(result: Result, delay: int, pace: str) -> Figures:
+    table, shop = result.table, result.drawn["shop"]
+    truth = _line("True risk", shop["day"], shop["rate"], MUTED, dots=False)
+    values = _figure(
+        "One shop's encoded value",
+        "Day",
+        "Rate of fraud",
+        truth.update(line_width=0, fill="tozeroy", fillcolor=charts.faded(MUTED)),
+        _line("Backtest", shop["day"], shop["backtest"], TRAIN, "dot", dots=False),
+        _line(delays.SERVICE, shop["day"], shop["service"], HELD_OUT, dots=False),
+        yaxis={"tickformat": ".0%", "hoverformat": ".0%", "rangemode": "tozero"},
+        legend_traceorder="normal",
+    )
+    x = table["Delay in days"]
+    scores = _figure(
+        "How well the encoding ranks",
+        "Delay in days",
+        "AUC",
+        _line("Backtest", x, table[delays.BACKTEST], TRAIN, "dot", dots=False),
+        _line(delays.SERVICE, x, table[delays.SERVICE], HELD_OUT),
+        yaxis_range=[0.45, 0.85],
+    )
+    guessing = {"annotation_text": "Guessing", "annotation_position": "top left"}
+    scores.add_hline(0.5, line={"color": MUTED, "width": 1}, **guessing)
+    return [values, _sweep(scores, [days for days in x if days != 1], delay, log=False)]
+
+
 FIGURES: dict[str, Callable[..., Figures]] = {
     "order": _order,
     "one-hot": _one_hot,
@@ -305,4 +332,5 @@ FIGURES: dict[str, Callable[..., Figures]] = {
     "drift": _drift,
     "boosters": _boosters,
     "cycles": _cycles,
+    "delays": _delays,
 }
