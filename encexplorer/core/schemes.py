@@ -55,6 +55,16 @@ class Scheme:
         """Whether the user asked for a textbook's arithmetic, with whatever it gives away."""
         return not self.rebases(observations) and (self.name == "loo" or not self.shuffle)
 
+    def is_starved(self, observations: Observations) -> bool:
+        """Whether outcomes arrive so late that none of them feeds any row."""
+        late = observations.steps_until_seen()
+        if self.name == "in_sample" or late is None or observations.times is None:
+            return False
+        if not self.has_folds:
+            return bool(late.min() >= observations.times.max())
+        folds = self.folds_of(observations)
+        return not folds.feeds.any(axis=0)[folds.of_outcome].any()
+
     def parts_of_a_count(self, rows: int) -> int:
         """Into how many each row of a table of counts is dealt."""
         return (

@@ -69,6 +69,7 @@ class PlanFit:
             weight = chosen.weight if chosen.expand else setup.weight
             setup = replace(setup, roles=dict(chosen.roles), expand=chosen.expand, weight=weight)
         _warn_of_leave_one_out(fitted.plan, self.observations)
+        _warn_of_late_outcomes(fitted.plan, self.observations)
         levels = [fit.source_levels for fit in self.fits]
         return self.with_fitted(
             setup=setup,
@@ -277,6 +278,18 @@ def _warn_of_leave_one_out(plan: Plan, observations: Observations) -> None:
             f"Leave-one-out is for teaching: a tree can read the target from the training values "
             f"of {listing(dict.fromkeys(titles), 4)}. For a model, use the encoder 'target' under "
             "its default scheme.",
+            EncexplorerWarning,
+            stacklevel=2,
+        )
+
+
+def _warn_of_late_outcomes(plan: Plan, observations: Observations) -> None:
+    schemes = {scheme_of(encoding) for _, encoding in plan.pairs if encoding.scheme}
+    if any(scheme.is_starved(observations) for scheme in schemes):
+        warnings.warn(
+            "No outcome is known in time to encode a later training row, so a model can learn "
+            "nothing from the encodings of the target. Check known_at and lag, or fit on a longer "
+            "period.",
             EncexplorerWarning,
             stacklevel=2,
         )

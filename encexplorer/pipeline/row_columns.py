@@ -2,11 +2,16 @@
 not there when a row is served, so they are no features unless a plan names them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from encexplorer.core.levels import kind_of
 from encexplorer.core.target import as_column
+from encexplorer.core.timeline import read_times
+from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.plan import DROP, Plan
 
 _OF_THE_OUTCOME = ("known_at", "exposure")
@@ -15,11 +20,13 @@ _FIRST_ROWS = 20
 
 def outcome_columns(frame: pd.DataFrame, arguments: Mapping[str, Any]) -> list[str]:
     """``arguments`` are those of ``read_observations``."""
-    found = [name for use in _OF_THE_OUTCOME for name in _holding(frame, arguments, use)]
-    if (name := _name(arguments.get("exposure"))) in frame:  # perhaps in another unit
-        found.append(name)
-    times = _holding(frame, arguments, "times") if found else []
-    return [name for name in dict.fromkeys(found) if name not in times]
+    found = []
+    for use in _OF_THE_OUTCOME:
+        # A column of the same name may hold the same facts in another unit.
+        found += [_name(arguments.get(use)), *_holding(frame, arguments, use)]
+    found = [name for name in dict.fromkeys(found) if name and name in frame]
+    times = [_name(arguments.get("times")), *_holding(frame, arguments, "times")] if found else []
+    return [name for name in found if name not in times]
 
 
 def without_outcome_columns(plan: Plan, names: list[str]) -> Plan:
@@ -32,23 +39,34 @@ def with_true_names(frame: pd.DataFrame, arguments: Mapping[str, Any]) -> dict[s
     """``X["days"] / 365`` keeps its column's name, which a refit must not read in its place."""
     found = dict(arguments)
     for use in _OF_THE_OUTCOME:
-        name = _name(found.get(use))
-        is_other = name in frame and name not in _holding(frame, arguments, use)
-        if is_other or (name and name == _name(arguments.get("times"))):
-            found[use] = found[use].rename(None)
+        if name := _name(found.get(use)):
+            given = as_column(found[use], use, len(frame))
+            is_other = name in frame and not _is_read_from(given, frame[name])
+            is_other |= name == _name(arguments.get("times"))
+            found[use] = given.rename(None if is_other else name)
     return found
 
 
 def _name(values: Any) -> str:
-    return str(values.name) if isinstance(values, pd.Series) and values.name is not None else ""
+    name = getattr(values, "name", None) if pd.api.types.is_list_like(values) else None
+    return "" if name is None else str(name)
 
 
 def _holding(frame: pd.DataFrame, arguments: Mapping[str, Any], use: str) -> list[str]:
     if not pd.api.types.is_list_like(arguments.get(use)):
         return []
-    given = as_column(arguments[use], use, len(frame)).array
-    return [
-        name
-        for name in frame.columns
-        if all(frame[name].array[:rows].equals(given[:rows]) for rows in (_FIRST_ROWS, None))
-    ]
+    given = as_column(arguments[use], use, len(frame))
+    return [name for name, column in frame.items() if _are_equal(given, column)]
+
+
+def _is_read_from(given: pd.Series, column: pd.Series) -> bool:
+    if kind_of(column) == "text" and kind_of(given) != "text":
+        with suppress(EncexplorerError):
+            column = read_times(column)
+    return _are_equal(given, column)
+
+
+def _are_equal(first: pd.Series, second: pd.Series) -> bool:
+    if first.head(_FIRST_ROWS).dropna().tolist() != second.head(_FIRST_ROWS).dropna().tolist():
+        return False
+    return np.array_equal(first.dropna().to_numpy(), second.dropna().to_numpy())

@@ -196,3 +196,12 @@ def test_the_future_changes_no_statistic_of_rows_and_no_history():
         present = rows["at"] <= NOW
         assert_close(after[present], before[present], 1e-12)
         assert (after[~present].fillna(0) != before[~present].fillna(0)).any().all()
+
+
+@pytest.mark.parametrize(("scheme", "longest"), [("kfold", 7), ("ordered", 8)])
+def test_a_delay_that_hides_every_outcome_is_pointed_out(scheme, longest, recwarn):
+    rows = raw_mean(scheme), "ababababab", [1, 0] * 5
+    trained(*rows, times=range(10), known_at=longest)
+    assert not recwarn
+    with pytest.warns(EncexplorerWarning, match="No outcome is known in time"):
+        trained(*rows, times=range(10), known_at=longest + 1)

@@ -186,7 +186,7 @@ def test_service_falls_away_from_a_backtest_as_the_delay_grows():
     age = np.subtract.outer(np.arange(delays.DAYS), np.arange(delays.DAYS))
     weights = np.where(age > 7, 0.5 ** (age / 2), 0)
     sizes = delays.PAYMENTS_A_DAY * weights.sum(axis=1, keepdims=True)
-    values = (weights @ frauds + 2 * rows["fraud"].mean()) / (sizes + 2)
+    values = weights @ frauds / np.where(sizes, sizes, 1)
     scored = rows[rows["day"] >= delays.FIRST_SCORED_DAY]
     auc = roc_auc_score(scored["fraud"], values[scored["day"], scored["shop"]])
     assert f"gets **{auc:.2f}**" in LESSONS["delays"].run().finding

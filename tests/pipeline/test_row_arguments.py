@@ -5,7 +5,12 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+from sklearn import config_context
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import TimeSeriesSplit, cross_validate
+from sklearn.pipeline import make_pipeline
 
 from encexplorer import (
     EncexplorerError,
@@ -14,10 +19,14 @@ from encexplorer import (
     TableEncoder,
     check,
     load,
+    read_table,
     refresh,
 )
 from encexplorer.cli import main
 from encexplorer.dataset.dataset import Dataset
+from encexplorer.dataset.training import fit_dataset
+from encexplorer.export.bundle import TrainingFile
+from encexplorer.export.plan_code import plan_as_python
 from encexplorer.pipeline.setup import Setup
 
 
@@ -62,6 +71,46 @@ def test_values_computed_from_a_column_are_not_saved_under_its_name(rows):
     setup = encoder.pipeline_.setup
     assert (setup.known_at, setup.exposure) == ("", "")
     assert list(encoder.get_feature_names_out()) == ["area", "day"]
+
+
+def test_the_columns_are_recognised_in_any_form(rows):
+    X, y = rows.drop(columns="claims"), rows["claims"]
+    texts, native = X.astype({"settled": str}), pl.from_pandas(X)
+    for table, known_at, exposure, names in [
+        (texts, pd.to_datetime(texts["settled"]), X["years"], ("settled", "years")),
+        (native, native["settled"], native["years"] * 365, ("settled", "")),
+        (X, X["settled"].to_numpy(), X["years"].tolist(), ("", "")),
+    ]:
+        encoder = TableEncoder().fit(table, y, None, None, table["day"], known_at, exposure)
+        assert list(encoder.get_feature_names_out()) == ["area", "day"]
+        assert (encoder.pipeline_.setup.known_at, encoder.pipeline_.setup.exposure) == names
+
+
+def test_metadata_routing_cuts_them_to_each_fold(rows):
+    given = {"times": rows["day"], "known_at": "2D", "exposure": rows["years"]}
+    with config_context(enable_metadata_routing=True):
+        found = cross_validate(
+            make_pipeline(TableEncoder(lag="1D"), Ridge()),
+            rows[["area"]],
+            rows["claims"],
+            cv=TimeSeriesSplit(2),
+            params=given,
+            return_estimator=True,
+        )
+    setup = found["estimator"][0][0].pipeline_.setup
+    assert (setup.time, setup.known_at, setup.lag, setup.exposure) == ("day", "2D", "1D", "years")
+
+
+@pytest.mark.parametrize("known_at", ["settled", "3D"])
+def test_the_generated_code_gives_the_same_training_table(rows, known_at, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows.loc[:1, "years"] = [0, np.nan]
+    rows.to_csv("a.csv", index=False)
+    table = read_table("a.csv")
+    setup = Setup("claims", time="day", known_at=known_at, lag="1D", exposure="years")
+    training = fit_dataset(Dataset.from_table(table, setup), "target:ordered")
+    exec(plan_as_python(training, TrainingFile("a.csv", {}, table.dialect)), made := {})
+    pd.testing.assert_frame_equal(made["train"], training.fit.training_frame())
 
 
 def test_the_column_of_known_at_stays_off_a_scorecard():

@@ -19,7 +19,7 @@ FIRST_SCORED_DAY = 60  # By then some outcomes are known under every delay.
 DELAYS = (0, 1, 3, 7, 14, 28)
 BACKTEST, SERVICE = "Backtest that ignores it", "In service"
 _MEMORY_DAYS = {"days": 7, "months": 90}
-_ENCODING = Encoding("recent_target", at="paid", half_life="2D", smoothing=2)
+_ENCODING = Encoding("recent_target", at="paid", half_life="2D", smoothing=0)
 
 
 @cache
@@ -63,7 +63,8 @@ def simulate(delay: int, pace: str) -> Result:
             f"Service, which must wait, gets {score(_auc(pace, delay))}."
         )
     rows = payments(pace).assign(backtest=_values(pace, 0), service=_values(pace, delay))
-    shop = rows[(rows["shop"] == 0) & (rows["day"] >= FIRST_SCORED_DAY)].drop_duplicates("day")
+    shown = rows["day"].between(FIRST_SCORED_DAY, 2 * FIRST_SCORED_DAY)
+    shop = rows[shown & (rows["shop"] == 0)].drop_duplicates("day")
     return Result(finding, table, {"shop": shop})
 
 

@@ -107,10 +107,9 @@ def _offer_rate_task(space: Workspace) -> None:
     if not task or (space.setup.task and not space.cached(_strays, space.train, dataset)):
         return
     exposure = space.cached(suggestions.exposure_column, dataset)
-    looks = "a count" if task == "poisson" else "an amount that is often 0"
-    over = f", over {bold(exposure)}" if exposure else ""
+    looks = "a count" if task == "poisson" else "an amount, often 0"
     use = ChangeSetup(task=task, exposure=exposure)
-    offer(f"{bold(name)} looks like {looks}{over}.", "Predict its rate", "rate", use, HELP["task"])
+    offer(f"{bold(name)} looks like {looks}.", "Predict its rate", "rate", use, HELP["task"])
 
 
 def show_distribution(space: Workspace) -> None:

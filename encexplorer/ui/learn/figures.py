@@ -296,14 +296,14 @@ def _boosters(result: Result, smoothing: int, city: str) -> Figures:
 
 def _delays(result: Result, delay: int, pace: str) -> Figures:
     table, shop = result.table, result.drawn["shop"]
-    truth = _line("True risk", shop["day"], shop["rate"], MUTED, dots=False)
+    truth = _line("Risk", shop["day"], shop["rate"], MUTED, dots=False)
     values = _figure(
         "One shop's encoded value",
         "Day",
         "Rate of fraud",
         truth.update(line_width=0, fill="tozeroy", fillcolor=charts.faded(MUTED)),
         _line("Backtest", shop["day"], shop["backtest"], TRAIN, "dot", dots=False),
-        _line(delays.SERVICE, shop["day"], shop["service"], HELD_OUT, dots=False),
+        _line("Service", shop["day"], shop["service"], HELD_OUT, dots=False),
         yaxis={"tickformat": ".0%", "hoverformat": ".0%", "rangemode": "tozero"},
         legend_traceorder="normal",
     )
@@ -313,7 +313,7 @@ def _delays(result: Result, delay: int, pace: str) -> Figures:
         "Delay in days",
         "AUC",
         _line("Backtest", x, table[delays.BACKTEST], TRAIN, "dot", dots=False),
-        _line(delays.SERVICE, x, table[delays.SERVICE], HELD_OUT),
+        _line("Service", x, table[delays.SERVICE], HELD_OUT),
         yaxis_range=[0.45, 0.85],
     )
     guessing = {"annotation_text": "Guessing", "annotation_position": "top left"}
