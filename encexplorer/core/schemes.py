@@ -63,7 +63,7 @@ class Scheme:
         if not self.has_folds:
             return bool(late.min() >= observations.times.max())
         folds = self.folds_of(observations)
-        return not folds.feeds.any(axis=0)[folds.of_outcome].any()
+        return not folds.feeds[:, np.unique(np.asarray(folds.of_outcome))].any()
 
     def parts_of_a_count(self, rows: int) -> int:
         """Into how many each row of a table of counts is dealt."""

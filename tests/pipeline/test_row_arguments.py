@@ -27,7 +27,10 @@ from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.training import fit_dataset
 from encexplorer.export.bundle import TrainingFile
 from encexplorer.export.plan_code import plan_as_python
+from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.setup import Setup
+from encexplorer.predictors.card import Scale
+from encexplorer.scorecard.development import develop
 
 
 @pytest.fixture
@@ -154,3 +157,17 @@ def test_a_command_names_the_line_whose_outcome_precedes_it(rows, tmp_path, caps
     flags = ["--target", "claims", "--time", "day", "--known-at", "settled"]
     assert main(["diagnose", str(file), *flags]) == 2
     assert "line 6." in capsys.readouterr().err
+
+
+def test_a_scorecard_is_validated_without_outcomes_that_came_too_late():
+    """`home` tells the risk only from day 150 on, which a delay hides from the latest quarter."""
+    day, home = np.arange(400).repeat(4), np.tile([0, 0, 1, 1], 400)
+    bad = np.where((day >= 150) & (day % 5 > 0), home, np.tile([0, 1], 800))
+    frame = pd.DataFrame({"home": np.array(["own", "rent"])[home], "day": day, "bad": bad})
+
+    def latest(known_at):
+        setup = Setup("bad", roles={"day": "ignored"}, time="day", known_at=known_at)
+        validation = develop(Dataset.from_table(frame, setup), Plan(), Scale(), {}).validation
+        return validation.later.scores.gini if validation.later else 0
+
+    assert latest(None) == pytest.approx(0.8) and latest("150") == 0
