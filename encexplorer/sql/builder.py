@@ -150,6 +150,8 @@ class QueryBuilder:
         for depth, columns in enumerate(self._subqueries([*selected, *joins])):
             step = exp.Select(expressions=columns).from_(previous, copy=False)
             previous = add_step(step, depth in self._fenced)
+        if joins and self._fenced and self.dialect.index_hint:
+            joins = [verbatim(f"\n{self.dialect.index_hint}"), *joins]
         query = exp.Select(expressions=selected, joins=list(joins)).from_(previous, copy=False)
         for stage in stages:
             columns = [named(value, name, stage is stages[-1]) for name, value in stage.items()]

@@ -27,6 +27,7 @@ class SqlDialect:
     fail: str = "ERROR(:x)"  # ends the query with this message, and has the type of text
     opaque: str = ":x"  # the same value, which the planner cannot take for a constant
     fence: str | None = None  # keeps a subquery from being copied into each use of its columns
+    index_hint: str | None = None  # a join that changes no row, but gets the lookups indexed
 
     # A model is written as text, so these are in the database's own spelling.
     float_type: str = "DOUBLE"
@@ -67,6 +68,13 @@ _SQLITE_TIME = """CASE WHEN DATE(SUBSTR(:x, 1, 10), '+0 days') = SUBSTR(:x, 1, 1
     * 1000000
     + CASE WHEN SUBSTR(:x, 20, 1) = '.' THEN CAST(ROUND(SUBSTR(:x, 20, 7) * 1e6) AS INTEGER)
     ELSE 0 END END"""
+# SQLite takes each subquery to have far fewer rows than the one inside it. After a few, it expects
+# too few to index a lookup for, and scans that for every row. It takes this one row for very many.
+_SQLITE_MANY_ROWS = f"""CROSS JOIN ( -- one row, which makes SQLite index the lookups
+  SELECT 1 UNION ALL SELECT 1
+  FROM {", ".join(["sqlite_master"] * 6)}
+  WHERE 0 LIMIT -1 OFFSET 0
+)"""
 _SQLITE_CLOCK = "(:x - (:x % 1000000 + 1000000) % 1000000) / 1000000, 'unixepoch'"
 
 
@@ -124,6 +132,7 @@ DIALECTS = {
         padding=f"CHAR({', '.join(map(str, PADDING))})",
         fail="JSON_EXTRACT('{}', :x)",
         fence="LIMIT -1 OFFSET 0",
+        index_hint=_SQLITE_MANY_ROWS,
         greatest="MAX",
         time=_SQLITE_TIME,
         time_in_utc=_SQLITE_TIME,

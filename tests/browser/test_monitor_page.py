@@ -1,6 +1,9 @@
+import pandas as pd
+
 from encexplorer import TableEncoder, load, save
 from tests.browser.chart_text import chart_faults
 from tests.monitoring.test_check import loans
+from tests.monitoring.test_updates import PLAN, fitted, sales
 
 
 def test_a_later_file_is_checked_and_the_pipeline_refreshed(visitor, tmp_path):
@@ -28,3 +31,18 @@ def test_a_later_file_is_checked_and_the_pipeline_refreshed(visitor, tmp_path):
     assert "Levels added: 1." in visitor.text()
     assert not chart_faults(visitor.click("What changed"))
     assert "Textbook PSI" in visitor.click("All measures").text()
+
+
+def test_a_history_is_updated(visitor, tmp_path):
+    old, (later, y) = fitted(PLAN), sales(101, 40, first_shop=2)
+    save(old, tmp_path / "pipeline.json")
+    later.assign(fraud=pd.Series(y[:900])).to_csv(tmp_path / "later.csv", index=False)
+
+    visitor.open("/monitor").upload(tmp_path / "pipeline.json", "Saved pipeline")
+    visitor.upload(tmp_path / "later.csv", "New rows")
+    visitor.main.get_by_text("The history is older than its lag of 1D").wait_for()
+    visitor.click("Update with the new rows").wait_for_jobs()
+    assert "Added 1,000 rows and 900 outcomes" in visitor.text()
+    new, rows = load(visitor.download("Download the updated pipeline", tmp_path)), sales(142, 9)[0]
+    old.update(later, pd.Series(y[:900]).reindex(later.index))
+    pd.testing.assert_frame_equal(new.transform(rows), old.transform(rows))

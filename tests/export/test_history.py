@@ -138,7 +138,7 @@ def test_the_workbook_has_all_that_a_value_is_worked_out_from(tmp_path):
     plan = {"shop": Encoding("recent_target", at="at", half_life="1D", smoothing=1), "at": "drop"}
     encoder = TableEncoder(plan, positive=1).fit(X, [1, 0, 1], times=X["at"], known_at="36h")
     save(encoder, tmp_path / "h.xlsx")
-    sheets = pd.read_excel(tmp_path / "h.xlsx", sheet_name=None)
+    sheets = pd.read_excel(tmp_path / "h.xlsx", sheet_name=None, engine="openpyxl")
     assert sheets["shop"].to_numpy().tolist() == [["a", "level", 1]]
     new_year = 45_292
     assert sheets["∑ shop"].to_numpy().tolist() == [

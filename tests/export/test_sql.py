@@ -147,11 +147,13 @@ def test_a_long_lookup_is_cut_into_lists(database, large, monkeypatch):
 
 
 def test_sqlite_indexes_its_lookups(tmp_path):
-    """Without an index, the work is rows × levels."""
+    """Without an index, the work is rows × levels. Reading a date takes many subqueries."""
     X = table(x=[f"v{n}" for n in range(33_000)], y=[f"v{n % 500}" for n in range(33_000)])
-    query = query_of(TableEncoder("count").fit(X), tmp_path, dialect="sqlite")
+    plan = {"x": "count", "y": "count", "day": "date_parts"}
+    encoder = TableEncoder(plan).fit(X.assign(day="31/12/2024 09:30"))
+    query = query_of(encoder, tmp_path, dialect="sqlite")
     with closing(sqlite3.connect(":memory:")) as connection:
-        connection.execute("CREATE TABLE source (x TEXT, y TEXT, row INTEGER)")
+        connection.execute("CREATE TABLE source (x TEXT, y TEXT, day TEXT, row INTEGER)")
         steps = [step[-1] for step in connection.execute(f"EXPLAIN QUERY PLAN {query}")]
     assert sum(step.startswith("SEARCH") and "INDEX" in step for step in steps) == 2
 

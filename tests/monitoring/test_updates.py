@@ -104,7 +104,7 @@ def sales(first_hour, hours, first_shop=0):
 
 def fitted(plan):
     X, y = sales(0, 100)
-    return TableEncoder(plan, lag="1D").fit(X, y, times=X["at"])
+    return TableEncoder(plan, lag="1D").fit(X, pd.Series(y, name="fraud"))
 
 
 def test_check_says_when_the_history_is_older_than_its_lag(cli, tmp_path):
