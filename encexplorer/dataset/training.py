@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.arrays import Matrix, require_dense_fits
+from encexplorer.core.columns import ColumnCache
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.errors import EncexplorerError
 from encexplorer.models import Model
@@ -64,6 +65,12 @@ class Training:
     def test_table(self, keep: Iterable[str] = ()) -> pd.DataFrame:
         test = self.dataset.required_test
         return self._with_context(self.pipeline.encode(test), test, keep)
+
+    def require_later_test(self) -> None:
+        """Refuse test rows that a history would."""
+        for feature in self.pipeline.features:
+            if feature.history:
+                feature.served_times(ColumnCache(self.dataset.required_test))
 
     def require_tables_fit(self) -> None:
         test = self.dataset.test

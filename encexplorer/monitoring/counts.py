@@ -13,6 +13,7 @@ from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Levels, key_array
 from encexplorer.core.observations import Observations, read_weights
 from encexplorer.core.spelling import with_spellings
+from encexplorer.core.text_columns import UnreadableCell
 from encexplorer.dataset.targets import known_targets
 from encexplorer.diagnostics.rates import target_values
 from encexplorer.errors import EncexplorerError
@@ -166,7 +167,8 @@ class BatchCounts:
             try:
                 self.staleness[name].add(table)
             except EncexplorerError as error:
-                self._refuse(name, "refused", error=str(error))
+                kind = "refused" if isinstance(error, UnreadableCell) else "refused_times"
+                self._refuse(name, kind, error=str(error))
         for name in self.blank.keys() - self.problems.keys():
             blank = blanks[name] if name in blanks else table.column(name).isna().to_numpy()
             self.blank[name] += blank.sum() if weights is None else weights @ blank

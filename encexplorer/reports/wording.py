@@ -364,7 +364,7 @@ def stale_history(
     return (
         f"The history is older than its lag of {lag or 0}.",
         f"It runs until {until}, and {percent(share)} of the rows come later than the lag allows, "
-        f"the last after {age}. They lack recent rows that training rows saw. {remedy}",
+        f"the last after {age}. Training rows saw a fresher history. {remedy}",
     )
 
 
@@ -408,3 +408,8 @@ def absent(columns: Columns) -> Words:
 def refused(columns: Columns, error: str) -> Words:
     """`error` is the pipeline's own refusal of a cell."""
     return _about(columns, "has", "have", "changed type"), error
+
+
+@_kind("schema")
+def refused_times(columns: Columns, error: str) -> Words:
+    return _about(columns, "has", "have", "times that the history cannot encode"), error

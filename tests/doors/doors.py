@@ -29,6 +29,7 @@ from tests.export.helpers import collected, fetched, quoted
 
 #: The formats that compute nothing. Any other must say how it is run.
 DOCUMENTS = {".xlsx", ".html", ".zip"}
+REFUSALS = ("refused", "refused_times", "absent")  # among the findings of check
 #: Readers as the snippets call them, and with their defaults, which guess each column's type.
 AS_TEXT = ("the pickle's snippet", "the Python file's snippet", "Polars as text", "DuckDB as text")
 GUESSING = ("read_table", "pandas", "Polars", "DuckDB")
@@ -173,7 +174,7 @@ class Doors:
         ran = cli("check", self.saved, self.path, "--json")
         found = json.loads(ran.out)
         for finding in found["findings"]:
-            if finding["kind"] in ("refused", "absent"):
+            if finding["kind"] in REFUSALS:
                 assert ran.status == 1
                 raise EncexplorerError(" ".join(map(str, finding.values())))
 
@@ -225,7 +226,7 @@ def by_id(found, ids):
 
 def refusal_in(result):
     for finding in result.findings:
-        if finding.kind in ("refused", "absent"):
+        if finding.kind in REFUSALS:
             assert not result.passed
             raise EncexplorerError(str(finding))
 

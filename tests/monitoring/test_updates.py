@@ -9,7 +9,9 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
+from benchmarks.replay import compared, replayed
 from encexplorer import Encoding, TableEncoder, check, diff, load, save
 
 START, HOUR = pd.Timestamp("2024-01-01"), pd.Timedelta(hours=1)
@@ -134,3 +136,18 @@ def test_a_level_that_an_update_added_is_not_unseen():
     assert check(encoder, rows).columns["unseen_share"]["shop"] == pytest.approx(share)
     encoder.update(*sales(101, 20, first_shop=4))
     assert check(encoder, rows).columns["unseen_share"]["shop"] == 0
+
+
+def test_a_replay_through_updates_and_sql_gives_the_score_of_compare():
+    """Each airport has spells of delays that last for days, and a late flight lands later.
+    Without smoothing, it does not matter that updates move the prior."""
+    draw, hours = np.random.default_rng(0), np.arange(1_440) / 6
+    airport = draw.integers(8, size=len(hours))
+    late = np.sin(hours / 30 + airport) + draw.normal(size=len(hours)) > 0
+    log = pd.DataFrame({"airport": airport.astype(str), "late": late.astype(int)})
+    log = log.assign(departure=START + HOUR * hours, landed=START + HOUR * (hours + 2 + 6 * late))
+    recent = Encoding("recent_target", at="departure", half_life="1D", smoothing=0)
+    plan = {"airport": recent, "departure": "drop"}
+    *_, (fold, reported) = compared(log, plan, "linear", 2)
+    served = roc_auc_score(fold["late"], replayed(log, fold, plan, "linear"))
+    assert abs(reported - 0.5) > 0.05 and served == pytest.approx(reported, abs=1e-6)

@@ -13,6 +13,7 @@ from encexplorer.export.formats import format_named, py
 from encexplorer.export.formats.json import to_json
 from encexplorer.export.report import to_report
 from encexplorer.graphs import graph
+from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.setup import Setup
 from encexplorer.sources import Column
 from encexplorer.workspace.comparing import comparison_job
@@ -102,6 +103,20 @@ def test_the_report_holds_no_score_of_an_older_project():
     assert "Settings of the comparison" not in report() and "No encodings were compared" in report()
     space.undo()
     assert "Settings of the comparison" in report()
+
+
+def test_a_history_is_checked_and_restored_though_it_refuses_the_training_rows():
+    rows = FRAME.drop(columns="code").assign(day=pd.date_range("2024-01-01", periods=60))
+    space = of_frame(rows, Setup("y", time="day", lag="1D"), test=rows[:5])
+    space.apply(SetPlan(Plan.of({"shop": Encoding("recent_count", at="day", half_life="7D")})))
+    app = finish_jobs(open_page("export", space=space))
+    assert "SQL and ONNX gave the same numbers" in text_of(app)
+    saved = to_json(TableEncoder.of(pipeline_job(space).result.training.pipeline))
+    assert "This is the plan in use" in text_of(
+        upload(app, "A saved pipeline (JSON)", "p.json", saved)
+    )
+    space.change_view({"export.tab": "Encoded data"})
+    assert "The history runs until 2024-02-29" in text_of(finish_jobs(app))
 
 
 def test_a_saved_plan_is_restored_and_encodes_a_new_file(app):

@@ -10,7 +10,7 @@ from encexplorer.export.plan_code import plan_as_python
 from encexplorer.export.tables import table_file
 from encexplorer.ui.export.database import choose_kept
 from encexplorer.ui.export.downloads import download_format, show_snippets
-from encexplorer.ui.widgets import download, page_link
+from encexplorer.ui.widgets import boundary, download, page_link
 from encexplorer.workspace import Workspace
 
 
@@ -63,7 +63,9 @@ def show_data(space: Workspace, bundle: Bundle) -> None:
     choose_kept(space, bundle, is_query=False)
     tables = {"Training": ("train", training.training_table)}
     if training.dataset.test is not None:
-        tables["Test"] = ("test", training.test_table)
+        with boundary():  # A download is written after the click, too late for a refusal.
+            training.require_later_test()
+            tables["Test"] = ("test", training.test_table)
     with st.container(horizontal=True):
         for title, (stem, table) in tables.items():
             for name, kind in {"CSV": "csv", "Parquet": "parquet"}.items():
