@@ -46,16 +46,16 @@ def run(args: argparse.Namespace) -> None:
     from encexplorer.comparison.contenders import make_contenders
     from encexplorer.comparison.running import run_comparison
     from encexplorer.comparison.settings import ComparisonSettings, read_model
-    from encexplorer.estimators.comparing import search_transformer
+    from encexplorer.estimators.comparing import search_transformer, without_claims
     from encexplorer.tasks import cluster_or
 
     settings = ComparisonSettings(
         args.metric, read_model(args.model), args.folds, args.repeats, args.max_rows
     )
     args.time = args.time or history_time(args.encoders)
-    dataset = dataset_from_args(args)
-    dataset.require_categorical()
     beforehand: list[str] = []
+    dataset = without_claims(dataset_from_args(args), beforehand)
+    dataset.require_categorical()
     search = search_transformer(dataset)
     contenders = make_contenders(args.encoders, dataset, settings.model, beforehand, search)
     notice(*beforehand)

@@ -183,11 +183,12 @@ class Comparison(Standings, Reported):
         waits = " Each fold trains on the outcomes known at its start." * (
             "known_at" in used and used["split"].startswith("forward")
         )
+        exposed = " Each prediction is a rate times the row's exposure." * ("exposure" in used)
         lag = f" The lag is {used['lag']}." if "lag" in used else ""
         return (
             f"{self.metric.title} ({'higher' if self.metric.higher_is_better else 'lower'} is "
             f"better) on {used['rows']:,}{' weighted' * used['weighted']} rows in {used['folds']} "
-            f"{used['split']} fold{'s' * (used['folds'] > 1)}{repeated}.{waits}{lag} "
+            f"{used['split']} fold{'s' * (used['folds'] > 1)}{repeated}.{waits}{lag}{exposed} "
             f"{model}, seed {used['seed']}."
         )
 

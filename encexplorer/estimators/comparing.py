@@ -10,11 +10,12 @@ from encexplorer.comparison.running import run_comparison
 from encexplorer.comparison.settings import read_folds, read_metric, read_settings, suit_task
 from encexplorer.core.target import as_column
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.errors import EncexplorerError
+from encexplorer.errors import EncexplorerError, listing
 from encexplorer.estimators.table_encoder import TableEncoder
 from encexplorer.models import UserModel
 from encexplorer.pipeline.frames import as_frame
 from encexplorer.pipeline.plan import AUTO
+from encexplorer.search.leaks import copies_of_target
 from encexplorer.tasks import notebook_progress
 
 
@@ -140,6 +141,7 @@ def compare(
     dealt = read_folds(dataset, cv, groups, folds, repeats)
     settings = read_settings(dataset, model, scored_by, dealt, repeats, max_rows)
     notices = list(settings.notices)
+    dataset = without_claims(dataset, notices)
     search = search_transformer(dataset, raw=columns is None)
     contenders = make_contenders(encoders, dataset, settings.model, notices, search)
     if all(one.encodes_nothing for one in contenders):
@@ -162,6 +164,18 @@ def compare(
             n_jobs=n_jobs,
             progress=progress,
         )
+
+
+def without_claims(dataset: Dataset, notices: list[str]) -> Dataset:
+    """A table of claims often holds their number, their cost and a flag. One gives all away."""
+    features = [*dataset.categorical, *dataset.numeric] * dataset.target.is_rate
+    if not (names := [found.columns[0] for found in copies_of_target(dataset, features)]):
+        return dataset
+    notices.append(
+        f"Left out for giving the target away: {listing(names)}. To score such a column all the "
+        "same, name it in a plan."
+    )
+    return replace(dataset, roles={**dataset.roles, **dict.fromkeys(names, "ignored")})
 
 
 def search_transformer(dataset: Dataset, raw: bool = False) -> Transformer:

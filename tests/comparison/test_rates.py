@@ -37,9 +37,13 @@ def test_days_and_years_give_the_same_ranking(task, model):
     np.testing.assert_allclose(first.out_of_fold(), second.out_of_fold() * 365, rtol=1e-3)
 
 
-def test_the_usual_contenders_all_run_and_none_reads_the_exposure():
+def test_the_usual_contenders_all_run_and_none_reads_the_exposure_or_the_cost():
     X, y = policies(rows=300)
-    table = compare(X, y, exposure=X["years"], model="lightgbm(trees=3)", folds=2).table
+    X["cost"] = 500 * y
+    result = compare(X, y, exposure=X["years"], model="lightgbm(trees=3)", folds=2)
+    table = result.table
+    assert result.best_plan["cost"] == result.best_plan["years"] == "drop"
+    assert "giving the target away: 'cost'" in result.notices[0]
     assert set(table["status"]) == {"ok"}
     assert table.loc["relativity", "width"] == 3
 
