@@ -41,7 +41,8 @@ class Probe:
 def grid(dataset: Dataset, usual: Iterable[Encoding], plan: Plan) -> list[Pair]:
     """The usual and the planned encodings, on the columns with the most and the fewest levels.
 
-    Derived sources, and schemes that are known to leak, are never left out.
+    Derived sources, and schemes that are known to leak, are never left out. Histories always are:
+    they see no row's own target, and their values are meant to move.
     """
     names = [name for name in dataset.categorical if name not in plan.dropped]
     names.sort(key=lambda name: -len(dataset.column(name).keys))
@@ -49,7 +50,7 @@ def grid(dataset: Dataset, usual: Iterable[Encoding], plan: Plan) -> list[Pair]:
     own = [
         (step, encoding)
         for step, encoding in plan.pairs
-        if reads_levels(encoding)
+        if reads_levels(encoding) and not encoder_of(encoding).history
         if step.parts or step.name in names or leaks(encoding)
     ]
     return list(dict.fromkeys([*((Column(name), one) for name in names for one in usual), *own]))

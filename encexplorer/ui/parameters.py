@@ -27,6 +27,7 @@ from encexplorer.ui.widgets import verdict
 # Where a parameter's name would not read well.
 _LABELS = {
     "folds": "Inner folds",
+    "half_life": "Half-life",
     "normalize": "Ignore case and spacing",
     "max_levels": "Most columns",
     "min_share": "Smallest group",
@@ -92,7 +93,7 @@ def warn_of_leak(encoding: Encoding) -> None:
 def encoder_names(
     task: str, reads: Sequence[str] = ("levels",), labels: bool = False, numbers: bool = False
 ) -> list[str]:
-    """The encoders and presets that suit the task and the column.
+    """The encoders and presets that suit the task and the column, but for histories.
 
     `labels` and `numbers` say whether a parameter could name its labels, or another column.
     """
@@ -105,7 +106,8 @@ def encoder_names(
 @cache
 def _suitable(task: str, reads: str, needing_setup: bool) -> list[str]:
     every = map(Encoding, (*(ALL_ENCODERS if needing_setup else ENCODERS), *PRESETS))
-    return [one.name for one in every if encoder_of(one).reads == reads and fits_task(one, task)]
+    timeless = (one for one in every if not encoder_of(one).history)
+    return [one.name for one in timeless if encoder_of(one).reads == reads and fits_task(one, task)]
 
 
 @cache
@@ -144,7 +146,7 @@ def _widget(
     def wire(shown: Any, read: Callable[[Any], Any] = _as_it_is) -> dict[str, Any]:
         return wire_of(spec.name, shown, read)
 
-    if spec.kind in _OF_LEVELS:
+    if spec.kind in _OF_LEVELS or spec.name == "at":  # That is the Data page's time column.
         return
     value = settings_of(encoding)[spec.name]
     help_text = escape(spec.help)
@@ -161,6 +163,10 @@ def _widget(
         st.checkbox(label, help=help_text, **wire(value))
     elif spec.kind == "text":
         st.text_input(label, help=help_text, **wire(value))
+    elif spec.kind == "duration":
+        wiring = wire(value or "", lambda text: text.strip() or None)
+        help_text += " Type it as 12h, 7D or 30 days."
+        st.text_input(label, help=help_text, placeholder="Never fades", **wiring)
     elif spec.kind == "choice":
         st.selectbox(label, spec.choices, format_func=_label, help=help_text, **wire(value))
     elif spec.kind == "column":

@@ -115,11 +115,18 @@ def why_not_advised(space: Workspace) -> str | None:
 
 
 def suits(space: Workspace, source: Source, one: object) -> bool:
+    if not isinstance(one, Encoding):
+        return False
+    if not encoder_of(one).history:
+        readable = exploring.other_numbers(space, source)
+    elif usual := exploring.histories(space, source).get(one.name):
+        readable = columns_read(usual)
+    else:
+        return False
     return (
-        isinstance(one, Encoding)
-        and fits_task(one, space.dataset.target.task)
+        fits_task(one, space.dataset.target.task)
         and encoder_of(one).reads in READS[role_of(space, source)]
-        and all(name in exploring.other_numbers(space, source) for name in columns_read(one))
+        and all(name in readable for name in columns_read(one))
     )
 
 
@@ -152,6 +159,9 @@ def _ideas(space: Workspace, source: Source) -> list[Encoding]:
         return [NUMBER]
     names = ["one_hot" if few else "hashing"]
     names += ["ordinal"] if facts_of(space, source).order else []
-    names += ["woe"] if task == "binary" else []
-    ideas = [default_encoding(task), *map(Encoding, [*names, "count", "label", "binary"])]
+    usual = [*map(Encoding, names), exploring.on_log_scale(space)]
+    histories = list(exploring.histories(space, source).values())
+    # A history pays only if it is kept up to date, and a lag says that it will be.
+    first = [default_encoding(task), *histories[: 1 if space.setup.lag else 0], *usual, *histories]
+    ideas = dict.fromkeys([*filter(None, first), *map(Encoding, ["count", "label", "binary"])])
     return [NUMBER] * (role == "numeric") + [one for one in ideas if suits(space, source, one)]

@@ -38,11 +38,19 @@ def _encode(dataset: Dataset, plan: Plan) -> EncodedRows:
     table = dataset.table_for(plan)
     found = fit_plan(plan, table, dataset.observations, remainder="numbers")
     fitted, head = found.fitted, table.take(np.arange(min(table.size, KEPT_ROWS)))
-    served = fitted.matrix(head, as_sparse=True)
+
+    def served_values(at: int) -> Matrix:
+        feature = fitted.features[at]
+        if not feature.history:
+            return feature.encode(head, as_sparse=True)
+        levels = feature.source.levels(head)  # At their own times, the rows would be refused.
+        return feature.codebook.table_for(levels.keys)[levels.codes]
+
+    served = fitted.matrix(head, served_values, as_sparse=True)
 
     def training_values(at: int) -> Matrix:
         feature = fitted.features[at]
-        if not feature.encoding.scheme:
+        if not (feature.encoding.scheme or feature.history):
             return feature.encode(head)
         what = f"The training values of {feature.step.title!r}"
         require_dense_fits(table.size, feature.codebook.width, what, "Choose fewer outputs")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from encexplorer.core.ordering import known_order
+from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.adviser import default_encoding
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import (
@@ -13,11 +14,13 @@ from encexplorer.pipeline.encoding import (
     reads_levels,
 )
 from encexplorer.pipeline.plan import Encodings
+from encexplorer.search.histories import history_encodings
 from encexplorer.sources import Bins, Column, DatePart, Source
 from encexplorer.workspace import previews
 from encexplorer.workspace.facts import ColumnFacts
 from encexplorer.workspace.jobs import Job
 from encexplorer.workspace.previews import LevelPreview, LevelSummary, Preview, context_of
+from encexplorer.workspace.project import history_time
 from encexplorer.workspace.workspace import Workspace, which
 
 SOURCE = "encode.column"
@@ -124,13 +127,39 @@ def other_numbers(space: Workspace, source: Source) -> list[str]:
     return [name for name in readable_columns(space, "numeric") if name not in source.columns]
 
 
+def histories(space: Workspace, source: Source | None = None) -> dict[str, Encoding]:
+    """Each history encoder that is on offer, on the time column and at the table's pace."""
+    at, timeline = history_time(space.dataset), space.dataset.observations.timeline
+    if not (at and timeline) or at in space.plan.dropped or space.dataset.absent_from_test([at]):
+        return {}
+    if source and (source.uses_target or source == Column(at)):
+        return {}
+    return space.cached(_usual_histories, space.dataset, at)
+
+
+def _usual_histories(dataset: Dataset, at: str) -> dict[str, Encoding]:
+    """Of the half-lives that a search would try, the middle one."""
+    assert dataset.observations.timeline
+    tried: dict[str, list[Encoding]] = {}
+    for one in history_encodings(at, dataset.observations.timeline):
+        tried.setdefault(one.name, []).append(one)
+    return {name: own[(len(own) - 1) // 2] for name, own in tried.items()}
+
+
 def encoded_columns(space: Workspace) -> list[Source]:
     return [Column(name) for name in space.dataset.categorical if space.plan.get(Column(name))]
 
 
 def encoding_of_bins(space: Workspace) -> Encoding:
-    task = space.dataset.target.task
-    return Encoding("woe") if task == "binary" else default_encoding(task)
+    return on_log_scale(space) or default_encoding(space.dataset.target.task)
+
+
+def on_log_scale(space: Workspace) -> Encoding | None:
+    """The encoding that a linear model of this target adds up, if it has one of its own."""
+    target = space.dataset.target
+    if target.is_rate:
+        return Encoding("relativity")
+    return Encoding("woe") if target.task == "binary" else None
 
 
 # What an edit names, as the project has it now

@@ -172,6 +172,10 @@ class Preview:
         self.sparse_bytes: int | None = None
         self.notices: list[str] = []
 
+    @property
+    def uses_target(self) -> bool:
+        return encoder_of(self.encoding).supervised
+
 
 class LevelPreview(Preview):
     """An encoding of levels. `summary` counts them as the encoder sees them: merged and pooled.

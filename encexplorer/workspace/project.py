@@ -7,7 +7,7 @@ from typing import Any
 from encexplorer.core.caching import cached_property
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.dataset.samples import SAMPLES
-from encexplorer.pipeline.encoding import reads_levels
+from encexplorer.pipeline.encoding import encoder_of, reads_levels, settings_of
 from encexplorer.pipeline.plan import Encodings, Plan
 from encexplorer.pipeline.setup import Setup
 from encexplorer.sources import Bins, Column, Source
@@ -96,9 +96,9 @@ class Project:
         return _replaced(self.chosen, lambda part: new if part == old else part)
 
     def plan_in_force(self, dataset: Dataset) -> Plan:
-        """What was chosen, as far as it suits the roles and task, with defaults for the rest."""
-        task = dataset.target.task
-        return self.informed(self.chosen.for_table(available(dataset), dataset.categorical, task))
+        """What was chosen, as far as it suits the setup, with defaults for the rest."""
+        chosen, task = _on_time(self.chosen, history_time(dataset)), dataset.target.task
+        return self.informed(chosen.for_table(available(dataset), dataset.categorical, task))
 
     def informed(self, plan: Plan) -> Plan:
         """Any plan, with what was said about its columns."""
@@ -168,6 +168,22 @@ class Project:
 def available(dataset: Dataset) -> list[str]:
     """The columns that a plan may read."""
     return [name for name, role in dataset.roles.items() if role not in UNUSED_ROLES]
+
+
+def history_time(dataset: Dataset) -> str | None:
+    """The time column, if it holds dates. No other may be a history's, or folds would leak."""
+    name, timeline = dataset.setup.time, dataset.observations.timeline
+    holds_dates = timeline and timeline.clock.holds.endswith("dates")
+    return name if holds_dates and name in available(dataset) else None
+
+
+def _on_time(plan: Plan, time: str | None) -> Plan:
+    """Without the histories that run on another column."""
+    for source, own in plan.steps:
+        kept = [one for one in own if not encoder_of(one).history or settings_of(one)["at"] == time]
+        if len(kept) < len(own):
+            plan = plan.with_step(source, kept) if kept else plan.without_step(source)
+    return plan
 
 
 def _own_bins(number: Source) -> Bins:

@@ -16,6 +16,7 @@ from encexplorer.pipeline.encoding import (
 from encexplorer.reports.glossary import HELP
 from encexplorer.sources import Source
 from encexplorer.ui.encode.figures import Picture, curve_picture, picture_of, show_picture
+from encexplorer.ui.encode.history import history_picture
 from encexplorer.ui.encode.mapping import mapping_grid
 from encexplorer.ui.encode.numbers import duration, size
 from encexplorer.ui.jobs import result_of
@@ -83,12 +84,14 @@ def show_cards(space: Workspace, source: Source) -> dict[Preview, int]:
 def _choose_encoder(
     space: Workspace, source: Source, card: int, encoding: Encoding, is_last: bool
 ) -> None:
+    reads = exploring.READS[exploring.role_of(space, source)]
     names = encoder_names(
         space.dataset.target.task,
-        exploring.READS[exploring.role_of(space, source)],
+        reads,
         labels=not source.is_cross,  # Its levels are pairs of labels.
         numbers=bool(exploring.other_numbers(space, source)),
     )
+    names += exploring.histories(space, source) if "levels" in reads else ()
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         wiring = editing(f"card-{card}-encoder", encoding.name, ChangeEncoder, source, card)
         pick_encoder(encoding, names, label_visibility="collapsed", **wiring)
@@ -110,7 +113,7 @@ def _edit_settings(space: Workspace, source: Source, card: int, encoding: Encodi
         return editing(f"card-{card}-{parameter}", shown, tune, source, encoding.name)
 
     encoder = encoder_of(encoding)
-    if not (encoding.scheme or any(spec.kind != "order" for spec in encoder.parameters)):
+    if not (encoding.scheme or {spec.name for spec in encoder.parameters} - {"order", "at"}):
         return
     # An encoder that is nothing without its mapping opens on it.
     with st.expander("Settings", expanded=encoder.requires("mapping")):
@@ -129,6 +132,8 @@ def _badges(
         badges = [":orange-badge[Unshuffled: may leak if rows are sorted]"]
     elif encoding.scheme:
         badges = [f":green-badge[Safe: {scheme_title(encoding.scheme)}]"]
+    elif encoder_of(encoding).history:
+        badges = [":green-badge[Earlier rows only]"]
     else:
         badges = []
     if width is not None:
@@ -151,12 +156,14 @@ def _picture(space: Workspace, preview: Preview, card: int) -> tuple[int, Pictur
     """Returns the output that is drawn, and its picture."""
     chart, output, picture = st.container(), 0, None
     if len(preview.outputs) > 1 and (
-        preview.encoding.scheme or not isinstance(preview, LevelPreview)
+        preview.uses_target or not isinstance(preview, LevelPreview)
     ):
         name = pick(f"encode.output_{card}", "Output to draw", preview.outputs)
         output = preview.outputs.index(name)
     if preview.encoding != exploring.NUMBER:  # That one has its chart above the cards.
-        if isinstance(preview, LevelPreview):
+        if isinstance(preview, LevelPreview) and preview.fit.encoder.history:
+            picture = history_picture(space, preview, output, card)
+        elif isinstance(preview, LevelPreview):
             picture = picture_of(preview, output)
         else:
             picture = curve_picture(space, preview.numbers[output])
@@ -176,9 +183,11 @@ def _about(encoding: Encoding, preview: Preview | None, picture: Picture | None)
     if picture:
         st.markdown(f"**Chart:** {escape(picture.legend)}")
     if encoder.reads == "levels":
-        st.markdown(f"**Formula:** {escape(formula)}", help=_SYMBOLS if encoding.scheme else None)
+        symbols = _SYMBOLS if encoder.supervised else None
+        st.markdown(f"**Formula:** {escape(formula.replace('_life', '-life'))}", help=symbols)
         st.markdown(f"**Unseen level:** {escape(encoder.neutral)}", help=HELP["unseen"])
-    scheme = scheme_title(encoding.scheme) if encoding.scheme else "none, as the target is not used"
+    why = "a row sees only earlier rows" if encoder.history else "the target is not used"
+    scheme = scheme_title(encoding.scheme) if encoding.scheme else f"none, as {why}"
     st.markdown(f"**Scheme:** {scheme}", help=f"{HELP['scheme']}\n\n**Leakage:** {HELP['leakage']}")
     if preview:
         memory = size(preview.dense_bytes)

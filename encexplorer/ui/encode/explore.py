@@ -48,7 +48,7 @@ def explore(space: Workspace) -> None:
         with boundary():
             show_lookup(exploring.level_summary(space, source, {}), of_levels, space.dataset.target)
     with boundary():
-        explain_a_row(space, source, list(shown))
+        explain_a_row(space, source, shown)
 
 
 def _editors_for(space: Workspace, source: Source, role: str) -> dict[str, tuple[str, str]]:

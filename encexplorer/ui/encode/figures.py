@@ -50,7 +50,7 @@ def picture_of(preview: LevelPreview, output: int = 0) -> Picture:
     return _bars(preview) if preview.width == 1 else _heat_map(preview)
 
 
-def _figure(traces: list[Any], x: dict[str, Any], y: dict[str, Any]) -> go.Figure:
+def card_figure(traces: list[Any], x: dict[str, Any], y: dict[str, Any]) -> go.Figure:
     """Compact, for a card."""
 
     def axis(own: dict[str, Any]) -> dict[str, Any]:
@@ -91,7 +91,7 @@ def curve_picture(space: Workspace, source: Source) -> Picture:
     name = "Share of the class" if several else mean_title(target)
     # A year reads better without a separator.
     x = {"title": charts.label(source.title, 60), "separatethousands": False}
-    figure = _figure(lines, x, {"title": name, "rangemode": "tozero" if target.classes else None})
+    figure = card_figure(lines, x, {"title": name, "rangemode": "tozero" if target.classes else None})
     caption = f"{name} at each value." if single else f"{name} in ranges of about equal size."
     remark = ""
     if curve.missing_means is not None:
@@ -147,7 +147,7 @@ def _against_the_mean(preview: LevelPreview, output: int) -> Picture:
     )
     x, y = {"title": f"{title} in the level"}, {"title": "Encoded value"}
     figure, dotted = (
-        _figure([*traces, bubbles], x, y),
+        card_figure([*traces, bubbles], x, y),
         {"color": charts.MUTED, "dash": "dot", "width": 1},
     )
     figure.add_vline(stats.prior[column], line=dotted, layer="below")
@@ -178,7 +178,7 @@ def _bucket_loads(preview: LevelPreview) -> Picture:
         shared = x > 1
         titles, hover = ("Levels in the bucket", "Buckets"), "%{y:,} buckets hold %{x:,} levels"
     colours = np.where(shared, charts.CAUTION, charts.VALUE)
-    figure = _figure(
+    figure = card_figure(
         [go.Bar(x=x, y=y, marker_color=colours, hovertemplate=hover, name="")],
         {"title": titles[0], "dtick": 1 if np.ptp(x) <= 12 else None},
         {"title": titles[1], "dtick": 1 if y.max() <= 6 else None},
@@ -207,7 +207,7 @@ def _bars(preview: LevelPreview) -> Picture:
     )
     ends = np.array([min(values[0], 0), max(values[-1], 0)])
     room = 0.3 * (np.ptp(ends) or 1) * np.array([-1 * (ends[0] < 0), 1])  # for the numbers
-    figure = _figure([bars], {"title": "Encoded value", "range": ends + room}, _LEVEL_AXIS)
+    figure = card_figure([bars], {"title": "Encoded value", "range": ends + room}, _LEVEL_AXIS)
     return Picture(figure, "The number that stands for each level.", _cut(preview))
 
 
@@ -236,7 +236,7 @@ def _heat_map(preview: LevelPreview) -> Picture:
         textfont={"size": 10, "color": charts.ink()},
         hovertemplate="%{y}<br>%{x}: %{text}<extra></extra>",
     )
-    figure = _figure([heat], {"type": "category", "title": "Output column"}, _LEVEL_AXIS)
+    figure = card_figure([heat], {"type": "category", "title": "Output column"}, _LEVEL_AXIS)
     caption = "Each row is one level's code."
     caption += " Blue is negative, orange positive." if signed else ""
     remark = _cut(preview)

@@ -15,6 +15,7 @@ from encexplorer.core.text import key_text
 from encexplorer.export.spreadsheet import safe_csv
 from encexplorer.pipeline.encoding import title_of
 from encexplorer.reports.glossary import HELP
+from encexplorer.ui.encode.history import history_remarks
 from encexplorer.ui.encode.numbers import brief, mean_title, number_column
 from encexplorer.ui.state import pick, viewed, workspace
 from encexplorer.ui.text import counted, numbered, shorten
@@ -73,10 +74,11 @@ def show_lookup(
     remarks = []
     if len(found) > MOST_LEVELS:
         remarks.append(f"The {MOST_LEVELS} commonest of {counted(len(found), 'level')} are shown.")
-    if view == _ALL and any(one.width > 1 and one.encoding.scheme for one in previews):
+    if view == _ALL and any(one.width > 1 and one.uses_target for one in previews):
         remarks.append("Of several outputs, the one that the card draws is listed.")
     if view != _ALL and titled[view].width > MOST_OUTPUTS:
         remarks.append(f"It has {titled[view].width:,} columns; the first ones in use are shown.")
+    remarks += history_remarks(one.fit.feature for one in shown.values())
     if remarks:
         st.caption(" ".join(remarks))
     st.dataframe(frame, column_config=config, hide_index=True, placeholder="", **sized(frame, 14))
@@ -130,7 +132,7 @@ def lookup_table(
     notes.append(f"counted as {key_text(cleaned)}" if known else "unseen")
 
     output_of = {one: (drawn or {}).get(one, 0) for one in previews.values()}
-    supervised = (output for one, output in output_of.items() if one.encoding.scheme)
+    supervised = (output for one, output in output_of.items() if one.uses_target)
     column = next(supervised, 0) % summary.means.shape[1]
     frame = pd.DataFrame(
         {"Rows": summary.rows[at], mean_title(target, column): summary.means[at, column]}
@@ -161,7 +163,7 @@ def _outputs(
 ) -> pd.DataFrame:
     if preview.width == 1:
         return pd.DataFrame({title: to_dense(values)[:, 0]})
-    if most == 1 and preview.encoding.scheme:
+    if most == 1 and preview.uses_target:
         return pd.DataFrame({f"{title}: {preview.outputs[drawn]}": values[:, drawn]})
     if most == 1 or (most is None and np.prod(values.shape) > _MOST_CELLS_IN_A_FILE):
         return pd.DataFrame({title: _codes(values, preview.outputs, in_full=most is None)})

@@ -31,10 +31,12 @@ def brief(number: float) -> str:
 def spell_value(number: float, dated: bool = False) -> str:
     """A value of a column, or a date from its days since 1970."""
     if dated:
-        return f"{pd.Timestamp(round(number * 86_400), unit='s'):%Y-%m-%d %H:%M}".removesuffix(
-            " 00:00"
-        )
+        return spell_moment(pd.Timestamp(round(number * 86_400), unit="s"))
     return f"{number:,.0f}" if abs(number) >= 10_000 else f"{round(number, 12) + 0.0:.5g}"
+
+
+def spell_moment(moment: pd.Timestamp) -> str:
+    return f"{moment:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
 
 
 def size(count: float) -> str:
@@ -52,5 +54,5 @@ def duration(seconds: float) -> str:
 def mean_title(target: Target, column: int = 0) -> str:
     """What a level's raw mean is called."""
     if target.is_numeric:
-        return "Mean target"
+        return "Rate" if target.is_rate else "Mean target"
     return "Event rate" if target.task == "binary" else f"Share of {target.classes[column]}"

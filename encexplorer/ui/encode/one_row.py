@@ -10,6 +10,7 @@ from encexplorer.lessons.derivation import derive_group_mean, derive_row
 from encexplorer.pipeline.encoding import with_parameters
 from encexplorer.reports.glossary import HELP
 from encexplorer.sources import Source
+from encexplorer.ui.encode.history import explain_from_history
 from encexplorer.ui.encode.lookup import titles_of
 from encexplorer.ui.explain import choose_row, show_derivation, show_explanation
 from encexplorer.ui.jobs import result_of
@@ -24,7 +25,8 @@ from encexplorer.workspace.previews import LevelPreview, Preview
 OPEN, CARD, ROW, SCHEME = (f"encode.explain_{name}" for name in ("open", "card", "row", "scheme"))
 
 
-def explain_a_row(space: Workspace, source: Source, previews: list[Preview]) -> None:
+def explain_a_row(space: Workspace, source: Source, previews: dict[Preview, int]) -> None:
+    """`previews` gives the output that each card draws."""
     if not previews:
         return
     view, size = space.view, space.dataset.observations.size
@@ -54,6 +56,8 @@ def explain_a_row(space: Workspace, source: Source, previews: list[Preview]) -> 
             preview = result_of(preview_job(space, "encode-explain", source, encoding), "Fitting")
         if preview and encoding.scheme and isinstance(preview, LevelPreview):
             show_explanation(preview.fit, row, key="encode.explain", table=space.dataset.levels)
+        elif isinstance(preview, LevelPreview) and preview.fit.encoder.history:
+            explain_from_history(space, preview, row, previews[preview])
         elif preview:
             _without_the_target(space, preview, row)
 

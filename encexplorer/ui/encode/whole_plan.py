@@ -90,7 +90,8 @@ def _row(space: Workspace, source: Source) -> dict[str, Any]:
 
 
 def _change_columns(space: Workspace) -> None:
-    offered, encoders = exploring.sources(space), encoder_names(space.dataset.target.task)
+    offered, histories = exploring.sources(space), exploring.histories(space)
+    encoders = [*encoder_names(space.dataset.target.task), *histories]
     picked = st.multiselect(
         "Columns to change",
         offered,
@@ -101,7 +102,8 @@ def _change_columns(space: Workspace) -> None:
 
     def encode() -> None:
         if names := draft(_ENCODERS, [], encoders):
-            space.apply(Encode(draft(_COLUMNS, [], offered), list(map(Encoding, names))))
+            encodings = [histories.get(name) or Encoding(name) for name in names]
+            space.apply(Encode(draft(_COLUMNS, [], offered), encodings))
 
     left, right = st.columns([3, 2], gap="large")
     with left, st.container(horizontal=True, vertical_alignment="bottom"):

@@ -80,6 +80,8 @@ class ChangeEncoder(_OfCard):
         for known in (encoding, *space.project.facts(source).shelved):
             if known.name == self.encoder and cards.suits(space, source, known):
                 return known
+        if history := exploring.histories(space, source).get(self.encoder):
+            return history
         specs, others = specs_of(Encoding(self.encoder)), exploring.other_numbers(space, source)
         columns = {name: others[0] for name in specs if specs[name].kind == "column" and others}
         encoding = Encoding(self.encoder, None, **columns)
