@@ -9,16 +9,21 @@ import pandas as pd
 from encexplorer.core.arrays import Ints
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Key, Levels, key_array
+from encexplorer.core.ordering import sorted_order
 from encexplorer.core.partitions import Trend, trend_of
+from encexplorer.core.text import key_text
 from encexplorer.dataset.dataset import Dataset
+from encexplorer.diagnostics.deviance import level_rates
 from encexplorer.diagnostics.drift import drift_across
 from encexplorer.diagnostics.information import Estimate
 from encexplorer.diagnostics.null_distribution import Outcome
 from encexplorer.diagnostics.periods import Periods, cut_periods
 from encexplorer.diagnostics.special import likely_special_codes
 from encexplorer.diagnostics.splits import TrainTest, against_test, by_time
+from encexplorer.diagnostics.views import strength
 from encexplorer.encoders.woe_table import woe_table
-from encexplorer.pipeline.features import Feature
+from encexplorer.pipeline.encoding import Encoding
+from encexplorer.pipeline.features import Feature, Fit
 from encexplorer.pipeline.plan import Plan
 from encexplorer.predictors.card import bin_table
 from encexplorer.scorecard.bins import bins_of
@@ -30,6 +35,8 @@ from encexplorer.sources import Source
 
 @dataclass(frozen=True, eq=False)
 class BinReview:
+    """For a count or an amount, ``table`` has rates, and each IV is a share of the deviance."""
+
     table: pd.DataFrame
     iv: float
     held_out_iv: float
@@ -49,7 +56,36 @@ class BinReview:
 
 
 def review_bins(dataset: Dataset, plan: Plan, step: Source) -> BinReview:
-    """``step`` as a scorecard would take it under this plan."""
+    """``step`` as a scorecard, or a rating table, would take it under this plan."""
+    review = (_of_rates if dataset.target.is_rate else _of_events)(dataset, plan, step)
+    if step.is_binned:
+        fitted = fitted_bins(review.feature.source)
+        assert isinstance(fitted.edges, tuple)
+        review = replace(
+            review,
+            edges=fitted.edges,
+            trend=trend_of(review.table["rate"][: len(fitted.edges) + 1].dropna().to_numpy()),
+            likely_special=tuple(likely_special_codes(fitted.ordinary(dataset.levels))),
+        )
+    return _with_stability(review, dataset)
+
+
+def _of_rates(dataset: Dataset, plan: Plan, step: Source) -> BinReview:
+    observations, cleaning = dataset.observations, plan.cleaning(step)
+    fit = Fit(step, Encoding("label", **cleaning), dataset.levels, observations, plan)
+    keys, source = fit.levels.keys, fit.feature.source
+    listed = source.keys if isinstance(source, Bins) else keys[sorted_order(keys, source.ranges)]
+    place = {key: at for at, key in enumerate(listed)}
+    codes = np.array([place[key] for key in keys])[fit.levels.codes]
+    table = level_rates(codes, len(listed), observations).assign(level=list(map(key_text, listed)))
+    of_level = np.empty(len(fit.source_levels.keys), np.intp)
+    of_level[fit.source_levels.codes] = codes
+    places = dict(zip(fit.source_levels.keys, of_level.tolist(), strict=True))
+    found = strength(dataset, codes)
+    return BinReview(table, found.textbook, found.net, fit.feature, places, 0)
+
+
+def _of_events(dataset: Dataset, plan: Plan, step: Source) -> BinReview:
     features = [name for name in dataset.roles if name in {*dataset.X.columns, *step.columns}]
     table, observations = card_rows(dataset.levels.select(features), dataset.observations)
     # A cross sees its columns as the card pools them.
@@ -57,23 +93,11 @@ def review_bins(dataset: Dataset, plan: Plan, step: Source) -> BinReview:
     parts = [part for part in crossed if part.is_raw and plan.get(part) != ()]
     fits = fit_steps([*parts, step], plan, table, observations).fits
     [fit] = (one for one in fits if one.feature.step == step)
-    strength = measure_strength(fit, table)
+    found = measure_strength(fit, table)
     bins, place = bins_of(fit, observations, order_of(step, plan))
     places = dict(zip(fit.source_levels.keys, place.tolist(), strict=True))
     least = pooling_of(step, plan, fit.observations)
-    review = BinReview(
-        bin_table(bins), strength.iv, strength.held_out_iv, fit.feature, places, least
-    )
-    if step.is_binned:
-        fitted = fitted_bins(fit.feature.source)
-        assert isinstance(fitted.edges, tuple)
-        review = replace(
-            review,
-            edges=fitted.edges,
-            trend=trend_of(review.table["rate"][: len(fitted.edges) + 1].dropna().to_numpy()),
-            likely_special=tuple(likely_special_codes(fitted.ordinary(table))),
-        )
-    return _with_stability(review, dataset)
+    return BinReview(bin_table(bins), found.iv, found.held_out_iv, fit.feature, places, least)
 
 
 def period_column(dataset: Dataset) -> str | None:
@@ -96,6 +120,7 @@ def _with_stability(review: BinReview, dataset: Dataset) -> BinReview:
     if periods:
         split = by_time(dataset, periods)
         review = stability(split, own[split.train_rows], own[split.test_rows])
+    if periods and not dataset.target.is_rate:
         by_period = _by_period(own, list(review.table["level"]), periods, dataset)
         review = replace(review, by_period=by_period)
     read = review.feature.step.columns

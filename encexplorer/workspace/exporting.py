@@ -16,7 +16,7 @@ from encexplorer.export.format import Files
 from encexplorer.export.formats import all_formats
 from encexplorer.export.formats.sql import sql_files
 from encexplorer.export.self_check import Check, self_check
-from encexplorer.models import Auto
+from encexplorer.models import Auto, Linear
 from encexplorer.pipeline.applying import Applier
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.plan import Plan
@@ -27,6 +27,7 @@ from encexplorer.scorecard.development import ValidatedCard
 from encexplorer.workspace.comparing import comparison_job
 from encexplorer.workspace.diagnosing import current_diagnosis
 from encexplorer.workspace.jobs import Job, Run
+from encexplorer.workspace.scorecards import ValidatedRating
 from encexplorer.workspace.searching import search_job
 from encexplorer.workspace.tables import LoadedTable, Reading
 from encexplorer.workspace.workspace import Workspace
@@ -85,7 +86,11 @@ def bundle_of(space: Workspace, training: Training) -> Bundle:
     return Bundle(encoder, chosen_sql(space), _file(space.train), training, found)
 
 
-def card_bundle(space: Workspace, built: ValidatedCard) -> Bundle:
+def card_bundle(space: Workspace, built: ValidatedCard | ValidatedRating) -> Bundle:
+    if isinstance(built, ValidatedRating):
+        training, file = built.training, _file(space.train)
+        table = TableEncoder.of(training.pipeline).set_params(model=Linear.name)
+        return Bundle(table, file=file, training=training, rating_validation=built.validation)
     card = Scorecard.of(built.validation.pipeline, built.recipe)
     return Bundle(card, file=_file(space.train), validation=built.validation)
 

@@ -13,7 +13,7 @@ from encexplorer.core.columns import ColumnCache
 from encexplorer.core.levels import Key, Keys, Levels
 from encexplorer.core.ordering import known_order, natural_order
 from encexplorer.core.pooling import Pool, order_to_keep
-from encexplorer.core.statistics import LevelStats
+from encexplorer.core.statistics import LevelStats, mean_exposure
 from encexplorer.core.text import key_text
 from encexplorer.core.text_functions import first_number
 from encexplorer.dataset.dataset import Dataset
@@ -35,6 +35,7 @@ class ListedLevel:
     labels: tuple[Key, ...]  # those of the table that it stands for
     rows: float  # or their total weight
     mean: float  # of the target, or the share of its first class if it has more than two
+    exposure: float  # or its rows, where the target has none
     rank: int | None  # what ordinal encoding gives it; None if the order leaves it out
     counted_as: Key  # its own key, or what the plan's encoder sees in its place after pooling
 
@@ -100,12 +101,14 @@ def _listed(
     with np.errstate(divide="ignore", invalid="ignore"):  # a level whose weights are all 0
         stats = LevelStats.of_all_rows(levels.codes, len(levels.keys), observations)
         means = dict(zip(levels.keys, stats.mean[:, 0].tolist(), strict=True))
+    exposure = dict(zip(levels.keys, stats.weight[:, 0] * mean_exposure(observations), strict=True))
     return [
         ListedLevel(
             key,
             tuple(groups.labels[key]),
             rows[key],
             means[key],
+            exposure[key],
             ranks.get(key),
             pooled.get(key, key),
         )

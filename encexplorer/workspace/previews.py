@@ -18,6 +18,7 @@ from encexplorer.core.statistics import LevelStats
 from encexplorer.core.text import key_text
 from encexplorer.dataset.counts import is_counted
 from encexplorer.dataset.dataset import Dataset
+from encexplorer.diagnostics.deviance import level_rates
 from encexplorer.errors import listing
 from encexplorer.pipeline.encoding import Encoding, encoder_of, settings_of
 from encexplorer.pipeline.features import fit_source
@@ -42,6 +43,7 @@ class LevelSummary:
     means: Floats
     example_rows: Ints
     codes: Ints  # each level's code in the Levels that were counted
+    rates: pd.DataFrame | None  # of a count or an amount
 
     @classmethod
     def of(cls, levels: Levels, dataset: Dataset) -> "LevelSummary":
@@ -52,7 +54,9 @@ class LevelSummary:
         with np.errstate(divide="ignore", invalid="ignore"):  # a level whose weights are all 0
             means = LevelStats.of_all_rows(levels.codes, len(rows), dataset.observations).mean
         counts = rows[order].astype(np.intp)
-        return cls(levels.keys[order], counts, means[order], examples[order], order)
+        rates = _rates(dataset, levels.codes, len(rows))
+        rates = None if rates is None else rates.iloc[order].reset_index(drop=True)
+        return cls(levels.keys[order], counts, means[order], examples[order], order, rates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +68,15 @@ class TargetCurve:
     missing_rows: int
     missing_means: Floats | None
     dated: bool  # The numbers are days since 1970.
+    rates: pd.DataFrame | None  # of a count or an amount: each point's, and then the missing rows'
 
     @property
     def has_few_values(self) -> bool:
         return bool((self.points["low"] == self.points["high"]).all())
+
+
+def _rates(dataset: Dataset, codes: Ints, size: int) -> pd.DataFrame | None:
+    return level_rates(codes, size, dataset.observations) if dataset.target.is_rate else None
 
 
 def row_counts(dataset: Dataset) -> Floats | None:
@@ -134,7 +143,8 @@ def target_curve(dataset: Dataset, source: Source) -> TargetCurve:
     points = ranges.agg(low="min", middle="median", high="max")
     points["rows"] = pd.Series(rows[known]).groupby(codes[known]).sum()
     missing = int(rows[~known].sum())
-    return TargetCurve(points, means[:-1], missing, means[-1] if missing else None, dated)
+    rates = _rates(dataset, codes, len(starts) + 1)
+    return TargetCurve(points, means[:-1], missing, means[-1] if missing else None, dated, rates)
 
 
 def order_warnings(dataset: Dataset, plan: Plan, only: Source | None = None) -> list[str]:

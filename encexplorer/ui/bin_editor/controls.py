@@ -87,7 +87,7 @@ def _edit_constraints(source: Source, bins: Bins) -> None:
 
     trends = {title: trend for trend, title in _TREND_NAMES.items()}
     st.selectbox(
-        "Trend of the event rate",
+        "Trend of the rate",
         trends,
         help="Automatic takes a rise or a fall, unless one turn is better. Cautious needs it to "
         "be much better.",

@@ -25,10 +25,11 @@ def shows_textbook() -> bool:
 
 
 def show_measure(table: pd.DataFrame, measure: str, name: str, drawn: int | None = None) -> None:
-    """The columns' "iv" or "psi" as a chart of the first `drawn` rows, and as a table."""
+    """The columns' "iv", "d2" or "psi" as a chart of the first `drawn` rows, and as a table."""
     chart = against_chance if shows_textbook() else partial(held_out_chart, most=_MOST_BARS)
     show_parts([chart(table.set_index("column").iloc[:drawn], measure)])
-    st.toggle(f"Show the textbook {measure.upper()} and chance", **drafted(_TEXTBOOK, False))
+    what = "value" if measure == "d2" else measure.upper()
+    st.toggle(f"Show the textbook {what} and chance", **drafted(_TEXTBOOK, False))
     hidden = {} if shows_textbook() else dict.fromkeys([measure, f"{measure}_noise"])
     show_terms(ReportTable(table, name), column_config=hidden)
 

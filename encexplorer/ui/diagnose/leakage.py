@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from encexplorer.diagnostics.charts import leak_chart
-from encexplorer.diagnostics.leakage import AUC_BANDS, R2_BANDS
+from encexplorer.diagnostics.leakage import AUC_BANDS, R2_BANDS, leak_measure
 from encexplorer.diagnostics.planned import PlanProbes
 from encexplorer.diagnostics.probes import probe_histogram
 from encexplorer.diagnostics.views import target_classes, usual_event
@@ -35,10 +35,8 @@ def show_leakage(parts: DiagnosisParts) -> None:
 
 
 def _show_columns(parts: DiagnosisParts) -> None:
-    regression = parts.dataset.target.is_numeric
-    term, bands, guess = (
-        ("r2_alone", R2_BANDS, 0.0) if regression else ("auc_alone", AUC_BANDS, 0.5)
-    )
+    term = leak_measure(parts.dataset)
+    bands, guess = (R2_BANDS, 0.0) if term == "r2_alone" else (AUC_BANDS, 0.5)
     leaks = {name: profile.leak for name, profile in parts.profiles.items()}
     leaks |= {one.title: leak for one, leak in parts.probes.sources.items()} if parts.probes else {}
     table = pd.DataFrame(

@@ -11,11 +11,11 @@ from encexplorer.core.target import is_numeric_task
 from encexplorer.diagnostics.charts import both_sides
 from encexplorer.diagnostics.drift import Drift, column_by_period
 from encexplorer.diagnostics.drift_findings import largest_change
-from encexplorer.diagnostics.information import DRIFT_BANDS
+from encexplorer.diagnostics.information import DRIFT_BANDS, strength_measure
 from encexplorer.diagnostics.periods import Periods, Timeline
 from encexplorer.diagnostics.report import SHARE_TERMS
 from encexplorer.pipeline.distributions import FEWEST_RATED_ROWS
-from encexplorer.reports.glossary import ANY, SHARE
+from encexplorer.reports.glossary import ANY, SHARE, TERMS
 from encexplorer.reports.tables import ReportTable
 from encexplorer.reports.wording import target_change
 from encexplorer.ui import charts
@@ -51,19 +51,21 @@ def _show_timeline(parts: DiagnosisParts, timeline: Timeline) -> None:
     task, rates = parts.dataset.target.task, timeline.rates
     x, figure = charts.labels(rates.index), go.Figure()
     for label in rates.std().nlargest(len(charts.SERIES)).index:
-        colour = {"binary": charts.EVENT, "regression": charts.VALUE}.get(task)
+        colour = {"binary": charts.EVENT, "multiclass": None}.get(task, charts.VALUE)
         name = charts.label(label)
         figure.add_scatter(x=x, y=rates[label], name=name, mode="lines+markers", line_color=colour)
     if (first := parts.choice.first) is not None:
         shade = {"fillcolor": charts.faded(charts.HELD_OUT, 0.12), "line_width": 0}
         figure.add_vrect(first - 0.5, len(x) - 0.5, annotation_text="Test rows", **shade)
     titles = {"binary": "Event rate", "multiclass": "Share of rows", "regression": "Mean target"}
-    figure.update_yaxes(title=titles[task])
+    title = titles.get(task, "Rate")
+    figure.update_yaxes(title=title)
     if not is_numeric_task(task):
         figure.update_yaxes(tickformat=".1~%", rangemode="tozero")
     figure.update_xaxes(type="category").update_layout(hovermode="x unified")
     charts.show_chart(figure, key="timeline", height=340, alt="The target by period")
-    table = rates.add_prefix(f"{titles[task]}: ").rename_axis("Period").reset_index()
+    named = rates.set_axis([title], axis=1) if is_numeric_task(task) else rates.add_prefix(f"{title}: ")
+    table = named.rename_axis("Period").reset_index()
     download_csv(table.assign(Rows=timeline.sizes), "target_by_period")
 
 
@@ -90,7 +92,7 @@ def _show_rates(parts: DiagnosisParts, rates: pd.DataFrame) -> None:
         st.markdown(f"No level has {FEWEST_RATED_ROWS} rows on both sides to compare.")
         return
     task = parts.dataset.target.task
-    kind = "mean" if is_numeric_task(task) else "rate"
+    kind = "mean" if task == "regression" else "rate"
     if moved := list(rates.loc[rates["moved"], "level"]):
         st.markdown(f"The target's {kind} moved in {bold_list(moved)}.")
     else:
@@ -100,9 +102,8 @@ def _show_rates(parts: DiagnosisParts, rates: pd.DataFrame) -> None:
     )
     show_rows(both_sides(drawn, f"Target's {kind}", ANY if is_numeric_task(task) else SHARE))
     table = rates.drop(columns=["z"] if task == "multiclass" else ["z", "of"])
-    show_terms(
-        ReportTable(table, "rates_that_moved", {s: f"{kind}_{s}" for s in ("train", "test")})
-    )
+    terms = {s: f"{'mean' if is_numeric_task(task) else 'rate'}_{s}" for s in ("train", "test")}
+    show_terms(ReportTable(table, "rates_that_moved", terms))
 
 
 def _show_periods(parts: DiagnosisParts, name: str, periods: Periods) -> None:
@@ -114,8 +115,11 @@ def _show_periods(parts: DiagnosisParts, name: str, periods: Periods) -> None:
         return
     baseline = table.loc[table["psi"].isna(), "period"]
     span = " to ".join(dict.fromkeys([baseline.iloc[0], baseline.iloc[-1]]))
+    measure = strength_measure(parts.dataset.target.task)
+    titles = {"psi": "PSI", "iv": TERMS[measure].heading}
     st.markdown(
-        f"PSI compares each period with the earliest rows ({escape(span)}); IV is within it."
+        f"PSI compares each period with the earliest rows ({escape(span)}). {titles['iv']} is "
+        "measured within it."
     )
     figure = make_subplots(cols=2, horizontal_spacing=0.1)
     x = charts.labels(table["period"])
@@ -132,15 +136,17 @@ def _show_periods(parts: DiagnosisParts, name: str, periods: Periods) -> None:
                 line={"color": colour, "dash": dash},
                 legendgroup=title,
                 showlegend=place == 1,
-                hovertemplate="%{y:.3f}",
+                hovertemplate="%{y:.2%}" if (term, measure) == ("iv", "d2") else "%{y:.3f}",
                 row=1,
                 col=place,
             )
-        figure.update_yaxes(title=term.upper(), rangemode="tozero", col=place)
+        figure.update_yaxes(title=titles[term], rangemode="tozero", col=place)
+    figure.update_yaxes(tickformat=".1~%" if measure == "d2" else None, col=2)
     limit = {"color": charts.CAUTION, "dash": "dash", "width": 1}
     figure.add_hline(DRIFT_BANDS["moderate"], line=limit, annotation_text="moderate", row=1, col=1)
     figure.update_xaxes(type="category").update_layout(hovermode="x unified")
-    charts.show_chart(figure, key="by-period", alt="PSI and IV by period")
+    charts.show_chart(figure, key="by-period", alt="PSI and strength by period")
     hidden = {} if shows_textbook() else dict.fromkeys(["psi", "psi_noise", "iv", "iv_noise"])
-    terms = {"iv_net": "iv_held_out", "psi_net": "psi_held_out"}
+    terms = {"iv": measure, "iv_noise": f"{measure}_noise", "iv_net": f"{measure}_held_out"}
+    terms["psi_net"] = "psi_held_out"
     show_terms(ReportTable(table, "by_period", terms), column_config=hidden)

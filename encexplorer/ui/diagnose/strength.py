@@ -1,11 +1,11 @@
-"""The Strength tab: Information Value by column."""
+"""The Strength tab: Information Value, or the deviance explained, by column."""
 
 import pandas as pd
 import streamlit as st
 
 from encexplorer.diagnostics.charts import explained
-from encexplorer.diagnostics.information import STRENGTH_BANDS, Estimate
-from encexplorer.reports.glossary import HELP
+from encexplorer.diagnostics.information import BANDS, Estimate, strength_measure
+from encexplorer.reports.glossary import HELP, TERMS
 from encexplorer.ui.diagnose.figures import show_measure
 from encexplorer.ui.text import bold_list, counted
 from encexplorer.workspace.diagnosing import DiagnosisParts
@@ -25,16 +25,18 @@ def show_strength(parts: DiagnosisParts) -> None:
     )
     if gone := [name for name in ivs if name in dropped]:
         words += f" Dropped: {bold_list(gone, 3)}."
-    st.markdown(words, help=f"{HELP['iv']}\n\n**Held-out IV**: {HELP['iv_held_out']}")
+    measure = strength_measure(parts.dataset.target.task)
+    held_out = TERMS[f"{measure}_held_out"]
+    st.markdown(words, help=f"{HELP[measure]}\n\n**{held_out.heading}**: {held_out.meaning}")
     table = pd.DataFrame(
         [
             (name, "dropped" if name in gone else strength_of(iv), iv.net, iv.textbook, iv.noise)
             for name, iv in ivs.items()
         ],
-        columns=["column", "strength", "iv_held_out", "iv", "iv_noise"],
+        columns=["column", "strength", f"{measure}_held_out", measure, f"{measure}_noise"],
     )
     table["levels"] = [parts.profiles[name].levels for name in ivs]
-    show_measure(table, "iv", "strength", drawn=len(kept))
+    show_measure(table, measure, "strength", drawn=len(kept))
 
 
 def strongest_first(parts: DiagnosisParts) -> dict[str, Estimate]:
@@ -46,4 +48,4 @@ def strongest_first(parts: DiagnosisParts) -> dict[str, Estimate]:
 
 
 def strength_of(iv: Estimate) -> str:
-    return explained(iv.strength, iv.net, STRENGTH_BANDS)
+    return explained(iv.strength, iv.net, BANDS[iv.measure])

@@ -1,7 +1,11 @@
 """The first tab: one column, and what several encodings make of it."""
 
+import numpy as np
 import streamlit as st
 
+from encexplorer.core.arrays import Ints
+from encexplorer.core.levels import Keys
+from encexplorer.core.text import key_text
 from encexplorer.diagnostics.leakage import source_leak
 from encexplorer.pipeline.encoding import reads_levels, title_of
 from encexplorer.sources import Source
@@ -16,15 +20,16 @@ from encexplorer.ui.encode.whole_plan import source_titles
 from encexplorer.ui.findings import checked_findings, show_verdict
 from encexplorer.ui.level_editor import show_level_editor
 from encexplorer.ui.parameters import rarity
+from encexplorer.ui.rates import show_rates
 from encexplorer.ui.state import draft, drafted, edit_button, viewed
 from encexplorer.ui.text import bold, bold_list, counted, escape
 from encexplorer.ui.widgets import boundary, notices
-from encexplorer.workspace import Workspace, exploring, previews
+from encexplorer.workspace import Workspace, exploring, levels, previews
 from encexplorer.workspace.cards import MOST_CARDS, next_idea, why_not_advised
 from encexplorer.workspace.edits import AddCard, Drop
 from encexplorer.workspace.facts import uncleaned
 from encexplorer.workspace.previews import LevelPreview
-from encexplorer.workspace.scorecards import step_to_edit
+from encexplorer.workspace.scorecards import has_card, step_to_edit
 
 RARE_ROWS = 5
 BIN_EDITOR = "encode.bin_editor"
@@ -43,6 +48,8 @@ def explore(space: Workspace) -> None:
         _show_curve(space, source)
     notices([why_not_advised(space)] * (role == "categorical"))
     shown = show_cards(space, source)
+    if role == "categorical":
+        _show_rates(space, source)
     if of_levels := {one: at for one, at in shown.items() if isinstance(one, LevelPreview)}:
         st.subheader("What each level becomes")
         with boundary():
@@ -57,9 +64,9 @@ def _editors_for(space: Workspace, source: Source, role: str) -> dict[str, tuple
     is_dropped = set(source.columns) & set(space.plan.dropped)
     if role == "categorical" or any(map(reads_levels, exploring.planned(space, source))):
         editors[LEVEL_EDITOR] = "Edit levels", "Order, merge or pool them, for every encoding."
-    takes_bins = space.dataset.target.task == "binary" and role != "date" and not is_dropped
+    takes_bins = has_card(space) and role != "date" and not is_dropped
     if takes_bins and step_to_edit(space, source).is_binned:
-        editors[BIN_EDITOR] = "Edit bins", "Move the edges, and see the weight of evidence change."
+        editors[BIN_EDITOR] = "Edit bins", "Move the edges, and see what each bin holds."
     return editors
 
 
@@ -101,6 +108,21 @@ def _show_curve(space: Workspace, source: Source) -> None:
     if derives:
         with form[0], boundary():
             offer_derived(space, source)
+
+
+def _show_rates(space: Workspace, source: Source) -> None:
+    summary = exploring.level_summary(space, source, space.plan.cleaning(source))
+    if summary.rates is not None:
+        st.subheader("Exposure and observed rate")
+        rates = summary.rates.assign(level=list(map(key_text, summary.keys)))
+        show_rates(rates.iloc[_reading_order(space, source, summary.keys)], "rates", height=300)
+
+
+def _reading_order(space: Workspace, source: Source, keys: Keys) -> Ints:
+    """That of the level editor, where it lists them."""
+    listed = [] if source.is_cross else levels.in_order(space, source)
+    place = {key: at for at, key in enumerate(listed)}
+    return np.argsort([place.get(key, len(place)) for key in keys], kind="stable")
 
 
 def _verdict(space: Workspace, source: Source, role: str) -> None:

@@ -17,6 +17,7 @@ from encexplorer.sources import Source
 from encexplorer.ui import charts
 from encexplorer.ui.chart_text import wrapped
 from encexplorer.ui.encode.numbers import brief, mean_title, spell_value
+from encexplorer.ui.rates import LEGEND, rate_figure, rate_in_words
 from encexplorer.ui.text import counted, escape
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.previews import LevelPreview, busiest_outputs, target_curve
@@ -68,6 +69,10 @@ def curve_picture(space: Workspace, source: Source) -> Picture:
         " to ".join(dict.fromkeys(spell_value(end, curve.dated) for end in ends))
         for ends in zip(points["low"], points["high"], strict=True)
     ]
+    if curve.rates is not None:
+        rates = curve.rates.assign(level=[*where, key_text(None)])
+        figure = rate_figure(rates, joined=not curve.missing_rows)
+        return Picture(figure.update_xaxes(title=charts.label(source.title, 60)), LEGEND)
     classes = np.argsort(-np.nansum(curve.means, axis=0))[: len(charts.SERIES)]
     several = curve.means.shape[1] > 1
     lines = [
@@ -109,6 +114,15 @@ def _against_the_mean(preview: LevelPreview, output: int) -> Picture:
     crowded = len(rows) > 60
     traces = []
     caption = "Bubbles are levels, sized by rows. Dotted: the overall mean."
+    sizes, observed = rows.astype(float), list(map(brief, means))
+    if summary.rates is not None:
+        caption = "Bubbles are levels, sized by exposure. Dotted: the overall rate."
+        rates = summary.rates.iloc[at]
+        sizes = rates["exposure"].to_numpy()
+        observed = [
+            f"{rate_in_words(*ends)}<br>Exposure: {brief(exposure)}"
+            for exposure, *ends in rates[["exposure", "rate", "low", "high"]].to_numpy()
+        ]
     if preview.training_range:
         low, high = (ends[:, output] for ends in preview.training_range)
         if not (np.allclose(low, values) and np.allclose(high, values)):
@@ -135,13 +149,13 @@ def _against_the_mean(preview: LevelPreview, output: int) -> Picture:
         marker={
             "color": charts.faded(charts.VALUE, 0.55),
             "line": {"color": charts.VALUE, "width": 1},
-            "size": np.maximum((16 if crowded else 26) * np.sqrt(rows / rows.max()), 4),
+            "size": np.maximum((16 if crowded else 26) * np.sqrt(sizes / sizes.max()), 4),
             "opacity": 1,
         },
         hovertext=[
-            f"{charts.label(key_text(key), 200)}<br>{counted(n, 'row')}<br>{title}: {brief(mean)}"
+            f"{charts.label(key_text(key), 200)}<br>{counted(n, 'row')}<br>{title}: {mean}"
             f"<br>Encoded: {brief(value)}"
-            for key, n, mean, value in zip(summary.keys[at], rows, means, values, strict=True)
+            for key, n, mean, value in zip(summary.keys[at], rows, observed, values, strict=True)
         ],
         hoverinfo="text",
     )

@@ -33,6 +33,7 @@ _ALL = "All, side by side"
 _HELP = {
     "Level": HELP["level"],
     "Rows": "How many training rows have this label.",
+    "Exposure": HELP["level_exposure"],
     "Note": f"Merged and pooled labels share a value. **Unseen:** {HELP['unseen']}",
 }
 
@@ -137,6 +138,8 @@ def lookup_table(
     frame = pd.DataFrame(
         {"Rows": summary.rows[at], mean_title(target, column): summary.means[at, column]}
     )
+    if summary.rates is not None:
+        frame["Exposure"] = summary.rates["exposure"].to_numpy()[at]
     frame = frame.reindex(range(len(keys))).fillna({"Rows": 0}).astype({"Rows": int})
     frame.insert(0, "Level", list(map(key_text, keys)))
     frame.insert(1, "Note", notes)

@@ -7,6 +7,7 @@ import streamlit as st
 from encexplorer.pipeline.encoding import encoder_of
 from encexplorer.scorecard.review import BinReview
 from encexplorer.sources import Source
+from encexplorer.ui.encode.numbers import brief
 from encexplorer.ui.level_editor.actions import offer_for_picked, offer_orders
 from encexplorer.ui.level_editor.listing import LevelLine, ListState, show_lines
 from encexplorer.ui.parameters import pooling_label
@@ -27,7 +28,8 @@ def show_level_editor(
         return
     lines, state = _lines(space, source, review), ListState(space, source, page)
     offer_for_picked(state, lines)
-    show_lines(state, lines, "WOE" if review else "Rank")
+    on_card = "Exposure" if space.dataset.target.is_rate else "WOE"
+    show_lines(state, lines, on_card if review else "Rank")
     _edit_pooling(space, source, review)
     offer_orders(space, source)
     if remark := " ".join(
@@ -41,12 +43,16 @@ def _lines(space: Workspace, source: Source, review: BinReview | None) -> list[L
     if not review:
         ranks = ["–" if one.rank is None else str(one.rank) for one in levels]
         return LevelLine.each(levels, [one.counted_as for one in levels], ranks)
-    woe, bins = review.table["woe"].tolist(), [review.bin_of(one.labels[0]) for one in levels]
+    bins = [review.bin_of(one.labels[0]) for one in levels]
+    if space.dataset.target.is_rate:
+        return LevelLine.each(levels, bins, [brief(one.exposure) for one in levels])
+    woe = review.table["woe"].tolist()
     return LevelLine.each(levels, bins, ["–" if at is None else f"{woe[at]:z.2f}" for at in bins])
 
 
 def _edit_pooling(space: Workspace, source: Source, review: BinReview | None) -> None:
     facts = space.project.facts(source)
+    review = None if space.dataset.target.is_rate else review  # Only a card pools by itself.
     meaning = "They share one value. 0 gives every level its own, on a scorecard too."
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input(

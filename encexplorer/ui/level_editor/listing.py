@@ -37,7 +37,7 @@ class LevelLine(NamedTuple):
     level: ListedLevel
     pool: Hashable  # the same for the levels that share a value
     is_pooled: bool
-    value: str  # its rank or its WOE
+    value: str  # its rank, its WOE or its exposure
 
     @classmethod
     def each(
@@ -91,7 +91,7 @@ def show_lines(state: ListState, lines: list[LevelLine], value_title: str) -> No
     first = min(max(state.get("first", 0), 0), max(len(found) - 1, 0)) if len(lines) > PAGE else 0
     space, picked = state.space, set(state.picked)
     task = space.dataset.target.task
-    mean_title = {"binary": "Rate", "regression": "Mean"}.get(task)
+    mean_title = {"regression": "Mean", "multiclass": None}.get(task, "Rate")
     st.html(_STYLE)
     with st.container(gap=None):
         with _line("titles"):

@@ -43,7 +43,7 @@ def _choose_scale(space: Workspace) -> None:
         st.number_input(title, min(least, shown), 1e6, None, 1.0, "%g", help=meaning, **chosen)
 
 
-def choose_bins(space: Workspace, _: ValidatedCard | None) -> None:
+def choose_bins(space: Workspace, _: object) -> None:
     sources = editable_sources(space)
     if not sources:
         st.write("The plan has no numeric or categorical column. Check the roles under Data.")

@@ -26,15 +26,16 @@ _FORCING = {
 
 
 def show_columns(space: Workspace, built: ValidatedCard | None) -> None:
-    sources = editable_sources(space)
     for on, box in zip(_FORCING, st.columns(2), strict=True):
         with box:
-            _force(space, sources, on)
+            force_columns(space, on, *_FORCING[on])
     if built:
         _show_selection(space, built.validation.card)
 
 
-def _force(space: Workspace, sources: Mapping[str, Source], on: bool) -> None:
+def force_columns(space: Workspace, on: bool, label: str, meaning: str) -> None:
+    sources = editable_sources(space)
+
     def change(old: Sequence[str], new: Sequence[str]) -> None:
         changed = {
             sources[t]: on if t in new else None for t in sources if (t in old) != (t in new)
@@ -43,7 +44,6 @@ def _force(space: Workspace, sources: Mapping[str, Source], on: bool) -> None:
             for source, forced in changed.items():
                 space.apply(ForceOnScorecard(source, forced))
 
-    label, meaning = _FORCING[on]
     shown = [title for title, forced in forced_columns(space).items() if forced is on]
     wiring = controlled_from(f"force-{on}", shown, change)
     st.multiselect(label, sources, placeholder="None", help=meaning, select_all=False, **wiring)

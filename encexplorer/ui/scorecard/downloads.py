@@ -12,9 +12,10 @@ from encexplorer.ui.export.downloads import download_format, show_snippets
 from encexplorer.ui.state import viewed
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.exporting import card_bundle
+from encexplorer.workspace.scorecards import ValidatedRating
 
 
-def show_downloads(space: Workspace, built: ValidatedCard) -> None:
+def show_downloads(space: Workspace, built: ValidatedCard | ValidatedRating) -> None:
     sql, buttons = format_named(".sql"), st.container(horizontal=True)
     bundle = card_bundle(space, built)
     try:
@@ -23,7 +24,7 @@ def show_downloads(space: Workspace, built: ValidatedCard) -> None:
             dialect, table = choose_database("scorecard")
         columns = list(space.dataset.frame.columns)
         keep = [name for name in space.view.get("scorecard.keep", ()) if name in columns]
-        meaning = "Columns to copy beside the points, such as the row's key."
+        meaning = "Columns to copy beside the result, such as the row's key."
         st.multiselect("Keep", columns, help=meaning, **viewed("scorecard.keep", keep))
         bundle = replace(bundle, sql=SqlOptions(dialect, table, tuple(keep)))
     finally:  # The zip takes these choices, but a bad name must not hide the other files.
