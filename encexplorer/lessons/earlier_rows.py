@@ -89,7 +89,8 @@ def _steps(
     steps = [f"The {weights} of the rows that count{fades} add up to {spell(sums[0])}."]
     if history.kind == "count":
         return steps
-    total, smoothing, prior = map(spell, (sums[1 + output], history.smoothing, history.prior[output]))
+    total, prior = spell(sums[1 + output]), spell(history.prior[output])
+    smoothing = spell(history.smoothing)
     what = "events" if fit.observations.known_target.classes else "targets"
     steps.append(f"Their {what}, weighed alike, add up to {total}.")
     if not history.smoothing:

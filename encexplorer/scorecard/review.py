@@ -30,7 +30,7 @@ from encexplorer.scorecard.bins import bins_of
 from encexplorer.scorecard.building import card_rows, fit_steps
 from encexplorer.scorecard.candidates import order_of, pooling_of
 from encexplorer.scorecard.strength import fitted_bins, measure_strength
-from encexplorer.sources import Source
+from encexplorer.sources import Bins, Source
 
 
 @dataclass(frozen=True, eq=False)

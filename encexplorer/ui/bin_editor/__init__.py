@@ -94,7 +94,9 @@ def _show_measures(space: Workspace, step: Source, review: BinReview) -> None:
         for name in ("iv", "held_out_iv"):
             (title, meaning, style), value = TERMS[terms.get(name, name)], getattr(review, name)
             gain = optimal and round(value - getattr(optimal, name), digits)
-            st.metric(title, f"{value:z{style}}", f"{gain:+{style}}" if gain else None, help=meaning)
+            st.metric(
+                title, f"{value:z{style}}", f"{gain:+{style}}" if gain else None, help=meaning
+            )
         if psi := review.psi:
             meaning = (
                 f"How far the bins' shares move in {escape(review.later)}. Chance alone gives "

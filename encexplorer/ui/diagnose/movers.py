@@ -64,7 +64,9 @@ def _show_timeline(parts: DiagnosisParts, timeline: Timeline) -> None:
         figure.update_yaxes(tickformat=".1~%", rangemode="tozero")
     figure.update_xaxes(type="category").update_layout(hovermode="x unified")
     charts.show_chart(figure, key="timeline", height=340, alt="The target by period")
-    named = rates.set_axis([title], axis=1) if is_numeric_task(task) else rates.add_prefix(f"{title}: ")
+    named = (
+        rates.set_axis([title], axis=1) if is_numeric_task(task) else rates.add_prefix(f"{title}: ")
+    )
     table = named.rename_axis("Period").reset_index()
     download_csv(table.assign(Rows=timeline.sizes), "target_by_period")
 

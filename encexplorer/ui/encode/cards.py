@@ -155,9 +155,7 @@ def _offer_order(space: Workspace, source: Source, card: int, encoding: Encoding
 def _picture(space: Workspace, preview: Preview, card: int) -> tuple[int, Picture | None]:
     """Returns the output that is drawn, and its picture."""
     chart, output, picture = st.container(), 0, None
-    if len(preview.outputs) > 1 and (
-        preview.uses_target or not isinstance(preview, LevelPreview)
-    ):
+    if len(preview.outputs) > 1 and (preview.uses_target or not isinstance(preview, LevelPreview)):
         name = pick(f"encode.output_{card}", "Output to draw", preview.outputs)
         output = preview.outputs.index(name)
     if preview.encoding != exploring.NUMBER:  # That one has its chart above the cards.

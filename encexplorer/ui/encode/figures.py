@@ -96,7 +96,9 @@ def curve_picture(space: Workspace, source: Source) -> Picture:
     name = "Share of the class" if several else mean_title(target)
     # A year reads better without a separator.
     x = {"title": charts.label(source.title, 60), "separatethousands": False}
-    figure = card_figure(lines, x, {"title": name, "rangemode": "tozero" if target.classes else None})
+    figure = card_figure(
+        lines, x, {"title": name, "rangemode": "tozero" if target.classes else None}
+    )
     caption = f"{name} at each value." if single else f"{name} in ranges of about equal size."
     remark = ""
     if curve.missing_means is not None:

@@ -82,7 +82,7 @@ def _choose_level(space: Workspace, preview: LevelPreview, card: int) -> int:
 def history_remarks(features: Iterable[Feature]) -> list[str]:
     """For a table of the codebooks' values."""
     ends = [one.moment(one.history.newest + one.history.lag) for one in features if one.history]
-    return [f"A history's values change with time. These are of {spell_moment(end)}." for end in ends[:1]]
+    return [f"A history's values are those of {spell_moment(end)}." for end in ends[:1]]
 
 
 def explain_from_history(space: Workspace, preview: LevelPreview, row: int, output: int) -> None:

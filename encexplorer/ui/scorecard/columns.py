@@ -1,6 +1,6 @@
 """Which columns are on the card and why, and the analyst's say in that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -8,7 +8,6 @@ import streamlit as st
 from encexplorer.predictors.card import Card
 from encexplorer.scorecard.development import ValidatedCard
 from encexplorer.scorecard.report import card_table
-from encexplorer.sources import Source
 from encexplorer.ui.controls import controlled_from
 from encexplorer.ui.report import show_rows, show_terms
 from encexplorer.ui.scorecard import figures
