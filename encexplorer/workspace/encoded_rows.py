@@ -50,7 +50,7 @@ def _encode(dataset: Dataset, plan: Plan) -> EncodedRows:
 
     def training_values(at: int) -> Matrix:
         feature = fitted.features[at]
-        if not (feature.encoding.scheme or feature.history):
+        if not (feature.encoding.scheme or feature.history or fitted.reads_earlier_rows(feature)):
             return feature.encode(head)
         what = f"The training values of {feature.step.title!r}"
         require_dense_fits(table.size, feature.codebook.width, what, "Choose fewer outputs")

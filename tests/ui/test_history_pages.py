@@ -82,6 +82,17 @@ def test_the_tables_and_the_explanation_agree_with_a_double_loop():
         assert shown == pytest.approx(expected[row, at], rel=1e-5)
 
 
+def test_with_times_a_count_is_shown_as_training_gets_it():
+    space = timed({"shop": "count", "till": "drop", "amount": "drop"})
+    expected = by_loops(EVENTS, EVENTS, half_life=None, lag="1h")[:, 1]
+    space.change_view({"encode.explain_open": True})
+    words = text_of(finish_jobs(open_page("encode", space=space)))
+    assert f"Row 1 is encoded as {expected[0]:g}. It comes from earlier rows" in words
+    job = first_rows_job(space).start()
+    assert job.wait(30)
+    assert_close(job.result.training["shop"], expected)
+
+
 def test_the_other_pages_take_the_history_of_a_column_and_of_a_cross():
     cross = as_source(("shop", "till"))
     space = timed({"shop": three(), cross: three()})

@@ -8,6 +8,7 @@ from encexplorer.encoders.catalogue import schemes_for
 from encexplorer.lessons.arithmetic import spell
 from encexplorer.lessons.derivation import derive_group_mean, derive_row
 from encexplorer.pipeline.encoding import with_parameters
+from encexplorer.pipeline.features import Fit
 from encexplorer.reports.glossary import HELP
 from encexplorer.sources import Source
 from encexplorer.ui.encode.history import explain_from_history
@@ -63,13 +64,18 @@ def explain_a_row(space: Workspace, source: Source, previews: dict[Preview, int]
 
 
 def _without_the_target(space: Workspace, preview: Preview, row: int) -> None:
-    table, rows = space.dataset.levels, np.array([row])
+    table, rows, is_alike = space.dataset.levels, np.array([row]), True
     if not isinstance(preview, LevelPreview):
         sources, how = preview.numbers, "Only its own cells go into that."
         values = np.array([number.numbers(table.take(rows))[0] for number in sources])
     else:
         sources, values = [preview.fit.feature.source], to_dense(preview.row_values(rows))[0]
         how = f"Every row of its level gets the same: {escape(preview.fit.encoder.formula)}."
+        if preview.fit.encoder.from_earlier and space.setup.time:
+            how = (
+                f"It comes from earlier rows alone. A new row of its level gets {spell(values[0])}."
+            )
+            values, is_alike = space.cached(Fit.training_values, preview.fit)[row], False
     shown = np.flatnonzero(values) if len(values) > 12 else np.arange(len(values))
     named = (
         ("missing" if np.isnan(values[at]) else spell(round(values[at], 12)))
@@ -80,6 +86,6 @@ def _without_the_target(space: Workspace, preview: Preview, row: int) -> None:
     encoded = bold_list(named, 12) or "**0** in every column"
     verdict(f"Row {row + 1:,} is encoded as {encoded}{rest}. {how} The target is not used.")
     steps = derive_row(sources, table, row)
-    if isinstance(preview, LevelPreview) and preview.encoding.name == "group_mean":
+    if isinstance(preview, LevelPreview) and preview.encoding.name == "group_mean" and is_alike:
         steps += derive_group_mean(preview.fit, table, row)
     show_derivation(steps)

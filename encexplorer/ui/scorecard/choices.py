@@ -1,5 +1,7 @@
 """What the user decides on the Scorecard page: the scale, and each column's bins."""
 
+from collections.abc import Collection
+
 import streamlit as st
 
 from encexplorer.export.formats import format_named
@@ -48,6 +50,9 @@ def choose_bins(space: Workspace, _: object) -> None:
     if not sources:
         st.write("The plan has no numeric or categorical column. Check the roles under Data.")
         return
-    first = next((name for name in space.dataset.numeric if name in sources), None)
-    title = pick("scorecard.column", "Column", sources, first, label_visibility="collapsed")
-    show_bin_editor(space, sources[title], "scorecard")
+    show_bin_editor(space, sources[pick_column(space, sources)], "scorecard")
+
+
+def pick_column(space: Workspace, titles: Collection[str]) -> str:
+    first = next((name for name in space.dataset.numeric if name in titles), None)
+    return pick("scorecard.column", "Column", titles, first, label_visibility="collapsed")

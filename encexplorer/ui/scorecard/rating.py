@@ -16,8 +16,8 @@ from encexplorer.ui.findings import checked_findings, show_verdict
 from encexplorer.ui.jobs import result_of
 from encexplorer.ui.rates import MOST_LEVELS
 from encexplorer.ui.report import show_terms
+from encexplorer.ui.scorecard.choices import pick_column
 from encexplorer.ui.scorecard.columns import force_columns
-from encexplorer.ui.state import pick
 from encexplorer.ui.text import escape
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.exporting import card_bundle
@@ -47,14 +47,10 @@ def show_toolbar(space: Workspace, built: ValidatedRating | None) -> None:
 
 def show_relativities(space: Workspace, built: ValidatedRating) -> None:
     table = space.cached(rating_table, built.training.pipeline)
-    spread = table.groupby("column", sort=False)["relativity"].std()
-    widest = spread.fillna(0).idxmax()
-    name = pick("scorecard.column", "Column", spread.index, widest, label_visibility="collapsed")
-    own = table[table["column"] == name]
+    own = table[table["column"] == pick_column(space, list(table["column"].unique()))]
     charts.show_chart(_relativities(own), key="relativities", height=300, alt="Relativity by level")
     whole = rating_frame(table, "rating table")
-    st.caption("The download has every column.")
-    show_terms(replace(whole, frame=own.drop(columns="column")), 20, download=table)
+    show_terms(replace(whole, frame=own), 20, download=table)
 
 
 def _relativities(levels: pd.DataFrame) -> go.Figure:
