@@ -13,6 +13,7 @@ from encexplorer.reports.tables import ReportTable
 
 WOE_TERMS = {"woe": "level_woe", "iv": "level_iv"}
 RATE_TERMS = {
+    "count": "rows",
     "exposure": "level_exposure",
     "observed": "level_total",
     "rate": "level_rate",

@@ -74,7 +74,11 @@ def _of_rates(dataset: Dataset, plan: Plan, step: Source) -> BinReview:
     observations, cleaning = dataset.observations, plan.cleaning(step)
     fit = Fit(step, Encoding("label", **cleaning), dataset.levels, observations, plan)
     keys, source = fit.levels.keys, fit.feature.source
-    listed = source.keys if isinstance(source, Bins) else keys[sorted_order(keys, source.ranges)]
+    listed = list(
+        source.keys if isinstance(source, Bins) else keys[sorted_order(keys, source.ranges)]
+    )
+    first = {fit.feature.key(label): at for at, label in enumerate(order_of(step, plan))}
+    listed.sort(key=lambda key: first.get(key, np.inf))
     place = {key: at for at, key in enumerate(listed)}
     codes = np.array([place[key] for key in keys])[fit.levels.codes]
     table = level_rates(codes, len(listed), observations).assign(level=list(map(key_text, listed)))

@@ -99,8 +99,9 @@ def show_terms(table: ReportTable, visible_rows: float = 10.5, **more: Any) -> N
         if not style:
             config[column] = st.column_config.Column(heading, help=meaning or None)
             continue
-        cells = shown[column] = shown[column].astype(float) * (100 if style == SHARE else 1)
-        pattern = f"%,{style}"
+        is_share = style.endswith("%")
+        cells = shown[column] = shown[column].astype(float) * (100 if is_share else 1)
+        pattern = f"%,{style.replace('%', 'f%%')}"
         if style == SHARE:  # Among thousands of levels, most would read 0.0%.
             pattern = "%.3f%%" if cells[cells > 0].median() < 0.5 else "%.1f%%"
         config[column] = st.column_config.NumberColumn(heading, format=pattern, help=meaning)

@@ -65,15 +65,13 @@ def card_plan(space: Workspace) -> Plan:
         if own and is_used and own not in plan:
             plan = Plan(tuple(step for step in plan.steps if step[0] not in others))
             plan = plan.with_step(own, encoding_of_bins(space))
-    if space.dataset.target.is_rate:  # It reads no order, and pools only what it is told to.
-        return plan
     for step, encodings in plan.steps:
         if not any(map(reads_levels, encodings)):
             continue
         facts = facts_of(space, step)
         if facts.order and not order_of(step, plan):
             plan = plan.with_step(step, [*encodings, facts.applied_to(Encoding("ordinal"))])
-        if facts.min_count == 0:
+        if facts.min_count == 0 and not space.dataset.target.is_rate:  # Only a card pools unasked.
             plan = plan.with_cleaning(step, min_count=NO_POOLING)
     return plan
 

@@ -3,10 +3,10 @@
 import duckdb
 import numpy as np
 import pytest
-from encexplorer.pipeline.rating import base_rate, rating_table
 
 from encexplorer import Bins, Encoding
 from encexplorer.export.formats.sql import sql_files
+from encexplorer.pipeline.rating import base_rate, rating_table
 from encexplorer.pipeline.setup import Setup
 from encexplorer.sources import Column
 from encexplorer.workspace.cards import cards

@@ -16,7 +16,7 @@ from encexplorer.workspace import Workspace
 from encexplorer.workspace.edits import AddEdge, ChangeCodes, MoveEdge, Rebin, RemoveEdge
 from encexplorer.workspace.scorecards import bins_to_edit
 
-_MOST_EDGES = 40
+_MOST_EDGES, _UNSCROLLED = 40, 9
 _EXACT = "%.15g"
 _TREND_NAMES: dict[str | None, str] = {
     "auto": "Automatic",
@@ -31,8 +31,9 @@ def edit_edges(space: Workspace, bins: Bins, review: BinReview) -> None:
     source = bins.source if bins_to_edit(space, bins.source) == bins else bins
     _point_out_codes(source, review)
     st.markdown("**Edges**", help="An edge is the lowest value of its range.")
+    listed = st.container(height=330, border=False) if len(edges) > _UNSCROLLED else st.container()
     for at, edge in enumerate(edges[:_MOST_EDGES]):
-        with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        with listed.container(horizontal=True, vertical_alignment="center", gap="small"):
             st.number_input(
                 f"Edge {at + 1}",
                 value=None,  # Otherwise an emptied box would report 0.

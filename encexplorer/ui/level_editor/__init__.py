@@ -81,6 +81,8 @@ def _pooled(lines: Sequence[LevelLine], review: BinReview | None) -> str | None:
 
 
 def _unordered(space: Workspace, source: Source, review: BinReview | None) -> str | None:
+    if review and space.dataset.target.is_rate:
+        return "The order changes no relativity."
     if review or any(encoder_of(one).takes_order for one in exploring.planned(space, source)):
         return None
     return "The order counts once you use an ordered encoding, such as Ordinal."

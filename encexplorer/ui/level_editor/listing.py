@@ -23,7 +23,7 @@ from encexplorer.workspace.levels import ListedLevel, matching
 
 PAGE = 12  # levels
 _IN_ORDER, _COMMONEST, _POOLED, _PICKED = VIEWS = ("In order", "Commonest", "Pooled", "Picked")
-_NUMBER_PIXELS, _ARROW_PIXELS = 54, 24
+_NUMBER_PIXELS, _ARROW_PIXELS = 58, 24
 _MOST_NAMED = 12  # of a group's labels
 _STYLE = """<style>
 [class*=st-key-level-line] { border-bottom: 1px solid rgba(140, 147, 157, 0.25); padding: 2px 0; }
