@@ -95,6 +95,5 @@ def explain_from_history(space: Workspace, preview: LevelPreview, row: int, outp
         f"**{value}**, from {counted(found.seen, 'earlier row')} of that level."
     )
     show_derivation([*derive_row([fit.feature.source], table, row), *found.steps])
-    if len(found.rows):
-        st.caption(f"The level's rows up to this one, newest first. {escape(found.rule)}")
-        show_table(found.rows, "explained-rows", **sized(found.rows, 8))
+    st.caption(f"The level's last {counted(len(found.rows), 'row')}. {escape(found.rule)}")
+    show_table(found.rows, "explained-rows", **sized(found.rows, 8.5))
