@@ -40,7 +40,7 @@ def explain_history(fit: Fit, table: ColumnCache, row: int, output: int, most: i
 
     last = time[seen].max(initial=time.min())
     at_last = fading(last - time[seen], history.half_life) @ amounts[seen]
-    value = history.formula(at_last[None], np.array([now - last]), ~seen.any(keepdims=True))
+    value = history.formula(at_last[None], np.array([now - last]), np.array([not seen.any()]))
     faded = amounts * np.where(seen, fading(now - time, history.half_life), 0)[:, None]
 
     def moments(ticks: np.ndarray) -> list[pd.Timestamp]:

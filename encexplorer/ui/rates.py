@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from encexplorer.diagnostics.report import RATE_TERMS
 from encexplorer.reports.tables import ReportTable
 from encexplorer.ui import charts
-from encexplorer.ui.encode.numbers import brief
+from encexplorer.ui.numbers import brief
 
 MOST_LEVELS = 30
 LEGEND = "Bars are the exposure. Dots are the observed rate, with its 95% interval."

@@ -156,7 +156,9 @@ def _contenders(
 def _inputs(plan: Plan, dataset: Dataset) -> set[Source]:
     """What a model of this plan can learn from."""
     passed = [name for name in dataset.numeric if name not in plan.dropped]
-    return {*map(Column, (*passed, *plan.columns)), *(source for source, _ in plan.pairs)}
+    sources = [source for source, _ in plan.pairs]
+    read = [name for source in sources for name in source.columns]  # not a history's time
+    return {*map(Column, (*passed, *read)), *sources}
 
 
 def _leaks(dataset: Dataset, contenders: Sequence[Contender]) -> list[Finding]:

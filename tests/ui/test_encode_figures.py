@@ -15,7 +15,7 @@ from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import as_source
 from encexplorer.ui.encode.figures import picture_of
 from encexplorer.ui.encode.lookup import lookup_table
-from encexplorer.ui.encode.numbers import decimals_for
+from encexplorer.ui.numbers import decimals_for
 from encexplorer.ui.parameters import encoder_names
 from encexplorer.workspace.previews import LevelPreview, summarize_levels
 

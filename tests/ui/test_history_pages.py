@@ -10,7 +10,7 @@ from encexplorer import Encoding
 from encexplorer.pipeline.setup import Setup
 from encexplorer.sources import Column, as_source
 from encexplorer.workspace.cards import cards
-from encexplorer.workspace.comparing import comparison_job
+from encexplorer.workspace.comparing import comparison_job, earlier_comparison
 from encexplorer.workspace.edits import ChangeSetup, SetPlan
 from encexplorer.workspace.encoded_rows import first_rows_job
 from encexplorer.workspace.exploring import histories, preview_job
@@ -103,4 +103,5 @@ def test_the_other_pages_take_the_history_of_a_column_and_of_a_cross():
     assert not finish_jobs(go(app, "diagnose")).error
     finish_jobs(find(go(app, "compare").button, "Run comparison").click().run())
     assert "plan" in [one.contender.name for one in comparison_job(space).result.ranked]
+    assert earlier_comparison(space)  # which the first run recommends from
     assert not finish_jobs(go(app, "scorecard")).error

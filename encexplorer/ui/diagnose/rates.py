@@ -7,7 +7,7 @@ from encexplorer.diagnostics.tables import column_rates
 from encexplorer.reports.glossary import HELP
 from encexplorer.reports.tables import ReportTable
 from encexplorer.ui.diagnose.strength import strength_of, strongest_first
-from encexplorer.ui.encode.numbers import brief
+from encexplorer.ui.numbers import brief
 from encexplorer.ui.rates import overall_rate, show_rates
 from encexplorer.ui.report import show_terms
 from encexplorer.ui.state import pick

@@ -18,8 +18,8 @@ from encexplorer.sources import Source
 from encexplorer.ui.encode.figures import Picture, curve_picture, picture_of, show_picture
 from encexplorer.ui.encode.history import history_picture
 from encexplorer.ui.encode.mapping import mapping_grid
-from encexplorer.ui.encode.numbers import duration, size
 from encexplorer.ui.jobs import result_of
+from encexplorer.ui.numbers import duration, size
 from encexplorer.ui.parameters import (
     edit_parameters,
     encoder_names,

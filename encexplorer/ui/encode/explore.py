@@ -14,11 +14,11 @@ from encexplorer.ui.encode.cards import LEVEL_EDITOR, show_cards
 from encexplorer.ui.encode.derived import can_derive, offer_derived
 from encexplorer.ui.encode.figures import curve_picture, show_picture
 from encexplorer.ui.encode.lookup import show_lookup
-from encexplorer.ui.encode.numbers import spell_value
 from encexplorer.ui.encode.one_row import explain_a_row
 from encexplorer.ui.encode.whole_plan import source_titles
 from encexplorer.ui.findings import checked_findings, show_verdict
 from encexplorer.ui.level_editor import show_level_editor
+from encexplorer.ui.numbers import spell_value
 from encexplorer.ui.parameters import rarity
 from encexplorer.ui.rates import show_rates
 from encexplorer.ui.state import draft, drafted, edit_button, viewed

@@ -16,7 +16,7 @@ from encexplorer.encoders import hashing
 from encexplorer.sources import Source
 from encexplorer.ui import charts
 from encexplorer.ui.chart_text import wrapped
-from encexplorer.ui.encode.numbers import brief, mean_title, spell_value
+from encexplorer.ui.numbers import brief, mean_title, spell_value
 from encexplorer.ui.rates import LEGEND, rate_figure, rate_in_words
 from encexplorer.ui.text import counted, escape
 from encexplorer.workspace import Workspace

@@ -14,8 +14,8 @@ from encexplorer.pipeline.features import Feature
 from encexplorer.ui import charts
 from encexplorer.ui.controls import controlled
 from encexplorer.ui.encode.figures import Picture, card_figure
-from encexplorer.ui.encode.numbers import mean_title, spell_moment
 from encexplorer.ui.explain import MOST_ROWS, show_derivation
+from encexplorer.ui.numbers import mean_title, spell_moment
 from encexplorer.ui.text import bold, counted, escape, numbered
 from encexplorer.ui.widgets import show_table, sized, verdict
 from encexplorer.workspace import Workspace
@@ -53,7 +53,8 @@ def history_picture(space: Workspace, preview: LevelPreview, output: int, card: 
         traces, legend = [line, dots], f"{legend} Pink: its training rows."
     titles = {"count": "Rows, faded" if history.half_life else "Rows", "age": "Days"}
     title = titles.get(history.kind) or charts.label(mean_title(space.dataset.target, output), 30)
-    figure = card_figure(traces, {"nticks": 4}, {"title": title})
+    x = {"nticks": 4, "title": charts.label(f"Level {key_text(summary.keys[place])}", 36)}
+    figure = card_figure(traces, x, {"title": title})
     if history.kind == "mean":
         dotted = {"color": charts.MUTED, "dash": "dot", "width": 1}
         figure.add_hline(history.prior[output], line=dotted, layer="below")

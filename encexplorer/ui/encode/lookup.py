@@ -16,7 +16,7 @@ from encexplorer.export.spreadsheet import safe_csv
 from encexplorer.pipeline.encoding import title_of
 from encexplorer.reports.glossary import HELP
 from encexplorer.ui.encode.history import history_remarks
-from encexplorer.ui.encode.numbers import brief, mean_title, number_column
+from encexplorer.ui.numbers import brief, mean_title, number_column
 from encexplorer.ui.state import pick, viewed, workspace
 from encexplorer.ui.text import counted, numbered, shorten
 from encexplorer.ui.widgets import download, sized

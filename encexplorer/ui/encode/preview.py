@@ -7,9 +7,9 @@ from encexplorer.core.text import key_text
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.limits import MAX_DENSE_MB, MEGABYTE
 from encexplorer.reports.glossary import HELP
-from encexplorer.ui.encode.numbers import number_column, size
 from encexplorer.ui.encode.whole_plan import plan_verdict
 from encexplorer.ui.jobs import result_of
+from encexplorer.ui.numbers import number_column, size
 from encexplorer.ui.state import pick, viewed
 from encexplorer.ui.text import bold, counted
 from encexplorer.ui.widgets import show_table, verdict

@@ -7,9 +7,9 @@ import streamlit as st
 from encexplorer.pipeline.encoding import encoder_of
 from encexplorer.scorecard.review import BinReview
 from encexplorer.sources import Source
-from encexplorer.ui.encode.numbers import brief
 from encexplorer.ui.level_editor.actions import offer_for_picked, offer_orders
 from encexplorer.ui.level_editor.listing import LevelLine, ListState, show_lines
+from encexplorer.ui.numbers import brief
 from encexplorer.ui.parameters import pooling_label
 from encexplorer.ui.state import editing
 from encexplorer.ui.text import counted

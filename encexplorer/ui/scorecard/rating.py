@@ -10,10 +10,10 @@ from encexplorer.export.formats import format_named
 from encexplorer.pipeline.rating import rating_table
 from encexplorer.scorecard.rating_report import HOW_TO_READ, rating_frame, rating_report
 from encexplorer.ui import charts
-from encexplorer.ui.encode.numbers import brief
 from encexplorer.ui.export.downloads import download_format
 from encexplorer.ui.findings import checked_findings, show_verdict
 from encexplorer.ui.jobs import result_of
+from encexplorer.ui.numbers import brief
 from encexplorer.ui.rates import MOST_LEVELS
 from encexplorer.ui.report import show_terms
 from encexplorer.ui.scorecard.choices import pick_column

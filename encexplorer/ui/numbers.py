@@ -1,4 +1,4 @@
-"""Numbers as the Encode page words them."""
+"""Numbers as pages word them."""
 
 import math
 from typing import Any
