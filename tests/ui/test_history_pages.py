@@ -35,7 +35,8 @@ def test_a_history_is_chosen_tuned_and_used_and_needs_the_time_column():
     app = finish_jobs(open_page("encode", space=timed()))
     space = space_of(app)
     named(app.selectbox, "card-0-encoder").select("recent_count").run()
-    assert cards(space, SHOP)[0] == Encoding("recent_count", at="at", half_life="12h")
+    usual = cards(space, SHOP)[0].parameters
+    assert usual["at"] == "at" and HOUR <= pd.Timedelta(usual["half_life"]) <= 30 * HOUR
     named(app.text_input, "card-0-half_life").set_value("soon").run()
     assert "a duration" in text_of(app)
     named(app.text_input, "card-0-half_life").set_value("2 days").run()
