@@ -130,7 +130,9 @@ def other_numbers(space: Workspace, source: Source) -> list[str]:
 def histories(space: Workspace, source: Source | None = None) -> dict[str, Encoding]:
     """Each history encoder that is on offer, on the time column and at the table's pace."""
     at, timeline = history_time(space.dataset), space.dataset.observations.timeline
-    if not (at and timeline) or at in space.plan.dropped or space.dataset.absent_from_test([at]):
+    if not (at and timeline) or space.dataset.absent_from_test([at]):
+        return {}
+    if at in space.plan.dropped and space.project.facts(Column(at)).dropped_by != "search":
         return {}
     if source and (source.uses_target or source == Column(at)):
         return {}

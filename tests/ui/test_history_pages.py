@@ -49,7 +49,8 @@ def test_a_history_is_chosen_tuned_and_used_and_needs_the_time_column():
 
     space.apply(ChangeSetup(time=None, known_at=None, lag=None))
     assert space.plan[SHOP] == (Encoding("target"),) and not histories(space)
-    assert "Recent count" not in named(finish_jobs(app).selectbox, "card-1-encoder").options
+    offered = {title for box in finish_jobs(app).selectbox for title in box.options}
+    assert "Count" in offered and "Recent count" not in offered
     space.undo()
     assert space.plan[SHOP] == used
 
