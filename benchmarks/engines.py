@@ -1,6 +1,7 @@
 """Fitting on a table that does not fit in memory.
 
     python -m benchmarks.engines FOLDER [--table long_tailed] [--table even] [--rows N] [--spark]
+    python -m benchmarks.engines FOLDER --table events [--rows N]
 
 It writes Parquet files to FOLDER the first time. Each measurement runs in a process of its own.
 """
@@ -26,6 +27,12 @@ TABLES = {
     "long_tailed": (100_000_000, "POW({count} + 1, {share})"),
     "even": (30_000_000, "{count} * {share}"),
 }
+EVENTS = 5_000_000
+HISTORY = [
+    "recent_target(at=at, half_life='1h')",  # A year is nearly 9,000 of these.
+    "recent_count(at=at, half_life='7D')",
+    "time_since(at=at)",
+]
 
 
 def write(folder: Path, table: str, rows: int) -> list[str]:
@@ -103,6 +110,41 @@ def in_spark(paths: list[str]) -> tuple[float, float]:
     return times[2], times[3]
 
 
+def write_events(folder: Path, rows: int) -> Path:
+    """A year of payments on 100,000 cards, in no order."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (path := folder / f"events_{rows}.parquet").exists():
+        duckdb.sql(
+            f"""SELECT 'card_' || HASH(i) % 100000 AS card, (HASH(i, 1) % 20 = 0)::INTEGER AS y,
+                TIMESTAMP '2024-01-01' + TO_SECONDS(HASH(i, 2) % 31536000) AS "at"
+            FROM range({rows}) t(i)"""
+        ).to_parquet(str(path))
+    return path
+
+
+def history_in_duckdb(path: Path) -> tuple[float, float]:
+    """The CPU seconds to fit and to write the training table, and the peak megabytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        settings: Any = {"memory_limit": "300MB", "temp_directory": folder}
+        with duckdb.connect(config=settings) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            rows, start = connection.read_parquet(str(path)), time.process_time()
+            training = TableEncoder({"card": HISTORY}, lag="1h").fit_transform(
+                rows, "y", known_at="1D"
+            )
+            training.to_parquet(f"{folder}/training.parquet")
+    return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+
+
+def measure_events(folder: Path, rows: int) -> None:
+    (ours, peak), (few, least) = (
+        alone(history_in_duckdb, write_events(folder, size)) for size in (rows, rows // 10)
+    )
+    work, tenth = f"Three histories in DuckDB, {rows:,} rows, CPU time", f"{rows // 10:,} rows"
+    print(Line(work, ours, tenth, few, within=12))
+    print(Line("its peak memory", peak, tenth, least, within=1.5, unit="MB"))
+
+
 def alone(work: Any, *arguments: Any) -> Any:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         return pool.apply(work, arguments)
@@ -123,12 +165,17 @@ def measure(folder: Path, table: str, rows: int, spark: bool) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--table", choices=TABLES, action="append", help="(default: all)")
+    parser.add_argument(
+        "--table", choices=[*TABLES, "events"], action="append", help="(default: all)"
+    )
     parser.add_argument("--rows", type=int, help="(default: the table's own)")
     parser.add_argument(
         "--spark", action="store_true", help="also time Spark on a tenth of the rows"
     )
     args = parser.parse_args()
     print(HEAD)
-    for table in args.table or TABLES:
-        measure(args.folder, table, args.rows or TABLES[table][0], args.spark)
+    for table in args.table or [*TABLES, "events"]:
+        if table == "events":
+            measure_events(args.folder, args.rows or EVENTS)
+        else:
+            measure(args.folder, table, args.rows or TABLES[table][0], args.spark)

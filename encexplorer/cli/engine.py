@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,6 +54,7 @@ def fit(args: argparse.Namespace, old: FittedPipeline | None) -> FittedPipeline:
     from encexplorer.export.bundle import Bundle
     from encexplorer.export.files import by_suffix, whole_file
     from encexplorer.export.formats import format_of
+    from encexplorer.pipeline.plan import history_time_of
     from encexplorer.sql.options import SqlOptions
 
     if args.test or args.encoder == "auto":
@@ -60,6 +62,8 @@ def fit(args: argparse.Namespace, old: FittedPipeline | None) -> FittedPipeline:
             "The search and --test need the rows in memory. Fit on a sample first, and pass the "
             "result as --plan."
         )
+    if not old:
+        args.time = args.time or history_time_of(args.encoder)
     outputs = list(filter(None, [args.out, args.encoded]))
     tables = [path for path in outputs if Path(path).suffix.lower() in TABLE_WRITERS]
     if args.encoded:
@@ -77,7 +81,7 @@ def fit(args: argparse.Namespace, old: FittedPipeline | None) -> FittedPipeline:
                 plan, setup, keep if tables else None, progress, bool(old and old.safe_names)
             )
         assert fitted.rows
-        _say_what_was_read(rows, fitted.rows, fitted.task, fitted.event)
+        _say_what_was_read(rows, fitted.setup, fitted.rows)
         if old:
             notice(*refit_notices(args.plan, old, fitted))
         for path, file in files.items():
@@ -91,14 +95,17 @@ def fit(args: argparse.Namespace, old: FittedPipeline | None) -> FittedPipeline:
 
 
 def diagnose(args: argparse.Namespace) -> dict[str, Any]:
-    from encexplorer.engines.diagnosis import diagnose_stored, leaks_in_sample
-    from encexplorer.reports.findings import worst_first
+    from encexplorer.diagnostics.leakage import MOST_ROWS
+    from encexplorer.engines.diagnosis import diagnose_stored
 
     with _opened(args) as (rows, setup, test), progress_bar("Diagnosing", "column") as progress:
         table, columns, findings = diagnose_stored(rows, setup, test, progress)
         assert table.target is not None
-        findings = worst_first(*findings, *leaks_in_sample(rows, setup, table.target))
-        notices = _say_what_was_read(rows, table.size, table.target.task, table.target.event)
+        settled = replace(setup, task=table.target.full_task, positive=table.target.event)
+        notices = _say_what_was_read(rows, settled, table.size)
+    if table.target.is_rate and table.size > MOST_ROWS:
+        notices.append(f"Strength was measured on a random sample of about {MOST_ROWS:,} rows.")
+        notice(notices[-1])
     about = {"task": table.target.task, "rows": table.size, "notices": notices}
     return about | {"columns": columns, "findings": findings}
 
@@ -131,17 +138,18 @@ def _opened(
         if args.test:
             features = [name for name, role in setup.roles.items() if role not in ("id", "ignored")]
             test = open_cells(connection, args.test, options).read_like(frame[features])
-        assumed = {name: role for name, role in setup.roles.items() if name not in given.roles}
+        named = {*given.roles, *given.columns.values()}
+        assumed = {name: role for name, role in setup.roles.items() if name not in named}
         for role, what in {"id": "IDs", "date": "dates"}.items():
             if names := [name for name, own in assumed.items() if own == role]:
                 notice(f"Taken for {what}, and not for features: {listing(names)}.")
         yield rows, setup, test
 
 
-def _say_what_was_read(rows: StoredRows, used: int, task: str | None, event: Any) -> list[str]:
+def _say_what_was_read(rows: StoredRows, setup: Setup, used: int) -> list[str]:
     from encexplorer.cli.inputs import task_in_words
 
-    said = [f"Rows without a target were dropped: {rows.size - used:,}."] * (used < rows.size)
-    said += [task_in_words(task, event)] if task else []
+    said = rows.left_out(setup, used)
+    said += [task_in_words(setup.task, setup.positive)] if setup.task else []
     notice(*said)
     return said

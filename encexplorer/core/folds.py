@@ -29,7 +29,7 @@ class Folds:
 def make_folds(observations: Observations, count: int, shuffle: bool) -> Folds:
     """At most ``count`` folds: there are fewer when there are fewer rows, events or times."""
     if (summed := observations.summed) and summed.fold is not None and summed.feeds is not None:
-        return Folds(summed.fold, summed.feeds)
+        return Folds(summed.fold, summed.feeds, summed.of_outcome)
     if observations.times is None:
         return _exclusive_folds(observations, count, shuffle)
     block = blocks_of_time(np.bincount(observations.times), count)

@@ -33,6 +33,7 @@ class Summed:
     fold: Ints | None
     feeds: Bools | None  # as in `Folds`
     uneven: bool = False  # whether groups, times or weights make the folds differ in their rate
+    of_outcome: Ints | None = None  # as in `Folds`
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +121,12 @@ class Observations:
             times=cut(self.times),
             timeline=self.timeline and self.timeline.take(rows),
             summed=self.summed
-            and replace(self.summed, powers=cut(self.summed.powers), fold=cut(self.summed.fold)),
+            and replace(
+                self.summed,
+                powers=cut(self.summed.powers),
+                fold=cut(self.summed.fold),
+                of_outcome=cut(self.summed.of_outcome),
+            ),
         )
 
 

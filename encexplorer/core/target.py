@@ -148,13 +148,17 @@ def exposed_weights(target: Target, weights: Floats | None) -> Floats | None:
     if target.exposure is None or target.exposure.all():
         return weights
     exposed = target.exposure > 0
+    warn_of_unexposed(int((~exposed).sum()), len(exposed))
+    return exposed * (1.0 if weights is None else weights)
+
+
+def warn_of_unexposed(count: int, rows: int) -> None:
     warnings.warn(
-        f"{(~exposed).sum():,} of {len(exposed):,} rows have no exposure and a target of 0, "
+        f"{count:,} of {rows:,} rows have no exposure and a target of 0, "
         "so they count for nothing.",
         EncexplorerWarning,
         stacklevel=2,
     )
-    return exposed * (1.0 if weights is None else weights)
 
 
 def as_column(values: Any, name: str, rows: int | None = None) -> pd.Series:

@@ -231,7 +231,7 @@ class Dataset:
 _FEATURE_ROLES = ("categorical", "numeric")
 
 
-def with_exact_names(setup: Setup, columns: Sequence[str]) -> Setup:
+def require_clear_delay(setup: Setup, columns: Sequence[str]) -> None:
     if setup.delay in columns:
         raise EncexplorerError(
             f"known_at is {setup.delay!r}, which is both a duration and the name of a column. "
@@ -239,6 +239,10 @@ def with_exact_names(setup: Setup, columns: Sequence[str]) -> Setup:
         )
     if (name := setup.columns.get("known_at")) and name[0].isdigit() and name not in columns:
         read_duration(name, "known_at")  # It was meant as one, and this says what is wrong with it.
+
+
+def with_exact_names(setup: Setup, columns: Sequence[str]) -> Setup:
+    require_clear_delay(setup, columns)
     names = {use: match_column(name, columns) for use, name in setup.names.items()}
     for use, name in names.items():
         if use != "target" and name == names["target"]:

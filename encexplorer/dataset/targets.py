@@ -87,17 +87,18 @@ def known_targets(
 def without_exposure(y: pd.Series, exposure: pd.Series) -> tuple[Bools, list[str]]:
     """The rows with a target whose exposure is 0 or blank, and the notices that count them."""
     totals, unexposed = as_floats(y), blank_rows(exposure) | (as_floats(exposure) == 0)
-    kinds = {
-        "a target of 0": unexposed & (totals == 0),
-        "a target above 0": unexposed & (totals > 0),
-    }
-    notices = [
+    counts = (int((unexposed & rows).sum()) for rows in (totals == 0, totals > 0))
+    return unexposed & (totals >= 0), exposure_notices(*counts)
+
+
+def exposure_notices(zero: int, above_zero: int) -> list[str]:
+    """Given how many rows without exposure have such a target."""
+    return [
         f"{count:,} row{'s' * (count > 1)} with {words} and no exposure "
         f"{'were' if count > 1 else 'was'} left out."
-        for words, rows in kinds.items()
-        if (count := int(rows.sum()))
+        for words, count in (("a target of 0", zero), ("a target above 0", above_zero))
+        if count
     ]
-    return unexposed & (totals >= 0), notices
 
 
 def _words_for_blank(labels: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from sklearn.compose import make_column_selector
 
+from encexplorer.dataset.dataset import require_clear_delay
 from encexplorer.engines.backends import backend_of
 from encexplorer.engines.backends.base import Backend
 from encexplorer.engines.encoding import encode_lazily
@@ -18,7 +19,8 @@ from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.fitting import Remainder
 from encexplorer.pipeline.frames import categorical_columns
 from encexplorer.pipeline.plan import AUTO, Plan, parse_plan
-from encexplorer.pipeline.setup import UNNAMED, Setup
+from encexplorer.pipeline.row_columns import without_outcome_columns
+from encexplorer.pipeline.setup import Setup
 from encexplorer.tasks import Progress
 
 _EMPTY = {"text": "string", "number": float, "boolean": bool, "date": "M8[us]"}
@@ -40,7 +42,7 @@ def fit_in_engine(
     """
     backend = backend_of(native)
     backend = backend.with_days(backend.kinds)
-    given = _checked_names(backend, setup)
+    _check_names(backend, setup)
     if isinstance(spelling, str) and spelling == AUTO:
         raise EncexplorerError(
             "The search needs its rows in memory. Run recommend on a sample, and pass its plan."
@@ -50,10 +52,14 @@ def fit_in_engine(
             f"A function cannot look at the rows of a {backend.title} table. Give columns as a "
             "list, or pick them by name and type with make_column_selector."
         )
-    inputs = [name for name in backend.kinds if name not in (given.get("target"), setup.weight)]
+    inputs = [name for name in backend.kinds if name not in (setup.target, setup.weight)]
     empty = pd.DataFrame({name: pd.Series(dtype=_EMPTY[backend.kinds[name]]) for name in inputs})
-    plan = parse_plan(spelling, inputs, categorical_columns(empty, columns), columns is not None)
-    table = LazyTable(backend, given, plan.uses_target, setup.task, setup.positive, setup.seed)
+    apart = [name for name in setup.never_features if name in inputs]
+    categorical = categorical_columns(empty.drop(columns=apart if columns is None else []), columns)
+    plan = parse_plan(spelling, inputs, categorical, columns is not None)
+    plan = without_outcome_columns(plan, apart)
+    setup = replace(setup, time=setup.time or plan.history_time)
+    table = LazyTable(backend, setup, plan.uses_target)
     return fit_table(table, plan, inputs, setup, remainder, safe_names, keep, progress)
 
 
@@ -86,19 +92,20 @@ def transform_in_engine(fitted: FittedPipeline, native: Any) -> tuple[Any, bool]
     return encoded, are_training_rows(backend, fitted)
 
 
-def _checked_names(backend: Backend, setup: Setup) -> dict[str, str]:
-    given = {role: name for role, name in setup.names.items() if name is not UNNAMED}
-    for role, name in given.items():
+def _check_names(backend: Backend, setup: Setup) -> None:
+    for role, name in setup.names.items():
         if not isinstance(name, str):
             raise EncexplorerError(
                 f"The rows of a {backend.title} table have no order, so give the {role} as the "
                 "name of one of its columns."
             )
+    require_clear_delay(setup, list(backend.kinds))
+    for name in setup.columns.values():
         if name not in backend.kinds:
             raise not_found("column", name, backend.kinds)
-    return given
 
 
 def _carried(fitted: FittedPipeline) -> list[str]:
     """A lazy table has no row order, so what a model needs beside the outputs goes with them."""
-    return [name for name in (fitted.setup.weight, fitted.setup.target) if name]
+    setup = fitted.setup
+    return [name for name in (setup.exposure, setup.weight, setup.target) if name]

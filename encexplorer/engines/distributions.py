@@ -57,6 +57,8 @@ def distributions_of(
 def target_distribution(table: LazyTable) -> Distribution | None:
     if table.target is None:
         return None
+    if table.target.is_rate:
+        return _of_rates(table)
     if not table.target.classes:
         return _of_numbers(Column(table.names["target"]), table)
     rows, weights = table.totals["rows"].to_numpy(), table.totals["weight"].to_numpy()
@@ -68,6 +70,23 @@ def target_distribution(table: LazyTable) -> Distribution | None:
         clusters = _clusters(_grouped_rows(table, {}).with_columns(code=code), len(rows), table)
     keys = key_array(table.target.classes)
     return Distribution.from_sums(keys, rows, weights, None, _row_weight(table), clusters)
+
+
+def _of_rates(table: LazyTable) -> Distribution:
+    """As `Distribution.of_rates`."""
+    one_bin = Intervals()
+    codes, sums = sum_by_interval(Column(table.names["target"]), table, one_bin)
+    found = _counted(one_bin, codes, sums, table, None)
+    if "group" not in table.names:
+        return found
+    rate = float(sums.groups["sum0"].sum() / sums.groups["sum1"].sum())
+    residual = nw.col("target") - table.exposure * rate
+    residual = residual if table.weight is None else residual * table.weight
+    rows = _grouped_rows(table, {}).with_columns(own=residual, squares=residual**2)
+    groups = rows.group_by("group").agg(nw.col("own", "squares").sum())
+    squares = groups.with_columns(nw.col("own") ** 2).select(nw.col("own", "squares").sum())
+    of_groups, of_rows = table.backend.collect(squares).iloc[0]
+    return replace(found, group_size=max(float(of_groups / (of_rows or 1.0)), 1.0))
 
 
 def _of_numbers(source: Source, table: LazyTable) -> Distribution:
@@ -94,14 +113,15 @@ def _of_levels(levels: Levels, sums: LevelSums, table: LazyTable) -> Distributio
         rows = rows.with_columns(**dict(zip(on, (k.expression for k in sums.keys), strict=True)))
         rows = rows.with_columns(**{name: as_text(rows, name) for name in on})
         columns = {name: pa.array(lookup[name], pa.string()) for name in on}
-        rows = table.backend.joined(rows, pa.table(columns | {"code": lookup["code"]}), on)
+        codes = table.backend.frame_of(pa.table(columns | {"code": lookup["code"]}))
+        rows = table.backend.joined(rows, codes, on)
         clusters = _clusters(rows, len(levels.keys), table)
     return _counted(levels.keys, levels.codes, sums, table, clusters)
 
 
 def _grouped_rows(table: LazyTable, items: Mapping[str, Item]) -> Any:
     rows = table.backend.select({**table.items, **items, "group": table.names["group"]})
-    return rows.filter(nw.col("weight") > 0) if "weight" in table.items else rows
+    return rows if table.weight is None else rows.filter(table.weight > 0)
 
 
 def _clusters(rows: Any, size: int, table: LazyTable) -> Clusters:
@@ -163,7 +183,7 @@ def _counted(
     rows = np.bincount(codes[sums.first_rows], groups.get("weighted", groups["rows"]), size)
     weights = np.bincount(codes, observations.weights, size)
     totals: Floats | None = None
-    if (target := observations.target) and target.classes:
+    if (target := observations.target) and (target.classes or target.is_rate):
         totals = target_sums(codes, size, observations)
     elif target:
         first, second = (

@@ -17,6 +17,7 @@ from encexplorer.core.target import Target
 from encexplorer.encoders.numbers import usual_parts
 from encexplorer.engines.backends.base import Item
 from encexplorer.engines.distributions import distributions_of, target_distribution
+from encexplorer.engines.histories import ledger_of, with_made_up_times, with_own_history
 from encexplorer.engines.sums import RARE, GroupKey, LazyFit, LevelSums, restored, sum_by_level
 from encexplorer.engines.table import LazyTable
 from encexplorer.engines.training_rows import fingerprint_of_sums
@@ -32,6 +33,7 @@ from encexplorer.pipeline.encoding import (
 from encexplorer.pipeline.features import Feature, Fit
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.fitting import Remainder, assemble_plan, naming_the_step
+from encexplorer.pipeline.histories import fit_feature
 from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Column, Cross, DatePart, Source
 from encexplorer.tasks import Progress
@@ -53,7 +55,7 @@ def fit_lazily(
             _require_sums_suffice(encoding, table.target)
     parts = dict.fromkeys(part for step, _ in coded for part in step.level_parts)
     keys = {part: GroupKey.of(part, f"part{at}", table) for at, part in enumerate(parts)}
-    averaged = dict.fromkeys(name for _, encoding in coded for name in columns_read(encoding))
+    averaged = dict.fromkeys(name for _, encoding in coded for name in _averaged(encoding))
     aliases = {name: f"number{at}" for at, name in enumerate(averaged)}
     items: dict[str, Item] = table.items | {key.alias: key.item for key in keys.values()}
     items |= {alias: Column(name) for name, alias in aliases.items()}
@@ -73,9 +75,10 @@ def fit_lazily(
     shared: dict[Any, LevelSums] = {}
 
     def fit(frame: Any, step: Source, encoding: Encoding) -> LazyFit:
-        count, read = fold_count(encoding), columns_read(encoding)
-        folds, min_count = table.folds(count) if count else None, settings_of(encoding)["min_count"]
-        needs_all = not encoder_of(encoding).stateless
+        encoder, settings = encoder_of(encoding), settings_of(encoding)
+        count, read, needs_all = fold_count(encoding), _averaged(encoding), not encoder.stateless
+        folds = table.folds(count) if count else None
+        min_count = None if encoder.history else settings["min_count"]
         if (asked := (step, count, min_count, needs_all, *read)) not in shared:
             shared[asked] = sum_by_level(
                 table,
@@ -88,9 +91,13 @@ def fit_lazily(
                 needs_all_levels=needs_all,
             )
         sums = shared[asked]
-        summed = Fit(stand_in(step), encoding, sums.table, sums.observations, summed_plan)
+        rows = (
+            with_made_up_times(sums.table, table, settings["at"]) if encoder.history else sums.table
+        )
+        summed = fit_feature(stand_in(step), encoding, rows, sums.observations, summed_plan)
         feature = replace(summed.feature, step=step, source=restored(summed.feature.source))
-        return LazyFit(_unseen_as_rare(feature) if sums.pooled else feature, summed, sums, folds)
+        found = LazyFit(_unseen_as_rare(feature) if sums.pooled else feature, summed, sums, folds)
+        return replace(found, feature=with_own_history(table, found)) if encoder.history else found
 
     fits = []
     items |= table.fold_items if with_folds else {}
@@ -104,6 +111,7 @@ def fit_lazily(
     if progress:
         progress(len(coded), len(coded) + 1, "the columns' distributions")
 
+    rule = table.timeline.rule if table.timeline else None
     fitted = assemble_plan(
         plan,
         {name: table.backend.kinds[name] for name in names},
@@ -111,12 +119,18 @@ def fit_lazily(
         lambda name: remainder == "passthrough",
         [one.feature for one in fits],
         partial(_numbers, table),
-        Observations(table.size, table.target, seed=table.seed, names=table.names),
+        Observations(table.size, table.target, seed=table.seed, names=table.names, timeline=rule),
         safe_names,
     )
     fitted = replace(fitted, distributions=distributions_of(fitted, table, fits))
-    fitted = replace(fitted, fingerprint=fingerprint_of_sums(fitted, fits))
+    fitted = replace(
+        fitted, fingerprint=fingerprint_of_sums(fitted, fits), ledger=ledger_of(fitted, table)
+    )
     return replace(fitted, target_distribution=target_distribution(table)), fits
+
+
+def _averaged(encoding: Encoding) -> list[str]:
+    return [] if encoder_of(encoding).history else columns_read(encoding)
 
 
 def _require_sums_suffice(encoding: Encoding, target: Target | None) -> None:
@@ -131,9 +145,11 @@ def _require_sums_suffice(encoding: Encoding, target: Target | None) -> None:
     if encoding.scheme and target:
         require_task(encoding, target.task)
         # A fit on two summed rows shows whether the rule asks for more, before any long query.
-        powers = None if target.classes else np.ones((2, 4))
+        powers = None if target.classes else np.ones((2, 5))
         summed = Summed(0, powers, np.arange(2), ~np.eye(2, dtype=bool))
-        two = Observations(2, replace(target, values=np.arange(2)), np.ones(2), summed=summed)
+        exposure = np.ones(2) if target.is_rate else None
+        target = replace(target, values=np.arange(2), exposure=exposure)
+        two = Observations(2, target, np.ones(2), summed=summed)
         try:
             Fit(Column("x"), encoding, ColumnCache(pd.DataFrame({"x": ["a", "b"]})), two)
         except NeedsRows:

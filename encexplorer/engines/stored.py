@@ -10,7 +10,7 @@ import pyarrow.parquet
 from encexplorer.core.caching import cached_property
 from encexplorer.core.spelling import Spelling
 from encexplorer.dataset.roles import ROLE_OF_KIND, suggest_roles
-from encexplorer.dataset.targets import clean_target
+from encexplorer.dataset.targets import clean_target, exposure_notices
 from encexplorer.dataset.training import plan_for_roles
 from encexplorer.engines.api import fit_table
 from encexplorer.engines.backends.base import explaining
@@ -52,12 +52,27 @@ class StoredRows:
                 was_blank = distinct and first[name].isna().all()
                 if was_blank or (roles[name] == "id" and distinct <= 0.7 * self.size):
                     roles[name] = ROLE_OF_KIND.get(kind, "categorical")
-        if setup.weight:
-            roles[setup.weight] = "ignored"
+        roles |= dict.fromkeys(setup.never_features, "ignored")
         roles.pop(setup.target, None)
         return replace(setup, roles=roles)
 
-    def with_target(self, name: str) -> "StoredRows":
+    def usable(self, setup: Setup) -> "StoredRows":
+        """Without the rows that have no target, or no exposure."""
+        rows = self._with_target(setup.target)
+        if not setup.exposure:
+            return rows
+        return replace(rows, relation=rows.relation.filter(f"NOT {_unexposed(setup, '>=')}"))
+
+    def left_out(self, setup: Setup, used: int) -> list[str]:
+        """The notices that count the rows that are not `usable`, given how many are."""
+        unexposed = [0, 0]
+        if setup.exposure and used < self.size:
+            unexposed = [self._one(f"COUNT(*) FILTER ({_unexposed(setup, sign)})") for sign in "=>"]
+        blank = self.size - used - sum(unexposed)
+        said = [f"Rows without a target were dropped: {blank:,}."] * bool(blank)
+        return said + exposure_notices(*unexposed)
+
+    def _with_target(self, name: str) -> "StoredRows":
         """Only the rows whose target is not blank, with its classes tidied as in memory."""
         cell, kind = DuckDb.quoted(name), DuckDb(self.relation).kinds[name]
         if kind != "text":
@@ -92,14 +107,21 @@ class StoredRows:
 
         The setup must be settled.
         """
-        backend = DuckDb(self.with_target(setup.target).relation, self.spellings)
+        backend = DuckDb(self.usable(setup).relation, self.spellings)
         parsed, inputs = plan_for_roles(plan, setup.roles)
-        table = LazyTable(backend, setup.columns, True, setup.task, setup.positive, setup.seed)
+        table = LazyTable(backend, setup)
         return fit_table(table, parsed, inputs, setup, "passthrough", safe_names, keep, progress)
 
     def _one(self, aggregate: str) -> Any:
         with explaining(DuckDb.title):
             return self.relation.aggregate(aggregate).fetchall()[0][0]
+
+
+def _unexposed(setup: Setup, sign: str) -> str:
+    """The test for a row whose exposure is 0 or blank, and whose target compares so with 0."""
+    y, exposure = (DuckDb.quoted(str(name)) for name in (setup.target, setup.exposure))
+    has_none = f"{exposure} IS NULL OR TRY_CAST({exposure} AS DOUBLE) IN (0, 'NaN')"
+    return f"COALESCE(({has_none}) AND NULLIF(TRY_CAST({y} AS DOUBLE), 'NaN') {sign} 0, false)"
 
 
 def write_rows(relation: Any, file: BinaryIO, suffix: str, rows: int, progress: Progress) -> None:

@@ -143,14 +143,18 @@ def sum_by_level(
     folds: LazyFolds | None = None,
     *,
     powers: int = 2,
-    min_count: float = 0,
+    min_count: float | None = 0,
     averaged: Mapping[str, str] | None = None,
     needs_all_levels: bool = True,
 ) -> LevelSums:
     """`frame` has the items of the keys, the table and its folds. `averaged` maps a column of
-    numbers, whose mean is wanted in each group, to its alias in the frame."""
+    numbers, whose mean is wanted in each group, to its alias in the frame. `min_count` is None
+    for a history, which must list every level."""
     sums = table.sums(powers, by_fold=folds is not None)
     by = {} if folds is None else {"fold": folds.of_row}
+    if folds and folds.of_outcome is not None:
+        by["outcome_fold"] = folds.of_outcome
+    cells_of_a_level = (len(folds.feeds) ** len(by) if folds else 1) * 2 ** len(averaged or ())
     for at, alias in enumerate((averaged or {}).values()):
         known = nw.col(alias).is_finite().fill_null(False)
         by[f"known{at}"] = known
@@ -170,7 +174,7 @@ def sum_by_level(
             size = nw.col("weight" if "weight" in sums else "rows").sum().over(list(cells))
             missing = nw.all_horizontal([nw.col(c).is_null() for c in cells], ignore_nulls=True)
             groups = groups.with_columns(size=size).with_columns(
-                rare=(nw.col("size") < min_count) & ~missing
+                rare=(nw.col("size") < (min_count or 0)) & ~missing
             )
             groups = groups.with_columns(
                 **{c: nw.when(~nw.col("rare")).then(nw.col(c)) for c in cells}
@@ -178,7 +182,7 @@ def sum_by_level(
             groups = groups.group_by([*cells, *by, "rare"]).agg(rows=nw.col("rows").sum(), **totals)
         texts = {f"text{at}": as_text(groups, name) for at, name in enumerate(cells)}
         floats = {name: nw.col(name).cast(nw.Float64) for name in ("rows", *sums)}
-        room = most * (1 if folds is None else len(folds.feeds)) * 2 ** len(averaged or ())
+        room = most * cells_of_a_level
         found = table.backend.collect(groups.with_columns(**texts, **floats).head(room + 1))
         levels = len(found) if not by else len(found.drop_duplicates(list(texts)))
         # An engine gives groups in any order, and sums depend on the order in their last digit.
@@ -193,11 +197,16 @@ def sum_by_level(
     if found is None and not needs_all_levels:
         found = grouped(frame.head(most), keys)
     if found is None:
+        how = "A history must list them all, so use a coarser column"
+        if min_count is not None:
+            how = (
+                f"Pool the rare ones with {'a larger ' * bool(min_count)}min_count, as in "
+                f"target(min_count={max(20, 10 * min_count):g}), use hashing, which needs no list "
+                "of levels"
+            )
         raise EncexplorerError(
-            f"It has over {most:,} levels, which is the limit in {table.backend.title}. Pool the "
-            f"rare ones with {'a larger ' * bool(min_count)}min_count, as in "
-            f"target(min_count={max(20, 10 * min_count):g}), use hashing, which needs no list of "
-            f"levels, or {MAX_LEVELS.how_to_raise}."
+            f"It has over {most:,} levels, which is the limit in {table.backend.title}. {how}, or "
+            f"{MAX_LEVELS.how_to_raise}."
         )
 
     columns = {key.stand_in.columns[0]: found[f"key{at}"] for at, key in enumerate(keys)}

@@ -11,62 +11,72 @@ import pandas as pd
 from encexplorer.core.arrays import Bools, Floats, Ints
 from encexplorer.core.caching import cached_property
 from encexplorer.core.columns import ColumnCache
-from encexplorer.core.folds import MOST_GROUP_FOLDS_PER_BLOCK, blocks_of_time, forward_feeds
+from encexplorer.core.folds import MOST_GROUP_FOLDS_PER_BLOCK, forward_feeds
 from encexplorer.core.number_text import EXACT_INTEGERS
 from encexplorer.core.observations import Observations, Summed, read_seed
+from encexplorer.core.rates import GAMMA_POWER, read_exposure
 from encexplorer.core.spelling import PLAIN, Spelling
-from encexplorer.core.target import MOST_NUMBERED_CLASSES, Target, read_target
+from encexplorer.core.target import (
+    MOST_NUMBERED_CLASSES,
+    Target,
+    is_rate_task,
+    read_target,
+    warn_of_unexposed,
+)
 from encexplorer.engines.backends.base import Backend, Draw, Item
 from encexplorer.engines.counts import dealt_out, is_counted
+from encexplorer.engines.timeline import LazyTimeline, require_times
 from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_CLASSES
-from encexplorer.sources import Column, DatePart, Number, Source
+from encexplorer.pipeline.setup import Setup
+from encexplorer.sources import Column, Date, Number, Source
 
 _HEAD = 10_000
 _FEW_GROUPS = 100
-_TIME_CELLS = 2**16
+ONE = nw.lit(1.0, nw.Float64)
 
 
 @dataclass(frozen=True, eq=False)
 class LazyFolds:
     of_row: nw.Expr  # over `LazyTable.fold_items`
     feeds: Bools
+    of_outcome: nw.Expr | None = None  # as in `Folds`
 
 
 class LazyTable:
-    """`names` has the column of each of "target", "weight", "group" and "time" that is given.
+    """Making one reads the setup's columns, to tell the task and to refuse bad rows."""
 
-    Making one reads the target and the weights once, to tell the task and to refuse bad rows.
-    """
-
-    def __init__(
-        self,
-        backend: Backend,
-        names: Mapping[str, str],
-        uses_target: bool,
-        task: str | None = None,
-        positive: object = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.backend, self.seed = backend, read_seed(random_state)
-        self.names = names
+    def __init__(self, backend: Backend, setup: Setup, uses_target: bool = True) -> None:
+        self.backend, self.seed = backend, read_seed(setup.seed)
+        self.names = setup.columns
+        require_times(self.names, setup.delay, setup.lag)
         #: What the sums read.
         self.items: dict[str, Item] = {}
+        self.weight: nw.Expr | None = None  # over the items; 0 for a row without exposure
         if "weight" in self.names:
-            self.items["weight"] = Column(self.names["weight"])
+            self.items["weight"], self.weight = Column(self.names["weight"]), nw.col("weight")
+        self.exposure = nw.col("exposure") if "exposure" in self.names else ONE
         self.target: Target | None = None
         self.centre = 0.0  # of a regression target
         self._labels: list[Any] = []  # each class as the engine holds it
         if uses_target and "target" not in self.names:
             raise EncexplorerError("This encoding needs the target. Pass its column's name as y.")
-        self.totals = self._read_target(task, positive) if uses_target else self._totals([], {})
+        if not uses_target:
+            self.totals = self._totals([], {})
+        elif "exposure" in self.names or is_rate_task(setup.task):
+            self.totals = self._read_rates(setup.task, setup.positive)
+        else:
+            self.totals = self._read_target(setup.task, setup.positive)
         self.size = int(self.totals["rows"].sum())
+        self.timeline: LazyTimeline | None = None
+        if "time" in self.names:
+            self.timeline = LazyTimeline(backend, self.names, self.date, setup.delay, setup.lag)
         self._folds: dict[int, LazyFolds] = {}
 
     @cached_property
     def splits_counts(self) -> bool:
         """A count lies within one group or time, so with those it is held out whole."""
-        if self.target is None or self.names.keys() != {"target", "weight"}:
+        if self.target is None or self.names.keys() - {"exposure"} != {"target", "weight"}:
             return False
         return is_counted(self.backend, self.names, bool(self.target.classes))
 
@@ -76,15 +86,23 @@ class LazyTable:
         equal_weights = np.isclose(rows * squares, weight**2, rtol=1e-9, atol=0)
         return "group" in self.names or "time" in self.names or not equal_weights
 
+    def amounts(self, powers: int = 1, centre: float = 0.0) -> list[nw.Expr]:
+        """For each row, whether it has each class, or its target's powers, or its `rate_sums`."""
+        y, e = nw.col("target"), self.exposure
+        if self._labels or self.target is None:
+            return [(y == label).cast(nw.Int32) for label in self._labels]
+        if self.target.is_rate:
+            return [y, e, y * y, y * e, e * e]
+        return [
+            (y - centre) ** power if power > 1 else y - centre for power in range(1, powers + 1)
+        ]
+
     def sums(self, powers: int = 2, by_fold: bool = False) -> dict[str, nw.Expr]:
-        """For each row, what is added up: its weight, by class or times powers of the target."""
-        weight = nw.col("weight") if "weight" in self.items else None
+        """For each row, what is added up: its weight, and that times each of its `amounts`."""
+        weight = self.weight
         sums = {} if weight is None else {"weight": weight, "weighted": (weight > 0).cast(nw.Int32)}
-        amounts = [(nw.col("target") == label).cast(nw.Int32) for label in self._labels]
-        if self.target and not self._labels:
-            # Centred, or the squares of a target near 1e9 would lose its spread.
-            centred = nw.col("target") - self.centre
-            amounts = [centred if power == 1 else centred**power for power in range(1, powers + 1)]
+        # Centred, or the squares of a target near 1e9 would lose its spread.
+        amounts = self.amounts(powers, self.centre)
         # Without weights, the first class has exactly the rows that the others leave.
         skipped = int(bool(self._labels) and weight is None)
         for at, amount in list(enumerate(amounts))[skipped:]:
@@ -101,7 +119,7 @@ class LazyTable:
         amounts = found.filter(regex=r"^sum\d+$").to_numpy(dtype=float)
         group, target, powers = np.arange(len(found)), None, None
         if self.target and self.target.classes:
-            if "weight" not in self.items:
+            if self.weight is None:
                 amounts = np.column_stack([weights - amounts.sum(axis=1), amounts])
             # A group without weight keeps one row, as its rows must still be given values.
             present = amounts > 0
@@ -109,11 +127,13 @@ class LazyTable:
             group, classes = np.nonzero(present)
             weights, target = amounts[group, classes], replace(self.target, values=classes)
         elif self.target:
-            means = np.divide(amounts[:, 0], weights, out=np.zeros(len(group)), where=weights > 0)
-            target, powers = Target("regression", self.centre + means), amounts
-        fold = None if folds is None else found["fold"].to_numpy(dtype=np.intp)[group]
+            target, powers = self._means(weights, amounts), amounts
+        fold, outcome_fold = (
+            found[name].to_numpy(dtype=np.intp)[group] if name in found else None
+            for name in ("fold", "outcome_fold")
+        )
         feeds = None if folds is None else folds.feeds
-        summed = Summed(self.centre, powers, fold, feeds, self.has_uneven_folds)
+        summed = Summed(self.centre, powers, fold, feeds, self.has_uneven_folds, outcome_fold)
         observations = Observations(len(group), target, weights, seed=self.seed, summed=summed)
         if folds is None or target is None or not self.splits_counts:
             return group, observations
@@ -122,31 +142,48 @@ class LazyTable:
             rows, observations = dealt_out(observations, once[group, target.values], None)
         else:
             rows, observations = dealt_out(observations, found["weighted"].to_numpy(float), once)
+            assert observations.summed and observations.weights is not None
+            parts = self._means(observations.weights, np.asarray(observations.summed.powers))
+            observations = replace(observations, target=parts)
         return group[rows], observations
+
+    def _means(self, weights: Floats, amounts: Floats) -> Target:
+        """The numeric target of rows that each stand for a group with these sums."""
+        assert self.target
+        sizes = amounts[:, 1] if self.target.is_rate else weights
+        means, exposure = (
+            np.divide(total, size, out=np.zeros(len(size)), where=size > 0)
+            for total, size in ((amounts[:, 0], sizes), (sizes, weights))
+        )
+        target = replace(self.target, values=self.centre + means)
+        return replace(target, exposure=exposure) if target.is_rate else target
 
     @cached_property
     def fold_items(self) -> dict[str, Item]:
-        items: dict[str, Item] = {}
-        if name := self.names.get("time"):
-            is_number = self.backend.kinds[name] == "number"
-            items["time"] = self.fitted(Column(name) if is_number else DatePart(name, "elapsed"))
+        items = dict(self.timeline.items) if self.timeline else {}
         if "group" in self.names or not items:
             items["draw"] = Draw(self.seed, self.names.get("group"))
         return items
 
     def folds(self, count: int) -> LazyFolds:
         """Random folds that keep groups whole; with times, forward blocks."""
-        if count not in self._folds:
-            starts = self._block_starts(count) if "time" in self.names else None
-            if starts is None:
-                of_row, feeds = self._draw % count, ~np.eye(count, dtype=bool)
-            else:
-                parts = min(count, MOST_GROUP_FOLDS_PER_BLOCK) if "group" in self.names else None
-                of_row = position_among(nw.col("time"), starts)
-                feeds = forward_feeds(len(starts) + 1, parts)
-                of_row = of_row * parts + self._draw % parts if parts else of_row
-            self._folds[count] = LazyFolds(of_row.cast(nw.Int64), feeds)
+        if count not in self._folds and self.timeline:
+            self._folds[count] = self._forward_folds(self.timeline, count)
+        elif count not in self._folds:
+            of_row = (self._draw % count).cast(nw.Int64)
+            self._folds[count] = LazyFolds(of_row, ~np.eye(count, dtype=bool))
         return self._folds[count]
+
+    def _forward_folds(self, timeline: LazyTimeline, count: int) -> LazyFolds:
+        starts = timeline.block_starts(count)
+        parts = min(count, MOST_GROUP_FOLDS_PER_BLOCK) if "group" in self.names else None
+
+        def fold_at(time: nw.Expr) -> nw.Expr:
+            block = position_among(time, starts)
+            return (block * parts + self._draw % parts if parts else block).cast(nw.Int64)
+
+        of_outcome = fold_at(timeline.seen_after) if timeline.is_delayed else None
+        return LazyFolds(fold_at(timeline.at), forward_feeds(len(starts) + 1, parts), of_outcome)
 
     @cached_property
     def _draw(self) -> nw.Expr:
@@ -164,6 +201,15 @@ class LazyTable:
         """A source of numbers with its dates' format and zone, told from some distinct dates."""
         examples = self.examples(source.columns)
         return Number.of(source.fit(examples, Observations(0)), examples)
+
+    def date(self, name: str) -> Date:
+        return Date.of(Column(name), self.examples([name]))
+
+    def times_in(self, name: str) -> LazyTimeline:
+        """Of a history's column, which need not be the table's time."""
+        if self.timeline and name == self.names["time"]:
+            return self.timeline
+        return LazyTimeline(self.backend, {"time": name}, self.date)
 
     def spellings(self, names: Sequence[str]) -> dict[str, Spelling]:
         """The backend's, marking those of these columns whose whole numbers a float would round."""
@@ -184,23 +230,6 @@ class LazyTable:
             columns[name] = self.backend.collect(first.unique().sort("cell").head(_HEAD))["cell"]
         size = max(map(len, columns.values()))
         return self.backend.as_table({k: v.reindex(range(size)) for k, v in columns.items()})
-
-    def _block_starts(self, count: int) -> Floats:
-        time, frame = nw.col("time"), self.backend.select({"time": self.fold_items["time"]})
-        span = frame.select(
-            low=time.min(), high=time.max(), blank=time.is_null().cast(nw.Int32).sum()
-        )
-        low, high, blank = map(float, self.backend.collect(span).iloc[0])
-        if blank:
-            raise EncexplorerError(
-                f"The time is blank in {blank:,.0f} rows, which cannot be put in order. "
-                "Fill them in, drop them, or do without a time column."
-            )
-        cell = ((time - low) / ((high - low or 1) / _TIME_CELLS)).floor()
-        cells = frame.with_columns(cell=cell).group_by("cell").agg(rows=nw.len(), start=time.min())
-        found = self.backend.collect(cells).sort_values("start")
-        blocks = blocks_of_time(found["rows"].to_numpy(dtype=np.intp), count)
-        return found["start"].to_numpy(dtype=float)[1:][np.diff(blocks) > 0]
 
     def _read_target(self, task: str | None, positive: object) -> pd.DataFrame:
         name, most = self.names["target"], 10 * MAX_CLASSES.value
@@ -236,14 +265,49 @@ class LazyTable:
         self.centre = float(found["mean"].iloc[0])
         return found
 
+    def _read_rates(self, task: str | None, positive: object) -> pd.DataFrame:
+        # Two made-up rows show what is wrong with the choices, before any query.
+        self.target = read_target([1, 2], task, positive, exposure=[1, 1])
+        for use in (use for use in ("target", "exposure") if use in self.names):
+            self.items[use] = self.fitted(Column(self.names[use]))
+        frame = self.backend.select(self.items).with_columns(exposure=self.exposure)
+        y, exposure = nw.col("target"), nw.col("exposure")
+        faults = {
+            "The target is blank or no finite number": ~y.is_finite().fill_null(False),
+            "The exposure is blank or no finite number": ~exposure.is_finite().fill_null(False),
+            "The exposure is negative": exposure < 0,
+            "A count or an amount cannot be negative, but the target is": y < 0,
+            "The target is above 0 on an exposure of 0": (y > 0) & (exposure == 0),
+        }
+        if self.target.power == GAMMA_POWER:
+            words = "A power of 2 is the gamma, which needs positive amounts, but the target is 0"
+            faults[words] = (y == 0) & (exposure > 0)
+        rate = nw.col("rate")
+        found = self.backend.checked(
+            frame.with_columns(rate=nw.when(exposure > 0).then(y / exposure)),
+            {f"{k} in {{:,}} rows. Mend or drop those rows.": v for k, v in faults.items()},
+            low=rate.min(),
+            high=rate.max(),
+            exposed=rate.count(),
+            rows=nw.len(),
+        )
+        if unexposed := int(found["rows"] - found["exposed"]):
+            if not found["exposed"]:
+                read_exposure(pd.Series([0]))  # It refuses a column of zeros.
+            warn_of_unexposed(unexposed, int(found["rows"]))
+            exposed = (exposure > 0).cast(nw.Float64)
+            self.weight = exposed if self.weight is None else self.weight * exposed
+        totals = self._totals([], {})
+        read_target(found[["low", "high"]], self.target.full_task)  # It refuses a constant.
+        return totals
+
     def _totals(self, keys: list[str], more: Mapping[str, nw.Expr], most: int = 1) -> pd.DataFrame:
         """The rows, their weight and its squares, in all or by the keys."""
         frame = self.backend.select(self.items or {"cell": next(iter(self.backend.kinds))})
         sums = {"rows": nw.len(), **more}
-        if "weight" in self.items:
-            weight = nw.col("weight")
-            usable = (weight.is_finite() & (weight >= 0)).fill_null(False)
-            frame = frame.with_columns(squares=weight * weight, bad=(~usable).cast(nw.Int32))
+        if (weight := self.weight) is not None:
+            bad = ~(weight.is_finite() & (weight >= 0)).fill_null(False)
+            frame = frame.with_columns(weight=weight, squares=weight**2, bad=bad.cast(nw.Int32))
             sums |= {name: nw.col(name).sum() for name in ("weight", "squares", "bad")}
         summed = frame.group_by(keys).agg(**sums) if keys else frame.select(**sums)
         found = self.backend.collect(summed.head(most + 1)).astype(dict.fromkeys(sums, float))
@@ -251,9 +315,9 @@ class LazyTable:
             raise EncexplorerError("The table has no rows. Pass a table with at least one row.")
         if "weight" not in found:
             return found.assign(weight=found["rows"], squares=found["rows"])
-        if bad := int(found["bad"].sum()):
+        if count := int(found["bad"].sum()):
             raise EncexplorerError(
-                f"Weights must be finite numbers of 0 or more, but {bad:,} are not. "
+                f"Weights must be finite numbers of 0 or more, but {count:,} are not. "
                 "Mend or drop those rows."
             )
         if not found["weight"].sum():

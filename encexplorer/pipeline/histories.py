@@ -15,6 +15,7 @@ from encexplorer.core.observations import Observations
 from encexplorer.core.pooling import Pool
 from encexplorer.core.statistics import LevelStats
 from encexplorer.core.target import Target
+from encexplorer.core.timeline import Clock
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import (
     Encoding,
@@ -43,14 +44,9 @@ class Rows:
     @classmethod
     def of(cls, track: Ints, times: Ints, observations: Observations) -> "Rows":
         known, timeline = times, observations.timeline
-        if timeline and timeline.clock.holds.endswith("dates"):
+        if timeline and runs_on_dates(timeline.clock, timeline.is_delayed):
             known = timeline.known
             known = times if (known <= times).all() else np.maximum(times, known)
-        elif timeline and timeline.is_delayed:
-            raise EncexplorerError(
-                f"A history runs on dates, but the times are {timeline.clock.holds}. Give its "
-                "column of dates as the times, with known_at and lag to match."
-            )
         return cls(track, times, known, observations.weights, observations.target)
 
     def events(self, history: History) -> Events:
@@ -81,6 +77,16 @@ class Rows:
         values = values == np.arange(len(target.classes)) if several else values
         np.multiply(values, amounts[:, :1], out=amounts[:, 1:])
         return amounts
+
+
+def runs_on_dates(clock: Clock, is_delayed: bool) -> bool:
+    """Other times say nothing of a history's dates, so a delay on them is refused."""
+    if is_delayed and not clock.holds.endswith("dates"):
+        raise EncexplorerError(
+            f"A history runs on dates, but the times are {clock.holds}. Give its column of dates "
+            "as the times, with known_at and lag to match."
+        )
+    return clock.holds.endswith("dates")
 
 
 class _Tracks:

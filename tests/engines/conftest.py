@@ -9,6 +9,11 @@ import pytest
 SPARK = pytest.param("spark", marks=pytest.mark.xdist_group("spark"))
 
 
+def on(*engines):
+    """For what no engine does in a way of its own."""
+    return pytest.mark.parametrize("engine", engines, indirect=True)
+
+
 @dataclass
 class Engine:
     name: str

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -17,6 +18,9 @@ from encexplorer.dataset.samples import SAMPLES
 from encexplorer.engines.connection import duckdb_connection
 from encexplorer.engines.files import open_cells
 from encexplorer.engines.sampling import random_rows
+from tests.engines.test_fit import assert_same_codebooks
+from tests.engines.test_rates import policies
+from tests.history.events import assert_close, by_loops, make_events
 
 duckdb = pytest.importorskip("duckdb")
 CREDIT = SAMPLES["german_credit"].path
@@ -105,6 +109,35 @@ def test_diagnose_gives_the_iv_and_drift_of_the_one_file(cli, tmp_path, rows, ta
     np.testing.assert_allclose(
         found[["iv", "psi"]], expected.loc[found.index, ["iv", "psi"]], atol=1e-9
     )
+
+
+def test_a_rate_is_fitted_and_diagnosed_as_in_the_one_file(cli, tmp_path):
+    rows = policies()[["area", "age", "years", "y"]].astype({"y": float})
+    rows.loc[:3, ["years", "y"]] = [[0, 1], [np.nan, 2], [np.nan, 0], [1, np.nan]]
+    rows.assign(area="area " + rows["area"]).to_csv(file := tmp_path / "all.csv", index=False)
+    flags, told, columns = (file, "--target", "y", "--exposure", "years"), [], []
+    measures = ["d2", "d2_noise", "d2_held_out", "strength"]
+    for name, engine in {"a": (), "b": ENGINE[:2]}.items():
+        out = ("--encoder", "relativity", "--out", tmp_path / f"{name}.json")
+        told.append(re.findall(".*no exposure.*", cli("fit", *flags, *engine, *out).err))
+        found = json.loads(cli("diagnose", *flags, *engine, "--json").out)["columns"]
+        columns.append(pd.DataFrame(found).set_index("name").loc[["area", "age"], measures])
+    assert told[0] == told[1] and "2 rows with a target above 0" in told[1][1]
+    assert_same_codebooks(*(load(tmp_path / f"{name}.json") for name in "ba"))
+    pd.testing.assert_frame_equal(*columns)
+
+
+def test_a_log_is_fitted_as_in_the_one_file(cli, tmp_path):
+    make_events().to_csv(file := tmp_path / "log.csv", index=False, date_format="%d.%m.%Y %H:%M")
+    flags = ("--target", "y", "--known-at", "known", "--lag", "1h", "--keep", "amount")
+    flags += ("--encoder", "recent_target(at=at, half_life='5h')", "--drop", "weight")
+    for name, engine in {"a": (), "b": ENGINE[:2]}.items():
+        outputs = ("--out", tmp_path / f"{name}.json", "--encoded", tmp_path / f"{name}.csv")
+        assert (ran := cli("fit", file, *flags, *engine, *outputs)).status == 0, ran.err
+    assert load(tmp_path / "a.json").pipeline_.setup == load(tmp_path / "b.json").pipeline_.setup
+    events = make_events().drop(columns="weight").sort_values("amount")
+    found = pd.read_csv(tmp_path / "b.csv").sort_values("amount")
+    assert_close(found["shop"], by_loops(events, events, smoothing=5, lag="1h")[:, 0])
 
 
 def test_a_saved_plan_keeps_its_roles(cli, tmp_path, rows):

@@ -62,6 +62,7 @@ class Backend:
             schema = nw.from_native(native).collect_schema()
         self.kinds: dict[str, Kind] = {name: _kind(dtype) for name, dtype in schema.items()}
         self._types = dict(schema)
+        self.durations: Sequence[str] = ()  # the columns that `with_days` turned into numbers
 
     def require_labels(self, names: Iterable[str]) -> None:
         """An engine spells these types otherwise than Python does, so their levels would differ."""
@@ -85,7 +86,11 @@ class Backend:
     def with_days(self, names: Iterable[str]) -> Self:
         """With the durations among these columns as numbers of days."""
         durations = [name for name in names if name in self.kinds and self._is_duration(name)]
-        return type(self)(self._in_days(durations), self.spellings) if durations else self
+        if not durations:
+            return self
+        converted = type(self)(self._in_days(durations), self.spellings)
+        converted.durations = durations
+        return converted
 
     @property
     def is_stream(self) -> bool:
@@ -115,8 +120,11 @@ class Backend:
         """Whether `select` gives this feature's values to labels that training never saw."""
         return True
 
-    def joined(self, frame: Any, lookup: pa.Table, on: list[str]) -> Any:
-        return frame.join(nw.from_native(self._lazy(lookup)), on=on, how="left")
+    def frame_of(self, table: pa.Table) -> Any:
+        return nw.from_native(self._lazy(table))
+
+    def joined(self, frame: Any, lookup: Any, on: list[str]) -> Any:
+        return frame.join(lookup, on=on, how="left")
 
     def renamed(self, frame: Any, names: Mapping[str, str]) -> Any:
         """The native table of these columns, under the user's names."""
@@ -137,6 +145,18 @@ class Backend:
     def collect(self, frame: Any) -> pd.DataFrame:
         with explaining(self.title):
             return to_pandas(self._collect(frame))
+
+    def checked(self, frame: Any, faults: Mapping[str, nw.Expr], **figures: nw.Expr) -> pd.Series:
+        """Figures of the whole frame, unless a row has a fault. Each fault's key is its message,
+        with a place for the number of such rows."""
+        flags = {f"fault{at}": one.cast(nw.Int32) for at, one in enumerate(faults.values())}
+        counts = {name: nw.col(name).sum() for name in flags}
+        totals = frame.with_columns(**flags).select(**counts, **figures)
+        found = self.collect(totals).astype(float).iloc[0]
+        for name, message in zip(flags, faults, strict=True):
+            if found[name] > 0:
+                raise EncexplorerError(message.format(int(found[name])))
+        return found
 
     def _collect(self, frame: Any) -> Any:
         return frame.collect(backend="pyarrow").to_native()

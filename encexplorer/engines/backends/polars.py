@@ -58,9 +58,9 @@ class Polars(Backend):
             return native, pl.int_range(pl.len()).over(cells).alias(name)
         return native.with_row_index(name), pl.col(name)
 
-    def joined(self, frame: Any, lookup: pa.Table, on: list[str]) -> Any:
-        lazy = pl.DataFrame(lookup).lazy()
-        return nw.from_native(frame.to_native().join(lazy, on, "left", maintain_order="left"))
+    def joined(self, frame: Any, lookup: Any, on: list[str]) -> Any:
+        rows = frame.to_native().join(lookup.to_native(), on, "left", maintain_order="left")
+        return nw.from_native(rows)
 
     def renamed(self, frame: Any, names: Mapping[str, str]) -> Any:
         return frame.to_native().select(pl.col(old).alias(new) for old, new in names.items())
@@ -70,6 +70,9 @@ class Polars(Backend):
 
     def _in_days(self, names: Sequence[str]) -> Any:
         return self.native.with_columns(_cell(name) / pl.duration(days=1) for name in names)
+
+    def _lazy(self, table: pa.Table) -> Any:
+        return pl.DataFrame(table).lazy()
 
     def _batches(self, native: Any, rows: int) -> Iterator[Any]:
         return iter(native.collect_batches(chunk_size=rows))
