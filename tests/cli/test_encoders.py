@@ -4,6 +4,7 @@ from pathlib import Path
 from encexplorer.encoders import ENCODERS
 from encexplorer.encoders.listing import markdown
 
+HISTORIES = ["recent_target", "recent_count", "time_since"]
 PRESETS = ["leave_one_out", "kfold_target", "likelihood", "catboost"]
 
 
@@ -12,7 +13,7 @@ def test_every_encoder_and_preset_is_listed(cli):
     names = [line.split()[0] for line in lines]
     assert names[0] == "name" and names[-4:] == PRESETS
     assert sorted(names[2:-4]) == sorted(
-        [*ENCODERS, "date_parts", "embedding", "group_mean", "number"]
+        [*ENCODERS, "date_parts", "embedding", "group_mean", "number", *HISTORIES]
     )
 
 
