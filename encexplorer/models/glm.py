@@ -7,6 +7,7 @@ them by Fellner and Schall's update. That takes the place of a search over penal
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import cg
 from scipy.special import logsumexp
@@ -25,7 +26,8 @@ _MOST_STEPS, _MOST_HALVINGS, _UPDATES_OF_A_STEP = 60, 30, 5
 _MOST_INVERTED = 1_200  # effects; with more, the diagonal stands in for the inverse
 _MOST_ORDERED = 200  # ranges; more are taken for levels
 _DAMPING = 1e-9  # of a step, so that columns may repeat each other. It does not move the optimum.
-_SETTLED, _CONVERGED = 0.05, 1e-13  # what a step may still gain, in nats
+# What a step may gain, in nats, where tuning starts, where it ends, and under a given penalty.
+_NEAR, _SETTLED, _CONVERGED = 1.0, 0.05, 1e-13
 # Without evidence, a group's effects have this size. That belief counts as part of one effect.
 _USUAL_EFFECT, _TRUST = 0.05, 0.3
 _TREND = 3.0  # from the first range to the last, in usual effects
@@ -41,11 +43,12 @@ def fit_glm(
     """Its predictions for these rows add up to their total. A penalty of None is estimated."""
     loss, _, _ = Loss.of(observations).standardised()
     numbers, centre, spread = _numbers(X, loss.weights[:, 0])
-    scaled = sparse.csr_matrix((to_dense(X[:, numbers]) - centre[numbers]) / spread[numbers])
-    np.nan_to_num(scaled.data, copy=False)
     marks = np.setdiff1d(np.arange(X.shape[1]), numbers)
-    design = sparse.hstack([scaled, sparse.csr_matrix(X[:, marks])], format="csr")
-    design = design[:, np.argsort(np.concatenate([numbers, marks]))]
+    design = sparse.csr_matrix(X[:, marks])
+    if len(numbers):
+        scaled = np.nan_to_num((to_dense(X[:, numbers]) - centre[numbers]) / spread[numbers])
+        design = sparse.hstack([sparse.csr_matrix(scaled), design], format="csr")
+        design = design[:, np.argsort(np.concatenate([numbers, marks]))]
     if not factors:
         factors = [Factor(marks.tolist()), *(Factor([at]) for at in numbers)]
     coefficients = _coefficients(design, loss, _noise(observations, loss), factors, penalty, cancel)
@@ -117,37 +120,40 @@ def _coefficients(
     Tuning starts from a loose fit. From a tight one, a table that has a row for each combination
     of levels would have all its signal taken for dispersion.
     """
-    design = sparse.hstack([np.ones((X.shape[0], 1)), X], format="csr")
-    transposed, rows = design.T.tocsr(), np.count_nonzero(loss.weights)
-    stages = ["loose", "tuning"] if penalty is None else []
-    groups = factors if stages else [Factor(range(X.shape[1]))]
-    basis, group = _basis(X.T @ loss.weights[:, 0], groups)
-    effects, margins = np.zeros(basis.shape[1]), np.zeros_like(loss.truth)
+    # Equal rows, told by a random projection, are fitted as one. The dispersion needs them apart.
+    cell = pd.factorize(X @ np.random.default_rng(0).random(X.shape[1]))[0]
+    first = np.flatnonzero(~pd.Index(cell).duplicated())
+    design = sparse.hstack([sparse.csr_matrix(np.ones((len(first), 1))), X[first]], format="csr")
+    transposed, pooled, rows = design.T.tocsr(), loss.pooled(cell), np.count_nonzero(loss.weights)
+    groups = factors if penalty is None else [Factor(range(X.shape[1]))]
+    basis, group = _basis(transposed @ pooled.weights[:, 0], groups)
+    effects, margins = np.zeros(basis.shape[1]), np.zeros_like(pooled.truth)
     penalties = np.where(group > 0, penalty or 0.0, 0.0)
-    freedom = np.ones(1)
+    freedom, is_tuning = np.ones(1), False
     for _ in range(_MOST_STEPS):
         stop_if(cancel)
-        slopes = basis.T @ (transposed @ loss.gradient(margins)[:, 0])
-        weighted = sparse.diags(loss.second_derivative(margins)[:, 0]) @ design
+        slopes = basis.T @ (transposed @ pooled.gradient(margins)[:, 0])
+        weighted = sparse.diags(pooled.second_derivative(margins)[:, 0]) @ design
         curvature = basis.T @ (transposed @ weighted) @ basis
+        curvature = curvature.toarray() if len(effects) <= _MOST_INVERTED else curvature
         # Where the coefficients use up the rows, the usual noise is all that is known.
-        dispersion = (rows * loss.dispersion(margins) + noise) / (max(rows - freedom.sum(), 0) + 1)
-        if stages[:1] == ["loose"]:
+        spare_rows = max(rows - freedom.sum(), 0)
+        dispersion = (rows * loss.dispersion(margins[cell]) + noise) / (spare_rows + 1)
+        if penalty is None and not is_tuning:
             penalties = np.where(group > 0, dispersion, 0)
         step, freedom = _solved(curvature, slopes, effects, penalties)
-        for _ in range(_UPDATES_OF_A_STEP if stages == ["tuning"] else 0):
+        for _ in range(_UPDATES_OF_A_STEP if is_tuning else 0):
             squares = np.bincount(group, (effects + step) ** 2) + _TRUST * _USUAL_EFFECT**2
             variances = squares / (np.bincount(group, freedom) + _TRUST)
             penalties = np.where(group > 0, dispersion / variances[group], 0)
             step, freedom = _solved(curvature, slopes, effects, penalties)
         gain = -(slopes + penalties * effects) @ step / 2
         moved = (design @ (basis @ step))[:, None]
-        share = _share_of_step(loss, margins, moved, effects, step, penalties)
+        share = _share_of_step(pooled, margins, moved, effects, step, penalties)
         effects, margins = effects + share * step, margins + share * moved
-        if not stages and (gain < _CONVERGED or not share):
+        if not share or gain < _CONVERGED + (_SETTLED * dispersion if is_tuning else 0):
             break
-        if gain < _SETTLED * dispersion + _CONVERGED:
-            stages = stages[1:]
+        is_tuning |= penalty is None and gain < _NEAR * dispersion
     return (basis @ effects)[1:]
 
 
@@ -156,13 +162,13 @@ def _solved(
 ) -> tuple[Floats, Floats]:
     """The step to the least penalised loss, and the share of each effect that the data decide."""
     own, downhill = curvature.diagonal(), -slopes - penalties * effects
-    system = curvature + sparse.diags(penalties + _DAMPING * np.where(own > 0, own, 1))
-    if len(own) <= _MOST_INVERTED:
-        inverse = np.linalg.inv(system.toarray())
-        step = inverse @ downhill
+    added = penalties + _DAMPING * np.where(own > 0, own, 1)
+    if sparse.issparse(curvature):
+        inverse = sparse.diags(1 / (own + added))
+        step = cg(curvature + sparse.diags(added), downhill, rtol=1e-8, M=inverse)[0]
     else:
-        inverse = sparse.diags(1 / system.diagonal())
-        step = cg(system, downhill, rtol=1e-8, M=inverse)[0]
+        inverse = np.linalg.inv(curvature + np.diag(added))
+        step = inverse @ downhill
     return step, 1 - penalties * inverse.diagonal()
 
 
@@ -184,10 +190,11 @@ def _share_of_step(
 def _basis(sizes: Floats, factors: Sequence[Factor]) -> tuple[Matrix, Ints]:
     """Coefficients × effects, and each effect's group. The intercept is first, in group 0."""
     parts = [(np.array([0]), np.ones((1, 1)))]
-    parts += [(outputs + 1, part) for one in factors for outputs, part in _groups(one, sizes)]
-    place = sparse.identity(len(sizes) + 1, format="csc")
-    basis = sparse.hstack([place[:, outputs] @ sparse.csc_matrix(part) for outputs, part in parts])
-    return basis.tocsr(), np.arange(len(parts)).repeat([part.shape[1] for _, part in parts])
+    parts += [(outputs + 1, part) for one in factors for outputs, part in _groups(one, sizes[1:])]
+    blocks = sparse.block_diag([part for _, part in parts], format="coo")
+    places = np.concatenate([outputs for outputs, _ in parts])[blocks.row], blocks.col
+    basis = sparse.csr_matrix((blocks.data, places), shape=(len(sizes), blocks.shape[1]))
+    return basis, np.arange(len(parts)).repeat([part.shape[1] for _, part in parts])
 
 
 def _groups(factor: Factor, sizes: Floats) -> Iterator[tuple[Ints, Matrix]]:

@@ -57,6 +57,14 @@ class Loss:
     def take(self, rows: Ints) -> "Loss":
         return replace(self, truth=self.truth[rows], weights=self.weights[rows])
 
+    def pooled(self, codes: Ints) -> "Loss":
+        """A row for each code. For margins that go by the code, it differs only by a constant."""
+        weights, sums = (
+            np.bincount(codes, one[:, 0]) for one in (self.weights, self.weights * self.truth)
+        )
+        truth = np.divide(sums, weights, out=np.ones(len(sums)), where=weights > 0)
+        return replace(self, truth=truth[:, None], weights=weights[:, None])
+
     def expected(self, margins: Floats) -> Floats:
         if self.link == "softmax":
             return softmax(margins, axis=1)

@@ -74,9 +74,9 @@ def as_rating_table(model: Predictor, fit: PlanFit) -> PlainModel:
     for levels in (one.source_levels for one in fit.fits):
         sums = (np.bincount(levels.codes, each, len(levels.keys)) for each in amounts)
         experience.append(Experience(tuple(levels.keys), *sums))
+    model = replace(model, experience=tuple(experience))
     served = model.predict(fit.fitted.matrix(fit.table, _served(fit)))
-    balanced = model.times(observed_over_expected(fit.observations, served))
-    return replace(balanced, experience=tuple(experience))
+    return model.times(observed_over_expected(fit.observations, served))
 
 
 def _served(fit: PlanFit) -> Values:

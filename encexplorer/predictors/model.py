@@ -102,12 +102,20 @@ class PlainModel(Predictor):
     def predict(self, inputs: Matrix) -> Floats:
         if not sparse.issparse(inputs):
             inputs = finite_or_missing(np.asarray(inputs, dtype=float))
+        elif self._is_product and not np.isnan(inputs.data).any():
+            (own,) = self.sums
+            return np.exp(own.intercept + inputs @ own.terms.slope)
         rows, width = inputs.shape
         predicted = np.empty((rows, len(self.sums)))
         step = max(_CELLS_AT_A_TIME // max(width, len(self.sums[0].terms), 1), 1)
         for start in range(0, rows, step):
             predicted[start : start + step] = self._evaluate(to_dense(inputs[start : start + step]))
         return predicted if len(self.sums) > 1 else predicted[:, 0]
+
+    @cached_property
+    def _is_product(self) -> bool:
+        """Whether an input of 0 changes nothing, so that sparse rows can stay sparse."""
+        return self.experience is not None and not self.sums[0].terms.centre.any()
 
     def times(self, factor: float) -> "PlainModel":
         """A model of a number, with every prediction multiplied."""
