@@ -44,8 +44,8 @@ def to_report(bundle: Bundle, checks: list[Check]) -> bytes:
     pipeline, lookups = pipeline_report(fitted), Section("Lookup tables", list(_codebooks(fitted)))
     checked: Parts = [Text(_HOW_CHECKED), checks_table(checks)] if checks else []
     parts = [
-        _data(bundle, dataset),
         rating_report(fitted, bundle.rating_validation) if is_rating(fitted) else None,
+        _data(bundle, dataset),
         _diagnosis(bundle),
         *_comparisons(bundle),
         Section("Plan", [*pipeline.parts, lookups]),

@@ -17,6 +17,7 @@ from encexplorer.pipeline.features import Feature
 from encexplorer.pipeline.fitted import FittedPipeline, counted_source
 from encexplorer.pipeline.layout import Block
 from encexplorer.pipeline.plan import describe_choice
+from encexplorer.pipeline.rating import Tariff, is_rating
 from encexplorer.predictors.card import TOTAL
 from encexplorer.reports.phrases import names, quoted
 from encexplorer.sources import Clean, Number, Source
@@ -31,7 +32,8 @@ def diff(old: Any, new: Any) -> pd.DataFrame:
     Parameters
     ----------
     old, new : TableEncoder or Scorecard
-        Fitted, or the paths of saved ones. Scorecards are compared by their points.
+        Fitted, or the paths of saved ones. Scorecards are compared by their points, and rating
+        tables by their relativities.
 
     Returns
     -------
@@ -58,6 +60,10 @@ def diff(old: Any, new: Any) -> pd.DataFrame:
 
 def differences(old: FittedPipeline, new: FittedPipeline) -> pd.DataFrame:
     """The table of `diff`, with how far each value moves as ``effect``, and its rows' ``share``."""
+    of_rates: list[str] = []
+    if is_rating(old) and is_rating(new):
+        was, now = Tariff.of(old), Tariff.of(new)
+        old, new, of_rates = was.pipeline, now.pipeline, list(_rating_notes(was, now))
     before, after = _encoded_blocks(old), _encoded_blocks(new)
     tables = [_levels(old, before[key], new, after[key]) for key in before if key in after]
     told = {name for one in tables for name in one.loc[one["change"] != "moved", "output"]}
@@ -67,7 +73,7 @@ def differences(old: FittedPipeline, new: FittedPipeline) -> pd.DataFrame:
     table = table.reindex(columns=[*FIELDS[:4], *numbers]).astype(dict.fromkeys(numbers, float))
     weighed = (table["effect"] * table["share"]).fillna(np.inf).to_numpy()
     table = table.iloc[np.argsort(-weighed, kind="stable")].reset_index(drop=True)
-    table.attrs["notes"] = list(_notes(old, new))
+    table.attrs["notes"] = [*of_rates, *_notes(old, new)]
     return table
 
 
@@ -172,6 +178,13 @@ def _layout(old: FittedPipeline, new: FittedPipeline, told: set[str]) -> Iterato
     for name, displaced in zip(*shared, strict=True):
         if name != displaced:
             yield steps[0][name].title, None, "moved", name, places[0][name], places[1][name]
+
+
+def _rating_notes(old: Tariff, new: Tariff) -> Iterator[str]:
+    if not np.isclose(old.base_rate, new.base_rate, _ROUNDING, 0):
+        yield f"The base rate changed from {old.base_rate:.6g} to {new.base_rate:.6g}."
+    if old.terms.to_json() != new.terms.to_json():
+        yield "The relativities of the numbers without bins changed."
 
 
 def _notes(old: FittedPipeline, new: FittedPipeline) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """A GLM of a rate, read as a base rate and a relativity for each level."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 
@@ -65,7 +64,7 @@ class Tariff:
                 features[block.feature], codebook=book, suffixes=("",)
             )
             looked_up.append(len(looked_up) + len(kept))
-            blocks.append(replace(block, names=block.names[:1]))
+            blocks.append(replace(block, names=(_title(block, fitted),)))
             base += unseen
         numbers = np.setdiff1d(np.arange(len(looked_up) + len(kept)), looked_up)
         terms = replace(_some(own.terms, kept), input=numbers)
@@ -73,26 +72,12 @@ class Tariff:
         return cls(float(np.exp(base)), pipeline, looked_up, terms)
 
     @property
-    def titles(self) -> list[str]:
-        """Of each output."""
-        fitted, titles = self.pipeline, list[str]()
-        steps = Counter(block.step.unbinned.title for block in fitted.blocks)
-        for block in fitted.blocks:
-            if block.feature is None or not _is_looked_up(block, fitted):
-                titles += block.names
-            elif steps[title := block.step.unbinned.title] == 1:
-                titles.append(title)
-            else:
-                titles.append(f"{block.step.title} ({fitted.features[block.feature].encoding})")
-        return titles
-
-    @property
     def table(self) -> pd.DataFrame:
         fitted, rows = self.pipeline, list[tuple[object, ...]]()
         assert fitted.model and fitted.model.experience is not None
         blocks = [block for block in fitted.blocks for _ in block.names]
         lines = zip(self.terms.centre, self.terms.slope, strict=True)
-        for at, (title, block) in enumerate(zip(self.titles, blocks, strict=True)):
+        for at, (title, block) in enumerate(zip(fitted.output_names, blocks, strict=True)):
             if block.feature is not None and at in self.relativities:
                 own = fitted.features[block.feature], fitted.model.experience[block.feature]
                 rows += [(title, *row) for row in _levels(*own)]
@@ -118,6 +103,15 @@ def _is_looked_up(block: Block, fitted: FittedPipeline) -> bool:
         return False
     feature = fitted.features[block.feature]
     return not (feature.codebook.function or feature.history)
+
+
+def _title(block: Block, fitted: FittedPipeline) -> str:
+    """The column's own, unless it enters in several ways."""
+    assert block.feature is not None
+    title = block.step.unbinned.title
+    if sum(other.step.unbinned.title == title for other in fitted.blocks) == 1:
+        return title
+    return f"{block.step.title} ({fitted.features[block.feature].encoding})"
 
 
 def _some(terms: Terms, positions: list[int]) -> Terms:

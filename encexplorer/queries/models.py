@@ -176,7 +176,7 @@ class _RatingSql(_ModelSql):
     def __init__(self, fitted: FittedPipeline, table: QueryBuilder) -> None:
         self.tariff = Tariff.of(fitted)
         super().__init__(self.tariff.pipeline, table)
-        titles = self.tariff.titles
+        titles = self.fitted.output_names
         for at in self.tariff.relativities:
             words = re.findall("[a-z0-9]+", titles[at].lower())
             self.inputs[at] = "_".join([f"relativity{at + 1}", *words])[:_LONGEST_NAME]

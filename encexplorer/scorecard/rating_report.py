@@ -55,8 +55,11 @@ def rating_report(fitted: FittedPipeline, validation: RatingValidation | None = 
         verdict += " On held-out rows the table does no better than one rate for all."
     if validation and validation.explained_in_test is not None:
         verdict += f" In the test table it explains {percent(validation.explained_in_test, 2)}."
-    columns = tariff.table.groupby("column", sort=False)
-    relativities = [Section(str(title), [_relativities(own)]) for title, own in columns]
+    table = tariff.table
+    columns, ends = table.groupby("column", sort=False), table["relativity"].agg(["min", "max"])
+    relativities = [
+        Section(str(title), [_relativities(own, ends.tolist())]) for title, own in columns
+    ]
     parts: list[Part] = [
         Facts(rating_facts(fitted)),
         Section("Relativities", [Text(HOW_TO_READ), *relativities]),
@@ -82,7 +85,8 @@ def tenths_chart(tenths: pd.DataFrame) -> Chart:
     )
 
 
-def _relativities(levels: pd.DataFrame) -> Part:
+def _relativities(levels: pd.DataFrame, ends: list[float]) -> Part:
+    """All columns share one axis, so that a weak one looks weak."""
     table = rating_frame(levels.drop(columns="column"))
     if len(levels) > _MOST_LEVELS_SHOWN:
         largest = table.frame.sort_values("exposure", ascending=False, kind="stable")
@@ -93,4 +97,6 @@ def _relativities(levels: pd.DataFrame) -> Part:
         Series("", relativity.where(relativity <= 1), NON_EVENT, low=1),
     ]
     rows = list(levels["level"])
-    return Chart("Relativity of each level", "Relativity", rows, series, guides=[1], table=table)
+    return Chart(
+        "Relativity of each level", "Relativity", rows, series, guides=[1], ends=ends, table=table
+    )

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from encexplorer import Bins, EncexplorerError, EncexplorerWarning, TableRegressor, load, save
+from encexplorer import Bins, EncexplorerError, EncexplorerWarning, TableRegressor, diff, load, save
 from encexplorer.dataset.dataset import Dataset
 from encexplorer.scorecard.rating import fit_rating, validate_rating
 from tests.models.helpers import policies
@@ -171,6 +171,15 @@ def test_the_workbook_and_the_document_show_it(tmp_path):
     page = (tmp_path / "rates.html").read_text("utf-8")
     assert f"The base rate is {usual().base_rate_:.6g}" in page
     assert all(f">{one:.3f}<" in page for one in usual().table_["relativity"])
+
+
+def test_diff_compares_the_relativities():
+    old, new = rating(ONE_HOT), rating(ONE_HOT, y=CLAIMS * np.where(X["fuel"] == "petrol", 3, 1))
+    changes = diff(old, new)
+    petrol = changes.set_index("level").loc["petrol", ["old", "new"]].tolist()
+    assert petrol == [one.table_.set_index("level")["relativity"]["petrol"] for one in (old, new)]
+    assert petrol[1] == pytest.approx(1.5, rel=0.1)
+    assert changes.attrs["notes"][0].startswith("The base rate changed")
 
 
 def test_actual_against_expected_is_held_out():
