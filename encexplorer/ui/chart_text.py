@@ -5,6 +5,7 @@ nothing by itself. Texts here are Plotly's HTML, in which users' text is escaped
 """
 
 import html
+import re
 import textwrap
 from typing import Any
 
@@ -19,13 +20,19 @@ _ROW_LETTERS, _COLUMN_LETTERS, _LEGEND_LETTERS = 18, 16, 36
 _BESIDE_NUMBERS = 45  # pixels left of a plot whose ticks are numbers
 
 
+class _Wrapper(textwrap.TextWrapper):
+    """Labels such as furniture/equipment and credit_amount may break after their / or _."""
+
+    wordsep_re = re.compile(r"(\s+|(?<=[-/_])(?=\w))")
+
+
 def wrapped(text: str, letters: float, most_lines: int | None = None) -> str:
     """Text that has its own line breaks is left as it is."""
     plain = html.unescape(text)
     if "<" in text or len(plain) <= letters:
         return text
     width = max(int(letters), 6)
-    lines = textwrap.wrap(plain, width)
+    lines = _Wrapper(width).wrap(plain)
     if most_lines and len(lines) > most_lines:  # Long names often differ only in their ending.
         kept = width * most_lines - 1
         cut = f"{plain[: kept - kept // 2]}…{plain[-(kept // 2) :]}"

@@ -87,8 +87,8 @@ def show_grid(grid: Grid) -> None:
         show_terms(grid.table)
 
 
-def show_terms(table: ReportTable, visible_rows: float = 10.5, **more: Any) -> None:
-    """The download keeps shares as fractions. Half a visible row shows that there are more.
+def show_terms(table: ReportTable, visible_rows: int = 10, **more: Any) -> None:
+    """The download keeps shares as fractions.
 
     Other arguments go to `show_table`.
     """
@@ -106,7 +106,7 @@ def show_terms(table: ReportTable, visible_rows: float = 10.5, **more: Any) -> N
             pattern = "%.3f%%" if cells[cells > 0].median() < 0.5 else "%.1f%%"
         config[column] = st.column_config.NumberColumn(heading, format=pattern, help=meaning)
     if "level" in shown and shown["level"].astype(str).str.len().max() > 20:
-        config["level"]["width"] = 200
+        config["level"]["width"] = 280
     config |= more.pop("column_config", {})
     more = {
         "download": table.frame if table.documented else table.headed,

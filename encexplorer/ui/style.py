@@ -8,7 +8,7 @@ _ROOM = """
 [data-testid=stMain] h3 { font-size: 1.25rem; padding-top: 0.25rem; }
 [data-testid=stAlertContainer] { padding: 0.6rem 0.9rem; }
 [data-testid=stHorizontalBlock]:has(> [data-testid=stColumn]) { row-gap: 0.75rem; }
-[data-testid=stMultiSelect] :has(> [data-tag]) { max-height: 16rem; }
+[data-testid=stMultiSelect] :has([data-tag]) { max-height: 16rem; }
 .st-key-page-title { align-items: baseline; row-gap: 0; }
 [data-testid=stPageLink] a, [data-testid=stPageLink] a * { white-space: normal; height: auto; }
 [data-testid=stSidebar] [data-testid=stMarkdown] p:not(:last-child) { margin-bottom: 0.5rem; }

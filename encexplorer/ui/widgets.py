@@ -97,8 +97,8 @@ def show_table(
             st.caption(f"The first {most:,} of {len(frame):,} rows. The download has them all.")
 
 
-def sized(frame: pd.DataFrame, most_rows: float, pixels: int = _ROW_PIXELS) -> dict[str, Any]:
-    """The arguments for a table that scrolls beyond `most_rows`.
+def sized(frame: pd.DataFrame, most_rows: int, pixels: int = _ROW_PIXELS) -> dict[str, Any]:
+    """The arguments for a table that scrolls beyond `most_rows`, which half a row then shows.
 
     All rows have one height, so level names wrap only where most of them are long. Reasons wrap
     where any is, since half a sentence is of no use.
@@ -109,7 +109,8 @@ def sized(frame: pd.DataFrame, most_rows: float, pixels: int = _ROW_PIXELS) -> d
         len(str(reason)) > _LONGEST_REASON for reason in frame.get("reason", ())
     )
     row = _WRAPPED_ROW_PIXELS if wraps else pixels
-    return {"row_height": row, "height": 38 + int(min(row * len(frame), pixels * most_rows))}
+    visible = min(len(frame), pixels * most_rows // row + 0.5)
+    return {"row_height": row, "height": 38 + int(row * visible)}
 
 
 def _rounded(cells: pd.Series) -> Any:

@@ -15,7 +15,7 @@ from encexplorer.reports.tables import ReportTable
 from encexplorer.ui import charts
 from encexplorer.ui.diagnose.figures import full_title, show_pair_map
 from encexplorer.ui.jobs import result_of
-from encexplorer.ui.report import show_parts
+from encexplorer.ui.report import show_parts, show_terms
 from encexplorer.ui.state import pick
 from encexplorer.ui.text import bold, bold_list
 from encexplorer.ui.widgets import page_link
@@ -60,8 +60,10 @@ def _show_columns(parts: DiagnosisParts) -> None:
         words = f"Suspiciously good at predicting the target alone: {bold_list(flagged['column'])}."
     st.markdown(words, help=f"{HELP['leakage']}\n\n**{heading}**: {meaning}")
     chart = leak_chart(table.set_index("column")[term], table["leakage"], heading, guess, bands)
-    table = table.drop(columns=["reason"] * flagged.empty).dropna(axis=1, how="all")
-    show_parts([chart, ReportTable(table, "column_leakage")])
+    table = table.dropna(axis=1, how="all")
+    show_parts([chart])
+    # The findings above give the reasons.
+    show_terms(ReportTable(table.drop(columns="reason"), "column_leakage"), download=table)
 
 
 def _show_probes(parts: DiagnosisParts, found: PlanProbes) -> None:

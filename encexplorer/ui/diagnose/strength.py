@@ -43,7 +43,7 @@ def strongest_first(parts: DiagnosisParts) -> dict[str, Estimate]:
     """The dropped columns come last."""
     ivs = {name: profile.iv for name, profile in parts.profiles.items() if profile.iv}
     dropped = parts.plan.dropped
-    names = sorted(ivs, key=lambda name: (name in dropped, -ivs[name].real, -ivs[name].textbook))
+    names = sorted(ivs, key=lambda name: (name in dropped, -ivs[name].real, -ivs[name].net))
     return {name: ivs[name] for name in names}
 
 

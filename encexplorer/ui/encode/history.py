@@ -97,4 +97,4 @@ def explain_from_history(space: Workspace, preview: LevelPreview, row: int, outp
     )
     show_derivation([*derive_row([fit.feature.source], table, row), *found.steps])
     st.caption(f"The level's last {counted(len(found.rows), 'row')}. {escape(found.rule)}")
-    show_table(found.rows, "explained-rows", **sized(found.rows, 8.5))
+    show_table(found.rows, "explained-rows", **sized(found.rows, 8))

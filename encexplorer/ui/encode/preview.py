@@ -28,7 +28,7 @@ def show_preview(space: Workspace) -> None:
         return
     _verdict(space, preview)
 
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         view = pick(
             "encode.rows",
             "Encode the rows as",

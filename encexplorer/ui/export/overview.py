@@ -10,7 +10,7 @@ from encexplorer.reports.report import Tone
 from encexplorer.ui.findings import checked_findings, show_verdict
 from encexplorer.ui.report import show_terms
 from encexplorer.ui.text import bold_list, counted, escape, joined
-from encexplorer.ui.widgets import page_link, show_table
+from encexplorer.ui.widgets import page_link, show_table, sized
 from encexplorer.workspace import Workspace
 from encexplorer.workspace.exporting import ExportFit
 from encexplorer.workspace.previews import order_warnings
@@ -58,7 +58,7 @@ def _misread(checks: list[Check]) -> list[str]:
 
 def show_plan(fit: ExportFit) -> None:
     """There is room for three columns. The download has them all."""
-    show_terms(fit.plan, 6.5, column_order=["column", "encoding", "width"])
+    show_terms(fit.plan, 6, column_order=["column", "encoding", "width"])
     page_link("encode", "Change the plan")
 
 
@@ -70,7 +70,7 @@ def show_preview(fit: ExportFit) -> None:
         f"The first {counted(len(rows), 'row')} of {whose}"
         f"{cut * (rows.shape[1] > _PREVIEW_COLUMNS)}."
     )
-    show_table(rows.iloc[:, :_PREVIEW_COLUMNS], "preview", download=rows, height=283)
+    show_table(rows.iloc[:, :_PREVIEW_COLUMNS], "preview", download=rows, **sized(rows, 7))
 
 
 def show_checks(checks: list[Check] | None) -> None:

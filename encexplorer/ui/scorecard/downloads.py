@@ -25,7 +25,8 @@ def show_downloads(space: Workspace, built: ValidatedCard | ValidatedRating) -> 
         columns = list(space.dataset.frame.columns)
         keep = [name for name in space.view.get("scorecard.keep", ()) if name in columns]
         meaning = "Columns to copy beside the result, such as the row's key."
-        st.multiselect("Keep", columns, help=meaning, **viewed("scorecard.keep", keep))
+        wiring = viewed("scorecard.keep", keep)
+        st.multiselect("Columns to copy", columns, placeholder="None", help=meaning, **wiring)
         bundle = replace(bundle, sql=SqlOptions(dialect, table, tuple(keep)))
     finally:  # The zip takes these choices, but a bad name must not hide the other files.
         with buttons:

@@ -40,7 +40,7 @@ def show_points(space: Workspace, built: ValidatedCard) -> None:
         return
     show_rows(space.cached(figures.points_by_column, card))
     first = ["column", "level", "points"]
-    show_terms(card_table(card.table[[*first, *card.table.columns.drop(first)]], "scorecard"), 20.5)
+    show_terms(card_table(card.table[[*first, *card.table.columns.drop(first)]], "scorecard"), 20)
 
 
 def show_performance(space: Workspace, built: ValidatedCard) -> None:
