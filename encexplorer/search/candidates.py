@@ -16,7 +16,7 @@ from encexplorer.core.observations import Observations
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.encoding import Encoding, encoder_of
 from encexplorer.pipeline.histories import fit_feature
-from encexplorer.search.expiry import expires
+from encexplorer.search.expiry import tells_time
 from encexplorer.search.screening import binned, rank
 from encexplorer.search.validation import SearchData
 from encexplorer.sources import Bins, Column, DatePart, Difference, Ratio, Source, as_source
@@ -156,11 +156,9 @@ def coder(data: SearchData) -> Callable[[Addition], Ints]:
         shared = of_source(recent.source)
         fit = fit_feature(recent.source, recent.encoding, past.table, shared, shared=shared)
         values = to_dense(fit.training_values())[data.sample]
-        codes = binned(values[:, np.nan_to_num(values).var(axis=0).argmax()])
-        times = past.observations.times
-        assert times is not None
-        # A value that only grows with time, as a large level's count does, says nothing new.
-        return codes.astype(np.int8) * (not expires(codes[np.argsort(times[data.sample])]))
+        numbers = values[:, np.nan_to_num(values).var(axis=0).argmax()]
+        # One that only tells the time, as a large level's count does, is screened as a constant.
+        return binned(numbers).astype(np.int8) * (not tells_time(numbers, data.observations))
 
     @lru_cache(maxsize=1)
     def of_source(source: Source) -> Observations:

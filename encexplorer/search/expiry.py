@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from encexplorer.core.arrays import Ints
+from encexplorer.core.arrays import Floats, Ints
 from encexplorer.core.columns import ColumnCache
 from encexplorer.core.observations import Observations
 from encexplorer.sources import Source
@@ -17,6 +17,7 @@ _MOST_ROWS = 100_000
 _EARLIER = 0.8  # of the rows
 _LEAST_SEEN = 0.2  # of the later rows' levels that would be seen if the rows came in any order
 _MOST_AT_ONCE = 1.1  # levels in use, on average, where each gives way to the next
+_STEADY_RISE = 0.9  # a correlation with time
 
 
 def expiring_among(
@@ -29,14 +30,19 @@ def expiring_among(
     rows = shuffled[np.argsort(observations.times[shuffled], kind="stable")]
     table, observations = table.take(rows), observations.take(rows)
 
-    return tuple(
-        one for one in sources if expires(one.fit(table, observations).levels(table).codes)
-    )
+    def expires(source: Source) -> bool:
+        codes = source.fit(table, observations).levels(table).codes
+        return _is_new_later(codes) or _is_clock(codes)
+
+    return tuple(filter(expires, sources))
 
 
-def expires(codes: Ints) -> bool:
-    """For rows in the order of time."""
-    return _is_new_later(codes) or _is_clock(codes)
+def tells_time(numbers: Floats, observations: Observations) -> bool:
+    """Whether they rise so steadily with time that later rows lie beyond all earlier ones."""
+    numbers, times = np.nan_to_num(numbers), observations.times
+    if times is None or not np.ptp(numbers):
+        return False
+    return bool(np.corrcoef(numbers, times)[0, 1] > _STEADY_RISE)
 
 
 def _is_new_later(codes: Ints) -> bool:

@@ -22,6 +22,11 @@ _WEEKLY = ("weekday", "hour", "minute_of_day")
 _LEAST_REPEATS = 0.02  # of the rows, which are not the first of their level
 
 
+def may_be_codes(name: str, table: ColumnCache) -> bool:
+    """Whole numbers may stand for customers or products."""
+    return not (table.numbers(name) % 1 > 0).any()
+
+
 def recurring(names: Sequence[str], table: ColumnCache, most: int) -> list[Source]:
     """At most `most` of the columns and of their pairs, in which enough rows have a history.
 

@@ -17,13 +17,13 @@ from encexplorer.core.splits import Split
 from encexplorer.errors import EncexplorerError
 from encexplorer.models import LightGBM, Model
 from encexplorer.models.base import model_weights
-from encexplorer.pipeline.encoding import Encoding, reads_levels, title_of, within_sql
+from encexplorer.pipeline.encoding import Encoding, encoder_of, reads_levels, title_of, within_sql
 from encexplorer.pipeline.plan import Plan
 from encexplorer.search import candidates
 from encexplorer.search.budget import SearchBudget
 from encexplorer.search.candidates import Addition
 from encexplorer.search.evidence import Gain, Score
-from encexplorer.search.histories import history_encodings, recurring, weekly_parts
+from encexplorer.search.histories import history_encodings, may_be_codes, recurring, weekly_parts
 from encexplorer.search.scope import LABEL, NUMBER, TARGET, Scope, has_phrases
 from encexplorer.search.screening import LEAST_AGREEMENT, agreement, errors_seen
 from encexplorer.search.validation import (
@@ -44,7 +44,7 @@ STAGES = 10
 _FEW_LEVELS, _MOST_SPELT, _MOST_ADJUSTED = 8, 3, 4
 # What a step must gain, in standard errors. One that simplifies need only do no harm.
 _SIMPLER, _WIDER, _DERIVED, _MUCH_WIDER = 0.0, 0.5, 1.0, 1.5
-_ASKED_FOR = -2.0
+_ASKED_FOR, _CLEAR = -2.0, 2.0
 # A wider plan must also gain this share of the lead over guessing, however certain the gain is.
 _LEAST_SHARE = 0.001
 _CROSSED_ROWS, _OVERFITTED_ROWS = 8_000, 15_000
@@ -94,8 +94,8 @@ class Search:
         self._levels = {name: len(self.table[name].keys) for name in scope.categorical}
         self._levels |= {name: candidates.distinct(name, self.table) for name in scope.numeric}
         groups, times = self.observations.groups, self.observations.times
-        # With times a count grows from row to row in training, and stands still in service.
-        self._count = COUNT if times is None else FREQUENCY
+        # With times a count changes from row to row in training, and stands still in service.
+        self._counts_hold = times is None
         self._units = groups if groups is not None or times is None else blocks
 
     @property
@@ -137,7 +137,9 @@ class Search:
         weekly = [pair for name in self.scope.dates for pair in weekly_parts(name, self.table)]
         title = f"Add the weekday and time of {_named(self.scope.dates, 'dates', most=3)}"
         self._try(title, self.scope.dates, lambda plan, _: _with(plan, weekly), _ASKED_FOR, False)
-        names = [*self._by_importance(self.scope.categorical), *self.scope.expiring_columns]
+        numbers = self.scope.numeric * self.scope.whole_table
+        codes = [name for name in numbers if may_be_codes(name, self.table)]
+        names = self._by_importance([*self.scope.categorical, *codes, *self.scope.expiring_columns])
         encodings = history_encodings(at, timeline)
         most = self.budget.histories(self.data.past.table.size) // len(encodings)
         found = [
@@ -154,7 +156,11 @@ class Search:
             self._recode("Label codes where levels are few", few, LABEL, _SIMPLER)
         self._recode("One-hot where levels are few", few, ONE_HOT, _MUCH_WIDER)
         many = [name for name in varied if name not in few]
-        self._extend("Add counts and label codes", many, self._count, LABEL)
+        if self._counts_hold:
+            self._extend("Add counts and label codes", many, COUNT, LABEL)
+        else:  # A share at least does not grow, but a model can still tell the time from it.
+            self._extend("Add label codes", many, LABEL)
+            self._extend("Add frequencies", many, FREQUENCY, needs=_CLEAR)
 
     def _spelling(self) -> None:
         names = self._by_importance(self.scope.categorical)
@@ -183,7 +189,7 @@ class Search:
         names = self.scope.columns if self.scope.whole_table else self.scope.categorical
         sources = self._categories(self._by_importance(names))
         found = candidates.crosses(sources, size, self.budget.screened, names)
-        if found and self.table.size >= _CROSSED_ROWS:
+        if found and self._counts_hold and self.table.size >= _CROSSED_ROWS:
             # Screening cannot see what a cross's counts are worth. With this many rows, the
             # folds can tell, so even crosses that screen poorly are tried.
             self._add_by(self.best.residuals, found, batches, "crosses", -np.inf)
@@ -255,13 +261,19 @@ class Search:
 
     def _recode(self, title: str, names: Sequence[str], encoding: Encoding, needs: float) -> None:
         steps = {Column(name): self.scope.cleaned(name, encoding) for name in names}
-        self._try(title, names, lambda plan, _: Plan.of(dict(plan) | steps), needs)
 
-    def _extend(self, title: str, names: Sequence[str], *encodings: Encoding) -> bool:
+        def change(plan: Plan, _: int) -> Plan:
+            return _with(Plan.of(dict(plan) | steps), filter(_is_history, plan.pairs))
+
+        self._try(title, names, change, needs)
+
+    def _extend(
+        self, title: str, names: Sequence[str], *encodings: Encoding, needs: float = _DERIVED
+    ) -> bool:
         if self.scope.sql_only and not all(map(within_sql, encodings)):
             return False
         pairs = [(Column(n), self.scope.cleaned(n, one)) for n in names for one in encodings]
-        return self._try(title, names, lambda plan, _: _with(plan, pairs), _DERIVED)
+        return self._try(title, names, lambda plan, _: _with(plan, pairs), needs)
 
     def _add(self, additions: Sequence[Addition], batches: Sequence[int], noun: str) -> None:
         if not additions or self._add_by(self.best.residuals, additions, batches, noun):
@@ -287,7 +299,7 @@ class Search:
         if not additions:
             return False
         self.report(self._stage, f"screening {len(additions):,} {noun}")
-        known = [source for source, how in self.best.plan.pairs if reads_levels(how)]
+        known = [p[0] for p in self.best.plan.pairs if reads_levels(p[1]) and not _is_history(p)]
         task = additions, known, self._errors(residuals), self._units, least
         rankings, promise = self.runner.map(candidates.screen, [task])[0]
         taken = failures = 0
@@ -315,7 +327,7 @@ class Search:
         if addition.mean_of:
             mean = Encoding("group_mean", of=addition.mean_of, distance=addition.distance)
             return [(source, self.scope.cleaned(source.name, mean))]
-        return [(source, TARGET), (source, self._count)][: 1 + source.is_cross]
+        return [(source, TARGET), (source, COUNT)][: 1 + (source.is_cross and self._counts_hold)]
 
     def _try(
         self,
@@ -422,6 +434,10 @@ class Search:
             return Score.mean([fold.score_of_guessing(self.data.metric) for fold in folds])
         except (AttributeError, TypeError, EncexplorerError):  # The scorer needs a real model.
             return None
+
+
+def _is_history(pair: Pair) -> bool:
+    return encoder_of(pair[1]).history
 
 
 def _with(plan: Plan, pairs: Iterable[Pair]) -> Plan:

@@ -103,7 +103,7 @@ def test_the_history_of_a_cross_is_found_in_a_sample_of_the_rows(monkeypatch):
     """The event is a pair that occurred shortly before, which a thinned history would miss."""
     monkeypatch.setattr(budget, "SEARCHED_ROWS", (1_000, 1_000))
     X, random = events(100, rows=10_000)
-    X = X.assign(product=random.integers(100, size=len(X)).astype(str)).sort_values("at")
+    X = X.assign(product=random.integers(100, size=len(X))).sort_values("at")
     y = X.groupby(["shop", "product"])["at"].diff() < pd.Timedelta("8D")
     found = search_plan(Dataset.from_arrays(X, y, times=X["at"], lag=0), QUICK)
     assert ("shop", "product") in [source.columns for source, _ in histories(found.plan)]
