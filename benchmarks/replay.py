@@ -3,9 +3,9 @@
     python -m benchmarks.replay FOLDER [--folds 5]
 
 FOLDER holds flights_lga.csv.gz, which has each flight's `departure`, the time at which it `landed`,
-and whether it was `late`. For each of compare's forward folds, a model is fitted on the flights
-that had landed by the fold's start. Each day is then scored by the exported query, in DuckDB. After
-the day, `update` is given its flights, and the outcomes that are known by then.
+and whether it was `late`. For each of compare's forward folds, a model is fitted on the fold's
+training rows. Before each day, `update` is given the flights that have left since, and the outcomes
+that are known by then. The day is then scored by the exported query, in DuckDB.
 """
 
 import argparse
@@ -49,7 +49,7 @@ def compared(log: pd.DataFrame, plan: Any, model: str, folds: int) -> Iterator[t
 def replayed(log: pd.DataFrame, fold: pd.DataFrame, plan: Any, model: str) -> pd.Series:
     """The probabilities that the fold's rows get from each day's query."""
     now, day = fold[AT].min(), pd.Timedelta(LAG)
-    is_given = has_outcome = log[KNOWN] < now
+    is_given = has_outcome = log[KNOWN] + day < now  # the rows that compare trains on
     X, known = log.drop(columns=[TARGET, KNOWN]), log[is_given]
     service = TableClassifier(plan, model, positive=1, lag=LAG)
     service.fit(X[is_given], known[TARGET], times=known[AT], known_at=known[KNOWN])
