@@ -31,7 +31,8 @@ def edit_edges(space: Workspace, bins: Bins, review: BinReview) -> None:
     source = bins.source if bins_to_edit(space, bins.source) == bins else bins
     _point_out_codes(source, review)
     st.markdown("**Edges**", help="An edge is the lowest value of its range.")
-    listed = st.container(height=330, border=False) if len(edges) > _UNSCROLLED else st.container()
+    # Half of an edge shows that there are more.
+    listed = st.container(height=300, border=False) if len(edges) > _UNSCROLLED else st.container()
     for at, edge in enumerate(edges[:_MOST_EDGES]):
         with listed.container(horizontal=True, vertical_alignment="center", gap="small"):
             st.number_input(

@@ -44,7 +44,7 @@ def show_preview(space: Workspace) -> None:
     if view == "New rows" and plan.uses_target:
         st.caption("Do not train on this view: each row's own target went into its values.")
     if view == "New rows" and plan.history_time:
-        st.caption("Here the rows come again at the end of the history, not at their own times.")
+        st.caption("A history's values are those at its end, since it refuses older rows.")
     shown = frame.head(SHOWN_ROWS)
     config = {
         name: number_column(cells.to_numpy())

@@ -15,6 +15,7 @@ from encexplorer.reports.glossary import SHARE
 from encexplorer.reports.tables import cell_text
 from encexplorer.sources import Source
 from encexplorer.ui.controls import controlled, key_about
+from encexplorer.ui.numbers import brief
 from encexplorer.ui.text import counted, escape, joined, shorten
 from encexplorer.ui.widgets import button
 from encexplorer.workspace import Workspace, exploring
@@ -104,6 +105,7 @@ def show_lines(state: ListState, lines: list[LevelLine], value_title: str) -> No
         for slot, line in enumerate(found[first : first + PAGE]):
             level = line.level
             mean = mean_title and cell_text(level.mean, SHARE if task == "binary" else "")
+            mean = brief(level.mean) if space.dataset.target.is_rate and mean else mean
             with _line(slot):
                 _tick_box(state, slot, line, level.key in picked)
                 for text in (cell_text(level.rows), *[mean] * bool(mean_title), line.value):
