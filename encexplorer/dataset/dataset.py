@@ -143,7 +143,7 @@ class Dataset:
     def settled_setup(self) -> Setup:
         """With the task, the event and every role that were suggested."""
         target = self.target
-        return replace(self.setup, task=target.task, positive=target.event, roles=self.roles)
+        return replace(self.setup, task=target.full_task, positive=target.event, roles=self.roles)
 
     @property
     def categorical(self) -> list[str]:

@@ -50,8 +50,9 @@ class Explanation:
     @property
     def target(self) -> str:
         target = self.fit.observations.known_target
-        own = target.values[self.row]
-        return target.classes[own] if target.classes else spell(own)
+        if target.classes:
+            return target.classes[target.values[self.row]]
+        return spell(target.totals[self.row])
 
     @cached_property
     def same_level(self) -> Bools:
@@ -75,13 +76,14 @@ class Explanation:
             shown = shown[max(min(start, len(shown) - most), 0) :][:most]
         target = observations.known_target
         same, feeding = self.same_level[shown], self.feeding[shown]
-        values = target.values[shown]
+        values, totals = target.values[shown], target.totals[shown]
         overall = feeding | _constants_are_shared(self.fit)
         groups = observations.groups if self.counted_rows is None else None
         columns = {
             "Row": (shown if self.counted_rows is None else self.counted_rows[shown]) + 1,
             "Level": [key_text(key) for key in levels.keys[levels.codes[shown]]],
-            "Target": np.array(target.classes, dtype=object)[values] if target.classes else values,
+            "Target": np.array(target.classes, dtype=object)[values] if target.classes else totals,
+            "Exposure": None if target.exposure is None else target.exposure[shown],
             "Weight": None if observations.weights is None else observations.weights[shown],
             "Group no.": None if groups is None else groups[shown] + 1,
             "Time rank": None if observations.times is None else observations.times[shown] + 1,
@@ -221,6 +223,8 @@ def describe_feeding(fit: Fit) -> str:
     if fit.in_parts or scheme.rebases(observations):
         change = "weighted by class" if observations.known_target.classes else "shifted"
         overall = "event rate" if observations.known_target.classes else "mean"
+        if observations.known_target.is_rate:
+            change, overall = "given scaled exposures", "rate"
         sentences.append(f"The feeding rows are {change} to have the whole table's {overall}.")
         return " ".join(sentences)
     source = (

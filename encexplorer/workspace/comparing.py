@@ -26,6 +26,7 @@ from encexplorer.reports.findings import Finding
 from encexplorer.sources import Column, Source
 from encexplorer.tasks import cluster_or, scheduler_address
 from encexplorer.workspace.jobs import Job, Run
+from encexplorer.workspace.project import on_time
 from encexplorer.workspace.settings import ALL_ROWS
 from encexplorer.workspace.workspace import Workspace
 
@@ -121,6 +122,7 @@ def sweep_job(
 def before_split_job(space: Workspace) -> Job[Comparison]:
     """Target encoding inside each fold, and the mistake of fitting it on all rows first."""
     honest = _contender(space, "target")
+    honest = replace(honest, plan=on_time(honest.plan, None))  # No history can make the mistake.
     both = [
         honest,
         replace(honest, name="before_split", title="Before the split", before_split=True),

@@ -132,8 +132,6 @@ def histories(space: Workspace, source: Source | None = None) -> dict[str, Encod
     at, timeline = history_time(space.dataset), space.dataset.observations.timeline
     if not (at and timeline) or space.dataset.absent_from_test([at]):
         return {}
-    if at in space.plan.dropped and space.project.facts(Column(at)).dropped_by != "search":
-        return {}
     if source and (source.uses_target or source == Column(at)):
         return {}
     return space.cached(_usual_histories, space.dataset, at)

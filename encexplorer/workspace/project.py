@@ -97,7 +97,7 @@ class Project:
 
     def plan_in_force(self, dataset: Dataset) -> Plan:
         """What was chosen, as far as it suits the setup, with defaults for the rest."""
-        chosen, task = _on_time(self.chosen, history_time(dataset)), dataset.target.task
+        chosen, task = on_time(self.chosen, history_time(dataset)), dataset.target.task
         return self.informed(chosen.for_table(available(dataset), dataset.categorical, task))
 
     def informed(self, plan: Plan) -> Plan:
@@ -177,7 +177,7 @@ def history_time(dataset: Dataset) -> str | None:
     return name if holds_dates and name in available(dataset) else None
 
 
-def _on_time(plan: Plan, time: str | None) -> Plan:
+def on_time(plan: Plan, time: str | None) -> Plan:
     """Without the histories that run on another column."""
     for source, own in plan.steps:
         kept = [one for one in own if not encoder_of(one).history or settings_of(one)["at"] == time]

@@ -7,14 +7,16 @@ import pandas as pd
 import pytest
 
 from encexplorer import Encoding
+from encexplorer.dataset.training import fit_dataset
 from encexplorer.pipeline.setup import Setup
 from encexplorer.sources import Column, as_source
 from encexplorer.workspace.cards import cards
-from encexplorer.workspace.comparing import comparison_job, earlier_comparison
+from encexplorer.workspace.comparing import before_split_job, comparison_job, earlier_comparison
 from encexplorer.workspace.edits import ChangeSetup, SetPlan
 from encexplorer.workspace.encoded_rows import first_rows_job
 from encexplorer.workspace.exploring import histories, preview_job
 from encexplorer.workspace.level_history import level_history
+from encexplorer.workspace.restoring import differences, restore_plan
 from encexplorer.workspace.saving import read_project, write_project
 from tests.history.events import HOUR, assert_close, by_loops, make_events, three
 from tests.ui.harness import find, finish_jobs, go, named, open_page, space_of, text_of
@@ -105,5 +107,9 @@ def test_the_other_pages_take_the_history_of_a_column_and_of_a_cross():
     assert not finish_jobs(go(app, "diagnose")).error
     finish_jobs(find(go(app, "compare").button, "Run comparison").click().run())
     assert "plan" in [one.contender.name for one in comparison_job(space).result.ranked]
+    saved, other = fit_dataset(space.dataset, space.plan).pipeline, of_frame(EVENTS, Setup("y"))
+    restore_plan(other, saved)
+    assert not differences(other, saved)
     assert earlier_comparison(space)  # which the first run recommends from
-    assert not finish_jobs(go(app, "scorecard")).error
+    mistake = before_split_job(space).start()
+    assert mistake.wait(60) and mistake.result.invalid

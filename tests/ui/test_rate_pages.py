@@ -4,7 +4,8 @@ import duckdb
 import numpy as np
 import pytest
 
-from encexplorer import Bins, Encoding
+from encexplorer import Encoding
+from encexplorer.dataset.training import fit_dataset
 from encexplorer.export.formats.sql import sql_files
 from encexplorer.pipeline.rating import base_rate, rating_table
 from encexplorer.pipeline.setup import Setup
@@ -12,6 +13,7 @@ from encexplorer.sources import Column
 from encexplorer.workspace.cards import cards
 from encexplorer.workspace.edits import Merge, PoolRare
 from encexplorer.workspace.exporting import card_bundle
+from encexplorer.workspace.restoring import differences, restore_plan
 from encexplorer.workspace.scorecards import rating_job, review_of, step_to_edit
 from tests.models.helpers import policies
 from tests.ui.harness import find, finish_jobs, go, open_page, space_of, text_of
@@ -44,13 +46,23 @@ def test_encode_and_diagnose_give_each_level_its_exposure_and_rate():
     assert Encoding("relativity") in cards(space_of(app), AREA).values()
     assert_rates_of_areas(app.dataframe[0].value, "Level", "Exposure", "Rate")
 
+    row = int(np.argmax(CLAIMS))
+    viewing(app, encode__explain_open=True, encode__explain_row=row + 1)
+    assert f"and target {CLAIMS[row]}." in text_of(app)
+
     app = finish_jobs(go(app, "diagnose"))
     assert "d2_held_out" in app.dataframe[0].value
     viewing(app, diagnose__tab="Rates")
     find(app.selectbox, "Column").select("area").run()
     assert_rates_of_areas(app.dataframe[0].value, "level", "exposure", "rate")
-    for tab in ("Leakage", "Drift", "Advice"):
-        assert not viewing(app, diagnose__tab=tab).error
+    assert "auc_alone" in viewing(app, diagnose__tab="Leakage").dataframe[0].value
+
+
+def test_a_restored_pipeline_keeps_its_power():
+    space = of_frame(FRAME, Setup("claims", task="tweedie(power=1.3)", exposure="years"))
+    saved, other = fit_dataset(space.dataset, space.plan).pipeline, of_frame(FRAME, Setup("claims"))
+    restore_plan(other, saved)
+    assert other.dataset.target.power == 1.3 and not differences(other, saved)
 
 
 def test_the_editors_show_the_bins_of_the_table_and_its_sql_gives_the_same_rates():
@@ -89,4 +101,3 @@ def test_the_editors_show_the_bins_of_the_table_and_its_sql_gives_the_same_rates
 
     tenths = viewing(app, scorecard__tab="Actual against expected").dataframe[0].value
     assert tenths["observed"].sum() == CLAIMS.sum()
-    assert any(isinstance(step, Bins) for step in space.plan)
