@@ -14,17 +14,16 @@ from encexplorer.core.columns import ColumnCache
 from encexplorer.core.folds import MOST_GROUP_FOLDS_PER_BLOCK, forward_feeds
 from encexplorer.core.number_text import EXACT_INTEGERS
 from encexplorer.core.observations import Observations, Summed, read_seed
-from encexplorer.core.rates import GAMMA_POWER, read_exposure
 from encexplorer.core.spelling import PLAIN, Spelling
 from encexplorer.core.target import (
     MOST_NUMBERED_CLASSES,
     Target,
     is_rate_task,
     read_target,
-    warn_of_unexposed,
 )
 from encexplorer.engines.backends.base import Backend, Draw, Item
 from encexplorer.engines.counts import dealt_out, is_counted
+from encexplorer.engines.rates import check_rates
 from encexplorer.engines.timeline import LazyTimeline, require_times
 from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_CLASSES
@@ -270,36 +269,10 @@ class LazyTable:
         self.target = read_target([1, 2], task, positive, exposure=[1, 1])
         for use in (use for use in ("target", "exposure") if use in self.names):
             self.items[use] = self.fitted(Column(self.names[use]))
-        frame = self.backend.select(self.items).with_columns(exposure=self.exposure)
-        y, exposure = nw.col("target"), nw.col("exposure")
-        faults = {
-            "The target is blank or no finite number": ~y.is_finite().fill_null(False),
-            "The exposure is blank or no finite number": ~exposure.is_finite().fill_null(False),
-            "The exposure is negative": exposure < 0,
-            "A count or an amount cannot be negative, but the target is": y < 0,
-            "The target is above 0 on an exposure of 0": (y > 0) & (exposure == 0),
-        }
-        if self.target.power == GAMMA_POWER:
-            words = "A power of 2 is the gamma, which needs positive amounts, but the target is 0"
-            faults[words] = (y == 0) & (exposure > 0)
-        rate = nw.col("rate")
-        found = self.backend.checked(
-            frame.with_columns(rate=nw.when(exposure > 0).then(y / exposure)),
-            {f"{k} in {{:,}} rows. Mend or drop those rows.": v for k, v in faults.items()},
-            low=rate.min(),
-            high=rate.max(),
-            exposed=rate.count(),
-            rows=nw.len(),
-        )
-        if unexposed := int(found["rows"] - found["exposed"]):
-            if not found["exposed"]:
-                read_exposure(pd.Series([0]))  # It refuses a column of zeros.
-            warn_of_unexposed(unexposed, int(found["rows"]))
-            exposed = (exposure > 0).cast(nw.Float64)
+        if check_rates(self.backend, self.items, self.exposure, self.target):
+            exposed = (self.exposure > 0).cast(nw.Float64)
             self.weight = exposed if self.weight is None else self.weight * exposed
-        totals = self._totals([], {})
-        read_target(found[["low", "high"]], self.target.full_task)  # It refuses a constant.
-        return totals
+        return self._totals([], {})
 
     def _totals(self, keys: list[str], more: Mapping[str, nw.Expr], most: int = 1) -> pd.DataFrame:
         """The rows, their weight and its squares, in all or by the keys."""

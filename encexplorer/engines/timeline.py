@@ -35,10 +35,15 @@ class Ticks(Source):
 
     def sql(self, table: SqlTable) -> Sql:
         name = self.source.name
-        if table.dialect.name != "duckdb" or table.kinds[name] != "date":
+        if table.kinds[name] != "date":
             return as_float(self.source.in_sql(table).microseconds)
         # A history reads its times again and again, so stored dates skip the way through text.
-        time = table.native(table.dialect.microseconds, x=table.cell(name))
+        template, cell = table.dialect.microseconds, table.cell(name)
+        if table.dialect.name == "spark" and self.source.zone:
+            template = "UNIX_MICROS(:x)"
+        elif table.dialect.name == "spark":
+            cell = table.native("CAST(:x AS TIMESTAMP_NTZ)", x=cell)
+        time = table.native(template, x=cell)
         first, end = (
             np.datetime64(f"{year:04}", "us").astype(float)
             for year in (REAL_YEARS[0], REAL_YEARS[1] + 1)
@@ -81,7 +86,10 @@ class LazyTimeline:
             use: 1 if "dates" in one.holds else self.rule.clock.per_unit
             for use, one in clocks.items()
         }
-        ticks = {use: (self._cells[use] * float(scale)).round() for use, scale in scales.items()}
+        ticks = {
+            use: cell if "dates" in clocks[use].holds else (cell * float(scales[use])).round()
+            for use, cell in self._cells.items()
+        }
         self.at = ticks["time"]
         self.known = self.at + float(self.rule.known[0] - self.rule.at[0])
         if "known_at" in names:
@@ -111,14 +119,14 @@ class LazyTimeline:
         """The lowest and the highest time, as the column holds them."""
         time = self._cells["time"]
         faults = {
-            "The time is blank in {:,} rows, which cannot be put in order. Fill them in, drop "
+            "The time is blank in {rows}, which cannot be put in order. Fill them in, drop "
             "them, or do without a time column.": ~time.is_finite().fill_null(False)
         }
         if (known := self._cells.get("known_at")) is not None:
             faults |= {
-                "known_at is blank in {:,} rows. Say when their outcomes were known, or drop the "
+                "known_at is blank in {rows}. Say when their outcomes were known, or drop the "
                 "rows whose outcome is not known yet.": known.is_null(),
-                "The outcome is known before the row's own time in {:,} rows. Mend known_at "
+                "The outcome is known before the row's own time in {rows}. Mend known_at "
                 "there, or drop those rows.": known < (0 if is_wait else time),
             }
         frame = self.backend.select(self.items)

@@ -25,7 +25,7 @@ def policies(size=600):
     return pd.DataFrame({"id": range(size), **columns})
 
 
-@on("duckdb")
+@on("duckdb", SPARK)
 def test_the_worked_example_holds_in_any_unit(engine):
     rows = pd.DataFrame({"x": list("aabb"), "claims": [20, 10, 10, 0], "days": 50 * 365})
     encoder = TableEncoder({"x": "relativity(smoothing=10)"})
@@ -43,7 +43,6 @@ def test_the_worked_example_holds_in_any_unit(engine):
         ("duckdb", None, {"exposure": "years", "sample_weight": "weight"}),
         ("polars", "tweedie(power=1.3)", {}),
         ("polars", "tweedie", {"exposure": "years"}),
-        pytest.param("spark", None, {"exposure": "years"}, marks=SPARK.marks),
     ],
     indirect=["engine"],
 )

@@ -39,7 +39,6 @@ LATE = {"times": "at", "known_at": "known", "sample_weight": "weight"}
         ("polars", None, 2, "1h", LATE, 60),
         ("polars", "1min", 0, "1h", LATE, 10_000),  # Every gap is thousands of half-lives.
         ("duckdb", "5h", 2, "1h", LATE, 60),
-        pytest.param("spark", "1h", 2, "2h", LATE, 10_000, marks=SPARK.marks),
     ],
     indirect=["engine"],
 )
@@ -60,7 +59,7 @@ def test_a_history_has_the_values_of_a_double_loop(engine, half_life, smoothing,
     assert_close(engine.frame(encoder.transform(engine.lazy(later)))[OUTPUTS], expected)
 
 
-@on("duckdb")
+@on("duckdb", SPARK)
 def test_no_precision_is_lost_over_ten_thousand_half_lives(engine):
     # Every half-life has a row, so rows straddle each point where a running sum starts afresh.
     events = make_events(rows=12_000, hours=10_000)
@@ -85,6 +84,7 @@ def test_a_cross_with_cleaning_is_fitted_and_updated_as_in_memory(engine, task):
     pd.testing.assert_frame_equal(found, expected, rtol=1e-9)
 
 
+@on("duckdb", "polars")
 def test_counts_means_and_folds_see_only_what_was_known(engine):
     events = make_events().assign(amount=lambda rows: rows["amount"].mask(rows.index % 7 == 0))
     mean = Encoding("group_mean", of="amount", distance=True)

@@ -17,7 +17,7 @@ from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.setup import Setup
 from encexplorer.sources import Column
 from encexplorer.workspace.comparing import comparison_job
-from encexplorer.workspace.edits import Drop, SetPlan, SetRole
+from encexplorer.workspace.edits import ChangeSetup, Drop, SetPlan, SetRole
 from encexplorer.workspace.exporting import bundle_of, pipeline_job
 from encexplorer.workspace.opening import open_for_all
 from encexplorer.workspace.searching import search_job
@@ -164,6 +164,22 @@ def test_a_folder_is_fitted_on_all_its_rows_and_not_on_the_sample(tmp_path, monk
     assert bundle.estimator.transform_one({"shop": "a", "code": 1})["shop"] == 90
     names = zipfile.ZipFile(io.BytesIO(format_named(".zip").write(bundle))).namelist()
     assert "report.html" in names and "encoded_train.csv" not in names
+
+
+def test_a_folder_is_fitted_with_its_exposure_and_its_times(tmp_path, monkeypatch):
+    monkeypatch.setenv("ENCEXPLORER_SAMPLE_ROWS", "50")
+    rows = pd.DataFrame(
+        {"shop": ["a", "b"] * 60, "y": [3, 1, 0, 1] * 30, "years": [1, 1, 2, 0] * 30}
+    )
+    rows.assign(day=pd.date_range("2024-01-01", periods=120)).to_parquet(tmp_path / "0.parquet")
+    space = open_for_all(tmp_path, "y")
+    space.apply(ChangeSetup(exposure="years", time="day", known_at="2D", lag="1D"))
+    space.apply(SetPlan({"shop": "recent_target(at=day, smoothing=0)"}))
+    app = finish_jobs(open_page("export", space=space))
+    pipeline = pipeline_job(space).result.training.pipeline
+    assert (pipeline.rows, pipeline.setup.known_at, pipeline.setup.lag) == (90, "2D", "1D")
+    served = TableEncoder.of(pipeline).transform_one({"shop": "a", "day": "2025-01-01"})
+    assert served["shop"] == pytest.approx(1) and not app.exception
 
 
 @pytest.mark.parametrize("suffix", [".parquet", ".csv"])

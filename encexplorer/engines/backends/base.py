@@ -148,14 +148,16 @@ class Backend:
 
     def checked(self, frame: Any, faults: Mapping[str, nw.Expr], **figures: nw.Expr) -> pd.Series:
         """Figures of the whole frame, unless a row has a fault. Each fault's key is its message,
-        with a place for the number of such rows."""
+        with {rows} in place of their number."""
         flags = {f"fault{at}": one.cast(nw.Int32) for at, one in enumerate(faults.values())}
         counts = {name: nw.col(name).sum() for name in flags}
         totals = frame.with_columns(**flags).select(**counts, **figures)
         found = self.collect(totals).astype(float).iloc[0]
         for name, message in zip(flags, faults, strict=True):
-            if found[name] > 0:
-                raise EncexplorerError(message.format(int(found[name])))
+            if (count := found[name]) > 0:
+                raise EncexplorerError(
+                    message.format(rows=f"{count:,.0f} row{'s' * int(count > 1)}")
+                )
         return found
 
     def _collect(self, frame: Any) -> Any:
