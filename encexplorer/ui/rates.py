@@ -8,15 +8,14 @@ from encexplorer.reports.tables import ReportTable
 from encexplorer.ui import charts
 from encexplorer.ui.numbers import brief
 
-MOST_LEVELS = 30
+_MOST_LEVELS = 30
 LEGEND = "Bars are the exposure. Dots are the observed rate, with its 95% interval."
 _COLUMNS = ["level", "exposure", "observed", "rate", "low", "high"]
 
 
 def rate_figure(rates: pd.DataFrame, joined: bool = False) -> go.Figure:
     """`rates` are `level_rates` with a ``level``. Those of the most exposure are drawn."""
-    exposed, overall = rates[rates["exposure"] > 0], overall_rate(rates)
-    drawn = exposed[exposed["exposure"].rank(method="first", ascending=False) <= MOST_LEVELS]
+    (drawn, cut), overall = most_exposed(rates), overall_rate(rates)
     x, rate = charts.labels(drawn["level"]), drawn["rate"]
     bars = go.Bar(
         x=x,
@@ -41,7 +40,6 @@ def rate_figure(rates: pd.DataFrame, joined: bool = False) -> go.Figure:
     )
     # A tiny level's interval would flatten all the others.
     top = 1.05 * min(drawn["high"].max(), 2 * max(rate.max(), overall))
-    cut = f"The {len(drawn)} largest of {len(exposed):,} levels" * (len(exposed) > len(drawn))
     figure = go.Figure([bars, dots]).update_layout(
         hovermode="x unified",
         xaxis={"type": "category", "title": cut},
@@ -52,6 +50,14 @@ def rate_figure(rates: pd.DataFrame, joined: bool = False) -> go.Figure:
     return figure.add_shape(
         type="line", xref="paper", x0=0, x1=1, yref="y2", y0=overall, y1=overall, line=dotted
     )
+
+
+def most_exposed(levels: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """As many as a chart has room for, in their order, and a title that says if that is not all."""
+    exposed = levels[levels["exposure"] > 0]
+    drawn = exposed[exposed["exposure"].rank(method="first", ascending=False) <= _MOST_LEVELS]
+    cut = f"The {len(drawn)} largest of {len(exposed):,} levels"
+    return drawn, cut * (len(exposed) > len(drawn))
 
 
 def show_rates(rates: pd.DataFrame, key: str, joined: bool = False, height: int = 340) -> None:

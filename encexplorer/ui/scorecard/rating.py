@@ -14,7 +14,7 @@ from encexplorer.ui.export.downloads import download_format
 from encexplorer.ui.findings import checked_findings, show_verdict
 from encexplorer.ui.jobs import result_of
 from encexplorer.ui.numbers import brief
-from encexplorer.ui.rates import MOST_LEVELS
+from encexplorer.ui.rates import most_exposed
 from encexplorer.ui.report import show_terms
 from encexplorer.ui.scorecard.choices import pick_column
 from encexplorer.ui.scorecard.columns import force_columns
@@ -54,8 +54,7 @@ def show_relativities(space: Workspace, built: ValidatedRating) -> None:
 
 
 def _relativities(levels: pd.DataFrame) -> go.Figure:
-    exposed = levels[levels["exposure"] > 0]
-    drawn = exposed[exposed["exposure"].rank(method="first", ascending=False) <= MOST_LEVELS]
+    drawn, cut = most_exposed(levels)
     bars = go.Bar(
         x=charts.labels(drawn["level"]),
         y=drawn["relativity"] - 1,
@@ -67,7 +66,6 @@ def _relativities(levels: pd.DataFrame) -> go.Figure:
         ],
         hoverinfo="x+text",
     )
-    cut = f"The {len(drawn)} largest of {len(exposed):,} levels" * (len(exposed) > len(drawn))
     reach = [min(drawn["relativity"].min(), 0.9) - 0.02, max(drawn["relativity"].max(), 1.1) + 0.02]
     return go.Figure(bars).update_layout(
         xaxis={"type": "category", "title": cut}, yaxis={"title": "Relativity", "range": reach}
