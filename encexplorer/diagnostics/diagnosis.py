@@ -23,7 +23,7 @@ from encexplorer.diagnostics.drift_findings import (
     timeline_findings,
 )
 from encexplorer.diagnostics.findings import column_findings, encoding_findings
-from encexplorer.diagnostics.periods import Timeline, cut_periods, target_timeline
+from encexplorer.diagnostics.periods import TargetTimeline, cut_periods, target_timeline
 from encexplorer.diagnostics.planned import PlanProbes
 from encexplorer.diagnostics.profile import Profile, profile_columns
 from encexplorer.diagnostics.report import diagnosis_report
@@ -260,7 +260,7 @@ def assemble(
     dataset: Dataset,
     profiles: Mapping[str, Profile],
     drift: Drift | None = None,
-    timeline: Timeline | None = None,
+    timeline: TargetTimeline | None = None,
     adversary: Adversary | None = None,
     probes: PlanProbes | None = None,
     dropped: Collection[str] = (),

@@ -11,7 +11,7 @@ from encexplorer.dataset.dataset import Dataset
 from encexplorer.diagnostics.adversary import Adversary
 from encexplorer.diagnostics.column_drift import SEVERITY, ColumnDrift
 from encexplorer.diagnostics.drift import Drift
-from encexplorer.diagnostics.periods import Timeline
+from encexplorer.diagnostics.periods import TargetTimeline
 from encexplorer.diagnostics.rates import TargetDrift
 from encexplorer.reports.findings import OF_DRIFT, Finding, Remedy, Severity
 from encexplorer.sources import Source
@@ -102,7 +102,7 @@ def adversary_findings(adversary: Adversary) -> Iterator[Finding]:
         yield Finding("distinguishable", "caution", behind, {"auc": adversary.auc})
 
 
-def timeline_findings(dataset: Dataset, timeline: Timeline) -> Iterator[Finding]:
+def timeline_findings(dataset: Dataset, timeline: TargetTimeline) -> Iterator[Finding]:
     if timeline.drift == "none":
         return
     sizes = timeline.sizes

@@ -89,7 +89,7 @@ def _binned(distinct: pd.Series, ranks: Ints) -> tuple[Ints, list[str]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline:
+class TargetTimeline:
     """The target by period. ``rates`` has a column for each class, or one for a mean or a rate."""
 
     periods: Periods
@@ -102,7 +102,7 @@ class Timeline:
         return band(self.iv.real, TARGET_BANDS if self.iv.measure == "iv" else _DEVIANCE_BANDS)
 
 
-def target_timeline(dataset: Dataset, periods: Periods) -> Timeline:
+def target_timeline(dataset: Dataset, periods: Periods) -> TargetTimeline:
     rows = np.flatnonzero(periods.codes >= 0)
     view = target_classes(dataset)
     codes, outcome = periods.codes[rows], view.outcome.take(rows)
@@ -118,4 +118,4 @@ def target_timeline(dataset: Dataset, periods: Periods) -> Timeline:
         sums = pd.DataFrame(table, columns=list(view.names))
         sums = sums.iloc[:, 1:] if dataset.target.task == "binary" else sums
     rates = sums.div(sizes, axis=0).set_axis(periods.names)
-    return Timeline(periods, sizes, rates, strength(dataset, periods.codes, rows))
+    return TargetTimeline(periods, sizes, rates, strength(dataset, periods.codes, rows))

@@ -16,7 +16,7 @@ from encexplorer.pipeline.histories import Rows
 
 
 @dataclass(frozen=True, eq=False)
-class EarlierRows:
+class HistoryExplanation:
     time: pd.Timestamp
     value: float
     seen: int
@@ -25,7 +25,9 @@ class EarlierRows:
     rows: pd.DataFrame  # of the level, newest first
 
 
-def explain_history(fit: Fit, table: ColumnCache, row: int, output: int, most: int) -> EarlierRows:
+def explain_history(
+    fit: Fit, table: ColumnCache, row: int, output: int, most: int
+) -> HistoryExplanation:
     """At most `most` rows are listed."""
     feature, history = fit.feature, fit.feature.history
     assert history and feature.at
@@ -62,7 +64,7 @@ def explain_history(fit: Fit, table: ColumnCache, row: int, output: int, most: i
     steps = [f"It sees no row of its level, so it gets {fit.encoder.neutral}."]
     if seen.any():
         steps = _steps(fit, history, faded.sum(axis=0), (now - last) / DAY, result, output)
-    return EarlierRows(
+    return HistoryExplanation(
         feature.moment(now), result, int(seen.sum()), _rule(fit), steps, pd.DataFrame(columns)
     )
 

@@ -12,7 +12,7 @@ from encexplorer.diagnostics.adviser import Advice
 from encexplorer.diagnostics.diagnosis import Diagnosis, assemble
 from encexplorer.diagnostics.drift import Drift, measure_drift
 from encexplorer.diagnostics.leakage import can_be_time, column_leak, leaks_among
-from encexplorer.diagnostics.periods import Periods, Timeline, cut_periods, target_timeline
+from encexplorer.diagnostics.periods import Periods, TargetTimeline, cut_periods, target_timeline
 from encexplorer.diagnostics.planned import (
     PlanProbes,
     merged_labels,
@@ -120,7 +120,7 @@ class DiagnosisParts:
         return (self.jobs["drift"].result or (None, None))[0]
 
     @property
-    def timeline(self) -> Timeline | None:
+    def timeline(self) -> TargetTimeline | None:
         return (self.jobs["drift"].result or (None, None))[1]
 
     @property
@@ -187,7 +187,7 @@ def _drift(
     choice: SplitChoice,
     dropped: tuple[str, ...],
     computed: tuple[Source, ...],
-) -> tuple[Drift, Timeline | None]:
+) -> tuple[Drift, TargetTimeline | None]:
     drift = measure_drift(run.queued(_split, dataset, choice, dropped), run.runner, computed)
     return drift, run.queued(target_timeline, dataset, choice.periods) if choice.periods else None
 

@@ -26,12 +26,12 @@ class HistoryStep:
 
 
 @dataclass(frozen=True)
-class History:
+class UndoHistory:
     steps: tuple[HistoryStep, ...]
     position: int = 0
 
     @classmethod
-    def of(cls, project: Project, is_work: bool = False) -> "History":
+    def of(cls, project: Project, is_work: bool = False) -> "UndoHistory":
         return cls((HistoryStep("Open", project, is_work),))
 
     @property
@@ -54,14 +54,14 @@ class History:
     def to_redo(self) -> str | None:
         return next((step.label for step in self.steps[self.position + 1 :]), None)
 
-    def after(self, step: HistoryStep) -> "History":
+    def after(self, step: HistoryStep) -> "UndoHistory":
         """What could be redone is forgotten, and so are the oldest edits past the limits."""
         if step.project == self.project:
             return self
         steps = (*self.steps[: self.position + 1], step)[-MOST_EDITS:]
         while len({file for one in steps for file in one.project.uploads}) > MOST_UPLOADS:
             steps = steps[1:]
-        return History(steps, len(steps) - 1)
+        return UndoHistory(steps, len(steps) - 1)
 
-    def moved(self, steps: int) -> "History":
+    def moved(self, steps: int) -> "UndoHistory":
         return replace(self, position=min(max(self.position + steps, 0), len(self.steps) - 1))

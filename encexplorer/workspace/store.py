@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from encexplorer.errors import EncexplorerError
-from encexplorer.workspace.history import History, HistoryStep
+from encexplorer.workspace.history import HistoryStep, UndoHistory
 from encexplorer.workspace.project import Project
 from encexplorer.workspace.saving import (
     explaining_damage,
@@ -31,7 +31,7 @@ _PROJECT = "project.json"
 class Stored:
     """All that a visitor finds again after a restart."""
 
-    history: History
+    history: UndoHistory
     view: Values
     held: dict[str, Reading]  # the files of pages such as Monitor
 
@@ -95,7 +95,7 @@ class Store:
             held = {
                 slot: read_reading(one, known) for slot, one in document.get("held", {}).items()
             }
-        return Stored(History(tuple(steps), position), view, held)
+        return Stored(UndoHistory(tuple(steps), position), view, held)
 
     def delete(self, token: str) -> None:
         if (folder := self._folder(token)).exists():

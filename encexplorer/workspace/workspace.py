@@ -19,7 +19,7 @@ from encexplorer.dataset.samples import SampleTable
 from encexplorer.errors import EncexplorerError
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.setup import Setup
-from encexplorer.workspace.history import History, HistoryStep
+from encexplorer.workspace.history import HistoryStep, UndoHistory
 from encexplorer.workspace.jobs import Job, JobState
 from encexplorer.workspace.project import Project
 from encexplorer.workspace.results import Results, data_key
@@ -56,13 +56,13 @@ class Tab:
     """One of a browser's tabs. They share the project, and each has a view of its own."""
 
     view: Values | None = None
-    drawn: History | None = None
+    drawn: UndoHistory | None = None
 
 
 class Workspace:
     """`view` holds what is on show, such as the chosen column, which Undo leaves alone."""
 
-    def __init__(self, start: Project | History, view: Values | None = None) -> None:
+    def __init__(self, start: Project | UndoHistory, view: Values | None = None) -> None:
         self.view = view or Values()
         self.lock = threading.RLock()  # The tabs of one browser take turns.
         self.visitor = object()
@@ -72,7 +72,7 @@ class Workspace:
         self._plan: Plan | None = None
         self._tab: Tab | None = None  # whose turn it is
         self._last_editor: Tab | None = None
-        self._show(start if isinstance(start, History) else History.of(start))
+        self._show(start if isinstance(start, UndoHistory) else UndoHistory.of(start))
 
     @classmethod
     def of_sample(cls, name: str = FIRST_SAMPLE) -> Self:
@@ -169,7 +169,7 @@ class Workspace:
         with self.lock:
             self.stop_jobs()
             self.view, self.pending, self._held = view, {}, {}
-            self._show(History.of(project))
+            self._show(UndoHistory.of(project))
 
     def change_view(self, changes: Mapping[str, Any]) -> None:
         self.view = self.view.changed(changes)
@@ -184,12 +184,12 @@ class Workspace:
                 )
             self._move(self.history.moved(steps))
 
-    def _move(self, history: History) -> None:
+    def _move(self, history: UndoHistory) -> None:
         if history != self.history:
             self._show(history)
             self._last_editor = self._tab
 
-    def _show(self, history: History) -> None:
+    def _show(self, history: UndoHistory) -> None:
         key = data_key(history.project)
         results = self._held.get(key) or Results(history.project, self.visitor)
         self._held.pop(key, None)

@@ -12,7 +12,7 @@ from encexplorer.diagnostics.charts import both_sides
 from encexplorer.diagnostics.drift import Drift, column_by_period
 from encexplorer.diagnostics.drift_findings import largest_change
 from encexplorer.diagnostics.information import DRIFT_BANDS, strength_measure
-from encexplorer.diagnostics.periods import Periods, Timeline
+from encexplorer.diagnostics.periods import Periods, TargetTimeline
 from encexplorer.diagnostics.report import SHARE_TERMS
 from encexplorer.pipeline.distributions import FEWEST_RATED_ROWS
 from encexplorer.reports.glossary import ANY, SHARE, TERMS
@@ -47,7 +47,7 @@ def show_target(parts: DiagnosisParts, drift: Drift) -> None:
         _show_timeline(parts, timeline)
 
 
-def _show_timeline(parts: DiagnosisParts, timeline: Timeline) -> None:
+def _show_timeline(parts: DiagnosisParts, timeline: TargetTimeline) -> None:
     task, rates = parts.dataset.target.task, timeline.rates
     x, figure = charts.labels(rates.index), go.Figure()
     for label in rates.std().nlargest(len(charts.SERIES)).index:
