@@ -37,12 +37,13 @@ PLAN: dict[Any, Any] = {
 
 
 def compared(log: pd.DataFrame, plan: Any, model: str, folds: int) -> Iterator[tuple[Any, float]]:
-    """Each fold's rows, and its AUC."""
+    """Each fold's rows, with the probability that each got as `reported`, and the fold's AUC."""
     X, y = log.drop(columns=[TARGET, KNOWN]), log[TARGET]
     times = {"times": log[AT], "known_at": log[KNOWN], "lag": LAG}
     found = compare(X, y, {"plan": plan}, positive=1, folds=folds, model=model, **times)
     splits = deal_splits(read_observations(len(log), y, **times), folds)
-    rows = (log.iloc[split.valid] for split in splits)
+    scored = log.assign(reported=found.out_of_fold())
+    rows = (scored.iloc[split.valid] for split in splits)
     return zip(rows, found.table["fold_scores"]["plan"], strict=True)
 
 

@@ -149,5 +149,7 @@ def test_a_replay_through_updates_and_sql_gives_the_score_of_compare():
     recent = Encoding("recent_target", at="departure", half_life="1D", smoothing=0)
     plan = {"airport": recent, "departure": "drop"}
     *_, (fold, reported) = compared(log, plan, "linear", 2)
-    served = roc_auc_score(fold["late"], replayed(log, fold, plan, "linear"))
-    assert abs(reported - 0.5) > 0.05 and served == pytest.approx(reported, abs=1e-6)
+    served = replayed(log, fold, plan, "linear")
+    np.testing.assert_allclose(served, fold["reported"], rtol=0, atol=1e-9)
+    assert reported > 0.55  # Rounding breaks some ties, so the AUC is less exact than the rows.
+    assert roc_auc_score(fold["late"], served) == pytest.approx(reported, abs=0.001)
