@@ -20,8 +20,8 @@ from encexplorer.workspace.store import Store
 from encexplorer.workspace.tables import TableFile
 from tests.workspace.helpers import choose, csv_file, loans, read_again, upload, uploaded
 
-# Saved by the first release that had projects. Never write these again.
-VERSION_1 = Path(__file__).with_name("project_1")
+# Saved by the releases that brought each version. Never write these again.
+VERSION_1, VERSION_2 = (Path(__file__).with_name(f"project_{n}") for n in (1, 2))
 PLAN = {
     DatePart("day", "weekday"): Encoding("one_hot"),
     "city": Encoding("m_estimate", m=10, normalize=True),
@@ -72,6 +72,17 @@ def test_a_project_opens_elsewhere_as_it_was_saved(with_tables):
 @pytest.mark.parametrize("name", ["with_tables.json", "without_tables.json"])
 def test_version_1_still_opens(name):
     assert_is_the_full_project(open_for_all(VERSION_1 / name))
+
+
+def test_version_2_still_opens_as_a_file_and_from_a_store():
+    assert_is_the_full_project(open_for_all(VERSION_2 / "with_tables.json"))
+    found = Store(VERSION_2).load("ann", Workspace.of_sample().project.files)
+    space = Workspace(found.history, found.view)
+    assert (space.setup.task, space.setup.exposure) == ("poisson", "weight")
+    space.undo()
+    setup = space.setup
+    assert (setup.exposure, setup.time, setup.known_at, setup.lag) == (None, "day", "2D", "1D")
+    assert space.dataset.observations.size == 30
 
 
 def edited_in_version_1(way, folder):
