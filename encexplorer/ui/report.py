@@ -96,6 +96,8 @@ def show_terms(table: ReportTable, visible_rows: int = 10, **more: Any) -> None:
     shown = table.frame.copy()
     for column in shown:
         heading, meaning, style = table.term(column)
+        if shown[column].dtype == bool:  # A tick box would look like a control.
+            shown[column] = shown[column].map({True: "yes", False: "no"})
         if not style:
             config[column] = st.column_config.Column(heading, help=meaning or None)
             continue
