@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from encexplorer.pipeline.fitted import FittedPipeline
 
 _USUAL_ENCODER = "target"
+_ONLY_FOR_AUTO = "--whole-table, --sql-only and --keep-leaks steer the search. Add --encoder auto."
 _SWITCHES = {
     "--keep-codes": "with --plan, keep that pipeline's outputs, its levels' codes and its model",
-    "--keep-leaks": "let --encoder auto build on a column that copies the target",
+    "--keep-leaks": "let --encoder auto or a rating table use a column that copies the target",
     "--sql-only": "let --encoder auto try only what SQL can compute; .sql and .onnx imply it",
 }
 
@@ -35,7 +36,7 @@ def add_parser(subparsers: Any) -> None:
         help="fit an encoding and export it",
         description="Fit an encoding to every row of FILE, and write it in the format of --out.",
     )
-    add_dataset_flags(parser, refits=True)
+    add_dataset_flags(parser, refits=True).required = False  # --model may have taken FILE.
     add, choose = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
     add("--out", required=True, metavar="FILE", help=f"ends in {SUFFIX_LIST}")
     add("--encoded", metavar="FILE", help="also write the cross-fitted rows, as .parquet or .csv")
@@ -50,7 +51,7 @@ def add_parser(subparsers: Any) -> None:
         "--model",
         nargs="?",
         const=True,
-        type=_model_name,
+        action=_NameOrFile,
         metavar="NAME",
         help="add a model that sizes itself, or one such as linear, which for a count or an "
         "amount is a rating table",
@@ -68,16 +69,23 @@ def add_parser(subparsers: Any) -> None:
     engine.add_engine_flags(parser)
 
 
-def _model_name(text: str) -> str:
-    if Path(text).suffix and Path(text).is_file():
-        raise argparse.ArgumentTypeError(f"{text!r} is a file. Give FILE before --model")
-    return text
+class _NameOrFile(argparse.Action):
+    """The word after --model is FILE, unless another word is."""
+
+    def __call__(self, parser: Any, args: Any, values: Any, option_string: Any = None) -> None:
+        args.model = values
+        if args.file is None and isinstance(values, str):
+            args.file = values
 
 
 def run(args: argparse.Namespace) -> None:
     from encexplorer.export.files import by_suffix, whole_file
     from encexplorer.export.tables import CHUNK_WRITERS
 
+    if args.file is None:
+        raise EncexplorerError("FILE is required. See 'encexplorer fit --help'.")
+    if args.model == args.file:
+        args.model = True
     if args.encoded and Path(args.encoded).resolve() == Path(args.out).resolve():
         raise EncexplorerError("--out and --encoded name the same file. Give each its own.")
     saved = _saved(args.plan) if args.plan else None
@@ -87,11 +95,8 @@ def run(args: argparse.Namespace) -> None:
         _summarise(args, engine.fit(args, old))
         return
     format = format_of(args.out)
-    steered = args.whole_table is not None or args.sql_only or args.keep_leaks
-    if steered and args.encoder != "auto":
-        raise EncexplorerError(
-            "--whole-table, --sql-only and --keep-leaks steer the search. Add --encoder auto."
-        )
+    if (args.whole_table is not None or args.sql_only) and args.encoder != "auto":
+        raise EncexplorerError(_ONLY_FOR_AUTO)
     args.whole_table = args.encoder == "auto" and args.whole_table is not False
     if args.keep_codes and not args.plan:
         raise EncexplorerError("--keep-codes needs the pipeline whose codes to keep. Add --plan.")
@@ -164,6 +169,8 @@ def _fit(args: argparse.Namespace, saved: TableEncoder | None, format: Format) -
     elif plan == AUTO:
         results["recommendation"] = _search(dataset, args, args.sql_only or format.within_sql)
         plan = results["recommendation"].plan
+    elif args.keep_leaks:
+        raise EncexplorerError(_ONLY_FOR_AUTO)
     if old:
         training, notices = refit(old, dataset, model, args.keep_codes)
         notice(*notices, *refit_notices(args.plan, old, training.pipeline))

@@ -43,12 +43,13 @@ def whole_number(least: int) -> Callable[[str], int]:
     return parse
 
 
-def add_dataset_flags(parser: argparse.ArgumentParser, refits: bool = False) -> None:
+def add_dataset_flags(parser: argparse.ArgumentParser, refits: bool = False) -> argparse.Action:
     """FILE, --target, --test, the roles, --seed, --json, the reader's flags and the limits.
 
     A flag that is not given is None, so that a command that `refits` can take it from --plan.
+    Returns the argument FILE.
     """
-    parser.add_argument("file", metavar="FILE", help=A_TABLE)
+    file = parser.add_argument("file", metavar="FILE", help=A_TABLE)
     parser.add_argument(
         "--target", required=not refits, metavar="COLUMN", help="the column to predict"
     )
@@ -76,6 +77,7 @@ def add_dataset_flags(parser: argparse.ArgumentParser, refits: bool = False) -> 
     add("--seed", type=whole_number(0), help="fixes every shuffle (default: 0)")
     add_reader_flags(parser)
     add_limit_flags(parser)
+    return file
 
 
 def add_special_flag(parser: argparse.ArgumentParser, usual: str) -> None:

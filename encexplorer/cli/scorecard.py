@@ -66,7 +66,7 @@ def _build(args: argparse.Namespace) -> tuple[Bundle, list[str]]:
     from encexplorer.estimators.scorecard import Scorecard
     from encexplorer.export.bundle import Bundle
     from encexplorer.pipeline.plan import Plan
-    from encexplorer.scorecard.building import Recipe
+    from encexplorer.scorecard.building import Recipe, refuse_histories
     from encexplorer.scorecard.development import develop
     from encexplorer.scorecard.wording import warnings_of
     from encexplorer.sources.bins import special_codes
@@ -76,6 +76,7 @@ def _build(args: argparse.Namespace) -> tuple[Bundle, list[str]]:
     old = load(args.plan) if args.plan else None
     saved = old.pipeline_ if old else None
     recipe = old.recipe() if isinstance(old, Scorecard) else Recipe(saved.plan if saved else Plan())
+    refuse_histories(recipe.plan, "refit it with 'fit --plan'")
     given = {name: getattr(args, name) for name in _SCALE}
     scale = replace(recipe.scale, **{k: value for k, value in given.items() if value is not None})
     special: Any = None if args.special is None else special_codes(args.special)

@@ -15,6 +15,7 @@ from encexplorer.core.date_text import EXCEL_DAYS, MONTHS, read_date
 from encexplorer.core.levels import factorize, kind_of
 from encexplorer.core.names import words_of
 from encexplorer.core.spelling import Spelling, filled_text, spelling_of
+from encexplorer.core.text_columns import places_of
 from encexplorer.errors import EncexplorerError, listing
 
 _MONTH = "[a-zà-žа-я]{3,12}"
@@ -114,12 +115,28 @@ def date_spelling(column: pd.Series) -> Spelling:
             break
     if len(found) != 1:
         why = "may have the day or the month first" if found else "are not dates in one spelling"
+        strays = None if found else _stray_cells(column, texts)
         raise EncexplorerError(
-            f"The cells of {column.name!r}, such as {listing(texts, 3)}, {why}. Convert the column "
-            "to dates first, with read_table or pandas.to_datetime."
+            f"The cells of {column.name!r}, such as {strays or listing(texts, 3)}, {why}. "
+            f"{'Mend those, or convert' if strays else 'Convert'} the column to dates first, with "
+            "read_table or pandas.to_datetime."
         )
     dates = (read_date(text, found[0]) for text in texts[:1000])
     return found[0]._replace(zone="UTC" if any(one and one.tzinfo for one in dates) else None)
+
+
+def _stray_cells(column: pd.Series, texts: pd.Series) -> str | None:
+    """Where most of a column is dates, the other cells and their rows."""
+
+    def unread(some: pd.Series) -> np.ndarray:
+        spellings = (spelling_for(some, day_first) for day_first in (False, True))
+        return min((np.isnat(instants_of(some, one)) for one in spellings), key=np.count_nonzero)
+
+    if texts.empty or unread(texts[:20]).mean() >= 0.5:
+        return None
+    strays = texts[unread(texts)]
+    rows = column.astype(str).str.strip().isin(strays).to_numpy()
+    return f"{listing(strays, 3)} in {places_of(column, rows)}" if rows.any() else None
 
 
 def _reads_all(texts: pd.Series, spelling: Spelling) -> bool:

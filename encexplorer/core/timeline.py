@@ -13,7 +13,7 @@ import pandas as pd
 from encexplorer.core.arrays import Bools, Ints
 from encexplorer.core.date_columns import read_dates
 from encexplorer.core.date_formats import date_spelling
-from encexplorer.core.durations import DAY, Duration, read_duration
+from encexplorer.core.durations import DAY, Duration, duration_text, read_duration
 from encexplorer.core.levels import holds_durations, kind_of
 from encexplorer.core.number_columns import as_floats, read_numbers
 from encexplorer.core.number_text import EXACT_INTEGERS
@@ -82,6 +82,13 @@ class Timeline:
     def is_delayed(self) -> bool:
         """Whether a row can fail to see an earlier one."""
         return bool(self.lag) or (self.known is not self.at and bool((self.known > self.at).any()))
+
+    @property
+    def steady_delay(self) -> str | None:
+        """The duration after which every outcome was known, if the times are dates."""
+        delays = self.known - self.at
+        is_steady = self.clock.holds.endswith("dates") and len(delays) and not np.ptp(delays)
+        return duration_text(int(delays[0])) if is_steady else None
 
     def counted_at(self, time: int) -> Bools:
         return self.counted_after < time

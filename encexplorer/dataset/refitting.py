@@ -56,7 +56,7 @@ def saved_setup(saved: FittedPipeline, columns: Iterable[str], **named: Any) -> 
 
 def _absent(use: str, name: str) -> EncexplorerError:
     had = f"the {use} column {name!r}, which this table lacks"
-    had = f"a {use} that had no column name" if name == UNNAMED else had
+    had = f"{use} values that had no column name" if name == UNNAMED else had
     flag = "--" + use.replace("_", "-")
     without = f', or give {flag} "" to do without' * (use != "target")
     return EncexplorerError(f"The pipeline was fitted with {had}. Name it with {flag}{without}.")

@@ -16,7 +16,7 @@ from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.fitting import PlanFit, setup_of
 from encexplorer.pipeline.refreshed_codes import RefreshedFeature, refresh_feature
-from encexplorer.pipeline.setup import ROW_ARGUMENTS, Setup
+from encexplorer.pipeline.setup import ROW_ARGUMENTS, UNNAMED, Setup
 from encexplorer.reports.phrases import names, percent, quoted
 from encexplorer.tasks import in_threads
 
@@ -43,9 +43,9 @@ def refresh_rows(
     parts = in_threads(
         lambda one: refresh_feature(one, old, table, observations), old.features, table.size
     )
-    names = {
-        use: name or old.setup.columns.get(use, "") for use, name in observations.names.items()
-    }
+    # An exposure without a name may be in another unit than the old column.
+    before = old.setup.columns | {"exposure": UNNAMED}
+    names = {use: name or before.get(use, UNNAMED) for use, name in observations.names.items()}
     used = setup_of(replace(observations, names=names))
     described = {use: getattr(used, use) for use in (*ROW_ARGUMENTS, "lag")}
     setup = replace(old.setup, target=names.get("target", old.setup.target), **described)

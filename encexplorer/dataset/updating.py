@@ -11,11 +11,12 @@ from scipy.special import bdtrc
 
 from encexplorer.core.arrays import Bools, Floats, Ints
 from encexplorer.core.columns import ColumnCache
+from encexplorer.core.date_formats import in_order, orders_of
 from encexplorer.core.levels import factorize, kind_of
 from encexplorer.core.number_columns import as_floats
 from encexplorer.core.observations import Observations, read_weights
 from encexplorer.core.rates import check_totals, read_exposure
-from encexplorer.core.spelling import BLANK_WORDS, with_spellings
+from encexplorer.core.spelling import BLANK_WORDS, spelling_of, with_spellings
 from encexplorer.core.target import Target, as_column, blank_rows, exposed_weights, is_rate_task
 from encexplorer.core.text import key_text
 from encexplorer.core.text_columns import places_of
@@ -27,6 +28,7 @@ from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.histories import Rows
 from encexplorer.pipeline.ledger import Hashes, Ledger, batch_hash, paired
 from encexplorer.pipeline.training_rows import row_hashes
+from encexplorer.sources import Date
 
 _CHANCE = 0.01  # below which identical rows are taken for the same ones
 
@@ -163,17 +165,26 @@ class _Batch:
     def timeline(self, rows: Ints, times: Any, known_at: Any) -> Timeline | None:
         """Of the rows with outcomes. If nothing says when those were known, they count at once."""
         fitted = self._fitted
+        at = next(one.at for one in fitted.features if one.at)
         if known_at is None and fitted.setup.delay:
             known_at = fitted.setup.delay
         elif known_at is None or pd.api.types.is_list_like(known_at):
             column = self.column("known_at", "known_at", known_at, needed=False)
-            known_at = None if column is None else column.iloc[rows]
-        at = next(one.at for one in fitted.features if one.at)
+            known_at = None if column is None else _dated_like(at, column.iloc[rows])
         if times is not None or fitted.setup.time != at.name:
             times = self.column("time", "times", times, needed=False)
         if times is None:
             times = pd.Series(at.moments(self.table), self._frame.index, name=at.name)
-        return read_timeline(times.iloc[rows], known_at)
+        return read_timeline(_dated_like(at, times.iloc[rows]), known_at)
+
+
+def _dated_like(at: Date, column: pd.Series) -> pd.Series:
+    """One day's dates seldom show whether the day comes first, but the history's own times did."""
+    orders = orders_of(at.spelling)
+    if kind_of(column) != "text" or spelling_of(column).formats or len(orders) != 1:
+        return column
+    name, spelling = str(column.name or "known_at"), in_order(at.spelling, *orders)
+    return with_spellings(column.to_frame(name), {name: spelling})[name]
 
 
 def _or_zeros(read: Callable[[pd.Series], Floats], column: pd.Series) -> Floats:

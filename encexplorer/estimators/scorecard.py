@@ -28,7 +28,7 @@ from encexplorer.pipeline.row_columns import (
 from encexplorer.pipeline.unseen import UnseenWatch
 from encexplorer.predictors import Card, ClassLabels
 from encexplorer.predictors.card import Scale
-from encexplorer.scorecard.building import Recipe, fit_card
+from encexplorer.scorecard.building import Recipe, fit_card, refuse_histories
 from encexplorer.scorecard.candidates import MOST_LEVELS
 from encexplorer.scorecard.findings import card_findings
 
@@ -115,7 +115,7 @@ class Scorecard(ClassifierMixin, PipelineEstimator):
     @classmethod
     def of(cls, pipeline: FittedPipeline, recipe: Recipe) -> "Scorecard":
         """The face of a card that was built elsewhere, with the settings that would build it."""
-        plan, scale = recipe.plan.spelled() or None, recipe.scale
+        plan, scale = recipe.plan.without_histories().spelled() or None, recipe.scale
         settings = plan, list(recipe.categorical), pipeline.event, dict(recipe.special) or ()
         return cls(*settings, scale.points, scale.odds, scale.pdo).adopt(pipeline)
 
@@ -150,6 +150,7 @@ class Scorecard(ClassifierMixin, PipelineEstimator):
         if self.columns is None:
             categorical = [name for name in categorical if not _holds_amounts(name, table)]
         recipe = self._recipe(table.names, categorical)
+        refuse_histories(recipe.plan, "use TableClassifier")
         plan = without_outcome_columns(recipe.plan, outcome_columns(frame, given))
         recipe = replace(recipe, plan=plan)
         labels = ClassLabels.of(observations.known_target, y)

@@ -27,6 +27,7 @@ from encexplorer.pipeline.plan import AUTO, DROP, Plan, history_time_of, parse_p
 from encexplorer.pipeline.rating import is_rating
 from encexplorer.pipeline.row_columns import (
     outcome_columns,
+    with_sure_units,
     with_true_names,
     without_outcome_columns,
 )
@@ -353,7 +354,7 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
         observations = read_observations(len(frame), y, **with_true_names(frame, about_rows))
         fit = fit_plan(plan, ColumnCache(frame), observations, self._remainder, self.safe_names)
         fit = fit.completed()
-        self._adopt_new(replace(fit.fitted, named=has_names(X)))
+        self._adopt_new(with_sure_units(replace(fit.fitted, named=has_names(X)), frame.columns))
         return fit
 
     def _about_rows(

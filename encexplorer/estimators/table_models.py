@@ -21,7 +21,7 @@ from encexplorer.pipeline.fitting import PlanFit, fit_plan
 from encexplorer.pipeline.frames import as_frame, has_names
 from encexplorer.pipeline.plan import Plan
 from encexplorer.pipeline.rating import Tariff
-from encexplorer.pipeline.row_columns import outcome_columns, with_true_names
+from encexplorer.pipeline.row_columns import outcome_columns, with_sure_units, with_true_names
 from encexplorer.pipeline.unseen import UnseenWatch
 from encexplorer.predictors import ClassLabels, Predictor
 from encexplorer.predictors.unsaved import UnsavedModel
@@ -102,8 +102,9 @@ class TableModel(TableEncoder):
         else:
             plan = _with_dates(self._plan(frame, y, about_rows | {"model": self.model}), table)
         fit = fit_plan(plan, table, observations).completed()
+        _require_numbers(fit)
         fit = with_model(fit, model, ClassLabels.of(observations.known_target, y))
-        self.adopt(replace(fit.fitted, named=has_names(X)))
+        self.adopt(with_sure_units(replace(fit.fitted, named=has_names(X)), frame.columns))
         return fit
 
     def _rating_plan(
@@ -375,6 +376,19 @@ class TableRegressor(RegressorMixin, TableModel):
         if not is_numeric_task(task):
             raise EncexplorerError(f"The task {task!r} has classes. Use TableClassifier for it.")
         return task
+
+
+def _require_numbers(fit: PlanFit) -> None:
+    schema = fit.fitted.schema
+    for one in schema:
+        if (one.role, one.kind) == ("passed", "text"):
+            try:
+                schema.number(one.name).numbers(fit.table)
+            except EncexplorerError as error:
+                raise EncexplorerError(
+                    f"{error} If it holds labels, give it an encoding in the plan, or 'drop'. A "
+                    "column that the plan does not name goes to the model as a number."
+                ) from None
 
 
 def _with_dates(plan: Plan, table: ColumnCache) -> Plan:

@@ -15,6 +15,7 @@ from encexplorer.estimators.loading import fitted_estimator
 from encexplorer.estimators.table_encoder import TableEncoder
 from encexplorer.pipeline.applying import read_with_setup, respelled
 from encexplorer.pipeline.fitted import FittedPipeline
+from encexplorer.pipeline.row_columns import with_sure_units, with_true_names
 
 
 def refresh(
@@ -59,10 +60,12 @@ def refresh(
     old: Any = fitted_estimator(encoder)
     given = {"sample_weight": sample_weight, "groups": groups, "times": times}
     given |= {"known_at": known_at, "exposure": exposure}
-    fit, notices = refresh_rows(old.pipeline_, ColumnCache(old.new_rows(X)), y, **given)
+    frame = old.new_rows(X, also=old.pipeline_.setup.columns.values())
+    given = with_true_names(frame, given)
+    fit, notices = refresh_rows(old.pipeline_, ColumnCache(frame), y, **given)
     for text in notices:
         warnings.warn(text, EncexplorerWarning, stacklevel=2)
-    return copy.copy(old).adopt(fit.fitted)
+    return copy.copy(old).adopt(with_sure_units(fit.fitted, frame.columns))
 
 
 def refresh_file(

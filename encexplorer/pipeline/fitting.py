@@ -204,6 +204,9 @@ def assemble_plan(
 
 def setup_of(observations: Observations) -> Setup:
     target, names, timeline = observations.target, observations.names, observations.timeline
+    known_at = names.get("known_at", timeline.given_delay if timeline else None)
+    if timeline and known_at == UNNAMED:  # such as the times plus 28 days, which holds for new rows
+        known_at = timeline.steady_delay or UNNAMED
     return Setup(
         names.get("target", UNNAMED),
         target.full_task if target else None,
@@ -212,7 +215,7 @@ def setup_of(observations: Observations) -> Setup:
         time=names.get("time"),
         weight=names.get("weight"),
         seed=observations.seed,
-        known_at=names.get("known_at", timeline.given_delay if timeline else None),
+        known_at=known_at,
         lag=timeline.given_lag if timeline else None,
         exposure=names.get("exposure"),
     )

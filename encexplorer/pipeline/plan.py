@@ -100,6 +100,15 @@ class Plan(Mapping[Source, Encodings]):
         steps = {s: kept.get(s, ()) for s in self if s in kept or s.is_raw}
         return Plan(tuple((steps | dict.fromkeys(map(Column, columns), ())).items()))
 
+    def without_histories(self) -> "Plan":
+        """A source that has nothing else gets the default encoder, and keeps its cleaning."""
+        steps = {}
+        for source, encodings in self.steps:
+            kept = tuple(one for one in encodings if not encoder_of(one).history)
+            default = (_cleaned(_DEFAULT, self.cleaning(source)),)
+            steps[source] = default if encodings and not kept else kept
+        return Plan(tuple(steps.items()))
+
     def using(self, choice: Any, among: Collection[str] | None = None) -> "Plan":
         """One choice for every encoded column, or those `among`. Drops and cleaning stay."""
         encodings = as_encodings(choice)

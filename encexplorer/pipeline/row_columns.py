@@ -1,8 +1,9 @@
 """Which of a table's columns give ``known_at`` or ``exposure``. They describe the outcome, and are
 not there when a row is served, so they are no features unless a plan names them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from encexplorer.core.levels import kind_of
 from encexplorer.core.target import as_column
 from encexplorer.core.timeline import read_times
 from encexplorer.errors import EncexplorerError
+from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.plan import DROP, Plan
+from encexplorer.pipeline.setup import UNNAMED
 
 _OF_THE_OUTCOME = ("known_at", "exposure")
 _FIRST_ROWS = 20
@@ -38,13 +41,26 @@ def without_outcome_columns(plan: Plan, names: list[str]) -> Plan:
 def with_true_names(frame: pd.DataFrame, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """``X["days"] / 365`` keeps its column's name, which a refit must not read in its place."""
     found = dict(arguments)
-    for use in _OF_THE_OUTCOME:
+    for use in (*_OF_THE_OUTCOME, "sample_weight"):
         if name := _name(found.get(use)):
             given = as_column(found[use], use, len(frame))
             is_other = name in frame and not _is_read_from(given, frame[name])
             is_other |= name == _name(arguments.get("times"))
             found[use] = given.rename(None if is_other else name)
     return found
+
+
+def with_sure_units(fitted: FittedPipeline, columns: Collection[str]) -> FittedPipeline:
+    """Without the name of an amount that `with_true_names` had no column to compare with.
+
+    A refit or an update then asks for it, and does not read a column that may be in another unit.
+    """
+    setup = fitted.setup
+    if setup.exposure and setup.exposure not in columns:
+        setup = replace(setup, exposure=UNNAMED)
+    if fitted.histories and setup.weight and setup.weight not in columns:  # Its sums go on.
+        setup = replace(setup, weight=UNNAMED)
+    return fitted if setup is fitted.setup else replace(fitted, setup=setup)
 
 
 def _name(values: Any) -> str:

@@ -84,7 +84,7 @@ def kept_leak(columns: Columns, title: str) -> Words:
 @_kind("leak")
 def target_copy(columns: Columns, **evidence: Any) -> Words:
     return (
-        f"{quoted(columns[0])} copies the target, so the search leaves it out.",
+        f"{quoted(columns[0])} copies the target, so it is left out.",
         f"{leak_reason(**evidence)} Keep it only if it is truly known before the outcome.",
     )
 

@@ -16,6 +16,7 @@ from encexplorer.core.text import level_key
 from encexplorer.diagnostics.special import likely_special_codes
 from encexplorer.errors import EncexplorerError, listing
 from encexplorer.pipeline.distributions import Distribution
+from encexplorer.pipeline.encoding import encoder_of
 from encexplorer.pipeline.features import Fit
 from encexplorer.pipeline.fitted import FittedPipeline
 from encexplorer.pipeline.fitting import PlanFit, fit_plan
@@ -65,6 +66,16 @@ class Recipe:
         by_column = special if isinstance(special, Mapping) else dict.fromkeys(names, special)
         codes = ((column_name(key, names), special_codes(own)) for key, own in by_column.items())
         return cls(plan, tuple(categorical), tuple(pair for pair in codes if pair[1]), scale)
+
+
+def refuse_histories(plan: Plan, instead: str) -> None:
+    """A card would give the level fixed points, which is not what the plan asks for."""
+    for step, encoding in plan.pairs:
+        if encoder_of(encoding).history:
+            raise EncexplorerError(
+                f"A scorecard uses no history, but the plan gives {step.title!r} "
+                f"{encoding.name}. Take that out of the plan, or {instead}."
+            )
 
 
 def fit_card(

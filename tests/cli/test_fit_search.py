@@ -3,6 +3,8 @@
 import json
 
 import duckdb
+import numpy as np
+import pandas as pd
 import pytest
 
 from encexplorer import load
@@ -63,3 +65,27 @@ def test_keep_codes_keeps_the_codes_and_the_model_that_a_plain_refit_replaces(fi
 )
 def test_a_flag_without_its_partner_is_refused(fit, flag, advice):
     assert advice in fit(f"{flag} --out p.json").err
+
+
+def test_the_word_after_model_is_the_file_unless_another_is(fit, cli):
+    def model(*words):
+        ran = cli("fit", *words, "--target", "y", "--encoder", "label", "--out", "p.json", "--json")
+        return json.loads(ran.out)["model"]["name"] if ran.status == 0 else ran.err
+
+    assert model("--model", "trips.csv") == model("trips.csv", "--model") != "Linear model"
+    assert model("--model", "linear", "trips.csv") == "Linear model"
+    assert model("trips.csv", "--model", "linear") == "Linear model"
+    assert "FILE is required" in model("--model")
+    ran = cli("fit", "--model", "trips.csv", "--target", "y", "--out", "trips.csv")
+    assert "would overwrite" in ran.err
+
+
+def test_a_rating_table_keeps_a_copy_of_the_target_as_its_notice_says(fit):
+    claims = np.arange(300) % 3
+    rows = pd.DataFrame({"area": ["a", "b"] * 150, "cost": claims * 100, "y": claims})
+    rows.to_csv("claims.csv", index=False)
+    flags = "--task poisson --model linear --out rates.json"
+    assert "'cost' copies the target, so it is left out" in fit(flags, "claims.csv").err
+    assert fit(f"{flags} --keep-leaks", "claims.csv").status == 0
+    assert "cost" in set(load("rates.json").table_["column"])
+    assert "Add --encoder auto" in fit("--out p.json --keep-leaks", "claims.csv").err

@@ -216,3 +216,9 @@ def test_an_altered_table_is_refused(tmp_path):
     (tmp_path / "rates.json").write_text(json.dumps(document))
     with pytest.raises(EncexplorerError, match="damaged"):
         load(tmp_path / "rates.json")
+
+
+def test_labels_that_the_plan_forgets_are_refused_with_the_remedy():
+    table = pd.DataFrame({"area": ["a", "b"] * 20, "body": ["van", "van", "bus", "bus"] * 10})
+    with pytest.raises(EncexplorerError, match=r"'body'.*give it an encoding in the plan"):
+        TableRegressor({"area": "relativity"}, "linear", task="poisson").fit(table, [0, 1] * 20)
