@@ -103,6 +103,7 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
     __module__ = "encexplorer"
     # With metadata routing on, groups, times and the rest arrive without being asked for.
     __metadata_request__fit = _ROW_METADATA
+    _part_of: PipelineEstimator | None = None  # the model whose `encoder_` this is
     _settings: ClassVar[tuple[str, ...]] = (
         *("plan", "columns", "task", "positive"),
         *("sparse_output", "random_state", "remainder", "safe_names", "keep_leaks", "lag"),
@@ -284,9 +285,10 @@ class TableEncoder(TransformerMixin, PipelineEstimator):
 
         check_is_fitted(self)
         frame = self.new_rows(X, also=self.pipeline_.setup.columns.values())
-        return self.adopt(
-            update(self.pipeline_, frame, y, sample_weight, known_at, times, exposure)
-        )
+        new = update(self.pipeline_, frame, y, sample_weight, known_at, times, exposure)
+        if (model := self._part_of) and model.pipeline_.features is self.pipeline_.features:
+            model.adopt(replace(model.pipeline_, features=new.features, ledger=new.ledger))
+        return self.adopt(new)
 
     def codebook(self, column: Any) -> pd.DataFrame:
         """What new rows get: a row for each level, and a column for each output.

@@ -67,7 +67,9 @@ class TableModel(TableEncoder):
     @property
     def encoder_(self) -> TableEncoder:
         check_is_fitted(self)
-        return TableEncoder.of(replace(self.pipeline_, predictor=None, score_distribution=None))
+        encoder = TableEncoder.of(replace(self.pipeline_, predictor=None, score_distribution=None))
+        encoder._part_of = self
+        return encoder
 
     @property
     def model_(self) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from encexplorer.core.levels import kind_of
+from encexplorer.core.number_columns import as_floats
 from encexplorer.core.target import as_column
 from encexplorer.core.timeline import read_times
 from encexplorer.errors import EncexplorerError
@@ -72,7 +73,22 @@ def _holding(frame: pd.DataFrame, arguments: Mapping[str, Any], use: str) -> lis
     if not pd.api.types.is_list_like(arguments.get(use)):
         return []
     given = as_column(arguments[use], use, len(frame))
-    return [name for name, column in frame.items() if _are_equal(given, column)]
+    is_same = _is_multiple if use == "exposure" and kind_of(given) == "number" else _are_equal
+    return [name for name, column in frame.items() if is_same(given, column)]
+
+
+def _is_multiple(given: pd.Series, column: pd.Series) -> bool:
+    """As years are of days. Every constant is a multiple of every other, which says nothing."""
+    if kind_of(column) != "number":
+        return False
+
+    def holds(rows: slice) -> bool:
+        ours, theirs = as_floats(given.iloc[rows]), as_floats(column.iloc[rows])
+        return np.allclose(ours * theirs.sum(), theirs * ours.sum(), rtol=1e-9, atol=0)
+
+    with np.errstate(all="ignore"):
+        is_multiple = holds(slice(_FIRST_ROWS)) and holds(slice(None))
+    return _are_equal(given, column) or (is_multiple and column.nunique() > 1)
 
 
 def _is_read_from(given: pd.Series, column: pd.Series) -> bool:

@@ -92,6 +92,23 @@ def test_an_update_reads_known_at_with_the_day_first_as_the_times_were(cli, tmp_
         assert updated.transform(later)["shop"].tolist() == pytest.approx([1 / 2, 2 / 3])
 
 
+def test_updating_the_encoder_of_a_model_updates_the_model():
+    old, new = sales(pd.date_range("2024-05-01", periods=20), [1.0, 0] * 10), sales(["2024-06"], 11)
+    model = TableRegressor(RECENT | {"sold": "drop"}, model="linear")
+    before = model.fit(old[["shop", "sold"]], old["y"]).encoder_
+    model.encoder_.update(new, new["y"])
+    later = {"shop": "a", "sold": "2024-07-01"}
+    assert model.transform_one(later)["shop"] == pytest.approx(21 / 21)
+    before.update(new, [32])  # The model has moved on, and keeps its own history.
+    assert [one.transform_one(later)["shop"] for one in (model, before)] == pytest.approx([1, 2])
+
+
+def test_the_exposure_in_another_unit_is_no_feature_even_without_its_name():
+    X = POLICIES[["area"]].assign(days=np.arange(100, 120), age=np.arange(20, 40))
+    encoder = TableEncoder(RATE).fit(X, POLICIES["claims"], exposure=X["days"].to_numpy() / 365)
+    assert encoder.get_feature_names_out().tolist() == ["area", "age"]
+
+
 def test_a_time_that_cannot_be_read_is_named_with_its_rows():
     X = pd.DataFrame({"shop": "a", "sold": pd.date_range("2024-05-01", periods=30).astype(str)})
     X.loc[[5, 17], "sold"] = "soon"

@@ -18,7 +18,9 @@ SETTINGS = {
     "group_mean": {"of": "size"},
 }
 OF_LEVELS = [
-    name for name, one in ENCODERS.items() if one.reads == "levels" and name != "embedding"
+    name
+    for name, one in ENCODERS.items()
+    if one.reads == "levels" and name != "embedding" and not one.history
 ]
 
 

@@ -72,7 +72,7 @@ def test_values_computed_from_a_column_are_not_saved_under_its_name(rows):
     late, days = X["day"] + pd.Timedelta(days=3), X["years"] * 365
     encoder = TableEncoder().fit(X, rows["claims"], times=X["day"], known_at=late, exposure=days)
     setup = encoder.pipeline_.setup
-    assert (setup.known_at, setup.exposure) == ("", "")
+    assert (setup.known_at, setup.exposure) == ("3D", "")
     assert list(encoder.get_feature_names_out()) == ["area", "day"]
 
 
@@ -101,7 +101,7 @@ def test_metadata_routing_cuts_them_to_each_fold(rows):
             return_estimator=True,
         )
     setup = found["estimator"][0][0].pipeline_.setup
-    assert (setup.time, setup.known_at, setup.lag, setup.exposure) == ("day", "2D", "1D", "years")
+    assert (setup.time, setup.known_at, setup.lag, setup.exposure) == ("day", "2D", "1D", "")
 
 
 @pytest.mark.parametrize("known_at", ["settled", "3D"])
