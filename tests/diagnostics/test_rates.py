@@ -75,7 +75,8 @@ def test_a_levels_interval_is_poissons_unless_its_rows_scatter_more():
 @pytest.mark.parametrize(("target", "other"), [("claims", "cost"), ("cost", "claims")])
 def test_what_tells_of_a_claim_leaks_and_the_exposure_does_not(target, other, factor):
     table = policies(2_000, factor=factor)
-    table = table.assign(claimed=np.sign(table["claims"]), days=table["years"] * 365)
+    days = np.ceil(table["years"] * 365)  # An exact multiple would be no feature at all.
+    table = table.assign(claimed=np.sign(table["claims"]), days=days)
     found = diagnosed(table, ["area", "days", "claimed", other], target, task="tweedie")
     assert list(found.columns["leakage"]) == ["ok", "ok", "leak", "leak"]
 
