@@ -17,13 +17,14 @@ from encexplorer.core.splits import Split
 from encexplorer.errors import EncexplorerError
 from encexplorer.models import LightGBM, Model
 from encexplorer.models.base import model_weights
-from encexplorer.pipeline.encoding import Encoding, encoder_of, reads_levels, title_of, within_sql
+from encexplorer.pipeline.encoding import Encoding, reads_levels, title_of, within_sql
 from encexplorer.pipeline.plan import Plan
 from encexplorer.search import candidates
 from encexplorer.search.budget import SearchBudget
 from encexplorer.search.candidates import Addition
 from encexplorer.search.evidence import Gain, Score
 from encexplorer.search.histories import history_encodings, may_be_codes, recurring, weekly_parts
+from encexplorer.search.pairs import is_history, least_used, with_pairs, without_pairs
 from encexplorer.search.scope import LABEL, NUMBER, TARGET, Scope, has_phrases
 from encexplorer.search.screening import LEAST_AGREEMENT, agreement, errors_seen
 from encexplorer.search.validation import (
@@ -136,7 +137,9 @@ class Search:
             return
         weekly = [pair for name in self.scope.dates for pair in weekly_parts(name, self.table)]
         title = f"Add the weekday and time of {_named(self.scope.dates, 'dates', most=3)}"
-        self._try(title, self.scope.dates, lambda plan, _: _with(plan, weekly), _ASKED_FOR, False)
+        self._try(
+            title, self.scope.dates, lambda plan, _: with_pairs(plan, weekly), _ASKED_FOR, False
+        )
         numbers = self.scope.numeric * self.scope.whole_table
         codes = [name for name in numbers if may_be_codes(name, self.table)]
         names = self._by_importance([*self.scope.categorical, *codes, *self.scope.expiring_columns])
@@ -215,10 +218,10 @@ class Search:
             self._coarsen(16, 0.02, _SIMPLER)
             self._coarsen(5, 0.05, _WIDER)
         importance = self.best.importance
-        pruned = [_least_used(own) for own in importance]
+        pruned = [least_used(own) for own in importance]
         details = [f"{title_of(how)} of {source.title}" for source, how in pruned[-1]]
         title = "Remove the least used additions"
-        self._try(title, details, lambda plan, at: _without(plan, pruned[at]), _SIMPLER)
+        self._try(title, details, lambda plan, at: without_pairs(plan, pruned[at]), _SIMPLER)
 
     def _leave_out_weak_columns(self) -> None:
         """Those that say nothing alone. A cross, difference or ratio of them keeps its place."""
@@ -240,7 +243,7 @@ class Search:
         ]
         names = [source.title for source, _ in weak[-1]]
         title = f"Leave out {_named(names, 'weak columns')}"
-        self._try(title, names, lambda plan, at: _without(plan, weak[at]), _WIDER)
+        self._try(title, names, lambda plan, at: without_pairs(plan, weak[at]), _WIDER)
 
     def _coarsen(self, most: int, share: float, needs: float) -> None:
         """Each number becomes the rank of its range, among ranges that follow the target."""
@@ -252,7 +255,7 @@ class Search:
                 finer = [(s, RANK) for s in plan if s.is_binned and s.unbinned == column]
                 if old := [pair for pair in [(column, NUMBER), *finer] if pair in plan.pairs]:
                     bins = Bins(name, max_bins=most, min_share=share)
-                    plan = _without(plan, old).with_step(bins, RANK)
+                    plan = without_pairs(plan, old).with_step(bins, RANK)
             return plan
 
         self._try(f"Round each number into at most {most} ranges", names, change, needs)
@@ -263,7 +266,7 @@ class Search:
         steps = {Column(name): self.scope.cleaned(name, encoding) for name in names}
 
         def change(plan: Plan, _: int) -> Plan:
-            return _with(Plan.of(dict(plan) | steps), filter(_is_history, plan.pairs))
+            return with_pairs(Plan.of(dict(plan) | steps), filter(is_history, plan.pairs))
 
         self._try(title, names, change, needs)
 
@@ -273,7 +276,7 @@ class Search:
         if self.scope.sql_only and not all(map(within_sql, encodings)):
             return False
         pairs = [(Column(n), self.scope.cleaned(n, one)) for n in names for one in encodings]
-        return self._try(title, names, lambda plan, _: _with(plan, pairs), needs)
+        return self._try(title, names, lambda plan, _: with_pairs(plan, pairs), needs)
 
     def _add(self, additions: Sequence[Addition], batches: Sequence[int], noun: str) -> None:
         if not additions or self._add_by(self.best.residuals, additions, batches, noun):
@@ -299,7 +302,7 @@ class Search:
         if not additions:
             return False
         self.report(self._stage, f"screening {len(additions):,} {noun}")
-        known = [p[0] for p in self.best.plan.pairs if reads_levels(p[1]) and not _is_history(p)]
+        known = [p[0] for p in self.best.plan.pairs if reads_levels(p[1]) and not is_history(p)]
         task = additions, known, self._errors(residuals), self._units, least
         rankings, promise = self.runner.map(candidates.screen, [task])[0]
         taken = failures = 0
@@ -311,7 +314,7 @@ class Search:
             pairs = [[p for one in ranked[:count] for p in self._pairs(one)] for ranked in rankings]
             titles = [addition.title for addition in new]
             title = f"Add {_named(titles, 'more ' * bool(taken) + noun)}"
-            change = partial(lambda pairs, plan, at: _with(plan, pairs[at]), pairs)
+            change = partial(lambda pairs, plan, at: with_pairs(plan, pairs[at]), pairs)
             if self._try(title, titles, change, _DERIVED):
                 taken, failures = count, 0
             elif (failures := failures + 1) == 2:
@@ -434,37 +437,6 @@ class Search:
             return Score.mean([fold.score_of_guessing(self.data.metric) for fold in folds])
         except (AttributeError, TypeError, EncexplorerError):  # The scorer needs a real model.
             return None
-
-
-def _is_history(pair: Pair) -> bool:
-    return encoder_of(pair[1]).history
-
-
-def _with(plan: Plan, pairs: Iterable[Pair]) -> Plan:
-    for source, encoding in pairs:
-        own = plan.get(source, ())
-        if "of" in encoding.parameters:  # The mean with the distance holds the mean alone.
-            same = [one for one in own if one.parameters.get("of") == encoding.parameters["of"]]
-            encoding = max([*same, encoding], key=lambda one: len(one.parameters))
-            own = tuple(one for one in own if one not in same)
-        plan = plan.with_step(source, [*own, encoding])
-    return plan
-
-
-def _without(plan: Plan, pairs: Sequence[Pair]) -> Plan:
-    steps = {s: [one for one in own if (s, one) not in pairs] for s, own in plan.steps}
-    return Plan.of({source: own for source, own in steps.items() if own})
-
-
-def _least_used(importance: dict[Pair, float]) -> list[Pair]:
-    """Every column keeps its most used encoding. Of the rest, a tenth of the use goes."""
-    weakest_first = sorted(importance, key=importance.__getitem__)
-    mainstays: dict[Source, Pair] = {
-        pair[0]: pair for pair in weakest_first if pair[0].is_raw or pair[0].is_binned
-    }
-    extras = [pair for pair in weakest_first if pair != mainstays.get(pair[0])]
-    shares = np.cumsum([importance[pair] for pair in extras])
-    return extras[: int((shares < 0.1 * shares[-1:].sum()).sum())]
 
 
 def _named(titles: Sequence[str], noun: str = "columns", most: int = 1) -> str:
