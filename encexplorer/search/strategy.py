@@ -25,7 +25,7 @@ from encexplorer.search.candidates import Addition
 from encexplorer.search.evidence import Gain, Score
 from encexplorer.search.histories import history_encodings, may_be_codes, recurring, weekly_parts
 from encexplorer.search.pairs import is_history, least_used, with_pairs, without_pairs
-from encexplorer.search.scope import LABEL, NUMBER, TARGET, Scope, has_phrases
+from encexplorer.search.scope import DATE_PARTS, LABEL, NUMBER, TARGET, Scope, has_phrases
 from encexplorer.search.screening import LEAST_AGREEMENT, agreement, errors_seen
 from encexplorer.search.validation import (
     FoldOutcome,
@@ -121,7 +121,7 @@ class Search:
 
     def _dates(self) -> None:
         dates, with_dates = self.scope.dates, self.scope.with_dates
-        needs = _DERIVED if self.best.plan.history_time else _ASKED_FOR
+        needs = _DERIVED if self.scope.at else _ASKED_FOR  # With a lag, some parts are in already.
         title = f"Add the parts of {_named(dates, 'dates', most=3)}"
         self._try(title, dates, lambda plan, _: with_dates(plan), needs, needs_signal=False)
         if not isinstance(self.data.model, LightGBM):
@@ -135,7 +135,7 @@ class Search:
         at, timeline = self.scope.at, self.data.past.observations.timeline
         if at is None or timeline is None:
             return
-        weekly = [pair for name in self.scope.dates for pair in weekly_parts(name, self.table)]
+        weekly = [pair for name in self.scope.dates for pair in self._lasting_parts(name)]
         title = f"Add the weekday and time of {_named(self.scope.dates, 'dates', most=3)}"
         self._try(
             title, self.scope.dates, lambda plan, _: with_pairs(plan, weekly), _ASKED_FOR, False
@@ -415,6 +415,11 @@ class Search:
             elif name in self.scope.categorical and 1 < self._levels[name] < self.table.size:
                 found.append(Column(name))
         return [one for one in found if set(one.level_parts).isdisjoint(self.scope.expiring)]
+
+    def _lasting_parts(self, date: str) -> list[Pair]:
+        """All parts of a date that does not move with the rows' times, such as a birthday."""
+        moves = date == self.scope.at or any(s.columns == (date,) for s in self.scope.expiring)
+        return weekly_parts(date, self.table) if moves else [(Column(date), DATE_PARTS)]
 
     def _by_importance(self, names: Iterable[str]) -> list[str]:
         total: Counter[str] = Counter()
