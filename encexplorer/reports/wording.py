@@ -138,6 +138,15 @@ def shared_rows(columns: Columns, where: str, count: int, share: float, expected
 # Columns of the training table
 
 
+@_kind("drift")
+def history_without_lag(columns: Columns) -> Words:
+    return (
+        "The plan has a history, but no pace of updates.",
+        "Its training values and its scores assume an update after every row, and a history that "
+        "is not kept so fresh does worse. Say how often it will be updated on the Data page.",
+    )
+
+
 @_kind("sample")
 def only_a_sample(columns: Columns, rows: int, whole: int) -> Words:
     return (

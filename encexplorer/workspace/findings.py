@@ -59,6 +59,8 @@ def _of_project(parts: DiagnosisParts) -> Iterator[Finding]:
     train = parts.space.train
     if (whole := train.reading.file.drawn_from) and not train.whole:
         yield Finding("only_a_sample", "caution", facts={"rows": len(train.frame), "whole": whole})
+    if parts.plan.history_time and parts.space.setup.lag is None:
+        yield Finding("history_without_lag", "caution")
     measured = parts.diagnosis().findings if parts.profiles else []
     for finding in measured:
         if finding.topic != "leak":

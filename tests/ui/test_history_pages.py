@@ -15,6 +15,7 @@ from encexplorer.workspace.comparing import before_split_job, comparison_job, ea
 from encexplorer.workspace.edits import ChangeSetup, SetPlan
 from encexplorer.workspace.encoded_rows import first_rows_job
 from encexplorer.workspace.exploring import histories, preview_job
+from encexplorer.workspace.findings import open_findings
 from encexplorer.workspace.level_history import level_history
 from encexplorer.workspace.restoring import differences, restore_plan
 from encexplorer.workspace.saving import read_project, write_project
@@ -84,6 +85,14 @@ def test_the_tables_and_the_explanation_agree_with_a_double_loop():
         words = text_of(find(app.selectbox, "Encoding to explain").select(title).run())
         shown = float(re.search(r"It is encoded as ([\d.]+),", words)[1])
         assert shown == pytest.approx(expected[row, at], rel=1e-5)
+
+
+def test_no_page_is_green_while_a_history_has_no_lag():
+    space = timed({"shop": three()})
+    assert not open_findings(space).open
+    space.apply(ChangeSetup(lag=None))
+    [finding] = open_findings(space).open
+    assert finding.severity == "caution" and "no pace of updates" in finding.headline
 
 
 def test_with_times_a_count_is_shown_as_training_gets_it():

@@ -61,7 +61,7 @@ def history_picture(space: Workspace, preview: LevelPreview, output: int, card: 
         legend += " Dotted: the prior."
     stored = np.count_nonzero(preview.fit.levels.codes == summary.codes[place])
     remarks = [f"The last {is_row.sum():,} of its {stored:,} rows."] * int(stored > is_row.sum())
-    if space.setup.lag is None:
+    if space.setup.lag is None and not space.plan.history_time:  # Then it is a finding.
         remarks.append("It assumes an update after every row. Set the true pace under Data.")
     return Picture(figure, legend, " ".join(remarks))
 
