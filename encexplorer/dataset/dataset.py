@@ -41,6 +41,7 @@ class Dataset:
     test: pd.DataFrame | None = None
     notices: tuple[str, ...] = ()
     tidied: bool = False  # whether labels of the target were merged, or read as missing
+    unlabelled: pd.DataFrame | None = None  # the rows that were dropped for a blank target
 
     @classmethod
     def from_table(
@@ -85,7 +86,7 @@ class Dataset:
         if blank.any():
             rows = "row without a target was" if blank.sum() == 1 else "rows without a target were"
             notices.append(f"{blank.sum():,} {rows} dropped.")
-        kept = ~blank
+        kept, unlabelled = ~blank, frame[blank] if blank.any() else None
         if setup.exposure:
             unexposed, about_exposure = without_exposure(y, frame[setup.exposure])
             kept, notices = kept & ~unexposed, notices + about_exposure
@@ -110,7 +111,16 @@ class Dataset:
         )
         tidied = bool(about_target)
         return cls(
-            frame, y, roles, observations, setup, levels, test_frame, tuple(notices), tidied
+            frame,
+            y,
+            roles,
+            observations,
+            setup,
+            levels,
+            test_frame,
+            tuple(notices),
+            tidied,
+            unlabelled,
         )._checked()
 
     @classmethod

@@ -10,6 +10,7 @@ import pandas as pd
 from encexplorer.core.arrays import Matrix, require_dense_fits
 from encexplorer.core.columns import ColumnCache
 from encexplorer.dataset.dataset import Dataset
+from encexplorer.dataset.updating import with_unlabelled
 from encexplorer.errors import EncexplorerError
 from encexplorer.models import Model
 from encexplorer.pipeline.copied_columns import with_kept
@@ -122,4 +123,6 @@ def fit_dataset(
     fit = fit.completed(dataset.settled_setup)
     if model is not None:
         fit = with_model(fit, model, ClassLabels.of(dataset.target, dataset.y), cancel)
+    if fit.fitted.histories and dataset.unlabelled is not None:
+        return Training(with_unlabelled(fit.fitted, dataset.unlabelled), dataset, fit)
     return Training(fit.fitted, dataset, fit)

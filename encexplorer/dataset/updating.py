@@ -107,6 +107,17 @@ def added_to(
     return replace(fitted, features=tuple(map(updated, fitted.features)), ledger=ledger), counts
 
 
+def with_unlabelled(fitted: FittedPipeline, rows: pd.DataFrame) -> FittedPipeline:
+    """Training rows whose target is blank did happen. They count, and wait for their outcome."""
+    # They are known to be new, however old they are and whichever rows they look like.
+    updated = added_to(replace(fitted, ledger=Ledger()), rows)[0]
+    own = updated.ledger
+    assert own and fitted.ledger
+    ledger = fitted.ledger.with_rows(own.rows, own.times)
+    ledger = replace(ledger, waiting=own.waiting, waiting_places=own.waiting_places)
+    return replace(updated, ledger=replace(ledger, since=max(ledger.since, own.since)))
+
+
 class _Batch:
     """New rows and what describes them, read as the pipeline's schema says."""
 

@@ -131,3 +131,16 @@ def test_a_scorecard_refuses_a_history_by_name(cli, tmp_path):
     card = Scorecard().fit(X, y)
     borrowed = Scorecard.of(card.pipeline_, Recipe(Plan.of(RECENT), ("shop",)))
     assert borrowed.fit(X, y).table_.equals(card.table_)
+
+
+def test_training_rows_without_an_outcome_count_and_wait_for_it(cli, tmp_path):
+    rows = sales(["2024-05-01", "2024-05-02", "2024-05-03", "2024-05-04"], [1, None, 0, None])
+    rows.to_csv(file := tmp_path / "sales.csv", index=False)
+    plan = {"shop": [RECENT["shop"], Encoding("recent_count", at="sold")]}
+    save(TableEncoder(plan).fit(rows[["shop", "sold"]], [1, 0, 0, 1]), old := tmp_path / "a.json")
+    out = tmp_path / "b.json"
+    assert cli("fit", file, "--plan", old, "--target", "y", "--out", out).status == 0
+    encoder, later = load(out), {"shop": "a", "sold": "2024-05-05"}
+    assert list(encoder.transform_one(later).values()) == [1 / 2, 4]
+    encoder.update(rows.iloc[[1, 3]], [1, 1])
+    assert list(encoder.transform_one(later).values()) == [3 / 4, 4]
