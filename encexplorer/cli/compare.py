@@ -5,7 +5,12 @@ from typing import Any
 
 from encexplorer.cli.flags import add_dataset_flags, add_scheduler_flag, whole_number
 from encexplorer.cli.output import notice, print_json, print_lines, print_report, progress_bar
-from encexplorer.pipeline.spelling import split_calls
+
+
+def _contenders(text: str) -> list[str]:
+    from encexplorer.pipeline.spelling import split_calls  # The help must not wait for NumPy.
+
+    return split_calls(text)
 
 
 def add_parser(subparsers: Any) -> None:
@@ -15,7 +20,7 @@ def add_parser(subparsers: Any) -> None:
     add = parser.add_argument_group("the comparison").add_argument
     add(
         "--encoders",
-        type=split_calls,
+        type=_contenders,
         action="extend",
         metavar="A,B",
         help="such as 'label,target:loo,m_estimate(m=10),lightgbm_native,catboost_native,dropped', "
