@@ -1,13 +1,12 @@
 """Levels scored by a ridge regression, which lets them learn from more than their own rows."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, cg
 
 from encexplorer.core.arrays import Floats, Matrix
 from encexplorer.core.codebook import TextFunction
@@ -35,7 +34,7 @@ def _ridge(
 
     The design is the product of `factors`.
     """
-    used, size = np.flatnonzero(weights), factors[-1].shape[1]
+    used = np.flatnonzero(weights)
     factors, weights = [factors[0][used], *factors[1:]], weights[used]
     transposed = [factor.T for factor in factors]
 
@@ -47,9 +46,28 @@ def _ridge(
     def normal(x: Floats) -> Floats:
         return through(transposed, weights * through(reversed(factors), x)) + penalty * x
 
-    system = LinearOperator((size, size), normal, dtype=float)
     sides = through(transposed, sums[used])
-    return np.column_stack([cg(system, side, **solver)[0] for side in sides.T])
+    return np.column_stack([_conjugate_gradients(normal, side, **solver) for side in sides.T])
+
+
+def _conjugate_gradients(
+    system: Callable[[Floats], Floats], side: Floats, rtol: float, scaling: Floats | float = 1.0
+) -> Floats:
+    """SciPy's wakes BLAS's threads for every dot product, which takes up to half as long again."""
+    dot = partial(np.einsum, "i,i")
+    solution, residual, direction = np.zeros(len(side)), side.copy(), np.zeros(len(side))
+    enough, before = rtol**2 * dot(side, side), np.inf
+    for _ in range(10 * len(side)):
+        if dot(residual, residual) <= enough:
+            break
+        scaled = scaling * residual
+        size = dot(residual, scaled)
+        direction, before = scaled + size / before * direction, size
+        change = system(direction)
+        step = size / dot(direction, change)
+        solution += step * direction
+        residual -= step * change
+    return solution
 
 
 def _pieces_of_labels(data: TrainingData, regularization: float) -> dict[str, Any]:
@@ -152,8 +170,8 @@ def _joint_effects(
     )
     sums = target_power(stats.observations, 1).tally(np.arange(size), size) * (weights > 0)[:, None]
     sums -= weights[:, None] * (stats.prior - stats.centre)
-    scaling = sparse.diags(1 / (design.power(2).T @ weights + penalty))
-    return np.split(_ridge([design], weights, sums, penalty, rtol=1e-7, M=scaling), ends)
+    scaling = 1 / (design.power(2).T @ weights + penalty)
+    return np.split(_ridge([design], weights, sums, penalty, rtol=1e-7, scaling=scaling), ends)
 
 
 def _standardized(values: Floats, weights: Floats) -> Floats:

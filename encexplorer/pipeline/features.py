@@ -37,6 +37,7 @@ from encexplorer.pipeline.one_row import too_early
 from encexplorer.pipeline.plan import Plan
 from encexplorer.sources import Column, Date, ReadColumn, Source
 from encexplorer.sources.clean import as_in_training, cleaned_key, merged, pooled
+from encexplorer.tasks import in_threads
 
 _NO_PLAN = Plan()
 
@@ -345,7 +346,10 @@ class Fit:
         if self.scheme.name == "in_sample" or self.has_one_value:
             return gather(self._refitted.values, self.levels.codes)
         tables = self.scheme.tables(self.stats, self.encoder.row_by_row)
-        parts = list(map(self._mean_of_tables, tables.holdouts))
+        if self.encoder.from_text and self.scheme.name == "kfold":  # Each fold solves a regression.
+            parts = in_threads(self._mean_of_tables, tables.holdouts, len(self.levels.keys))
+        else:
+            parts = list(map(self._mean_of_tables, tables.holdouts))
         return parts[0] if tables.entries is None else gather(np.vstack(parts), tables.entries)
 
     def _mean_of_tables(self, holdout: Holdout) -> Floats:
