@@ -10,13 +10,14 @@ PARTS = {
     "compare": comparing.eight_encoders,
     "scaling": scaling.ten_times_the_rows,
     "history": history.history,
-    "pages": pages.widget_changes,
     "serving": serving.single_rows,
     "predicting": serving.single_predictions,
     "polars": serving.polars_input,
     "dates": whole_table.dates,
     "phrases": whole_table.phrases,
     "glmm": encoding.mixed_model,
+    # Last, because it replaces __main__, after which no part can start a process.
+    "pages": pages.widget_changes,
 }
 
 if __name__ == "__main__":
@@ -25,7 +26,6 @@ if __name__ == "__main__":
     chosen = parser.parse_args().only
     warnings.simplefilter("ignore")  # the peers warn of their own deprecations
     print(HEAD)
-    # "pages" replaces __main__, after which "scaling" cannot start its processes.
     for part in sorted(chosen, key=list(PARTS).index):
         for line in PARTS[part]():
             print(line, flush=True)

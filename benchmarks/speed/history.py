@@ -1,11 +1,11 @@
 """The history encoders against `target` and pandas, and at ten times the rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.speed.measure import Line, seconds
+from benchmarks.speed.measure import Line, in_turns
 from benchmarks.speed.scaling import measure
 from benchmarks.speed.tables import long_tailed
 from encexplorer import Encoding, TableEncoder
@@ -35,15 +35,19 @@ def history() -> Iterator[Line]:
     X, y = event_log(ROWS)
     shuffled = np.random.default_rng(0).permutation(ROWS)
 
-    def time(plan: object, X: pd.DataFrame = X, y: pd.Series = y) -> float:
-        return seconds(lambda: TableEncoder({"level": plan}).fit_transform(X, y))
+    def fit(plan: object, X: pd.DataFrame = X, y: pd.Series = y) -> Callable[[], object]:
+        return lambda: TableEncoder({"level": plan}).fit_transform(X, y)
 
-    target, work = time("target"), "Three history encoders, 1,000,000 rows"
-    yield Line(work, time(THREE), "`target`", target, within=3)
-    out_of_order = time(THREE, X.iloc[shuffled], y.iloc[shuffled])
+    target, three, out_of_order, alone, theirs = in_turns(
+        fit("target"),
+        fit(THREE),
+        fit(THREE, X.iloc[shuffled], y.iloc[shuffled]),
+        fit(THREE[0]),
+        lambda: _by_pandas(X, y),
+    )
+    yield Line("Three history encoders, 1,000,000 rows", three, "`target`", target, within=3)
     yield Line("the same, with the rows shuffled", out_of_order, "`target`", target, within=3)
-    theirs = seconds(lambda: _by_pandas(X, y))
-    yield Line("`recent_target`", time(THREE[0]), "pandas' `groupby().ewm`", theirs, faster=5)
+    yield Line("`recent_target`", alone, "pandas' `groupby().ewm`", theirs, faster=5)
 
     encoder = TableEncoder({"level": THREE})
     small, large = (measure(encoder, event_log, rows) for rows in (ROWS, 10 * ROWS))

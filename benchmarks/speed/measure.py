@@ -19,6 +19,12 @@ def seconds(work: Callable[[], object], runs: int = 5) -> float:
     return min(times)
 
 
+def in_turns(*works: Callable[[], object], turns: int = 7) -> list[float]:
+    """The best time of each. Taking turns spreads a slow spell of the machine over all of them."""
+    rounds = [[seconds(work, runs=1) for work in works] for _ in range(turns)]
+    return list(map(min, zip(*rounds, strict=True)))
+
+
 @dataclass(frozen=True)
 class Line:
     """Ours against a reference: at least `faster` times less, or at most `within` times more."""
