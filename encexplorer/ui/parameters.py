@@ -4,7 +4,7 @@ They hold nothing. `wire` gives each the arguments that show its value and repor
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import streamlit as st
@@ -151,8 +151,7 @@ def _widget(
     value = settings_of(encoding)[spec.name]
     help_text = escape(spec.help)
     if spec.kind in ("whole", "number"):
-        shown = None if isinstance(value, str) else value
-        wiring = wire(shown, lambda typed: spec.default if typed is None else typed)
+        wiring = wire(number_shown(value), partial(number_typed, spec))
         number_widget(label, spec, help=help_text, value=None, **wiring)
     elif spec.kind == "numbers":
         shown = ", ".join(f"{number:g}" for number in value)
@@ -179,6 +178,15 @@ def _widget(
 def _label(name: str) -> str:
     """A single letter is a symbol of the formula, and keeps its case."""
     return _LABELS.get(name) or (name.replace("_", " ").capitalize() if len(name) > 1 else name)
+
+
+def number_shown(value: Any) -> Any:
+    """A word such as auto leaves the box empty, and stands in it as the placeholder."""
+    return None if isinstance(value, str) else value
+
+
+def number_typed(spec: Parameter, typed: Any) -> Any:
+    return spec.default if typed is None else typed
 
 
 def number_widget(label: str, spec: Parameter, **more: Any) -> None:

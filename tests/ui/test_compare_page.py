@@ -9,7 +9,7 @@ from encexplorer.comparison import running
 from encexplorer.dataset.samples import SAMPLES
 from encexplorer.sources import Column
 from encexplorer.ui.compare import leaderboard
-from encexplorer.workspace.comparing import comparison_job
+from encexplorer.workspace.comparing import chosen_settings, comparison_job
 from encexplorer.workspace.edits import ChangeSetup, Drop, Merge, SetPlan
 from tests.ui.harness import find, finish_jobs, go, open_page, plain, space_of, text_of
 from tests.workspace.helpers import choose
@@ -177,6 +177,15 @@ def test_the_random_forest_is_on_offer():
     find(app.selectbox, "Model").select("random_forest").run()
     find(app.number_input, "Trees").set_value(5)
     assert "Random forest, seed 0" in text_of(view(press(app), "Ties"))
+
+
+def test_an_automatic_penalty_is_an_empty_box():
+    app = prepared("target")
+    find(app.selectbox, "Model").select("linear").run()
+    assert find(app.number_input, "Penalty").value is None
+    for typed, penalty in [(3.0, 3), (None, "auto")]:
+        find(app.number_input, "Penalty").set_value(typed).run()
+        assert chosen_settings(space_of(app)).model.penalty == penalty
 
 
 def test_the_sweep_and_the_mistake_stay_out_of_the_ranking():

@@ -16,6 +16,8 @@ from encexplorer.ui.parameters import (
     edit_pre_steps,
     encoder_names,
     encoder_title,
+    number_shown,
+    number_typed,
     number_widget,
     pick_encoder,
     warn_of_leak,
@@ -115,10 +117,15 @@ def edit_settings(space: Workspace) -> None:
         )
     for position, spec in enumerate(model.specs()):
         with middle if position < 2 else right:
-            shown, entry = getattr(model, spec.name), (model.name, spec.name)
-            chosen = editing(f"model-{spec.name}", shown, ChangeEntry, "model_parameters", entry)
+            shown = number_shown(getattr(model, spec.name))
+            chosen = editing(f"model-{spec.name}", shown, _change_parameter, model.name, spec.name)
             number_widget(spec.name.replace("_", " ").capitalize(), spec, help=spec.help, **chosen)
     st.caption("Groups, times, weights and the seed are set on the Data page.")
+
+
+def _change_parameter(model: str, name: str, typed: Any) -> ChangeEntry:
+    spec = next(one for one in MODELS[model].specs() if one.name == name)
+    return ChangeEntry("model_parameters", (model, name), number_typed(spec, typed))
 
 
 def pick_rows(space: Workspace) -> None:
