@@ -1,6 +1,7 @@
 """Events over time in an engine, held to a double loop and to the fit in memory."""
 
 import pickle
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -22,7 +23,9 @@ def both(engine, plan, events, settings=None, **named):
     X = events.drop(columns=["y", *[named.get("sample_weight")] * ("sample_weight" in named)])
     expected = theirs.fit_transform(X, events["y"], **given)
     assert list(ours.get_feature_names_out()) == list(expected)
-    assert ours.pipeline_.setup == theirs.pipeline_.setup
+    # In memory, a history keeps the name of its weights only if X held them.
+    setup = replace(theirs.pipeline_.setup, weight=named.get("sample_weight"))
+    assert ours.pipeline_.setup == setup
     numbers = expected.select_dtypes(float)
     assert_close(found[list(numbers)], numbers)
     return ours, theirs, found
