@@ -116,8 +116,7 @@ class Search:
     def _start(self) -> None:
         plain = self.scope.plain_plan(self.table)
         title = "Target encoding" if self.scope.categorical else "The numbers as they are"
-        details = ["A column of two levels needs only a label code"]
-        self._try(title, details, lambda *_: plain, _SIMPLER)
+        self._try(title, self.scope.categorical, lambda *_: plain, _SIMPLER)
 
     def _dates(self) -> None:
         dates, with_dates = self.scope.dates, self.scope.with_dates
