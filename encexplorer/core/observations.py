@@ -14,7 +14,7 @@ from encexplorer.core.durations import is_duration
 from encexplorer.core.levels import factorize
 from encexplorer.core.number_columns import as_floats
 from encexplorer.core.target import Target, as_column, exposed_weights, read_target
-from encexplorer.core.timeline import Timeline, in_time_order, read_timeline
+from encexplorer.core.timeline import Timeline, in_time_order, read_timeline, refuse_without_times
 from encexplorer.errors import EncexplorerError, listing
 
 T = TypeVar("T")
@@ -160,11 +160,8 @@ def read_observations(
     if times is not None:
         ordered = in_time_order(as_column(times, "times", size))
         time_ranks, timeline = rank_times(ordered), read_timeline(ordered, known_at, lag)
-    elif known_at is not None or lag is not None:
-        raise EncexplorerError(
-            f"{'lag' if known_at is None else 'known_at'} needs the time of each row. "
-            "Give the times too: times= in Python, or --time on the command line."
-        )
+    else:
+        refuse_without_times(known_at is not None, lag is not None)
     names = {role: _name(column) for role, column in given.items() if column is not None}
     if is_duration(names.get("known_at", "")):  # A saved setup would take it for one.
         names["known_at"] = ""

@@ -90,15 +90,21 @@ class Timeline:
         is_steady = self.clock.holds.endswith("dates") and len(delays) and not np.ptp(delays)
         return duration_text(int(delays[0])) if is_steady else None
 
-    def counted_at(self, time: int) -> Bools:
-        return self.counted_after < time
-
     def seen_at(self, time: int) -> Bools:
         return self.seen_after < time
 
     def take(self, rows: Ints) -> "Timeline":
         at = self.at[rows]
         return replace(self, at=at, known=at if self.known is self.at else self.known[rows])
+
+
+def refuse_without_times(has_known_at: bool, has_lag: bool) -> None:
+    """For rows that have no times."""
+    if has_known_at or has_lag:
+        raise EncexplorerError(
+            f"{'known_at' if has_known_at else 'lag'} needs the time of each row. "
+            "Give the times too: times= in Python, or --time on the command line."
+        )
 
 
 def read_timeline(times: pd.Series, known_at: Any = None, lag: Any = None) -> Timeline:

@@ -123,7 +123,7 @@ class _Batch:
 
     def __init__(self, fitted: FittedPipeline, frame: pd.DataFrame) -> None:
         self._fitted, self._frame, self.table = fitted, frame, ColumnCache(frame)
-        self.needs_outcomes = any(history.kind == "mean" for history in fitted.histories)
+        self.needs_outcomes = fitted.has_target_history
 
     def column(self, use: str, argument: str, given: Any, needed: bool = True) -> pd.Series | None:
         """As it was given, or else the frame's column for this use in the setup."""
@@ -176,7 +176,8 @@ class _Batch:
     def timeline(self, rows: Ints, times: Any, known_at: Any) -> Timeline | None:
         """Of the rows with outcomes. If nothing says when those were known, they count at once."""
         fitted = self._fitted
-        at = next(one.at for one in fitted.features if one.at)
+        at = fitted.history_date
+        assert at
         if known_at is None and fitted.setup.delay:
             known_at = fitted.setup.delay
         elif known_at is None or pd.api.types.is_list_like(known_at):

@@ -37,7 +37,8 @@ FOLDS = 5
 MOST_ROWS = 200_000
 _SIGMAS = 3.5  # a score must be this far from guessing, or a handful of rows would always leak
 _MOST_BINS = 64
-_COPY = 0.999
+#: The held-out AUC, or R², of a column alone from which it is taken for a copy of the target.
+COPY_POWER = 0.999
 # Levels that hold one class alone are suspicious once they cover this much of the rarer class.
 _PURE, _PURE_ROWS, _PURE_COVER = 0.99, 20, 0.25
 
@@ -120,7 +121,7 @@ def leaks_among(dataset: Dataset, sources: Iterable[Source]) -> list[Finding]:
 def values_leak(dataset: Dataset, values: Floats | Levels) -> Leak:
     """Probe any levels or numbers (NaN where missing) that have an entry for each row."""
     found, *others = (probe.of(values) for probe in _probes(dataset))
-    copies = (leak for leak in others if leak.verdict == "leak" and leak.power >= _COPY)
+    copies = (leak for leak in others if leak.verdict == "leak" and leak.power >= COPY_POWER)
     return next(copies, found)
 
 

@@ -101,7 +101,7 @@ def _events(table: LazyTable, fit: LazyFit, history: History) -> tuple[Tracks, A
 
 def ledger_of(fitted: FittedPipeline, table: LazyTable) -> Ledger | None:
     """A ledger remembers only the newest rows, so only those are fetched."""
-    if (at := next((one.at for one in fitted.features if one.at), None)) is None:
+    if (at := fitted.history_date) is None:
         return None
     names = {f"cell{place}": name for place, name in enumerate(fitted.required)}
     rows = table.backend.select({**table.items, **names, "time": Ticks(at)})

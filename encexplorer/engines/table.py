@@ -21,10 +21,11 @@ from encexplorer.core.target import (
     is_rate_task,
     read_target,
 )
+from encexplorer.core.timeline import refuse_without_times
 from encexplorer.engines.backends.base import Backend, Draw, Item
 from encexplorer.engines.counts import dealt_out, is_counted
 from encexplorer.engines.rates import check_rates
-from encexplorer.engines.timeline import LazyTimeline, require_times
+from encexplorer.engines.timeline import LazyTimeline
 from encexplorer.errors import EncexplorerError
 from encexplorer.limits import MAX_CLASSES
 from encexplorer.pipeline.setup import Setup
@@ -48,7 +49,9 @@ class LazyTable:
     def __init__(self, backend: Backend, setup: Setup, uses_target: bool = True) -> None:
         self.backend, self.seed = backend, read_seed(setup.seed)
         self.names = setup.columns
-        require_times(self.names, setup.delay, setup.lag)
+        if "time" not in self.names:
+            has_known_at = "known_at" in self.names or setup.delay is not None
+            refuse_without_times(has_known_at, setup.lag is not None)
         #: What the sums read.
         self.items: dict[str, Item] = {}
         self.weight: nw.Expr | None = None  # over the items; 0 for a row without exposure

@@ -16,7 +16,6 @@ from encexplorer.core.date_text import REAL_YEARS
 from encexplorer.core.folds import blocks_of_time
 from encexplorer.core.timeline import Clock, read_timeline
 from encexplorer.engines.backends.base import Backend, Item
-from encexplorer.errors import EncexplorerError
 from encexplorer.sources import Column, Date, Source
 from encexplorer.sql.syntax import Sql, as_float, case
 from encexplorer.sql.table import SqlTable
@@ -141,12 +140,3 @@ def _reading(backend: Backend, name: str, date: Callable[[str], Date]) -> tuple[
         return Column(name), Clock("numbers", 1)
     dates = date(name)
     return Ticks(dates), Clock("zoned dates" if dates.zone else "dates")
-
-
-def require_times(names: Mapping[str, str], delay: str | None, lag: str | None) -> None:
-    has_known_at = "known_at" in names or delay is not None
-    if "time" not in names and (has_known_at or lag is not None):
-        raise EncexplorerError(
-            f"{'known_at' if has_known_at else 'lag'} needs the time of each row. "
-            "Give the times too: times= in Python, or --time on the command line."
-        )

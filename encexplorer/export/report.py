@@ -131,12 +131,9 @@ def _facts(bundle: Bundle, dataset: Dataset | None) -> dict[str, str]:
         setup, target, weights = dataset.setup, dataset.target, dataset.observations.weights
         facts = {"Rows": fitted.rows, "Target": setup.target, **facts}
         weighted = "" if weights is None else ", weighted"
-        if target.is_rate:
-            rate = np.average(target.values, weights=target_weights(dataset.observations))
-            facts["Rate for one unit of exposure" + weighted] = float(rate)
-        elif target.task != "multiclass":
+        if target.task != "multiclass":
             what = "Event rate" if target.task == "binary" else "Mean of the target"
-            what = "Rate per unit of exposure" if target.is_rate else what
+            what = "Rate for one unit of exposure" if target.is_rate else what
             mean = np.average(target.values, weights=target_weights(dataset.observations))
             facts[what + weighted] = float(mean)
         facts |= {"Group": setup.group, "Time": setup.time, "Weight": setup.weight}

@@ -42,7 +42,7 @@ class Update:
     def verdict(self) -> str:
         added = self.added
         what = counted(added.rows, "row")
-        if any(history.kind == "mean" for history in self.pipeline.histories):
+        if self.pipeline.has_target_history:
             what += f" and {counted(added.outcomes, 'outcome')}"
             what += f", {added.late:,} of them for rows that were waiting" * bool(added.late)
         levels = ", ".join(f"{n:,} in {title!r}" for title, n in self.new_levels.items() if n)
@@ -74,6 +74,6 @@ def update_file(
         for before, after in zip(old.features, new.features, strict=True)
         if before.history
     }
-    lacks_target = arguments["y"] is None and any(one.kind == "mean" for one in old.histories)
+    lacks_target = arguments["y"] is None and old.has_target_history
     notices = [*reader.notices, *added.notices, *[_NO_TARGET] * lacks_target]
     return Update(new.with_schema(old.schema), added, levels, notices)

@@ -37,7 +37,7 @@ from encexplorer.pipeline.side_by_side import side_by_side
 from encexplorer.pipeline.steps import serving_steps
 from encexplorer.predictors import Card, PlainModel, Predictor
 from encexplorer.predictors.card import TOTAL
-from encexplorer.sources import Clean, Source
+from encexplorer.sources import Clean, Date, Source
 
 #: From a feature's position to its rows × outputs. The default is to look the rows up.
 Values: TypeAlias = Callable[[int], Matrix]
@@ -95,6 +95,16 @@ class FittedPipeline:
     @property
     def histories(self) -> list[History]:
         return [feature.history for feature in self.features if feature.history]
+
+    @property
+    def history_date(self) -> Date | None:
+        """The column of times that the histories run on."""
+        return next((feature.at for feature in self.features if feature.at), None)
+
+    @property
+    def has_target_history(self) -> bool:
+        """Whether an update takes outcomes."""
+        return any(history.kind == "mean" for history in self.histories)
 
     @property
     def seed(self) -> int:

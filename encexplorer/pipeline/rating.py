@@ -93,10 +93,6 @@ def rating_table(fitted: FittedPipeline) -> pd.DataFrame:
     return Tariff.of(fitted).table
 
 
-def base_rate(fitted: FittedPipeline) -> float:
-    return Tariff.of(fitted).base_rate
-
-
 def _is_looked_up(block: Block, fitted: FittedPipeline) -> bool:
     """Whether its values depend on the row's level alone, and all unseen levels share theirs."""
     if block.feature is None or block.kind != "encoded":

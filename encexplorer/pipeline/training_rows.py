@@ -79,12 +79,12 @@ def open_ledger(
     fitted: FittedPipeline, table: ColumnCache, observations: Observations
 ) -> Ledger | None:
     """Of the training rows, where the pipeline has a history."""
-    if (at := next((one.at for one in fitted.features if one.at), None)) is None:
+    if (at := fitted.history_date) is None:
         return None
     kept, since = newest_rows(at.ticks(table))
     times, _, rows = row_hashes(fitted, table.take(kept))
     outcomes = np.full(len(kept), np.nan)
-    if any(history.kind == "mean" for history in fitted.histories):
+    if fitted.has_target_history:
         outcomes[:] = observations.known_target.values[kept]
     return Ledger(since, rows, times).with_batch(batch_hash(rows, outcomes))
 

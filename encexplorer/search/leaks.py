@@ -3,12 +3,10 @@
 from collections.abc import Collection, Iterable
 
 from encexplorer.dataset.dataset import Dataset
-from encexplorer.diagnostics.leakage import column_leak
+from encexplorer.diagnostics.leakage import COPY_POWER, column_leak
 from encexplorer.reports.findings import Finding, Remedy
 from encexplorer.sources import Source
 
-#: The held-out AUC, or R², of a column alone from which it is taken for a copy of the target.
-COPY_POWER = 0.999
 HOW_TO_KEEP = "To keep it, pass keep_leaks=True, or --keep-leaks in a command."
 
 

@@ -7,7 +7,7 @@ import pytest
 from encexplorer import Encoding
 from encexplorer.dataset.training import fit_dataset
 from encexplorer.export.formats.sql import sql_files
-from encexplorer.pipeline.rating import base_rate, rating_table
+from encexplorer.pipeline.rating import Tariff, rating_table
 from encexplorer.pipeline.setup import Setup
 from encexplorer.sources import Column
 from encexplorer.workspace.cards import cards
@@ -88,11 +88,11 @@ def test_the_editors_show_the_bins_of_the_table_and_its_sql_gives_the_same_rates
 
     viewing(app, scorecard__tab="Relativities")
     by_area = app.dataframe[0].value.set_index("level")["relativity"]
-    assert f"base rate is {base_rate(pipeline):.6g}" in text_of(app)
+    assert f"base rate is {Tariff.of(pipeline).base_rate:.6g}" in text_of(app)
     by_age = viewing(app, scorecard__column="age").dataframe[0].value["relativity"].to_numpy()
     place = np.where(X["age"].isna(), -1, np.searchsorted(review.edges, X["age"], "right"))
     area = X["area"].replace({"north": "top", "east": "top"}).fillna("(missing)")
-    on_page = base_rate(pipeline) * by_area[area].to_numpy() * by_age[place]
+    on_page = Tariff.of(pipeline).base_rate * by_area[area].to_numpy() * by_age[place]
     [query] = sql_files(pipeline, card_bundle(space, built).sql, "rates").values()
     with duckdb.connect() as database:
         database.register("source", X)
